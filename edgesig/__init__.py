@@ -1,0 +1,1 @@
+"""On-line handwritten signature verification for doors and terminals."""

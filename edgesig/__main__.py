@@ -1,0 +1,3 @@
+from edgesig.cli.main import main
+
+main()

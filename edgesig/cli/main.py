@@ -1,0 +1,63 @@
+"""The `edgesig` program: finds a command, runs it, and turns a fault into one line."""
+
+import importlib
+import os
+import pkgutil
+import sys
+
+import click
+
+from edgesig.cli import commands
+from edgesig.cli.output import FAULT, complain
+from edgesig.errors import EdgesigError
+from firmware_io.errors import PenError
+
+EXTRA_OF_MODULE = {
+    **dict.fromkeys(["jinja2", "joblib", "matplotlib", "scipy", "sklearn", "threadpoolctl", "tqdm"], "train"),
+    **dict.fromkeys(["dask", "distributed"], "cluster"),
+    **dict.fromkeys(["onnx", "torch"], "encoder"),
+}
+
+
+class Commands(click.Group):
+    """Imports only the command that runs, so that the daemon stays small."""
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return sorted(module.name.replace("_", "-") for module in pkgutil.iter_modules(commands.__path__))
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in self.list_commands(ctx):
+            return None
+        module = importlib.import_module(f"{commands.__name__}.{cmd_name.replace('-', '_')}")
+        command: click.Command = module.command
+        return command
+
+    def invoke(self, ctx: click.Context) -> object:
+        try:
+            return super().invoke(ctx)
+        except (EdgesigError, PenError) as error:
+            complain(str(error))
+        except BrokenPipeError:
+            sys.stdout = None  # the reader has gone, and the flush at exit would fail again
+        except OSError as error:
+            complain(f"{error.filename}: {error.strerror}" if error.filename else str(error))
+        except ModuleNotFoundError as error:
+            extra = EXTRA_OF_MODULE.get(str(error.name).partition(".")[0])
+            if extra is None:
+                raise
+            complain(f"this command needs {error.name}; in edgesig's folder, run: pip install '.[{extra}]'")
+        except (KeyboardInterrupt, click.Abort):
+            complain("interrupted")
+        ctx.exit(FAULT)
+
+
+@click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(package_name="edgesig")
+def cli() -> None:
+    """Handwritten signature verification for doors and terminals."""
+
+
+def main() -> None:
+    # Our matrices are small: BLAS threads would only cost memory and spin while idle.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    cli(prog_name="edgesig")

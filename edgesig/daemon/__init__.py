@@ -1,0 +1,1 @@
+"""The kiosk's service: callers, policy, stored state and the sockets."""

@@ -1,0 +1,1 @@
+"""Signature files, enrolment folders and corpus layouts."""

@@ -1,0 +1,1 @@
+"""From samples to a verdict: streaming, in fixed memory, without I/O."""

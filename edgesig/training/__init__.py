@@ -1,0 +1,1 @@
+"""The workstation's work: enrolment, evaluation, calibration and selection."""

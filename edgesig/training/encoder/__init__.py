@@ -1,0 +1,1 @@
+"""Training the learnt encoder. Needs torch."""

@@ -1,0 +1,1 @@
+"""Choosing features for a site's own pad and people."""

@@ -1,0 +1,1 @@
+"""Pens: decoders, ports, recordings and virtual pads. Knows nothing of signatures."""

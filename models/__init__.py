@@ -1,0 +1,1 @@
+"""What ships trained: recipes and the encoder."""

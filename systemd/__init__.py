@@ -1,0 +1,1 @@
+"""Units and configuration that `edgesig setup` installs."""
