@@ -1,0 +1,47 @@
+"""What every reader shares: limits, and errors that name the file."""
+
+import json
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from edgesig.errors import EdgesigError
+
+MAX_FILE_BYTES = 8 * 2**20
+MAX_SAMPLES = 100_000
+
+
+class FormatError(EdgesigError):
+    """A file's content cannot be used. Parsers give the cause, and `naming` adds the file."""
+
+
+@contextmanager
+def naming(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except FormatError as error:
+        raise FormatError(f"{path}: {error}") from None
+    except OSError as error:
+        raise FormatError(f"{path}: {error.strerror}") from None
+
+
+def read_limited(path: Path) -> bytes:
+    with path.open("rb") as stream:
+        content = stream.read(MAX_FILE_BYTES + 1)
+    if len(content) > MAX_FILE_BYTES:
+        raise FormatError(f"the file is larger than the limit of {MAX_FILE_BYTES // 2**20} MiB")
+    if not content.strip():
+        raise FormatError("the file is empty")
+    return content
+
+
+def as_text(content: bytes) -> str:
+    """Bytes that are not Unicode become U+FFFD, which harms no title and passes for no number."""
+    return content.decode(json.detect_encoding(content), errors="replace")
+
+
+def check_sample_count(count: int) -> None:
+    if count == 0:
+        raise FormatError("the file holds no samples")
+    if count > MAX_SAMPLES:
+        raise FormatError(f"the file holds more than the limit of {MAX_SAMPLES:,} samples")

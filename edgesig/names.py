@@ -1,0 +1,27 @@
+"""People's names and badges, in the one form that is stored and compared."""
+
+import re
+import unicodedata
+
+from edgesig.errors import EdgesigError
+
+MAX_NAME_LENGTH = 128
+_NOT_TEXT = {"Cc", "Cs", "Zl", "Zp"}  # controls, undecodable bytes, line and paragraph breaks
+
+
+def user_name(text: str) -> str:
+    """Names that differ only in Unicode form, or in the spaces around them, are one name."""
+    name = unicodedata.normalize("NFC", text).strip()
+    if not name:
+        raise EdgesigError("a name cannot be empty")
+    if len(name) > MAX_NAME_LENGTH:
+        raise EdgesigError(f"the name '{name[:20]}…' is longer than {MAX_NAME_LENGTH} characters")
+    if any(unicodedata.category(character) in _NOT_TEXT for character in name):
+        raise EdgesigError(f"the name {name!r} holds a control character or bytes that are not text")
+    return name
+
+
+def natural_order(name: str) -> tuple[list[str | int], str]:
+    """A sort key that puts 2 before 10."""
+    parts = re.split(r"([0-9]+)", name.casefold())
+    return [int(part) if index % 2 else part for index, part in enumerate(parts)], name
