@@ -21,6 +21,11 @@ def user_name(text: str) -> str:
     return name
 
 
+def door_name(text: str) -> str:
+    """Doors are typed in a spreadsheet and on a command line, so case does not count."""
+    return user_name(text.lower())
+
+
 def natural_order(name: str) -> tuple[list[str | int], str]:
     """A sort key that puts 2 before 10."""
     parts = re.split(r"([0-9]+)", name.casefold())

@@ -1,11 +1,14 @@
 """Files and folders that only their owner can read, from the moment that they exist."""
 
 import os
+import re
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
+
+from edgesig.errors import EdgesigError
 
 
 def private_folder(path: Path) -> Path:
@@ -19,20 +22,26 @@ def private_folder(path: Path) -> Path:
 @contextmanager
 def private_file(path: Path) -> Iterator[BinaryIO]:
     """A stream that replaces `path` when the block ends: whole and on the disk, or not at all."""
+    if path.exists() and not path.is_file():
+        raise EdgesigError(f"{path}: cannot be replaced, as it is not a regular file")
+    target = Path(os.path.realpath(path))  # replacing only a link would leave the old content behind
     with _reported_as(path):
-        descriptor, name = tempfile.mkstemp(dir=path.parent, prefix=f".{path.name}.", suffix=".partial")
+        descriptor, name = tempfile.mkstemp(dir=target.parent, prefix=f".{target.name}.", suffix=".partial")
     partial = Path(name)
     try:
         with os.fdopen(descriptor, "wb") as stream:
             yield stream
-            with _reported_as(path):
-                stream.flush()
-                os.fsync(descriptor)
+            stream.flush()
+            os.fsync(descriptor)
         with _reported_as(path):
-            partial.replace(path)
+            partial.replace(target)
+    except OSError as error:
+        if error.errno:
+            error.filename = error.filename or str(path)  # a full disk names no file
+        raise
     finally:
         partial.unlink(missing_ok=True)
-    sync_folder(path.parent)
+    sync_folder(target.parent)
 
 
 def write_private(path: Path, content: bytes) -> None:
@@ -42,8 +51,9 @@ def write_private(path: Path, content: bytes) -> None:
 
 def remove_partials(path: Path) -> None:
     """Removes what a killed writer of `path` left beside it."""
-    for entry in path.parent.iterdir():
-        if entry.name.startswith(f".{path.name}.") and entry.suffix == ".partial":
+    target = Path(os.path.realpath(path))
+    for entry in target.parent.iterdir():
+        if re.fullmatch(rf"\.{re.escape(target.name)}\.\w+\.partial", entry.name):
             entry.unlink(missing_ok=True)
 
 

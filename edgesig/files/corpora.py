@@ -5,13 +5,13 @@ import struct
 
 import numpy as np
 
-from edgesig.files.reading import FormatError, check_sample_count
+from edgesig.files.reading import FormatError, check_numbers, check_sample_count
 from edgesig.files.strokes import with_lifts
 from edgesig.matching.ink import Array, Ink
 
 WACOM_COUNTS_PER_MM = 100
 SUSIG_COUNTS_PER_MM = 400  # not published; this makes the median signature 44 mm wide
-# SUSIG Visual reaches only 255, but a file does not say which pad wrote it, and clipping would lose the signal.
+# SUSIG Visual reaches only 255, but a file does not name its pad, and clipping would lose the signal.
 FULL_PRESSURE = 1023
 STEP_SECONDS = 0.01  # SVC2004 and SUSIG
 SIGCOMP_RATE_HZ = 200
@@ -36,7 +36,7 @@ def parse_mcyt(content: bytes) -> Ink:
     if len(content) < start + count * width * 4:
         raise FormatError(f"the file is truncated: its MCYT header announces {count} samples")
     values = np.frombuffer(content, "<f4", count * width, start).reshape(count, width)
-    x, y, pressure, azimuth, altitude = _finite(values).astype(np.float64).T
+    x, y, pressure, azimuth, altitude = check_numbers(values).astype(np.float64).T
     return _wacom_ink(np.arange(count) / rate_hz, x, y, pressure > 0, pressure, azimuth, altitude)
 
 
@@ -100,10 +100,4 @@ def _columns(text: str, start: re.Match[str], widths: tuple[int, ...]) -> Array:
         raise FormatError(f"its samples have {table.shape[1]} values, not {' or '.join(map(str, widths))}")
     if len(table) < announced:
         raise FormatError(f"the file is truncated: it holds {len(table)} of {announced} samples")
-    return _finite(table).T
-
-
-def _finite(table: Array) -> Array:
-    if not np.isfinite(table).all():
-        raise FormatError("a sample holds NaN or infinity")
-    return table
+    return check_numbers(table).T

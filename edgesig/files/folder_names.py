@@ -8,7 +8,8 @@ _STRAY_FOLDER = re.compile(
 )
 _STRAY_FILE = re.compile(
     r"""[.~].* | .*~ | Icon\r | (readme|notes?|licen[cs]e)(\.txt)?
-    | .*[.:](db|ini|lnk|url|bak|tmp|swp|md|pdf|rtf|docx?|odt|png|jpe?g|gif|bmp|svg|heic|zip|Identifier)""",
+    | .*[.:]( db|ini|lnk|url|bak|tmp|swp|zip|desc|Identifier
+            | md|pdf|rtf|docx?|odt|png|jpe?g|gif|bmp|svg|heic )""",
     re.IGNORECASE | re.VERBOSE | re.DOTALL,
 )
 _FORBIDDEN = re.compile(r'[/\\:*?"<>|]|%(?=[0-9A-F]{2})|\.$')  # by some file system, or taken for an escape

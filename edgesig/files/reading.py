@@ -5,10 +5,14 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+import numpy as np
+
 from edgesig.errors import EdgesigError
+from edgesig.matching.ink import Array
 
 MAX_FILE_BYTES = 8 * 2**20
 MAX_SAMPLES = 100_000
+MAX_VALUE = 1e16  # above any clock in microseconds, and far from overflow
 
 
 class FormatError(EdgesigError):
@@ -45,3 +49,11 @@ def check_sample_count(count: int) -> None:
         raise FormatError("the file holds no samples")
     if count > MAX_SAMPLES:
         raise FormatError(f"the file holds more than the limit of {MAX_SAMPLES:,} samples")
+
+
+def check_numbers(values: Array) -> Array:
+    if not np.isfinite(values).all():
+        raise FormatError("a sample holds NaN or infinity")
+    if (np.abs(values) > MAX_VALUE).any():
+        raise FormatError(f"a sample holds a number above the limit of {MAX_VALUE:g}")
+    return values

@@ -15,3 +15,10 @@ def with_lifts(ink: Ink, ends_stroke: Array) -> Ink:
     lifts[:, T] += np.minimum(LIFT_SECONDS, pauses / 2)
     lifts[:, [DOWN, PRESSURE]] = 0
     return Ink(np.insert(ink.rows, ends + 1, lifts, axis=0), ink.channels)
+
+
+def without_idle_pressure(ink: Ink) -> Ink:
+    """A mouse, a finger or a pad without a sensor gives one pressure for every touch: that is no pressure."""
+    if np.unique(ink.rows[ink.down, PRESSURE]).size == 1:
+        return ink.with_channels(ink.channels - {"pressure"})
+    return ink

@@ -1,0 +1,30 @@
+"""Repairs a clock that repeats or steps back, in formats whose samples need not be evenly spaced."""
+
+import numpy as np
+
+from edgesig.files.reading import FormatError
+from edgesig.matching.ink import Array
+
+MAX_JITTER_SECONDS = 0.1  # a longer step back is a clock that was set or that wrapped
+_FALLBACK_STEP_SECONDS = 0.01
+DOT_SAMPLES = 10  # too few to judge a clock by
+
+
+def rising(t: Array) -> Array:
+    """Sound times stay as they are; the others are spread evenly between them."""
+    steps = np.diff(t)
+    if (steps > 0).all():
+        return t
+    if len(t) > DOT_SAMPLES and (steps < 0).mean() > 1 / 3:
+        raise FormatError("its times run backwards; put the samples in the order that they were written")
+    if len(t) > DOT_SAMPLES and not steps.any():
+        raise FormatError("all of its samples have the same time")
+    usual = np.median(steps[steps > 0]) if (steps > 0).any() else _FALLBACK_STEP_SECONDS
+    t = t + np.append(0, np.cumsum(np.where(steps < -MAX_JITTER_SECONDS, usual - steps, 0)))
+    index = np.arange(len(t))
+    sound = np.append(True, t[1:] > np.maximum.accumulate(t)[:-1])
+    last_sound = np.maximum.accumulate(index * sound)
+    # A repeat just before a pause keeps the usual pace, and does not spread into the pause.
+    at_usual_pace = t[last_sound] + (index - last_sound) * usual
+    repaired: Array = np.minimum(np.interp(index, index[sound], t[sound], right=np.inf), at_usual_pace)
+    return repaired
