@@ -1,0 +1,63 @@
+"""The kernel's input events and device descriptions, as both live devices and recordings give them."""
+
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+EV_SYN, EV_KEY, EV_ABS = 0, 1, 3
+SYN_REPORT, SYN_DROPPED = 0, 3
+BTN_TOOL_PEN, BTN_TOOL_RUBBER, BTN_TOOL_FINGER, BTN_TOUCH, BTN_STYLUS = 0x140, 0x141, 0x145, 0x14A, 0x14B
+WRITING_TOOLS = frozenset({BTN_TOOL_PEN, 0x142, 0x143, 0x144})  # and brush, pencil, airbrush
+TOOLS = WRITING_TOOLS | {BTN_TOOL_RUBBER, 0x146, 0x147}  # and mouse, lens
+ABS_X, ABS_Y, ABS_PRESSURE, ABS_DISTANCE, ABS_TILT_X, ABS_TILT_Y = 0, 1, 0x18, 0x19, 0x1A, 0x1B
+ABS_MT_SLOT, ABS_MT_POSITION_X, ABS_MT_POSITION_Y, ABS_MT_TRACKING_ID = 0x2F, 0x35, 0x36, 0x39
+SLOT_CODES = (ABS_MT_TRACKING_ID, ABS_MT_POSITION_X, ABS_MT_POSITION_Y)
+INPUT_PROP_DIRECT = 1
+
+
+class Event(NamedTuple):
+    sec: int
+    usec: int
+    type: int
+    code: int
+    value: int
+
+
+class Axis(NamedTuple):
+    minimum: int
+    maximum: int
+    resolution: int = 0  # counts per millimetre or per radian; 0 when unknown
+
+    @property
+    def span(self) -> int:
+        return self.maximum - self.minimum
+
+
+@dataclass(frozen=True)
+class Device:
+    identity: tuple[int, int, int]  # bus, vendor, product
+    keys: Collection[int]
+    axes: Mapping[int, Axis]
+
+
+@dataclass(frozen=True)
+class State:
+    """What a live device answers when asked, in place of the events that were missed."""
+
+    keys: Collection[int]  # those held
+    values: Mapping[int, int]
+    slots: Mapping[int, Mapping[int, int]] = field(default_factory=dict)  # each slot's SLOT_CODES
+
+
+def is_pen(keys: Collection[int], axes: Collection[int]) -> bool:
+    """A tablet's button pad also has X, Y and BTN_STYLUS, but cannot touch."""
+    return is_single_touch(keys, axes) and (BTN_TOOL_PEN in keys or BTN_STYLUS in keys)
+
+
+def is_multitouch(axes: Collection[int]) -> bool:
+    """Type B only. A type A panel is read through its single-touch axes."""
+    return ABS_MT_SLOT in axes and all(code in axes for code in SLOT_CODES)
+
+
+def is_single_touch(keys: Collection[int], axes: Collection[int]) -> bool:
+    return ABS_X in axes and ABS_Y in axes and (BTN_TOUCH in keys or ABS_PRESSURE in axes)
