@@ -4,11 +4,16 @@ A signature is a chain of overlapping movements, each towards a target and with 
 speed, as in the kinematic theory of handwriting. Some movements are made in the air.
 """
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from pathlib import Path
 
 import numpy as np
 
+from edgesig.files.folders import user_folder
+from edgesig.files.signature_csv import write_csv
 from edgesig.matching.ink import Array, Ink
+from edgesig.private import private_folder
 
 RATE_HZ = 100
 START_MM = np.array([30.0, 50.0])  # leaves a margin all round on a pad of 150 x 100 mm
@@ -46,6 +51,19 @@ class GeneratedWriter:
             pressure=random.uniform(0.3, 0.9, count),
         )
         return _write(copy, random)
+
+
+def write_enrolment_folder(
+    path: Path, seeds: Mapping[str, int], references: int = 5, forgeries: int = 0
+) -> Path:
+    """Writes each user's first signatures, so those numbered from `references` up are fresh."""
+    for user, seed in seeds.items():
+        writer, folder = GeneratedWriter(seed), user_folder(path, user)
+        for n in range(references):
+            write_csv(writer.genuine(n), private_folder(folder) / f"{n + 1}.csv")
+        for n in range(forgeries):
+            write_csv(writer.forged(n), private_folder(folder / "forged") / f"{n + 1}.csv")
+    return path
 
 
 def _invent(random: np.random.Generator) -> Plan:
