@@ -1,19 +1,18 @@
 """The product's own signature format."""
 
+import re
 from itertools import islice
 from pathlib import Path
 
 import numpy as np
 
-from edgesig.files.clock import DOT_SAMPLES, rising
+from edgesig.files.clock import check_pace, rising
 from edgesig.files.reading import MAX_SAMPLES, FormatError, check_numbers, check_sample_count
-from edgesig.files.strokes import without_idle_pressure
 from edgesig.files.tables import Table, find_table
 from edgesig.matching.ink import COLUMNS, Array, Ink
 from edgesig.private import write_private
 from firmware_io.sample import OPTIONAL_CHANNELS
 
-MAX_USUAL_STEP_SECONDS = 0.25  # no pen is this slow, and one that counts milliseconds is never this fast
 MAX_SPAN_MM = 1000
 MAX_PRESSURE = 1.05  # a little over 1 is a pad's overshoot; more is raw counts
 
@@ -52,13 +51,16 @@ def parse_csv(text: str) -> Ink:
     table = find_table(text, _COLUMN_OF_HEADING.get, required=("t", "x", "y"))
     _check_headings(table)
     rows = list(islice(table.rows, MAX_SAMPLES + 1))
+    units = table.units
+    if rows and (below := _units_row(table, rows[0][1])):
+        units, rows = units | below, rows[1:]
     check_sample_count(len(rows))
     lines = [line for line, _ in rows]
     columns: dict[str, Array] = {}
     for name, position in table.columns.items():
         cells = [row[position] for _, row in rows]
         if any(cells) or name not in OPTIONAL_CHANNELS:
-            columns[name] = _numbers(name, cells, lines) * _unit(name, table.units.get(name))
+            columns[name] = _numbers(name, cells, lines) * _unit(name, units.get(name))
     _check_scales(columns)
     columns["t"] = rising(columns["t"])
     if "pressure" in columns:
@@ -72,7 +74,7 @@ def parse_csv(text: str) -> Ink:
     if "down" not in columns:
         raise FormatError("it needs a 'down' or a 'pressure' column, to tell when the pen touches")
     _refuse(~np.isin(columns["down"], (0, 1)), columns["down"], lines, "down must be 1 or 0")
-    return without_idle_pressure(Ink.from_columns(**columns))
+    return Ink.from_columns(**columns)
 
 
 def _check_headings(table: Table) -> None:
@@ -81,6 +83,12 @@ def _check_headings(table: Table) -> None:
         for name in set(COLUMNS) - set(table.columns):
             if name[:4] in heading.lower():
                 raise FormatError(f"the column '{heading}' is unknown; if it is '{name}', name it so")
+
+
+def _units_row(table: Table, cells: list[str]) -> dict[str, str]:
+    """Some people put the units in a row of their own, under the header."""
+    units = {name: re.sub(r"[\s()\[\]-]", "", cells[at]).lower() for name, at in table.columns.items()}
+    return {name: unit for name, unit in units.items() if unit} if units["x"] in _LENGTHS else {}
 
 
 def _unit(name: str, unit: str | None) -> float:
@@ -119,13 +127,7 @@ def _check_scales(columns: dict[str, Array]) -> None:
     for name in "xy":
         if (span := np.ptp(columns[name])) > MAX_SPAN_MM:
             raise FormatError(f"'{name}' must be in millimetres, but it spans {span:g}; is it in raw counts?")
-    steps = np.diff(columns["t"])
-    ticks = steps[steps > 0]
-    if len(steps) > DOT_SAMPLES and len(ticks) and np.median(ticks) > MAX_USUAL_STEP_SECONDS:
-        raise FormatError(
-            f"'t' must be in seconds, but its samples lie {np.median(ticks):g} apart; "
-            "if it is in milliseconds, head the column 't (ms)'"
-        )
+    check_pace(columns["t"], "'t' must be in seconds; if it is in milliseconds, head the column 't (ms)'")
 
 
 def _refuse(wrong: Array, values: Array, lines: list[int], rule: str) -> None:

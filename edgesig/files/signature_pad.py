@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from edgesig.files.clock import rising
+from edgesig.files.clock import check_pace, rising
 from edgesig.files.reading import FormatError, check_numbers, check_sample_count
-from edgesig.files.strokes import with_lifts, without_idle_pressure
+from edgesig.files.strokes import with_lifts
 from edgesig.matching.ink import Ink
 
 MM_PER_CSS_PIXEL = 25.4 / 96
@@ -21,8 +21,10 @@ def parse_signature_pad(text: str) -> Ink:
     fields = ("time", "x", "y", "pressure") if has_pressure else ("time", "x", "y")
     rows = [[_number(point, field, index) for field in fields] for index, point in enumerate(points, start=1)]
     ms, x, y, *pressure = check_numbers(np.array(rows)).T
+    t = (ms - ms[0]) / 1000
+    check_pace(t, "'time' must be in milliseconds")
     ink = Ink.from_columns(
-        rising((ms - ms[0]) / 1000),
+        rising(t),
         x * MM_PER_CSS_PIXEL,
         y * MM_PER_CSS_PIXEL,
         True,
@@ -31,7 +33,7 @@ def parse_signature_pad(text: str) -> Ink:
     if ((ink.column("pressure") < 0) | (ink.column("pressure") > 1)).any():
         raise FormatError("its pressure must be from 0 to 1")
     ends_stroke = np.array([n == len(stroke) - 1 for stroke in strokes for n in range(len(stroke))])
-    return with_lifts(without_idle_pressure(ink), ends_stroke)
+    return with_lifts(ink, ends_stroke)
 
 
 def _strokes(text: str) -> list[list[Any]]:

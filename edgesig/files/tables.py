@@ -21,8 +21,8 @@ class Table:
     columns: dict[str, int]  # the known columns' positions
     units: dict[str, str]  # from headings such as `t (ms)`
     unknown: list[str]  # the other headings
-    separator: str
-    rows: Iterator[tuple[int, list[str]]]  # line number and stripped cells; no empty rows
+    header_line: int
+    rows: Iterator[tuple[int, list[str]]]  # the number of a row's last line, and its cells; no empty rows
 
 
 def find_table(text: str, column_of: Callable[[str], str | None], required: tuple[str, ...]) -> Table:
@@ -45,7 +45,7 @@ def find_table(text: str, column_of: Callable[[str], str | None], required: tupl
                         for name, cell in zip(names, cells, strict=True)
                         if cell.strip() and not name
                     ],
-                    separator,
+                    number,
                     _rows(lines, separator, number, cells),
                 )
             closest = max(closest, set(required) & set(names), key=len)

@@ -1,0 +1,24 @@
+"""`edgesig convert`"""
+
+from pathlib import Path
+
+import click
+
+from edgesig.cli.output import printable
+
+
+@click.command()
+@click.argument("source", metavar="FILE", type=Path)
+@click.option("-o", "--output", metavar="OUT.csv", required=True, type=Path, help="The file to write.")
+def command(source: Path, output: Path) -> None:
+    """Turn a signature file or a pen recording into signature CSV.
+
+    Reads MCYT, SVC2004, SUSIG, SigComp2009, ISO/IEC 19794-7, signature_pad JSON, evemu and libinput.
+    """
+    from edgesig.files.signature_csv import write_csv
+    from edgesig.files.signatures import read_signature
+
+    ink = read_signature(source)
+    write_csv(ink, output)
+    channels = ", ".join(["position", *sorted(ink.channels)])
+    click.echo(printable(f"wrote {output}: {len(ink)} samples of {channels}"))

@@ -1,0 +1,50 @@
+"""`edgesig inspect`"""
+
+import json
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any
+
+import click
+
+from edgesig.cli.keys import key_option
+from edgesig.cli.output import printable
+
+
+@click.command()
+@click.argument("bundle_path", metavar="BUNDLE", type=Path)
+@key_option
+@click.option("--json", "as_json", is_flag=True, help="One JSON object, with the whole recipe.")
+def command(bundle_path: Path, key_path: Path, as_json: bool) -> None:
+    """Check every byte of a bundle and show what it holds."""
+    from edgesig.bundle.keys import load_kiosk_key
+    from edgesig.bundle.reader import Bundle
+
+    key = load_kiosk_key(key_path)
+    with Bundle(bundle_path, key) as bundle:
+        badges = {record.name: record.badges for record in bundle.records()}
+    facts: dict[str, Any] = {
+        "method": bundle.recipe.method,
+        "features": list(bundle.recipe.features),
+        "security": bundle.recipe.security,
+        "sequence": bundle.sequence,
+        "exported": datetime.fromtimestamp(bundle.sequence // 1000, UTC).isoformat(),
+        "door": bundle.door,
+        "key": key.fingerprint,
+        "bytes": bundle_path.stat().st_size,
+    }
+    if as_json:
+        held = {user: badges[user] for user in badges if badges[user]}
+        recipe = json.loads(bundle.recipe.to_json())
+        click.echo(json.dumps({**facts, "users": list(badges), "badges": held, "recipe": recipe}))
+        return
+    shown = {
+        **facts,
+        "features": ", ".join(facts["features"]),
+        "door": bundle.door or "-",
+        "users": len(badges),
+    }
+    for name, value in shown.items():
+        click.echo(printable(f"{name:<10}{value}"))
+    for user, own in badges.items():
+        click.echo(printable(f"  {user}" + (f"  (badge {', '.join(own)})" if own else "")))

@@ -1,0 +1,128 @@
+"""From an enrolment folder to a bundle."""
+
+import time
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+
+from edgesig.bundle.keys import SiteKey
+from edgesig.bundle.layout import MAX_USERS, Record
+from edgesig.bundle.reader import Bundle, BundleError, is_bundle
+from edgesig.bundle.writer import write_bundle
+from edgesig.errors import EdgesigError
+from edgesig.files.folders import Writer, scan_folder
+from edgesig.files.roster import read_roster
+from edgesig.matching.recipe import Recipe
+from edgesig.names import door_name
+from edgesig.private import private_folder, remove_partials
+from edgesig.training.export_keys import site_key_for, write_kiosk_key
+from edgesig.training.export_users import enrol_writer, is_current, method_digest
+
+MIN_USERS_FOR_WORKERS = 8  # fewer are enrolled before a worker has started
+
+Tell = Callable[[str], None]
+
+
+@dataclass(frozen=True)
+class Export:
+    users: list[str]
+    enrolled: list[str]  # the others' templates came from the previous bundle
+    sequence: int
+    kiosk_key_path: Path
+
+
+def export_folder(
+    folder: Path,
+    output: Path,
+    key_path: Path,
+    recipe: Recipe,
+    door: str | None = None,
+    tell: Tell = lambda line: None,
+) -> Export:
+    """`tell` gets a line for each dropped reference, piece of advice and warning."""
+    door = None if door is None else door_name(door)
+    everyone = scan_folder(folder)
+    roster = read_roster(folder)
+    names = dict.fromkeys(writer.name for writer in everyone)
+    badges = roster.admitted(names, door)
+    writers = [writer for writer in everyone if writer.name in badges]
+    if len(writers) > MAX_USERS:
+        raise EdgesigError(f"{folder}: more than the limit of {MAX_USERS:,} users")
+    for warning in roster.warnings(names, door):
+        tell(warning)
+
+    is_new_site = not key_path.exists()
+    key = site_key_for(output, key_path, door)
+    if is_new_site:
+        tell(f"created {key_path}: back it up, and keep it off the kiosks")
+    private_folder(output.parent)
+    remove_partials(output)
+
+    with ExitStack() as previous_open:
+        previous = _previous_bundle(output, key, tell)
+        if previous:
+            previous_open.enter_context(previous)
+        # A door's last person may leave; but a new door with nobody is a slip of the keyboard.
+        if not writers and not (previous and previous.door == door):
+            known = ", ".join(sorted(roster.doors)) or "none"
+            raise EdgesigError(f"{roster.path}: nobody enrolled may open '{door}'; its doors are: {known}")
+        kiosk_key_path = write_kiosk_key(key, key_path, door)
+        method = method_digest(recipe)
+        changed = [writer for writer in writers if not (previous and is_current(previous, writer, method))]
+        sequence = max(time.time_ns() // 1_000_000, previous.sequence + 1 if previous else 0)
+
+        def records() -> Iterator[Record]:
+            outcomes = _outcomes(writers, changed, previous, partial(enrol_writer, recipe, method))
+            for record in _all_or_none(outcomes, folder):
+                _tell_notes(record, tell)
+                yield replace(record, badges=tuple(badges[record.name]))
+            previous_open.close()  # Windows replaces no open file
+
+        write_bundle(output, key, recipe, records(), sequence, door)
+    return Export(list(badges), [writer.name for writer in changed], sequence, kiosk_key_path)
+
+
+def _previous_bundle(output: Path, key: SiteKey, tell: Tell) -> Bundle | None:
+    try:
+        return Bundle(output, key) if is_bundle(output) else None
+    except BundleError as error:
+        tell(f"replacing a bundle that does not open ({error})")
+        return None
+
+
+def _outcomes(
+    writers: list[Writer],
+    changed: list[Writer],
+    previous: Bundle | None,
+    enrol: Callable[[Writer], Record | EdgesigError],
+) -> Iterator[tuple[str, Record | EdgesigError]]:
+    fresh: Iterator[Record | EdgesigError] = map(enrol, changed)
+    if len(changed) >= MIN_USERS_FOR_WORKERS:
+        from edgesig.training.parallel import run_all
+
+        fresh = run_all(enrol, changed, "Enrolling")
+    changed_names = {writer.name for writer in changed}
+    for writer in writers:
+        kept = previous.find(writer.name) if previous and writer.name not in changed_names else None
+        yield writer.name, kept or next(fresh)
+    next(fresh, None)  # lets the workers and the progress bar finish
+
+
+def _all_or_none(outcomes: Iterable[tuple[str, Record | EdgesigError]], folder: Path) -> Iterator[Record]:
+    faults = []
+    for name, outcome in outcomes:
+        if isinstance(outcome, EdgesigError):
+            faults.append(f"'{name}' ({outcome})")
+        else:
+            yield outcome
+    if faults:
+        raise EdgesigError(f"{folder}: nothing exported; cannot enrol {', '.join(faults)}")
+
+
+def _tell_notes(record: Record, tell: Tell) -> None:
+    for file_name, reason in record.notes["dropped"].items():
+        tell(f"{record.name}: dropped {file_name}: {reason}")
+    for advice in record.notes["advice"]:
+        tell(f"{record.name}: {advice}")

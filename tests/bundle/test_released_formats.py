@@ -1,0 +1,34 @@
+"""Bundles and keys of every format version open, and judge as they did when they were made."""
+
+import json
+from pathlib import Path
+
+import pytest
+from edgesig.matching.attempt import judge
+from edgesig.matching.matcher import Matcher
+
+from edgesig.bundle.keys import load_kiosk_key, load_site_key
+from edgesig.bundle.layout import VERSION
+from edgesig.bundle.reader import Bundle
+from edgesig.files.signatures import read_signature
+
+FIXTURES = Path(__file__).parents[1] / "fixtures" / "bundles"
+FOLDERS = [FIXTURES / f"v{version}" for version in range(1, VERSION + 1)]
+
+
+@pytest.mark.parametrize("folder", FOLDERS, ids=lambda folder: folder.name)
+def test_the_site_key_still_gives_the_same_door_key(folder):
+    kiosk_key = load_kiosk_key(folder / "site.key.front.kiosk")
+    assert load_site_key(folder / "site.key").kiosk_key("front") == kiosk_key
+
+
+@pytest.mark.parametrize("folder", FOLDERS, ids=lambda folder: folder.name)
+def test_bundles_still_give_the_same_verdicts(folder):
+    for method, verdicts in json.loads((folder / "verdicts.json").read_text()).items():
+        with Bundle(folder / f"{method}.bundle", load_kiosk_key(folder / "site.key.front.kiosk")) as bundle:
+            assert (bundle.recipe.method, bundle.door, bundle.resolve("007")) == (method, "front", "Zoë")
+            template = bundle.template("Zoë")
+        for name, (state, score) in verdicts.items():
+            ink = read_signature(folder / name)
+            verdict = judge(Matcher(bundle.recipe, template, ink.channels), ink)
+            assert (verdict.state, verdict.score) == (state, pytest.approx(score, rel=1e-3, abs=1e-3)), method

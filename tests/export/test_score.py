@@ -1,0 +1,65 @@
+import json
+from pathlib import Path
+
+import pytest
+
+from edgesig.files.signature_csv import write_csv
+from edgesig.files.signatures import read_signature
+from edgesig.training.generated import GeneratedWriter
+from tests.support import formats
+
+
+@pytest.fixture
+def score(edgesig, export):
+    Path("people/users.csv").write_text("user,badge\nal,007\n")
+    export()
+    write_csv(GeneratedWriter(1).genuine(10), Path("own.csv"))
+    write_csv(GeneratedWriter(2).genuine(10), Path("other.csv"))
+    write_csv(GeneratedWriter(1).genuine(10)[:3], Path("dot.csv"))
+    return lambda *arguments, **expected: edgesig(
+        "score", "site.bundle", "--key", "site.key", *arguments, **expected
+    )
+
+
+def test_one_line_a_file_in_order_and_a_fault_spoils_only_its_own(score):
+    files = ["./own.csv", "gone.csv", "other.csv", "dot.csv"]
+    result = score("al", *files, "--json", exit_code=3)
+    lines = [json.loads(line) for line in result.stdout.splitlines()]
+    assert [line["file"] for line in lines] == files
+    assert [line["state"] for line in lines] == ["match", "error", "no_match", "retry"]
+    assert [line["score"] is None for line in lines] == [False, True, False, True]
+    assert (
+        result.stderr
+        == f"edgesig: {lines[1]['reason']}\n"
+        == "edgesig: gone.csv: No such file or directory\n"
+    )
+
+
+def test_a_refusal_is_not_a_fault_and_a_badge_names_its_user(score):
+    assert score("007", "other.csv").stdout.startswith("other.csv: no_match, score ")
+
+
+def test_an_unknown_user_is_a_fault(score):
+    assert "'7' is not enrolled" in score("7", "own.csv", exit_code=3).stderr
+
+
+def test_a_changed_bundle_is_a_fault_whoever_it_concerns(score, edgesig):
+    content = bytearray(Path("site.bundle").read_bytes())
+    content[200] ^= 1
+    Path("site.bundle").write_bytes(content)
+    inspected = edgesig("inspect", "site.bundle", "--key", "site.key", exit_code=3)
+    for result in (score("bo", "own.csv", exit_code=3), inspected):
+        assert result.output.startswith("edgesig: site.bundle: ") and result.output.count("\n") == 1
+
+
+@pytest.mark.parametrize("make", [formats.mcyt, formats.signature_pad])
+def test_convert_keeps_every_value(edgesig, make):
+    Path("in").write_bytes(make())
+    edgesig("convert", "in", "-o", "out.csv")
+    assert read_signature(Path("out.csv")).samples() == read_signature(Path("in")).samples()
+
+
+def test_a_failed_conversion_writes_nothing(edgesig):
+    Path("in").write_bytes(formats.mcyt()[:-1])
+    assert "in: the file is truncated" in edgesig("convert", "in", "-o", "out.csv", exit_code=3).stderr
+    assert not Path("out.csv").exists()
