@@ -20,6 +20,7 @@ class PenError(Exception):
     """Its message is one line that names the pen and the cause."""
 
 
-def device_error(pen: object, error: OSError) -> PenError:
-    cause = _CAUSES.get(error.errno) or (os.strerror(error.errno) if error.errno else str(error))
+def device_error(pen: object, error: Exception) -> PenError:
+    number = getattr(error, "errno", None)
+    cause = _CAUSES.get(number) or (os.strerror(number) if number else str(error))
     return PenError(f"{pen}: {cause}")

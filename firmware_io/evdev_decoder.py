@@ -47,8 +47,7 @@ class EvdevDecoder:
         )
         self._strokes = Strokes(Surface(x, y, spec))
         self.channels = self._tool.channels
-        self.lost_state = False  # since SYN_DROPPED; `restore` mends it
-        self._skipping = False
+        self.lost_state = False  # from SYN_DROPPED until `restore`; events meanwhile would mislead
         self._frame_t = 0.0
         self._diagonal: set[int] = set()
 
@@ -58,11 +57,11 @@ class EvdevDecoder:
 
     def feed(self, events: Iterable[AnyEvent]) -> list[Sample | Notice]:
         for event in events:
+            if self.lost_state:
+                break
             kind = event.type
             if kind == ev.EV_SYN:
                 self._sync(event.code, event.sec + event.usec / 1e6)
-            elif self._skipping:
-                continue
             elif kind == ev.EV_ABS:
                 self._tool.axis(event.code, event.value)
             elif kind == ev.EV_KEY:
@@ -77,15 +76,13 @@ class EvdevDecoder:
 
     def restore(self, state: ev.State) -> None:
         self._tool.restore(state)
-        self.lost_state = self._skipping = False
+        self.lost_state = False
 
     def _sync(self, code: int, t: float) -> None:
         if code == ev.SYN_DROPPED:
-            self.lost_state = self._skipping = True
+            self.lost_state = True
             self._strokes.tell(EVENTS_LOST)  # ahead of the lift, at which a signature may be judged
             self._strokes.lift()
-        elif code == ev.SYN_REPORT and self._skipping:
-            self._skipping = False
         elif code == ev.SYN_REPORT:
             if t >= self._frame_t + SILENCE:
                 self._strokes.lift()

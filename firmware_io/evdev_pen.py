@@ -21,6 +21,9 @@ from firmware_io.spec import PenSpec
 # python-evdev wraps neither. The second takes its buffer's size in bits 16 to 29.
 EVIOCSCLOCKID, EVIOCGMTSLOTS = 0x400445A0, 0x8000450A
 BATCH = 64  # python-evdev reads at most this many events at once
+# Some of python-evdev's ioctl wrappers fail without setting an exception, which Python calls SystemError.
+# It also insists that a device's name be UTF-8.
+DEVICE_FAULTS = (OSError, SystemError, UnicodeDecodeError)
 
 
 class EvdevPen:
@@ -54,7 +57,7 @@ class EvdevPen:
                 elif len(batch) == BATCH:
                     continue
                 return decoded + self._decoder.advance(now)
-        except OSError as error:
+        except DEVICE_FAULTS as error:
             raise device_error(self.name, error) from error
 
     def close(self) -> None:
@@ -96,7 +99,7 @@ def open_evdev(spec: PenSpec) -> EvdevPen:
             pen = EvdevPen(device, spec)
             on_failure.pop_all()
             return pen
-    except OSError as error:
+    except DEVICE_FAULTS as error:
         raise device_error(spec, error) from error
 
 

@@ -8,6 +8,7 @@ import yaml
 from firmware_io import events as ev
 
 MAX_DEPTH = 16
+MAX_EVENTS, TOKENS_PER_EVENT = 60_000, 7  # each takes 3 KB to load
 LARGEST_NUMBER = 2**40
 LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)  # libyaml's is ten times faster
 
@@ -36,10 +37,12 @@ def parse_libinput(text: str) -> tuple[ev.Device, list[ev.Event]]:
 def _check_shape(text: str) -> None:
     """Aliases let a small file stand for a huge one, and deep nesting overflows the loader's stack."""
     depth = 0
-    for event in yaml.parse(text, LOADER):
+    for count, event in enumerate(yaml.parse(text, LOADER)):
         depth += isinstance(event, yaml.CollectionStartEvent) - isinstance(event, yaml.CollectionEndEvent)
         if depth > MAX_DEPTH or isinstance(event, yaml.AliasEvent):
             raise ValueError("it has aliases or deep nesting, which libinput never writes")
+        if count > MAX_EVENTS * TOKENS_PER_EVENT:
+            raise ValueError(f"it holds more than about {MAX_EVENTS} events; record one signature a file")
 
 
 def _preference(device: ev.Device, events: list[ev.Event]) -> tuple[bool, bool, int]:

@@ -1,9 +1,11 @@
 """Recordings of input devices, read through the same decoder as a live pen."""
 
+import io
 import logging
 import math
 import re
 from dataclasses import replace
+from itertools import pairwise
 from pathlib import Path
 
 from firmware_io import events as ev
@@ -43,6 +45,9 @@ def read_recording(path: Path) -> list[Sample]:
         raise PenError(
             f"{path}: the recording has no device header; save evemu-describe's as {path.stem}.desc"
         )
+    frame_times = [event[:2] for event in events if event.type == ev.EV_SYN]
+    if any(later < earlier for earlier, later in pairwise(frame_times)):
+        raise PenError(f"{path}: time steps back: the clock was set meanwhile, or two recordings are joined")
     options = parse_options("&".join(map(str.strip, OPTIONS_LINE.findall(text))), GEOMETRY_OPTIONS, str(path))
     decoder = _decoder(device, PenSpec(str(path), **options))
     from_zero = (
@@ -59,7 +64,8 @@ def _read(path: Path) -> str:
         raise PenError(f"{path}: {error.strerror}") from error
     if len(data) > MAX_MEGABYTES * 2**20:
         raise PenError(f"{path}: a recording may be at most {MAX_MEGABYTES} MB; record one signature a file")
-    return data.decode("utf-8-sig", errors="replace")  # only names and comments can be other than ASCII
+    # Only names and comments can be other than ASCII.
+    return io.TextIOWrapper(io.BytesIO(data), "utf-8-sig", errors="replace").read()
 
 
 def _parse(path: Path, text: str) -> tuple[ev.Device | None, list[ev.Event]]:

@@ -8,12 +8,14 @@ import math
 from collections import deque
 from collections.abc import Sequence
 from statistics import fmean
+from typing import NamedTuple
 
 from firmware_io.reading import AWAY, Reading
 
-# A pad streams while the pen is in range, so a delay there is more likely the machine's than a silence.
-# It counts as a gap only if it is longer than these, in seconds.
-GAP_AFTER_LEAVING, GAP_IN_AIR, GAP_IN_STROKE = 0.025, 0.3, 1.0
+# A pad streams while the pen is in range, so a delay there is more likely the machine's than the pad's.
+# These are the shortest delays, in seconds, that count as a gap. Within a stroke none does.
+GAP_ON_RETURN, GAP_IN_AIR = 0.025, 0.3
+SILENCE = 1.0  # a read that finds nothing after this long ends the stream, and any stroke
 KEPT_SILENCE = 3.0  # a silence is kept whole up to this length; the rest of it pays off any lead
 MAX_LATENESS, DRIFT = 0.25, 0.05  # lag beyond these bounds is a slow pad, not a late read
 
@@ -63,83 +65,80 @@ class RateMeter:
             self.rate = rate
 
 
+class Batch(NamedTuple):
+    """The readings of one read."""
+
+    readings: Sequence[Reading]
+    arrival: float
+    gap_index: int  # if the pad paused at all, it was before this reading
+    least_gap: float  # the shortest delay to believe there; 0 when the pad is known to have been silent
+
+
 class PacketClock:
     """Without a given rate, it holds the first packets back for a moment while it measures one."""
 
     def __init__(self, rate: float | None) -> None:
         self.lead = 0.0
+        self.streaming = False
         self._given_rate = rate
         self._meter = RateMeter()
-        self._held: list[tuple[Sequence[Reading], list[float], float]] = []  # readings, least gaps, arrival
-        self._release_at = -math.inf
+        self._held: list[Batch] = []
         self._recent = (AWAY, AWAY)
-        self._heard_at = -math.inf
-        self._streaming = False
-        self._t = -math.inf
-        self._stamped_at = -math.inf
-        self._lateness = 0.0
-
-    @property
-    def streaming(self) -> bool:
-        return self._streaming
+        self._release_at = self._heard_at = self._stamped_at = self._t = -math.inf
+        self._lateness = 0.0  # of the last read
 
     @property
     def deadline(self) -> float | None:
         if self._held:
             return self._release_at
-        return self._heard_at + GAP_IN_STROKE if self._streaming else None
+        return self._heard_at + SILENCE if self.streaming else None
 
     def stamp(self, readings: Sequence[Reading], now: float) -> list[tuple[float, Reading]]:
         """`readings` is all that arrived since the last call. None at all proves that the pad was silent."""
         if readings:
-            self._hear(readings, now)
-        elif now >= self._heard_at + GAP_IN_STROKE:
-            self._streaming = False
+            self._hear(Batch(readings, now, *self._likeliest_gap(readings)))
+        elif now >= self._heard_at + SILENCE:
+            self.streaming = False
         if now < self._release_at:
             return []
         held, self._held = self._held, []
-        return [stamped for batch in held for stamped in self._count_off(*batch)]
+        return [stamped for batch in held for stamped in self._count_off(batch)]
 
-    def _hear(self, readings: Sequence[Reading], now: float) -> None:
-        least_gaps = [self._least_gap_before(reading) for reading in readings]
-        if not self._streaming:
-            least_gaps[0] = 0
-            if not (self._given_rate or self._meter.measured):
-                self._release_at = now + LEARNING_SECONDS
-        if not self._given_rate:
-            least = min(least_gaps)
-            after_gap = least <= GAP_AFTER_LEAVING or now - self._heard_at > least
-            self._meter.add(len(readings), now, after_gap)
-        self._held.append((readings, least_gaps, now))
-        self._heard_at, self._streaming = now, True
-
-    def _least_gap_before(self, reading: Reading) -> float:
+    def _likeliest_gap(self, readings: Sequence[Reading]) -> tuple[int, float]:
         earlier, previous = self._recent
-        self._recent = previous, reading
-        if previous.down:
-            return GAP_IN_STROKE
-        returns = (reading.near and not previous.near) or (reading.down and earlier.down)
-        return GAP_AFTER_LEAVING if returns else GAP_IN_AIR
+        gap = (0, math.inf if previous.down else GAP_IN_AIR) if self.streaming else (0, 0.0)
+        for index, reading in enumerate(readings):
+            enters_range = reading.near and not previous.near
+            skips_the_air = earlier.down and not previous.down and reading.down
+            if (enters_range or skips_the_air) and gap[1] > GAP_ON_RETURN:
+                gap = index, GAP_ON_RETURN
+            earlier, previous = previous, reading
+        self._recent = earlier, previous
+        return gap
 
-    def _count_off(
-        self, readings: Sequence[Reading], least_gaps: list[float], now: float
-    ) -> list[tuple[float, Reading]]:
+    def _hear(self, batch: Batch) -> None:
+        if not self._given_rate:
+            if not (self.streaming or self._meter.measured):
+                self._release_at = batch.arrival + LEARNING_SECONDS
+            after_gap = batch.least_gap <= GAP_ON_RETURN or batch.arrival - self._heard_at > batch.least_gap
+            self._meter.add(len(batch.readings), batch.arrival, after_gap)
+        self._held.append(batch)
+        self._heard_at, self.streaming = batch.arrival, True
+
+    def _count_off(self, batch: Batch) -> list[tuple[float, Reading]]:
         period = 1 / (self._given_rate or self._meter.rate)
-        elapsed, counted = now - self._stamped_at, len(readings) * period
-        unexplained = elapsed + self._lateness - counted
-        steps = [period] * len(readings)
-        least = min(least_gaps)
-        self._lateness = 0.0
-        if least == 0 or unexplained > KEPT_SILENCE:
-            self._t = max(now, self._t + min(elapsed, KEPT_SILENCE))
-            steps[0] = 0
-        elif unexplained > least:
-            steps[least_gaps.index(least)] += unexplained
+        steps = [period] * len(batch.readings)
+        elapsed, counted = batch.arrival - self._stamped_at, len(steps) * period
+        unexplained, self._lateness = elapsed + self._lateness - counted, 0.0
+        if batch.least_gap == 0:
+            self._t, steps[0] = max(batch.arrival, self._t + min(elapsed, KEPT_SILENCE)), 0
+        elif unexplained > batch.least_gap:
+            steps[batch.gap_index] += unexplained
         else:
             self._lateness = min(max(unexplained - DRIFT * counted, 0.0), MAX_LATENESS)
         stamped = []
-        for step, reading in zip(steps, readings, strict=True):
+        for step, reading in zip(steps, batch.readings, strict=True):
             self._t += step
             stamped.append((self._t, reading))
-        self._stamped_at, self.lead = now, self._t - now
+        self._stamped_at, self.lead = batch.arrival, self._t - batch.arrival
         return stamped
