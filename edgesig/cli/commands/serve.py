@@ -1,0 +1,28 @@
+"""`edgesig serve`."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from edgesig.daemon.config import DEFAULT_CONFIG, DEFAULT_KEY, DEFAULT_SOCKET, DEFAULT_STATE, load_config
+
+PATH = click.Path(path_type=Path, readable=False)
+
+
+@click.command()
+@click.option("--config", type=PATH, help=f"Settings in TOML; flags win.  [default: {DEFAULT_CONFIG}]")
+@click.option("--bundle", type=PATH, help="A bundle to start from.  [default: the installed one]")
+@click.option("--key", type=PATH, help=f"The kiosk key.  [default: systemd's credential, or {DEFAULT_KEY}]")
+@click.option("--pen", help="auto, evdev:PATH, isdv4:PATH, wacom4:PATH or topaz:PATH.  [default: auto]")
+@click.option("--socket", type=PATH, help=f"Where controllers ask.  [default: {DEFAULT_SOCKET}]")
+@click.option("--admin-socket", type=PATH, help="Where the owner administers.  [default: SOCKET.admin]")
+@click.option("--state", type=PATH, help=f"Locks, log and installed bundle.  [default: {DEFAULT_STATE}]")
+def command(config: Path | None, **flags: Any) -> None:
+    """Run the daemon that reads the pen and answers controllers."""
+    import logging
+
+    from edgesig.daemon.service import serve
+
+    logging.basicConfig(format="edgesig: %(message)s", level=logging.INFO)
+    serve(lambda: load_config(config, flags))

@@ -1,0 +1,61 @@
+"""Who is at the other end of a socket, as the kernel tells it."""
+
+import os
+import pwd
+import socket
+import struct
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Self
+
+from edgesig.daemon.config import Config
+from edgesig.errors import EdgesigError
+
+UCRED = struct.Struct("iII")
+
+
+@dataclass(frozen=True)
+class Peer:
+    pid: int
+    uid: int
+
+    @classmethod
+    def of(cls, connection: socket.socket) -> Self:
+        pid, uid, _ = UCRED.unpack(connection.getsockopt(socket.SOL_SOCKET, socket.SO_PEERCRED, UCRED.size))
+        return cls(pid, uid)
+
+    @cached_property
+    def name(self) -> str:
+        try:
+            return pwd.getpwuid(self.uid).pw_name
+        except KeyError:
+            return str(self.uid)
+
+    @property
+    def is_owner(self) -> bool:
+        return self.uid in (0, os.geteuid())
+
+
+class Access:
+    """Which peers the configuration lets ask, and which of them may see and send ink."""
+
+    def __init__(self, config: Config) -> None:
+        self.terminals = user_ids("terminals", config.terminals)
+        self.callers = (
+            None if config.callers is None else user_ids("callers", config.callers) | self.terminals
+        )
+
+    def allows(self, peer: Peer, ink: bool) -> bool:
+        allowed = self.terminals if ink else self.callers
+        return allowed is None or peer.uid in allowed
+
+
+def user_ids(setting: str, users: Iterable[str | int]) -> set[int]:
+    ids = set()
+    for user in users:
+        try:
+            ids.add(int(user) if str(user).isdecimal() else pwd.getpwnam(str(user)).pw_uid)
+        except (KeyError, ValueError):
+            raise EdgesigError(f"{setting}: this system has no user {user}") from None
+    return ids

@@ -1,0 +1,121 @@
+"""One caller's turn at the pad: the samples of one signature, in batches."""
+
+import asyncio
+import math
+import time
+from collections.abc import Callable
+from contextlib import suppress
+
+from edgesig.matching.limits import MAX_SECONDS, QUIET_SECONDS
+from firmware_io.pen import Notice
+from firmware_io.sample import Sample
+
+BATCH_SECONDS = 0.08
+MAX_SAMPLES = 40_000
+
+
+class Unusable(Exception):
+    """There is no signature to judge. `state` is `retry` or `timeout`."""
+
+    def __init__(self, state: str, reason: str | None) -> None:
+        self.state = state
+        self.reason = reason
+
+
+class Turn:
+    """Ends by the machine's clock, since a pad's own may run ahead of it."""
+
+    def __init__(self, channels: frozenset[str], catch_up: Callable[[], float]) -> None:
+        self.channels = channels
+        self.catch_up = catch_up  # reads the pen now, and tells when the pad will be clear of earlier ink
+        self.is_open = False  # until it is, ink belongs to whoever wrote before
+        self.started = False
+        self.start = 0.0  # of the ink, on the samples' clock
+        self.ends_at = 0.0
+        self.lead = 0.0  # of the samples' clock over the machine's
+        self._pending: list[Sample] = []
+        self._count = 0
+        self._down = False
+        self._taken_at = 0.0
+        self._notice: str | None = None
+        self._fault: Exception | None = None
+        self._wake = asyncio.Event()
+
+    def accept(self, event: Sample | Notice, now: float) -> None:
+        if self._fault:
+            return
+        if isinstance(event, Notice):
+            self._notice = event.reason
+            if event.voids:
+                self._pending.clear()
+                self.fail(Unusable("retry", event.reason))
+        elif event.down or self.started:
+            self._add(event, now)
+
+    def open(self) -> None:
+        if not self.is_open:
+            self.is_open = True
+            self._wake.set()
+
+    def fail(self, fault: Exception) -> None:
+        self._fault = self._fault or fault
+        self._wake.set()
+
+    async def ready(self, timeout: float) -> None:
+        """Waits until the pad is clear. From then on, ink must begin within `timeout`."""
+        give_up_at = time.monotonic() + QUIET_SECONDS + timeout
+        clear_at = self.catch_up()
+        while not self.is_open:
+            if self._fault:
+                raise self._fault
+            if time.monotonic() >= give_up_at:
+                raise Unusable("timeout", "the pad was never clear of earlier writing")
+            await self._sleep(min(clear_at, give_up_at))
+            clear_at = self.catch_up()
+        if not self.started:
+            self.ends_at = time.monotonic() + timeout
+
+    async def take(self, sample_deadline: float | None = None) -> list[Sample] | None:
+        """The next batch; an empty one at `sample_deadline`; None when the signature is over."""
+        if not (self._pending or self._fault):
+            await self._sleep(min(self.ends_at, (sample_deadline or math.inf) - self.lead))
+        now = time.monotonic()
+        if not self._pending:
+            self.catch_up()  # on a stalled machine, ink may be waiting
+        if self._pending:
+            batch, self._pending, self._taken_at = self._pending, [], now
+            self._wake.clear()
+            return batch
+        if self._fault:
+            raise self._fault
+        if now < self.ends_at:
+            return []
+        if not self.started:
+            raise Unusable("timeout", self._notice)
+        return None
+
+    @property
+    def sample_time(self) -> float:
+        """The present, on the samples' clock."""
+        return time.monotonic() + self.lead
+
+    def _add(self, sample: Sample, now: float) -> None:
+        if not self.started:
+            self.started, self.start = True, sample.t
+        self._pending.append(sample)
+        self._count += 1
+        self.lead = sample.t - now
+        if sample.down:
+            self.ends_at = now + QUIET_SECONDS
+        lifted = self._down and not sample.down  # which may be a match
+        if lifted or now >= self._taken_at + BATCH_SECONDS:
+            self._wake.set()
+        self._down = sample.down
+        if self._count > MAX_SAMPLES or (sample.down and sample.t > self.start + MAX_SECONDS):
+            self.fail(Unusable("retry", f"the signature took over {MAX_SECONDS} s"))
+
+    async def _sleep(self, until: float) -> None:
+        with suppress(TimeoutError):
+            async with asyncio.timeout(until - time.monotonic()):
+                await self._wake.wait()
+        self._wake.clear()
