@@ -23,7 +23,8 @@ USUAL_RATES = (100.0, 400 / 3, 200.0)
 PLAUSIBLE_RATES = (20, 400)
 SNAP, RETUNE = 0.04, 0.02  # fractions of a rate: close enough to a usual one; far enough to change to
 SHORTEST_SPAN, LONGEST_SPAN = 0.08, 0.4
-LEARNING_SECONDS = 0.3
+EARLY, EARLY_DOUBT = 32, 2
+LEARNING_SECONDS = 0.4
 
 
 class RateMeter:
@@ -54,13 +55,18 @@ class RateMeter:
         if PLAUSIBLE_RATES[0] <= rate <= PLAUSIBLE_RATES[1]:
             self._rates.append(rate)
             self._measurements += 1
-            if self._measurements < 64 or self._measurements % 16 == 0:  # sorting each time costs too much
+            if self._measurements < EARLY or self._measurements % 16 == 0:  # sorting each time costs too much
                 self._retune()
 
     def _retune(self) -> None:
         quarter = len(self._rates) // 4
-        rate = fmean(sorted(self._rates)[quarter : len(self._rates) - quarter])
-        rate = next((usual for usual in USUAL_RATES if abs(rate / usual - 1) < SNAP), rate)
+        middle = sorted(self._rates)[quarter : len(self._rates) - quarter]
+        rate = fmean(middle)
+        usual = min(USUAL_RATES, key=lambda usual: abs(rate / usual - 1))
+        # Early spans share their start, so their mean is no surer than their scatter.
+        doubt = EARLY_DOUBT * (middle[-1] - middle[0]) if self._measurements < EARLY else 0
+        if abs(rate - usual) < SNAP * usual + doubt:
+            rate = usual
         if abs(rate / self.rate - 1) > RETUNE:
             self.rate = rate
 

@@ -40,6 +40,16 @@ def bridged(arrivals, rng):
     return [(slot * 0.016 + late.setdefault(slot, rng.uniform(0, 0.004)), reading) for slot, reading in slots]
 
 
+def polled(arrivals, rng):
+    """As read by a process that looks about every 20 ms."""
+    now, read = arrivals[0][0], []
+    for t, reading in arrivals:
+        while now < t:
+            now += 0.02 + rng.expovariate(500)
+        read.append((now, reading))
+    return read
+
+
 @pytest.mark.parametrize("seconds", [0.1, 0.4, 0.9])
 def test_a_late_reader_changes_nothing(seconds):
     for index in range(0, LAST_INK, 3):
@@ -94,15 +104,16 @@ def test_a_tip_resting_on_a_slow_pad_opens_no_gap_in_the_next_signature():
 @pytest.mark.parametrize("seed", range(10))
 def test_usual_rates_are_measured_from_the_first_signature_on(rate, seed):
     rng = random.Random(seed)
-    arrivals = stalled(bridged(paced(SIGNATURE, rate), rng), rng.uniform(0.05, 1.5), 0.1)
+    arrivals = stalled(polled(bridged(paced(SIGNATURE, rate), rng), rng), rng.uniform(0.05, 1.5), 0.1)
     times = stamp(PacketClock(None), arrivals)
     assert steps(times) == pytest.approx([1 / rate] * (len(SIGNATURE) - 1), rel=0.005)
 
 
 @pytest.mark.parametrize("rate", [40, 60, 115, 160, 250])
-def test_other_rates_are_measured_closely(rate):
-    times = stamp(PacketClock(None), bridged(paced(SIGNATURE, rate), random.Random(rate)))
-    assert steps(times) == pytest.approx([1 / rate] * (len(SIGNATURE) - 1), rel=0.05)
+def test_other_rates_are_measured_closely_by_the_second_signature(rate):
+    for rng in map(random.Random, range(10)):
+        times = stamp(PacketClock(None), polled(bridged(paced(SIGNATURE * 2, rate), rng), rng))
+        assert steps(times[len(SIGNATURE) :]) == pytest.approx([1 / rate] * (len(SIGNATURE) - 1), rel=0.05)
 
 
 def test_silences_between_strokes_do_not_slow_the_measured_rate():
