@@ -22,7 +22,7 @@ _MCYT_HEADER = struct.Struct("<4xH10xH8xII2xI")
 
 # The start of each text format; the group is the sample count that it announces.
 SVC_START = re.compile(r"\s*(\d{1,9})[ \t]*[\r\n]\s*(?=(?:-?\d+[ \t]+){3}-?\d)")
-SUSIG_START = re.compile(r"\s*X, Y, TStamp[^\r\n]*\s+DataSize:[ \t]*(\d{1,9})\s")
+SUSIG_START = re.compile(r"\s*X, Y, TStamp[^\r\n]*[\r\n]\s*DataSize:[ \t]*(\d{1,9})\s")
 SIGCOMP_START = re.compile(
     r"[^\r\n]{0,200}(?<![\w.-])(\d{1,9})(?![\w.-])[^\r\n]{0,200}[\r\n]+(?=\t[ \t]*-?\d)"
 )

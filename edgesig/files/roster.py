@@ -9,7 +9,7 @@ from pathlib import Path
 
 from edgesig.errors import EdgesigError
 from edgesig.files.reading import FormatError, as_text, naming, read_limited
-from edgesig.files.tables import Table, find_table
+from edgesig.files.tables import Cells, find_table
 from edgesig.names import door_name, user_name
 from edgesig.private import write_private
 
@@ -110,7 +110,7 @@ def read_roster(folder: Path) -> Roster:
             raise FormatError(f"the column '{near[0]}' is unknown; if it lists doors, name it 'doors'")
         rows, above = [], table.header_line
         for line, cells in table.rows:
-            rows.append(_row(table, range(above + 1, line + 1), cells))
+            rows.append(_row(range(above + 1, line + 1), cells))
             above = line
         return Roster(path, tuple(rows), "doors" in table.columns)
 
@@ -128,8 +128,7 @@ def remove_from_roster(folder: Path, user: str) -> bool:
     return bool(removed)
 
 
-def _row(table: Table, lines: range, cells: list[str]) -> Row:
-    values = {column: cells[position] for column, position in table.columns.items()}
+def _row(lines: range, values: Cells) -> Row:
     badge = _TEXT_FORMULA.sub(r"\1", values["badge"])
     try:
         if any("\ufffd" in value for value in values.values()):

@@ -8,7 +8,7 @@ import numpy as np
 
 from edgesig.files.clock import check_pace, rising
 from edgesig.files.reading import MAX_SAMPLES, FormatError, check_numbers, check_sample_count
-from edgesig.files.tables import Table, find_table
+from edgesig.files.tables import Cells, Table, find_table
 from edgesig.matching.ink import COLUMNS, Array, Ink
 from edgesig.private import write_private
 from firmware_io.sample import OPTIONAL_CHANNELS
@@ -52,13 +52,13 @@ def parse_csv(text: str) -> Ink:
     _check_headings(table)
     rows = list(islice(table.rows, MAX_SAMPLES + 1))
     units = table.units
-    if rows and (below := _units_row(table, rows[0][1])):
+    if rows and (below := _units_row(rows[0][1])):
         units, rows = units | below, rows[1:]
     check_sample_count(len(rows))
     lines = [line for line, _ in rows]
     columns: dict[str, Array] = {}
-    for name, position in table.columns.items():
-        cells = [row[position] for _, row in rows]
+    for name in table.columns:
+        cells = [row[name] for _, row in rows]
         if any(cells) or name not in OPTIONAL_CHANNELS:
             columns[name] = _numbers(name, cells, lines) * _unit(name, units.get(name))
     _check_scales(columns)
@@ -85,9 +85,9 @@ def _check_headings(table: Table) -> None:
                 raise FormatError(f"the column '{heading}' is unknown; if it is '{name}', name it so")
 
 
-def _units_row(table: Table, cells: list[str]) -> dict[str, str]:
+def _units_row(cells: Cells) -> dict[str, str]:
     """Some people put the units in a row of their own, under the header."""
-    units = {name: re.sub(r"[\s()\[\]-]", "", cells[at]).lower() for name, at in table.columns.items()}
+    units = {name: re.sub(r"[\s()\[\]-]", "", cell).lower() for name, cell in cells.items()}
     return {name: unit for name, unit in units.items() if unit} if units["x"] in _LENGTHS else {}
 
 

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from edgesig.files.clock import check_pace, rising
-from edgesig.files.reading import FormatError, check_numbers, check_sample_count
+from edgesig.files.reading import MAX_SAMPLES, FormatError, check_numbers, check_sample_count
 from edgesig.files.strokes import with_lifts
 from edgesig.matching.ink import Ink
 
@@ -37,6 +37,9 @@ def parse_signature_pad(text: str) -> Ink:
 
 
 def _strokes(text: str) -> list[list[Any]]:
+    # Parsed JSON takes 30 times its size, so refuse by the punctuation first.
+    if text.count("{") + text.count("[") > 3 * MAX_SAMPLES or text.count(",") > 10 * MAX_SAMPLES:
+        raise FormatError(f"the JSON holds more than the limit of {MAX_SAMPLES:,} samples")
     try:
         groups = json.loads(text, parse_int=float)
     except json.JSONDecodeError as error:

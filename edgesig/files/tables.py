@@ -16,13 +16,16 @@ _LONG_LINE = re.compile(rf"(?<![^\r\n])[^\r\n]{{{MAX_LINE_LENGTH}}}")
 _UNIT = re.compile(r"(.*?)[(\[](.*)[)\]]")
 
 
+Cells = dict[str, str]  # by column; stripped
+
+
 @dataclass(frozen=True)
 class Table:
-    columns: dict[str, int]  # the known columns' positions
+    columns: list[str]  # the known ones
     units: dict[str, str]  # from headings such as `t (ms)`
     unknown: list[str]  # the other headings
     header_line: int
-    rows: Iterator[tuple[int, list[str]]]  # the number of a row's last line, and its cells; no empty rows
+    rows: Iterator[tuple[int, Cells]]  # each with the number of its last line; no empty rows
 
 
 def find_table(text: str, column_of: Callable[[str], str | None], required: tuple[str, ...]) -> Table:
@@ -37,17 +40,11 @@ def find_table(text: str, column_of: Callable[[str], str | None], required: tupl
             headings = [_heading(cell) for cell in cells]
             names = [column_of(heading) for heading, _ in headings]
             if set(required) <= set(names):
-                return Table(
-                    _positions(names, number),
-                    {name: unit for name, (_, unit) in zip(names, headings, strict=True) if name and unit},
-                    [
-                        cell.strip()
-                        for name, cell in zip(names, cells, strict=True)
-                        if cell.strip() and not name
-                    ],
-                    number,
-                    _rows(lines, separator, number, cells),
-                )
+                positions = _positions(names, number)
+                units = {name: headings[at][1] for name, at in positions.items() if headings[at][1]}
+                unknown = [cell.strip() for name, cell in zip(names, cells, strict=True) if not name]
+                rows = _rows(lines, separator, number, cells, positions)
+                return Table(list(positions), units, unknown, number, rows)
             closest = max(closest, set(required) & set(names), key=len)
     missing = [name for name in required if name not in closest]
     if closest:
@@ -69,8 +66,8 @@ def _positions(names: list[str | None], line: int) -> dict[str, int]:
 
 
 def _rows(
-    lines: Iterator[str], separator: str, above: int, header: list[str]
-) -> Iterator[tuple[int, list[str]]]:
+    lines: Iterator[str], separator: str, above: int, header: list[str], positions: dict[str, int]
+) -> Iterator[tuple[int, Cells]]:
     header = [cell.strip() for cell in header]
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
     try:
@@ -84,6 +81,7 @@ def _rows(
                     f"put quotes around a value that holds {separator!r}"
                 )
             if cells != header:
-                yield above + reader.line_num, cells + [""] * (len(header) - len(cells))
+                known = {name: cells[at] if at < len(cells) else "" for name, at in positions.items()}
+                yield above + reader.line_num, known
     except csv.Error as error:
         raise FormatError(f"line {above + reader.line_num}: broken quoting: {error}") from None

@@ -23,6 +23,7 @@ from edgesig.training.export_users import enrol_writer, is_current, method_diges
 MIN_USERS_FOR_WORKERS = 8  # fewer are enrolled before a worker has started
 
 Tell = Callable[[str], None]
+Outcome = Record | EdgesigError
 
 
 @dataclass(frozen=True)
@@ -41,7 +42,7 @@ def export_folder(
     door: str | None = None,
     tell: Tell = lambda line: None,
 ) -> Export:
-    """`tell` gets a line for each dropped reference, piece of advice and warning."""
+    """`tell` gets lines for the person exporting: progress, dropped references, advice and warnings."""
     door = None if door is None else door_name(door)
     everyone = scan_folder(folder)
     roster = read_roster(folder)
@@ -74,9 +75,8 @@ def export_folder(
         sequence = max(time.time_ns() // 1_000_000, previous.sequence + 1 if previous else 0)
 
         def records() -> Iterator[Record]:
-            outcomes = _outcomes(writers, changed, previous, partial(enrol_writer, recipe, method))
-            for record in _all_or_none(outcomes, folder):
-                _tell_notes(record, tell)
+            fresh = _enrol_all(partial(enrol_writer, recipe, method), changed, tell)
+            for record in _all_or_none(_merged(writers, changed, fresh, previous), folder, tell):
                 yield replace(record, badges=tuple(badges[record.name]))
             previous_open.close()  # Windows replaces no open file
 
@@ -92,17 +92,20 @@ def _previous_bundle(output: Path, key: SiteKey, tell: Tell) -> Bundle | None:
         return None
 
 
-def _outcomes(
-    writers: list[Writer],
-    changed: list[Writer],
-    previous: Bundle | None,
-    enrol: Callable[[Writer], Record | EdgesigError],
-) -> Iterator[tuple[str, Record | EdgesigError]]:
-    fresh: Iterator[Record | EdgesigError] = map(enrol, changed)
-    if len(changed) >= MIN_USERS_FOR_WORKERS:
+def _enrol_all(enrol: Callable[[Writer], Outcome], writers: list[Writer], tell: Tell) -> Iterator[Outcome]:
+    if len(writers) >= MIN_USERS_FOR_WORKERS:
         from edgesig.training.parallel import run_all
 
-        fresh = run_all(enrol, changed, "Enrolling")
+        yield from run_all(enrol, writers, "Enrolling")
+        return
+    for number, writer in enumerate(writers, start=1):
+        tell(f"enrolling {number}/{len(writers)}: {writer.name}")
+        yield enrol(writer)
+
+
+def _merged(
+    writers: list[Writer], changed: list[Writer], fresh: Iterator[Outcome], previous: Bundle | None
+) -> Iterator[tuple[str, Outcome]]:
     changed_names = {writer.name for writer in changed}
     for writer in writers:
         kept = previous.find(writer.name) if previous and writer.name not in changed_names else None
@@ -110,19 +113,16 @@ def _outcomes(
     next(fresh, None)  # lets the workers and the progress bar finish
 
 
-def _all_or_none(outcomes: Iterable[tuple[str, Record | EdgesigError]], folder: Path) -> Iterator[Record]:
-    faults = []
+def _all_or_none(outcomes: Iterable[tuple[str, Outcome]], folder: Path, tell: Tell) -> Iterator[Record]:
+    faults, notes = [], []
     for name, outcome in outcomes:
         if isinstance(outcome, EdgesigError):
             faults.append(f"'{name}' ({outcome})")
-        else:
-            yield outcome
+            continue
+        notes += [f"{name}: dropped {file}: {reason}" for file, reason in outcome.notes["dropped"].items()]
+        notes += [f"{name}: {advice}" for advice in outcome.notes["advice"]]
+        yield outcome
+    for note in notes:  # only now, so as not to break up the progress bar
+        tell(note)
     if faults:
         raise EdgesigError(f"{folder}: nothing exported; cannot enrol {', '.join(faults)}")
-
-
-def _tell_notes(record: Record, tell: Tell) -> None:
-    for file_name, reason in record.notes["dropped"].items():
-        tell(f"{record.name}: dropped {file_name}: {reason}")
-    for advice in record.notes["advice"]:
-        tell(f"{record.name}: {advice}")

@@ -95,6 +95,8 @@ def test_a_truncated_file_is_refused(refusal, make):
         (formats.signature_pad(pressure=formats.COUNTS_PRESSURE), "pressure must be from 0 to 1"),
         (formats.signature_pad(ms=MS / 1000), "must be in milliseconds"),
         (b"[" * 100_000, "nested too deeply"),
+        (b"[" + b"[]," * 400_000 + b"[]]", "limit of 100,000 samples"),
+        (b"X, Y, TStamp" + b" " * 1_000_000, "limit of 10,000 characters"),
         (b"[]", "no samples"),
         (b'{"name": "a package"}', "not the list of strokes"),
         (b'[[{"time": true, "x": 1, "y": 2}]]', "point 1 has no number for 'time'"),
