@@ -2,6 +2,7 @@
 
 import os
 import threading
+import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -122,7 +123,7 @@ class Bundle:
         self._require(self._offsets[-1] == start and (self._directory.lengths <= layout.MAX_PART_BYTES).all())
         self._require(np.isin(self._directory.lookup["slot"], self._directory.slots()).all())
 
-        fields, encoder = layout.split(self._cipher.unseal(self._manifest, b"manifest"))
+        fields, encoder = layout.split(zlib.decompress(self._cipher.unseal(self._manifest, b"manifest")))
         self.sequence: int = fields["sequence"]
         self.door: str | None = fields["door"]
         try:

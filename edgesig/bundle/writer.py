@@ -1,6 +1,7 @@
 """Writes a bundle, one record at a time."""
 
 import secrets
+import zlib
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -25,7 +26,7 @@ def write_bundle(
     cipher = layout.Cipher(kiosk_key.secret, salt)
     header = layout.HEADER.pack(layout.MAGIC, layout.VERSION, key.public, kiosk_key.door_id, salt)
     fields = {"sequence": sequence, "door": door, "recipe": recipe.to_json()}
-    manifest = cipher.seal(layout.join(fields, recipe.encoder or b""), b"manifest")
+    manifest = cipher.seal(zlib.compress(layout.join(fields, recipe.encoder or b"")), b"manifest")
     _check_size(path, "the recipe with its encoder", manifest)
 
     lengths: list[int] = []

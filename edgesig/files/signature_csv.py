@@ -24,7 +24,7 @@ _COLUMN_OF_HEADING = {name: name for name in COLUMNS} | {
     "pendown": "down",
     "elevation": "altitude",
 }
-_LENGTHS = {"mm": 1, "cm": 10}
+_LENGTHS = {"mm": 1.0, "cm": 10.0}
 _ANGLES = {"deg": 1, "degrees": 1, "°": 1, "rad": 180 / np.pi}
 _UNITS: dict[str, dict[str, float]] = {
     "t": {"s": 1, "sec": 1, "seconds": 1, "ms": 0.001, "milliseconds": 0.001},

@@ -33,7 +33,7 @@ def find_table(text: str, column_of: Callable[[str], str | None], required: tupl
     if _LONG_LINE.search(text):
         raise FormatError(f"not a table: a line is longer than the limit of {MAX_LINE_LENGTH:,} characters")
     lines = io.StringIO(text, newline=None)
-    closest: set[str | None] = set()
+    closest: set[str] = set()
     for number, line in enumerate(islice(lines, MAX_LINES_TO_HEADER), start=1):
         for separator in _SEPARATORS:
             cells = next(csv.reader([line.replace("\0", "")], delimiter=separator, skipinitialspace=True), [])
@@ -45,7 +45,7 @@ def find_table(text: str, column_of: Callable[[str], str | None], required: tupl
                 unknown = [cell.strip() for name, cell in zip(names, cells, strict=True) if not name]
                 rows = _rows(lines, separator, number, cells, positions)
                 return Table(list(positions), units, unknown, number, rows)
-            closest = max(closest, set(required) & set(names), key=len)
+            closest = max(closest, set(required).intersection(names), key=len)
     missing = [name for name in required if name not in closest]
     if closest:
         raise FormatError(f"its header lacks the column {' and '.join(repr(name) for name in missing)}")

@@ -96,6 +96,7 @@ def _enrol_all(enrol: Callable[[Writer], Outcome], writers: list[Writer], tell: 
     if len(writers) >= MIN_USERS_FOR_WORKERS:
         from edgesig.training.parallel import run_all
 
+        tell(f"enrolling {len(writers)} users")
         yield from run_all(enrol, writers, "Enrolling")
         return
     for number, writer in enumerate(writers, start=1):

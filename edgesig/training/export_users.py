@@ -12,9 +12,8 @@ from edgesig.errors import EdgesigError
 from edgesig.files.folders import Writer
 from edgesig.files.reading import FormatError, naming, read_limited
 from edgesig.files.signatures import read_signature
+from edgesig.matching.limits import MAX_REFERENCES
 from edgesig.matching.recipe import Recipe
-
-MAX_REFERENCES = 100  # screening compares every pair
 
 
 def method_digest(recipe: Recipe) -> bytes:
@@ -51,8 +50,8 @@ def enrol_writer(recipe: Recipe, method: bytes, writer: Writer) -> Record | Edge
     """A fault is returned, so that one export names everyone who needs attention."""
     from edgesig.training.enrolment import enrol  # slow to import, and often not needed
 
-    if len(writer.genuine) > MAX_REFERENCES:
-        return EdgesigError(f"{len(writer.genuine)} signatures, over the limit of {MAX_REFERENCES}")
+    if len(writer.genuine) > MAX_REFERENCES:  # before reading them all
+        return EdgesigError(f"{len(writer.genuine)} files; keep the newest {MAX_REFERENCES} or fewer")
     try:
         source = source_digest(writer, method)
         enrolment = enrol(recipe, {_label(path, writer): read_signature(path) for path in writer.genuine})

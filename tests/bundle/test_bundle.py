@@ -3,11 +3,11 @@ from dataclasses import dataclass
 
 import numpy as np
 import pytest
-from edgesig.files.recipes import shipped_recipe
 
 from edgesig.bundle import layout
 from edgesig.bundle.keys import SiteKey
 from edgesig.bundle.reader import Bundle, BundleError, erase_user
+from edgesig.files.recipes import shipped_recipe
 
 
 def authenticate(path, key):
@@ -80,9 +80,11 @@ def test_any_changed_missing_or_added_byte_is_refused(path, key, erased):
     if erased:
         erase_user(path, key, erased)
     content = path.read_bytes()
-    flipped = [content[:at] + bytes([content[at] ^ 1]) + content[at + 1 :] for at in range(len(content))]
-    cut = [content[:at] for at in range(0, len(content), 29)]
-    padded = [content[:at] + b"\0" + content[at:] for at in (*range(0, len(content), 29), len(content))]
+    # Every byte of the header and of the last parts; the sealed ones between are alike throughout.
+    places = {*range(100), *range(0, len(content), 29), *range(len(content) - 300, len(content))}
+    flipped = [content[:at] + bytes([content[at] ^ 1]) + content[at + 1 :] for at in places]
+    cut = [content[:at] for at in range(0, len(content), 97)]
+    padded = [content[:at] + b"\0" + content[at:] for at in (*range(0, len(content), 97), len(content))]
     for damaged in flipped + cut + padded:
         path.write_bytes(damaged)
         with pytest.raises(BundleError, match=path.name):

@@ -6,7 +6,8 @@ import click
 
 from edgesig.cli.keys import key_option
 from edgesig.cli.output import printable
-from edgesig.matching.recipe import METHODS, SECURITY_LEVELS
+from edgesig.matching.calibration import SECURITY_LEVELS
+from edgesig.matching.recipe import METHODS
 
 
 @click.command()
