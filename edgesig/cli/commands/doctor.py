@@ -1,0 +1,41 @@
+"""`edgesig doctor`"""
+
+import json
+from pathlib import Path
+from typing import Any
+
+import click
+
+from edgesig.cli.admin import json_option, socket_option
+from edgesig.cli.output import FAULT, printable
+
+PATH = click.Path(path_type=Path, readable=False)
+
+
+@click.command()
+@click.option("--config", type=PATH, help="The daemon's settings, if they are not in the usual place.")
+@click.option("--bundle", type=PATH, help="As given to serve.")
+@click.option("--key", type=PATH, help="As given to serve.")
+@click.option("--pen", metavar="PEN", help="As given to serve.")
+@click.option("--state", type=PATH, help="As given to serve.")
+@socket_option
+@json_option
+@click.pass_context
+def command(ctx: click.Context, config: Path | None, as_json: bool, **flags: Any) -> None:
+    """Check the socket, key, bundle, pen and permissions, and say how to mend each.
+
+    Exits with 0 if the kiosk is in order, and otherwise with 3.
+    """
+    from edgesig.cli.checkup import Checkup
+    from edgesig.daemon.config import load_config
+
+    findings = list(Checkup(load_config(config, flags)).findings())
+    if as_json:
+        click.echo(json.dumps({"findings": [finding._asdict() for finding in findings]}))
+    else:
+        for subject, text, remedy in findings:
+            click.echo(printable(f"{'FAIL' if remedy else 'ok':4}  {subject:11}  {text}"))
+            if remedy:
+                click.echo(printable(f"{'':17}  to mend: {remedy}"))
+    if any(finding.remedy for finding in findings):
+        ctx.exit(FAULT)
