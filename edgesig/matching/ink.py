@@ -61,6 +61,8 @@ class Ink:
     def samples(self) -> list[Sample]:
         has = [name in self.channels for name in OPTIONAL_CHANNELS]
         return [
-            Sample(t, x, y, down > 0, *(value if kept else None for value, kept in zip(rest, has, strict=True)))
+            Sample(
+                t, x, y, down > 0, *(value if kept else None for value, kept in zip(rest, has, strict=True))
+            )
             for t, x, y, down, *rest in self.rows.tolist()
         ]

@@ -1,0 +1,55 @@
+"""A user's template: named arrays, small enough to store. docs/recipes.md lists them."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from edgesig.matching.ink import COLUMNS, Array, X, Y
+from edgesig.matching.mixture import Mixture
+
+Template = dict[str, Array]
+
+
+def pack_ink(references: Sequence[Array], channels: frozenset[str]) -> Template:
+    """Points as 16-bit integers. A column that is not stored has the scale 0."""
+    columns = sorted([X, Y, *map(COLUMNS.index, channels)])
+    points = np.concatenate(references)
+    scales = np.zeros(len(COLUMNS), dtype=np.float32)
+    scales[columns] = np.maximum(np.abs(points[:, columns]).max(axis=0), 1e-3) / 32000
+    return {
+        "ink": (points[:, columns] / scales[columns]).round().astype(np.int16, order="C"),
+        "ink_scales": scales,
+    }
+
+
+def unpack_ink(template: Template) -> list[Array]:
+    scales = template["ink_scales"].astype(np.float64)
+    points = np.zeros((len(template["ink"]), len(COLUMNS)))
+    points[:, scales > 0] = template["ink"] * scales[scales > 0]
+    return np.split(points, np.cumsum(template["lengths"])[:-1])
+
+
+def pack_mixture(mixture: Mixture) -> Template:
+    """Logarithms keep small weights and variances within half precision; one scale a feature does so for means."""
+    scales = np.maximum(np.abs(mixture.means).max(axis=0), 1e-12).astype(np.float32)
+    table = np.column_stack([np.log(mixture.weights), mixture.means / scales, np.log(mixture.variances)])
+    return {"mixture": table.astype(np.float16, order="C"), "mixture_scales": scales}
+
+
+def unpack_mixture(template: Template) -> Mixture:
+    table = template["mixture"].astype(np.float64)
+    means, log_variances = np.hsplit(table[:, 1:], 2)
+    return Mixture(np.exp(table[:, 0]), means * template["mixture_scales"], np.exp(log_variances))
+
+
+def pack_profiles(profiles: Sequence[bytes]) -> Template:
+    return {
+        "profiles": np.frombuffer(b"".join(profiles), dtype=np.uint8),
+        "profile_lengths": np.array([len(profile) for profile in profiles], dtype=np.uint16),
+    }
+
+
+def unpack_profiles(template: Template) -> list[bytes]:
+    return [
+        part.tobytes() for part in np.split(template["profiles"], np.cumsum(template["profile_lengths"])[:-1])
+    ]

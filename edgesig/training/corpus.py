@@ -1,0 +1,24 @@
+"""A folder's signatures, in memory."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from edgesig.files.folders import scan_folder
+from edgesig.files.signatures import read_signature
+from edgesig.matching.ink import Ink
+
+
+@dataclass(frozen=True)
+class Signer:
+    name: str
+    genuine: tuple[Ink, ...]  # in the order of writing
+    forged: tuple[Ink, ...]
+
+
+def load_corpus(folder: Path) -> list[Signer]:
+    return [
+        Signer(
+            writer.name, tuple(map(read_signature, writer.genuine)), tuple(map(read_signature, writer.forged))
+        )
+        for writer in scan_folder(folder)
+    ]
