@@ -8,7 +8,7 @@ import numpy as np
 
 SECURITY_LEVELS = ("convenient", "balanced", "strict")
 EARLY_MARGIN = 1.0  # a lift must clear the threshold by this much
-TOO_SHORT = -100.0  # ink too short to match scores below this, and every threshold lies above it
+NO_EVIDENCE = 0.0  # every threshold lies above this, and ink too short to match never does
 
 Evidence = Mapping[str, Any]  # a number for each term, or an array of them for many signatures at once
 
@@ -48,4 +48,4 @@ class Calibration:
 
 def door_score(score: Any, at_lift: Any, too_short: Any) -> Any:
     """What one test is worth. A signature's score is the best of its tests, at each lift and at its end."""
-    return np.where(too_short, np.minimum(score, 0) + TOO_SHORT, score - EARLY_MARGIN * at_lift)
+    return np.where(too_short, np.minimum(score, NO_EVIDENCE), score - EARLY_MARGIN * at_lift)

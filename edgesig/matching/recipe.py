@@ -8,7 +8,7 @@ from dataclasses import asdict, dataclass, field, fields, replace
 from typing import Any, Self
 
 from edgesig.errors import EdgesigError
-from edgesig.matching.calibration import SECURITY_LEVELS, TOO_SHORT, Calibration, usual
+from edgesig.matching.calibration import NO_EVIDENCE, SECURITY_LEVELS, Calibration, usual
 from edgesig.matching.catalogue import CATALOGUE, channels_of
 from edgesig.matching.world import World
 
@@ -103,8 +103,8 @@ class Recipe:
             terms = {*calibration.forger, *calibration.stranger, *calibration.ranges} - {"bias"}
             if variant not in VARIANTS or not terms <= set(self.terms):
                 raise RecipeError(f"the calibration {variant!r} is not one for {self.method}")
-            if not all(TOO_SHORT < value < math.inf for value in calibration.thresholds.values()):
-                raise RecipeError(f"a threshold must be a finite number above {TOO_SHORT:g}")
+            if not all(NO_EVIDENCE < value < math.inf for value in calibration.thresholds.values()):
+                raise RecipeError(f"a threshold must be a finite number above {NO_EVIDENCE:g}")
 
     @property
     def measures(self) -> tuple[str, ...]:

@@ -20,9 +20,9 @@ DUPLICATE_LIKENESS = 0.9995
 
 # On the distances of `shape_distances`:
 ODD_RATIO = 1.6  # a reference this much further from the rest than they are from each other is odd...
-ORDINARY_DISTANCE = 0.45  # ...unless it is still this near
-STRANGER_DISTANCE = 0.68  # one this far from the rest is odd, however they differ
-VARIABLE_DISTANCE = 0.55
+ORDINARY_DISTANCE = 0.38  # ...unless it is still this near
+STRANGER_DISTANCE = 0.53  # one this far from the rest is odd, however they differ
+VARIABLE_DISTANCE = 0.38
 
 SIMPLE_SECONDS = 0.7
 

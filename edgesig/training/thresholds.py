@@ -6,10 +6,12 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from edgesig.errors import EdgesigError
-from edgesig.matching.calibration import TOO_SHORT, Calibration
+from edgesig.matching.calibration import NO_EVIDENCE, Calibration
 from edgesig.matching.ink import Array
 from edgesig.training.protocol import GENUINE, RANDOM, SKILLED
 from edgesig.training.trials import Trials
+
+STEP = 1e-3
 
 
 @dataclass(frozen=True)
@@ -41,7 +43,7 @@ def with_thresholds(calibration: Calibration, groups: Sequence[Trials]) -> Calib
     for level, point in OPERATING_POINTS.items():
         bounds = [_admitting(scores, point.skilled_far) for scores in forgeries]
         bounds = bounds or [float(np.percentile(genuine, point.frr_without_forgeries, method="higher"))]
-        thresholds[level] = round(max(*bounds, _admitting(strangers, point.random_far), TOO_SHORT / 2), 4)
+        thresholds[level] = round(max(*bounds, _admitting(strangers, point.random_far), NO_EVIDENCE + STEP), 4)
     return replace(calibration, thresholds=thresholds)
 
 
@@ -49,4 +51,4 @@ def _admitting(scores: Array, percent: float) -> float:
     """The lowest threshold that admits no more than this share."""
     if not len(scores):
         return -np.inf
-    return float(np.sort(scores)[-1 - int(len(scores) * percent / 100)]) + 1e-3
+    return float(np.sort(scores)[-1 - int(len(scores) * percent / 100)]) + STEP
