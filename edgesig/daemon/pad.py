@@ -20,6 +20,7 @@ MAX_READS_AT_ONCE = 32
 FIRST_RETRY_SECONDS = 0.25
 LAST_RETRY_SECONDS = 10
 FIND_SECONDS = 1.5
+HANG_UP_SECONDS = 0.01  # for the loop to notice one that came just before the next call
 
 log = logging.getLogger(__name__)
 
@@ -54,7 +55,9 @@ class Pad:
             self._close()
 
     async def find(self) -> None:
-        """If the pen is missing, looks for it now and waits a moment."""
+        """Gives a missing pen a moment to turn up, and a busy one a moment to come free."""
+        if self.turn:
+            await asyncio.sleep(HANG_UP_SECONDS)
         if self.pen is None:
             self._tried.clear()
             self._wanted.set()

@@ -6,6 +6,8 @@ from typing import Any
 import numpy as np
 
 from edgesig.daemon.varlink import Parameters, invalid
+from edgesig.files.clock import check_pace, rising
+from edgesig.files.reading import FormatError
 from edgesig.matching.ink import Ink
 from firmware_io.sample import Sample
 
@@ -35,15 +37,16 @@ def ink_from_json(samples: list[Any]) -> Ink:
         if fault := fault_in(sample):
             raise invalid(f"samples[{index}]: {fault}")
     t, x, y, down = (np.array([sample[name] for sample in samples], float) for name in TERMINAL_FIELDS[:4])
-    if (np.diff(t) < 0).any():
-        raise invalid("samples: t steps back")
+    try:
+        check_pace(t, "t must be in seconds")
+        t = rising(t - t[:1])
+    except FormatError as error:
+        raise invalid(f"samples: {error}") from None
     pressure = np.array([sample.get("pressure") for sample in samples], float)
     missing = np.isnan(pressure[down > 0])
     if missing.any() and not missing.all():
         raise invalid("samples: only some have pressure")
-    return Ink.from_columns(
-        t - t[:1], x, y, down, pressure=None if missing.any() else np.nan_to_num(pressure)
-    )
+    return Ink.from_columns(t, x, y, down, pressure=None if missing.any() else np.nan_to_num(pressure))
 
 
 def fault_in(sample: Any) -> str | None:
@@ -55,6 +58,6 @@ def fault_in(sample: Any) -> str | None:
         value = sample.get(name)
         if value is None and name == "pressure":
             continue
-        if type(value) not in (int, float) or not low <= value <= high:
+        if isinstance(value, bool) or not (isinstance(value, int | float) and low <= value <= high):
             return f"{name} must be a number from {low:g} to {high:g}"
     return None

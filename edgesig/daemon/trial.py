@@ -72,7 +72,7 @@ class Trial:
         finally:
             del self.kiosk.signing[user]
 
-    async def begin(self, channels: frozenset[str], early: bool) -> None:
+    async def begin(self, channels: frozenset[str]) -> None:
         user = self.kiosk.admissible(self.claim)
 
         def look_up(db: Connection, now: float) -> tuple[float, list[bytes]]:
@@ -85,7 +85,7 @@ class Trial:
         bundle = self.kiosk.bundle
         matcher = Matcher(bundle.recipe, bundle.template(user), channels)
         self.originals = [*matcher.reference_profiles, *accepted]
-        self.attempt = Attempt(matcher, early=early)
+        self.attempt = Attempt(matcher)  # always early: the replay check must see the very ink that matched
 
     def feed(self, ink: Ink) -> None:
         try:

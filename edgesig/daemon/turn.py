@@ -7,11 +7,11 @@ from collections.abc import Callable
 from contextlib import suppress
 
 from edgesig.matching.limits import MAX_SECONDS, QUIET_SECONDS
+from edgesig.matching.strokes import Strokes
 from firmware_io.pen import Notice
 from firmware_io.sample import Sample
 
 BATCH_SECONDS = 0.08
-MAX_SAMPLES = 40_000
 
 
 class Unusable(Exception):
@@ -23,26 +23,28 @@ class Unusable(Exception):
 
 
 class Turn:
-    """Ends by the machine's clock, since a pad's own may run ahead of it."""
+    """Ends by the pad's clock or by the machine's, since either may run ahead."""
 
     def __init__(self, channels: frozenset[str], catch_up: Callable[[], float]) -> None:
         self.channels = channels
         self.catch_up = catch_up  # reads the pen now, and tells when the pad will be clear of earlier ink
         self.is_open = False  # until it is, ink belongs to whoever wrote before
-        self.started = False
         self.start = 0.0  # of the ink, on the samples' clock
         self.ends_at = 0.0
         self.lead = 0.0  # of the samples' clock over the machine's
         self._pending: list[Sample] = []
-        self._count = 0
-        self._down = False
+        self._strokes = Strokes(air=False)  # only for its rule of when a signature has ended
         self._taken_at = 0.0
         self._notice: str | None = None
         self._fault: Exception | None = None
         self._wake = asyncio.Event()
 
+    @property
+    def started(self) -> bool:
+        return self._strokes.began is not None
+
     def accept(self, event: Sample | Notice, now: float) -> None:
-        if self._fault:
+        if self._fault or self._strokes.ended:
             return
         if isinstance(event, Notice):
             self._notice = event.reason
@@ -85,6 +87,7 @@ class Turn:
         if self._pending:
             batch, self._pending, self._taken_at = self._pending, [], now
             self._wake.clear()
+            self._strokes.take()
             return batch
         if self._fault:
             raise self._fault
@@ -92,6 +95,8 @@ class Turn:
             return []
         if not self.started:
             raise Unusable("timeout", self._notice)
+        if self._strokes.overran:
+            raise Unusable("retry", f"the signature lasted over {MAX_SECONDS:g} seconds")
         return None
 
     @property
@@ -101,18 +106,17 @@ class Turn:
 
     def _add(self, sample: Sample, now: float) -> None:
         if not self.started:
-            self.started, self.start = True, sample.t
+            self.start = sample.t
         self._pending.append(sample)
-        self._count += 1
         self.lead = sample.t - now
-        if sample.down:
+        deadline = self._strokes.deadline
+        lifted = self._strokes.add([value or 0 for value in sample])
+        if self._strokes.ended:
+            self.ends_at = now
+        elif self._strokes.deadline != deadline:
             self.ends_at = now + QUIET_SECONDS
-        lifted = self._down and not sample.down  # which may be a match
-        if lifted or now >= self._taken_at + BATCH_SECONDS:
+        if lifted or self._strokes.ended or now >= self._taken_at + BATCH_SECONDS:  # a lift may be a match
             self._wake.set()
-        self._down = sample.down
-        if self._count > MAX_SAMPLES or (sample.down and sample.t > self.start + MAX_SECONDS):
-            self.fail(Unusable("retry", f"the signature took over {MAX_SECONDS} s"))
 
     async def _sleep(self, until: float) -> None:
         with suppress(TimeoutError):

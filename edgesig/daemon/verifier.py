@@ -29,7 +29,7 @@ class Verifier:
             self.kiosk.admissible(user)
             await self.kiosk.pad.find()
             with self.kiosk.pad.lend() as turn, trial.alone(turn):
-                await trial.begin(turn.channels, early=not ink)
+                await trial.begin(turn.channels)
                 try:
                     await turn.ready(timeout)
                     await call.progress(state="ready")
@@ -52,11 +52,10 @@ class Verifier:
             with trial.alone(None):
                 if not ink.down.any():
                     return trial.conclude("retry", "there is no ink")
-                await trial.begin(ink.channels, early=True)
+                await trial.begin(ink.channels)
                 for start in range(0, len(ink), CHUNK_SAMPLES):
-                    if trial.attempt.verdict is None:
-                        trial.feed(ink[start : start + CHUNK_SAMPLES])
-                        await asyncio.sleep(0)
+                    trial.feed(ink[start : start + CHUNK_SAMPLES])
+                    await asyncio.sleep(0)
                 trial.attempt.finish()
                 return await trial.judge()
 
@@ -65,14 +64,15 @@ class Verifier:
             raise VarlinkError("PermissionDenied")
 
     async def _follow_pen(self, call: Call, trial: Trial, turn: Turn, show_ink: bool) -> list[Parameters]:
-        """Feeds the attempt until it has a verdict. Gives the ink that is still to be shown."""
+        """Feeds the attempt until it has a verdict, or with `show_ink` to the end. Gives the unsent ink."""
         attempt, announced = trial.attempt, False
         unsent: list[Parameters] = []
-        while attempt.verdict is None:
+        while attempt.verdict is None or show_ink:
             batch = await turn.take(attempt.deadline)
             if batch is None:
                 attempt.finish()
-            elif not batch:
+                break
+            if not batch:
                 attempt.advance(turn.sample_time)
             else:
                 trial.feed(Ink.from_samples(batch))

@@ -1,0 +1,47 @@
+import os
+
+import pytest
+
+from tests.support.bundles import make_bundle
+from tests.support.daemon import Daemon
+from tests.support.signers import ROSTER, SEEDS, Signers
+
+
+@pytest.fixture(scope="session")
+def site(tmp_path_factory):
+    return make_bundle(tmp_path_factory.mktemp("site"), SEEDS, roster=ROSTER)
+
+
+@pytest.fixture(scope="session")
+def signers(site):
+    return Signers(site)
+
+
+@pytest.fixture(scope="session")
+def shared_door(site):
+    with Daemon(site.bundle, site.kiosk_key, terminals=[os.getuid()]) as door:
+        yield door
+
+
+@pytest.fixture
+def door(shared_door):
+    """A running daemon with default settings, for tests that leave it as they found it."""
+    shared_door.admin("Unlock")
+    yield shared_door
+    assert "Traceback" not in shared_door.output
+
+
+@pytest.fixture
+def start_door(site):
+    """Starts a daemon for one test alone."""
+    doors = []
+
+    def start(bundle=site.bundle, key=site.kiosk_key, **settings):
+        doors.append(Daemon(bundle, key, **{"terminals": [os.getuid()]} | settings))
+        return doors[-1].start()
+
+    yield start
+    outputs = [door.output for door in doors]
+    for door in doors:
+        door.close()
+    assert "Traceback" not in "".join(outputs)

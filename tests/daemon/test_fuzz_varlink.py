@@ -1,0 +1,61 @@
+"""Whatever a client sends ends in a request or in a refusal, and never in another exception."""
+
+import json
+from contextlib import suppress
+
+import numpy as np
+from hypothesis import given
+from hypothesis import strategies as st
+
+from edgesig.daemon.interface import Interface
+from edgesig.daemon.samples import TERMINAL_FIELDS, ink_from_json
+from edgesig.daemon.varlink import VERIFIER, Framer, VarlinkError, encode, parse_request
+
+INTERFACE = Interface(VERIFIER, {})
+CALL = b'{"method":"io.edgesig.Verifier.Verify","parameters":{"user":"a\\"b","timeout":1.5},"more":true}\0'
+
+scalars = st.none() | st.booleans() | st.integers() | st.floats() | st.text(st.characters(), max_size=8)
+values = st.recursive(scalars, lambda inner: st.lists(inner) | st.dictionaries(st.text(max_size=3), inner))
+numbers = st.floats(0, 1) | scalars
+samples = st.fixed_dictionaries(dict.fromkeys(TERMINAL_FIELDS, numbers) | {"down": st.booleans()})
+
+
+def outcomes(chunks):
+    framer, found = Framer(limit=200), []
+    with suppress(VarlinkError):
+        for chunk in chunks:
+            framer.feed(chunk)
+            for message in iter(framer.next_message, None):
+                found.append(repr(parse_request(message)))
+    return found
+
+
+@given(st.integers(0, len(CALL)), st.integers(0, 4), st.binary(max_size=6), st.integers(0, 3 * len(CALL)))
+def test_a_damaged_stream_gives_the_same_requests_however_it_is_cut(at, removed, inserted, cut):
+    stream = CALL + CALL[:at] + inserted + CALL[at + removed :] + CALL
+    whole = outcomes([stream])
+    assert whole and whole == outcomes([stream[:cut], stream[cut:]])
+
+
+@given(st.dictionaries(st.sampled_from(["user", "timeout", "ink", "other"]), values))
+def test_only_parameters_of_the_declared_types_get_through(parameters):
+    try:
+        request = parse_request(
+            json.dumps({"method": f"{VERIFIER}.Verify", "parameters": parameters}).encode()
+        )
+        arguments = INTERFACE.arguments(request.method, request.parameters)
+    except VarlinkError as error:
+        assert error.name == "InvalidParameter" and encode(error.parameters)
+    else:
+        assert isinstance(arguments["user"], str) and "other" not in parameters
+        assert type(arguments["timeout"]) in (int, float, type(None))
+
+
+@given(st.lists(samples | values, max_size=4))
+def test_only_finite_ink_in_order_gets_through(samples):
+    try:
+        ink = ink_from_json(samples)
+    except VarlinkError as error:
+        assert error.name == "InvalidParameter"
+    else:
+        assert np.isfinite(ink.rows).all() and (np.diff(ink.column("t")) >= 0).all()

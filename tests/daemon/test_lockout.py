@@ -1,0 +1,107 @@
+"""The policy's arithmetic, with time as an argument."""
+
+import random
+import time
+
+import pytest
+
+from edgesig.daemon import audit, history, lockout
+from edgesig.daemon.audit import Entry, Kind
+from edgesig.daemon.config import Policy
+from edgesig.daemon.database import Database
+from edgesig.daemon.ledger import Ledger
+from edgesig.daemon.records import Records
+
+POLICY = Policy()
+
+
+@pytest.fixture
+def db(tmp_path):
+    database = Database(tmp_path / "state.db", Ledger(tmp_path / "ledger"))
+    with database.transaction() as connection:
+        yield connection
+    database.close()
+
+
+def test_locks_double_up_to_the_cap(db):
+    now, waits = 0, []
+    for _ in range(13):
+        lockout.charge(db, POLICY, "alice", now)
+        waits.append(lockout.wait_seconds(db, POLICY, "alice", now))
+        now += waits[-1]
+    assert waits == [0, 0, 0, 0, 60, 120, 240, 480, 960, 1920, 3600, 3600, 3600]
+    assert lockout.lock_seconds(POLICY, 100_000) == 3600
+    assert lockout.wait_seconds(db, POLICY, "bob", now - 1) == 0
+
+
+def test_many_failures_slow_everyone_down_until_they_age(db):
+    for user in range(21):
+        assert lockout.wait_seconds(db, POLICY, "alice", user) == 0
+        lockout.charge(db, POLICY, str(user), user)
+    assert lockout.wait_seconds(db, POLICY, "alice", 20) == 15
+    assert lockout.wait_seconds(db, POLICY, "alice", 35) == 0
+    lockout.charge(db, POLICY, "late", 620)
+    assert lockout.wait_seconds(db, POLICY, "alice", 620) == 0
+
+
+def test_a_rush_of_honest_arrivals_never_slows_the_door(db):
+    chance, refusals = random.Random(1), 0
+    for arrival in range(120):
+        now, user = arrival * 7.5, str(arrival)
+        for _ in range(POLICY.lockout_failures):
+            assert lockout.slowed_until(db, POLICY, now) is None
+            lockout.charge(db, POLICY, user, now)
+            if chance.random() > 0.35:  # over three times the usual share of refusals
+                lockout.clear(db, user)
+                break
+            refusals += 1
+    assert refusals > 2 * POLICY.slowdown_failures
+
+
+@pytest.mark.parametrize("leap", [-1e9, 1e9])
+def test_neither_a_reboot_nor_the_date_changes_a_lock(tmp_path, monkeypatch, leap):
+    def boot(uptime, date):
+        monkeypatch.setattr(time, "monotonic", lambda: uptime)
+        monkeypatch.setattr(time, "time", lambda: date)
+        return Records(tmp_path, Ledger(tmp_path / "ledger"), POLICY)
+
+    records = boot(uptime=2e9, date=2e9)
+    for _ in range(5):
+        records.start(lambda db, now: lockout.charge(db, POLICY, "alice", now)).result()
+    monkeypatch.setattr(time, "monotonic", lambda: 2e9 + 20)
+    records.close()
+
+    records = boot(uptime=2e9 + leap, date=2e9 + leap)
+    assert records.start(lambda db, now: lockout.wait_seconds(db, POLICY, "alice", now)).result() == 40
+    records.close()
+
+
+def test_the_history_keeps_each_users_last_32(db):
+    history.remember(db, "bob", b"b")
+    for number in range(40):
+        history.remember(db, "alice", bytes([number]))
+    assert history.profiles(db, "alice") == [bytes([number]) for number in range(8, 40)]
+    assert history.profiles(db, "bob") == [b"b"]
+
+
+def test_a_flood_of_free_calls_pushes_no_verdict_out_of_the_log(db):
+    audit.append(db, Kind.SCORED, Entry("door", "verify", "alice", "match"))
+    for number in range(10):
+        audit.append(db, Kind.UNSCORED, Entry("door", "verify", str(number), "not_enrolled"))
+        audit.trim(db, Policy(log_entries=2), Kind.UNSCORED)
+    assert [entry["user"] for entry in audit.page(db, None, 0)[0]] == ["alice", "8", "9"]
+
+
+def test_log_entries_expire(db):
+    for days in (91, 89):
+        audit.append(db, Kind.SCORED, Entry("door", "verify", str(days), time=time.time() - days * audit.DAY))
+    audit.expire(db, POLICY)
+    assert [entry["user"] for entry in audit.page(db, None, 0)[0]] == ["89"]
+
+
+def test_the_summary_ranks_by_the_share_refused(db):
+    for user, matches, refusals in [("busy", 90, 10), ("drifted", 2, 6), ("once", 0, 1), ("sure", 5, 0)]:
+        for outcome in ["match"] * matches + ["no_match"] * refusals + ["interrupted"]:
+            audit.append(db, Kind.SCORED, Entry("door", "verify", user, outcome))
+    ranked = [tuple(tally.values()) for tally in audit.summary(db)]
+    assert ranked == [("drifted", 8, 6), ("once", 1, 1), ("busy", 100, 10), ("sure", 5, 0)]

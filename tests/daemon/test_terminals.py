@@ -1,0 +1,109 @@
+"""Ink on the socket, and who may ask at all."""
+
+import os
+import signal
+from contextlib import contextmanager
+
+import pytest
+
+from edgesig.daemon.client import Client
+from edgesig.daemon.samples import MAX_SAMPLES
+from edgesig.daemon.varlink import ADMIN
+from edgesig.errors import EdgesigError
+from tests.support.daemon import wait_until
+from tests.support.signers import as_json, failures, log_of, refusal, submit
+
+NOBODY = 65534
+DOT = {"t": 0, "x": 1, "y": 1, "down": True}
+
+
+@contextmanager
+def acting_as(uid):
+    os.seteuid(uid)
+    try:
+        yield
+    finally:
+        os.seteuid(0)
+
+
+def test_verify_streams_the_whole_signature(door, signers):
+    ink = signers.genuine("alice")
+    with door.client() as client:
+        replies = client.stream("Verify", user="alice", ink=True)
+        next(replies)
+        door.play(ink)
+        *writing, last = replies
+    drawn = [sample for reply in writing for sample in reply["ink"]]
+    assert last == {"state": "match"}
+    assert drawn[0]["t"] == 0 and set(drawn[0]) == {"t", "x", "y", "down", "pressure"}
+    assert [s["y"] for s in drawn if s["down"]] == pytest.approx(ink.column("y")[ink.down], abs=0.02)
+
+
+def test_verify_ink_judges_and_logs(door, signers):
+    assert submit(door, "bob", signers.genuine("bob")) == "match"
+    assert submit(door, "bob", signers.forged("bob")) == "no_match"
+    logged = [(entry["action"], entry["user"], entry["outcome"]) for entry in log_of(door, limit=2)]
+    assert logged == [("verify_ink", "bob", "match"), ("verify_ink", "bob", "no_match")]
+
+
+def test_verify_ink_takes_times_from_any_origin_and_no_pressure(door, signers):
+    samples = as_json(signers.genuine("bob").with_channels(frozenset()))
+    with door.client() as client:
+        reply = client.call("VerifyInk", user="bob", samples=[s | {"t": s["t"] + 1.8e9} for s in samples])
+    assert reply == {"state": "match"}
+
+
+@pytest.mark.parametrize("samples", [[], [DOT], [DOT | {"down": False}]])
+def test_next_to_no_ink_is_a_free_retry(door, samples):
+    with door.client() as client:
+        assert client.call("VerifyInk", user="bob", samples=samples)["state"] == "retry"
+    assert failures(door) == []
+
+
+@pytest.mark.parametrize(
+    ("samples", "cause"),
+    [
+        ([DOT, DOT | {"pressure": 512}], "samples[1]: pressure must be a number from 0 to 1"),
+        ([DOT | {"x": 10**400}], "samples[0]: x must"),
+        ([DOT | {"down": 1}], "down must be true or false"),
+        ([DOT | {"t": 10 * n} for n in range(99)], "t must be in seconds"),
+        ([DOT | {"t": -n / 100} for n in range(99)], "run backwards"),
+        ([DOT | {"pressure": 0.5}, DOT], "only some have pressure"),
+        ([DOT] * (MAX_SAMPLES + 1), f"over {MAX_SAMPLES}"),
+    ],
+)
+def test_bad_samples_are_refused_by_their_cause(door, samples, cause):
+    with door.client() as client:
+        error = refusal(client.call, "VerifyInk", user="bob", samples=samples)
+    assert error.name == "InvalidParameter" and cause in error.parameters["parameter"]
+
+
+def test_one_user_has_one_attempt_at_a_time(door, signers):
+    with door.client() as client:
+        next(client.stream("Verify", user="alice"))
+        assert refusal(submit, door, "0042", signers.forged("alice")).name == "Busy"
+        assert submit(door, "bob", signers.genuine("bob")) == "match"
+
+
+def test_ink_needs_the_configuration_to_name_the_peer(start_door, signers):
+    door = start_door(terminals=None)
+    with door.client() as client:
+        assert refusal(client.call, "Verify", user="alice", ink=True).name == "PermissionDenied"
+        assert refusal(submit, door, "alice", signers.genuine("alice")).name == "PermissionDenied"
+        assert client.call("Verify", user="alice", timeout=0) == {"state": "timeout"}
+
+        door.configure(callers=[os.getuid() + 1])
+        door.process.send_signal(signal.SIGHUP)
+        wait_until(lambda: door.output.count("serving") == 2)
+        assert refusal(client.call, "Verify", user="alice").name == "PermissionDenied"
+
+
+@pytest.mark.skipif(os.geteuid() != 0, reason="only root can call as another user")
+def test_only_the_owner_administers_whatever_the_sockets_mode(start_door):
+    door = start_door()
+    door.folder.chmod(0o755)
+    with acting_as(NOBODY), pytest.raises(EdgesigError, match="permission denied"):
+        Client(door.admin_socket, ADMIN)
+    door.admin_socket.chmod(0o666)
+    with acting_as(NOBODY), Client(door.admin_socket, ADMIN) as admin:
+        assert refusal(admin.call, "Unlock").name == "PermissionDenied"

@@ -1,0 +1,71 @@
+"""Generated people whose signatures get a known verdict, and the calls that the daemon's tests repeat."""
+
+import itertools
+
+import pytest
+
+from edgesig.bundle.keys import load_kiosk_key
+from edgesig.bundle.reader import Bundle
+from edgesig.daemon.client import Client
+from edgesig.daemon.samples import TERMINAL_FIELDS, samples_to_json
+from edgesig.daemon.varlink import ADMIN, VarlinkError
+from edgesig.matching.attempt import Attempt, State
+from edgesig.matching.matcher import Matcher
+from edgesig.matching.replay import is_copy
+from edgesig.training.generated import GeneratedWriter
+
+ODD_NAME = "Zoë O'Neil/<b>; DROP"
+SEEDS = {"alice": 1, "bob": 2, ODD_NAME: 3}
+ROSTER = "user,badge\nalice,0042\n"
+
+
+class Signers:
+    def __init__(self, site):
+        self.numbers = itertools.count(5)
+        self.writers = {user: GeneratedWriter(seed) for user, seed in SEEDS.items()}
+        with Bundle(site.bundle, load_kiosk_key(site.kiosk_key)) as bundle:
+            channels = frozenset({"pressure"})
+            self.matchers = {user: Matcher(bundle.recipe, bundle.template(user), channels) for user in SEEDS}
+        self.used = {user: list(self.matchers[user].reference_profiles) for user in SEEDS}
+
+    def genuine(self, user):
+        """A signature that matches before the pad falls quiet, and that copies no earlier one."""
+        for number in itertools.islice(self.numbers, 200):
+            ink = self.writers[user].genuine(number)
+            attempt = Attempt(self.matchers[user])
+            attempt.feed(ink)
+            matched = attempt.verdict and attempt.verdict.state is State.MATCH
+            if matched and not is_copy(attempt.profile(), self.used[user]):
+                self.used[user].append(attempt.profile())
+                return ink
+        raise AssertionError(f"no generated signature of {user} matches early")
+
+    def forged(self, user):
+        return self.writers[user].forged(0)
+
+
+def as_json(ink):
+    return samples_to_json(ink.samples(), 0, TERMINAL_FIELDS)
+
+
+def submit(door, user, ink):
+    """The state that VerifyInk gives."""
+    with door.client() as client:
+        return client.call("VerifyInk", user=user, samples=as_json(ink))["state"]
+
+
+def refusal(function, *arguments, **keywords):
+    """The error that the call must end in."""
+    with pytest.raises(VarlinkError) as caught:
+        function(*arguments, **keywords)
+    return caught.value
+
+
+def log_of(door, **parameters):
+    with Client(door.admin_socket, ADMIN) as admin:
+        return [entry for page in admin.stream("Log", **parameters) for entry in page["entries"]]
+
+
+def failures(door):
+    """Who has failures to their name. Clears them."""
+    return door.admin("Unlock")["cleared"]
