@@ -14,7 +14,7 @@ _STRAY_FILE = re.compile(
 )
 _FORBIDDEN = re.compile(r'[/\\:*?"<>|]|%(?=[0-9A-F]{2})|\.$')  # by some file system, or taken for an escape
 _WINDOWS_DEVICE = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\..*)?", re.IGNORECASE)
-_ROSTER = "users.csv"
+_SITE_FILES = {"users.csv", "revoked.txt", "site.toml"}  # they lie beside the users' folders
 
 
 def is_stray_file(name: str) -> bool:
@@ -29,7 +29,7 @@ def is_stray_folder(name: str) -> bool:
 def folder_name(user: str) -> str:
     """A name that Windows, macOS and Linux all accept: `a/b` is `a%2Fb`."""
     name = _FORBIDDEN.sub(lambda match: _escaped(match[0]), user)
-    if is_stray_folder(name) or _WINDOWS_DEVICE.fullmatch(name) or name.lower() == _ROSTER:
+    if is_stray_folder(name) or _WINDOWS_DEVICE.fullmatch(name) or name.lower() in _SITE_FILES:
         return _escaped(name[0]) + name[1:]
     return name
 

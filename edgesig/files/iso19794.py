@@ -70,7 +70,7 @@ def _times(channels: dict[str, _Channel], values: dict[str, Array], count: int) 
     if "DT" in values:
         return np.cumsum(values["DT"]) / channels["DT"].scale
     if "DT" in channels:
-        return np.divide(np.arange(count), channels["DT"].scale)
+        return np.linspace(0, (count - 1) / channels["DT"].scale, count)
     raise FormatError("its samples have no time: it lacks both T and DT")
 
 

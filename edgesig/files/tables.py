@@ -47,8 +47,8 @@ def find_table(text: str, column_of: Callable[[str], str | None], required: tupl
                 return Table(list(positions), units, unknown, number, rows)
             closest = max(closest, set(required).intersection(names), key=len)
     missing = [name for name in required if name not in closest]
-    if closest:
-        raise FormatError(f"its header lacks the column {' and '.join(repr(name) for name in missing)}")
+    if len(missing) == 1:
+        raise FormatError(f"its header lacks the column '{missing[0]}'")
     raise FormatError(f"unknown format: found no header with the columns {', '.join(required)}")
 
 

@@ -13,6 +13,7 @@ from edgesig.bundle.reader import Bundle, BundleError, is_bundle
 from edgesig.bundle.writer import write_bundle
 from edgesig.errors import EdgesigError
 from edgesig.files.folders import Writer, scan_folder
+from edgesig.files.leavers import LEAVERS_NAME, read_leavers
 from edgesig.files.roster import read_roster
 from edgesig.matching.recipe import Recipe
 from edgesig.names import door_name
@@ -44,16 +45,7 @@ def export_folder(
 ) -> Export:
     """`tell` gets lines for the person exporting: progress, dropped references, advice and warnings."""
     door = None if door is None else door_name(door)
-    everyone = scan_folder(folder)
-    roster = read_roster(folder)
-    names = dict.fromkeys(writer.name for writer in everyone)
-    badges = roster.admitted(names, door)
-    writers = [writer for writer in everyone if writer.name in badges]
-    if len(writers) > MAX_USERS:
-        raise EdgesigError(f"{folder}: more than the limit of {MAX_USERS:,} users")
-    for warning in roster.warnings(names, door):
-        tell(warning)
-
+    writers, badges = _people(folder, door, tell)
     is_new_site = not key_path.exists()
     key = site_key_for(output, key_path, door)
     if is_new_site:
@@ -65,10 +57,8 @@ def export_folder(
         previous = _previous_bundle(output, key, tell)
         if previous:
             previous_open.enter_context(previous)
-        # A door's last person may leave; but a new door with nobody is a slip of the keyboard.
-        if not writers and not (previous and previous.door == door):
-            known = ", ".join(sorted(roster.doors)) or "none"
-            raise EdgesigError(f"{roster.path}: nobody enrolled may open '{door}'; its doors are: {known}")
+        if door and not writers and not (previous and previous.door == door):
+            _check_door_is_known(folder, door)
         kiosk_key_path = write_kiosk_key(key, key_path, door)
         method = method_digest(recipe)
         changed = [writer for writer in writers if not (previous and is_current(previous, writer, method))]
@@ -82,6 +72,29 @@ def export_folder(
 
         write_bundle(output, key, recipe, records(), sequence, door)
     return Export(list(badges), [writer.name for writer in changed], sequence, kiosk_key_path)
+
+
+def _people(folder: Path, door: str | None, tell: Tell) -> tuple[list[Writer], dict[str, list[str]]]:
+    """Who belongs in the bundle, and their badges."""
+    everyone = {writer.name: writer for writer in scan_folder(folder)}
+    roster, leavers = read_roster(folder), read_leavers(folder)
+    badges = roster.admitted(everyone, door)
+    for warning in roster.warnings(everyone, door):
+        tell(warning)
+    for name in sorted(leavers.intersection(badges)):
+        tell(f"{name}: listed in {LEAVERS_NAME}; left out")
+        del badges[name]
+    if len(badges) > MAX_USERS:
+        raise EdgesigError(f"{folder}: more than the limit of {MAX_USERS:,} users")
+    return [everyone[name] for name in badges], badges
+
+
+def _check_door_is_known(folder: Path, door: str) -> None:
+    """A door's last person may leave; but a new door that nobody is given is a slip of the keyboard."""
+    roster = read_roster(folder)
+    if roster.has_doors and door not in roster.doors:
+        known = ", ".join(sorted(roster.doors)) or "none"
+        raise EdgesigError(f"{roster.path}: nobody may open '{door}'; its doors are: {known}")
 
 
 def _previous_bundle(output: Path, key: SiteKey, tell: Tell) -> Bundle | None:

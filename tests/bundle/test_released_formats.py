@@ -4,13 +4,13 @@ import json
 from pathlib import Path
 
 import pytest
-from edgesig.matching.attempt import judge
-from edgesig.matching.matcher import Matcher
 
 from edgesig.bundle.keys import load_kiosk_key, load_site_key
 from edgesig.bundle.layout import VERSION
 from edgesig.bundle.reader import Bundle
 from edgesig.files.signatures import read_signature
+from edgesig.matching.attempt import judge
+from edgesig.matching.matcher import Matcher
 
 FIXTURES = Path(__file__).parents[1] / "fixtures" / "bundles"
 FOLDERS = [FIXTURES / f"v{version}" for version in range(1, VERSION + 1)]
@@ -24,7 +24,9 @@ def test_the_site_key_still_gives_the_same_door_key(folder):
 
 @pytest.mark.parametrize("folder", FOLDERS, ids=lambda folder: folder.name)
 def test_bundles_still_give_the_same_verdicts(folder):
-    for method, verdicts in json.loads((folder / "verdicts.json").read_text()).items():
+    by_method = json.loads((folder / "verdicts.json").read_text())
+    assert [state for state, _ in by_method["fused"].values()] == ["match", "no_match"]
+    for method, verdicts in by_method.items():
         with Bundle(folder / f"{method}.bundle", load_kiosk_key(folder / "site.key.front.kiosk")) as bundle:
             assert (bundle.recipe.method, bundle.door, bundle.resolve("007")) == (method, "front", "Zoë")
             template = bundle.template("Zoë")

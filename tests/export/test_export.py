@@ -8,11 +8,11 @@ import time
 from pathlib import Path
 
 import pytest
-from edgesig.files.recipes import shipped_recipe
 
 from edgesig.bundle.keys import load_kiosk_key
 from edgesig.bundle.layout import HEADER
 from edgesig.bundle.reader import Bundle
+from edgesig.files.recipes import shipped_recipe
 from edgesig.files.signature_csv import write_csv
 from edgesig.training.export import MIN_USERS_FOR_WORKERS, export_folder
 from edgesig.training.generated import GeneratedWriter, write_enrolment_folder
@@ -182,3 +182,15 @@ def test_a_mistyped_door_is_refused_but_a_doors_last_person_may_leave(export, in
     Path("people/users.csv").write_text("user,badge,doors\nal,1,front\n")
     export("--door", "lab")
     assert inspect()["users"] == []
+
+
+def test_a_leaver_is_left_out_with_their_badge(export, inspect):
+    Path("people/users.csv").write_text("user,badge\nal,1\n")
+    Path("people/revoked.txt").write_text("al\n")
+    assert "al: listed in revoked.txt; left out" in export().stderr
+    assert (inspect()["users"], inspect()["badges"]) == (["bo"], {})
+
+
+def test_the_security_level_reaches_the_bundle(export, inspect):
+    export("--security", "strict")
+    assert inspect()["security"] == "strict"

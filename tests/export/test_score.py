@@ -1,10 +1,15 @@
 import json
+import re
 from pathlib import Path
 
 import pytest
 
+from edgesig.files.recipes import shipped_recipe
 from edgesig.files.signature_csv import write_csv
 from edgesig.files.signatures import read_signature
+from edgesig.matching.ink import Ink
+from edgesig.private import private_folder
+from edgesig.training.export import export_folder
 from edgesig.training.generated import GeneratedWriter
 from tests.support import formats
 
@@ -50,6 +55,19 @@ def test_a_changed_bundle_is_a_fault_whoever_it_concerns(score, edgesig):
     inspected = edgesig("inspect", "site.bundle", "--key", "site.key", exit_code=3)
     for result in (score("bo", "own.csv", exit_code=3), inspected):
         assert result.output.startswith("edgesig: site.bundle: ") and result.output.count("\n") == 1
+
+
+def test_a_pen_without_a_needed_channel_is_refused_by_name(score):
+    for number in range(5):
+        ink = GeneratedWriter(1).genuine(number)
+        ink.column("altitude")[:] = 50 + ink.column("x") / 10
+        write_csv(
+            Ink(ink.rows, ink.channels | {"altitude"}), private_folder(Path("tilted/al")) / f"{number}.csv"
+        )
+    write_csv(ink.with_channels(frozenset({"pressure"})), Path("flat.csv"))
+    recipe = shipped_recipe("dtw").changed(features=("vx", "vy", "altitude"), feature_weights={})
+    export_folder(Path("tilted"), Path("site.bundle"), Path("site.key"), recipe)
+    assert re.search("flat.csv: .*altitude", score("al", "flat.csv", exit_code=3).stderr)
 
 
 @pytest.mark.parametrize("make", [formats.mcyt, formats.signature_pad])
