@@ -67,11 +67,10 @@ def parse_iso(record: bytes) -> Ink:
 def _times(channels: dict[str, _Channel], values: dict[str, Array], count: int) -> Array:
     if "T" in values:
         return values["T"] / channels["T"].scale
-    if "DT" in values:
-        return np.cumsum(values["DT"]) / channels["DT"].scale
-    if "DT" in channels:
-        return np.linspace(0, (count - 1) / channels["DT"].scale, count)
-    raise FormatError("its samples have no time: it lacks both T and DT")
+    if "DT" not in channels:
+        raise FormatError("its samples have no time: it lacks both T and DT")
+    ticks: Array = np.cumsum(values["DT"]) if "DT" in values else np.arange(count)
+    return ticks / channels["DT"].scale
 
 
 def _channel(name: str, stream: io.BytesIO) -> _Channel:
