@@ -51,7 +51,9 @@ class ForkedDaemon(Daemon):
 
 
 def run_kills(site, kills, seed):
-    FORKS.set_forkserver_preload(["benchmarks.stress", "edgesig.daemon.service", "sklearn.mixture"])
+    FORKS.set_forkserver_preload(
+        [__name__, "edgesig.training.export", "edgesig.daemon.service", "sklearn.mixture"]
+    )
     chance, broken = random.Random(seed), []
     many = {"lockout_failures": 10**6, "slowdown_failures": 10**6, "terminals": [os.getuid()]}
     with ForkedDaemon(site.bundle, site.kiosk_key, **many) as door:

@@ -33,8 +33,8 @@ MESSAGES = {  # what is sent, and what the answer must hold
         b"over",
     ),
     "a million quotes and backslashes": ([b'"\\' * 10**6 + b"\0"], b"InvalidParameter"),
-    "a name of a million letters": ([call("Verify", user="a" * 10**6)], b"NotEnrolled"),
-    "a name of 300,000 accents": ([call("Verify", user="\u0301\u0316" * 150_000)], b"NotEnrolled"),
+    "a name of a million letters": ([call("Verify", user="a" * 10**6)], b"characters"),
+    "a name of 300,000 accents": ([call("Verify", user="\u0301\u0316" * 150_000)], b"characters"),
     "10,001 samples": ([call("VerifyInk", user="bob", samples=[SAMPLE] * 10_001)], b"over"),
     "10,000 samples at one instant": (
         [call("VerifyInk", user="bob", samples=[SAMPLE] * 10_000)],

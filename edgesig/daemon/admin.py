@@ -3,6 +3,7 @@
 import asyncio
 import base64
 import functools
+from contextlib import suppress
 from pathlib import Path
 from sqlite3 import Connection as Transaction
 from typing import Any
@@ -15,7 +16,7 @@ from edgesig.daemon.database import StateError
 from edgesig.daemon.interface import Handler, Interface
 from edgesig.daemon.kiosk import Kiosk
 from edgesig.daemon.samples import samples_to_json
-from edgesig.daemon.server import VERSION
+from edgesig.daemon.server import version
 from edgesig.daemon.turn import Unusable
 from edgesig.daemon.varlink import ADMIN, Parameters, VarlinkError, invalid
 from edgesig.errors import EdgesigError
@@ -47,7 +48,7 @@ class Admin:
             failures = {"locks": [], "slowed": False}
         pad, pen = self.kiosk.pad, self.kiosk.pad.pen
         return {
-            "version": VERSION,
+            "version": version(),
             "problems": self.kiosk.problems(),
             "bundle": described(self.kiosk.in_service),
             "pen": {
@@ -124,7 +125,8 @@ class Admin:
         except StateError as error:
             remaining.append(str(error))
         if key and bundle:
-            kiosk.switch_to(await asyncio.to_thread(kiosk.store.put_in_service, bundle.path, key))
+            with suppress(EdgesigError):  # the ledger shuts them out of the open bundle too
+                kiosk.switch_to(await asyncio.to_thread(kiosk.store.put_in_service, bundle.path, key))
         await self._note(call, "forget", None)
         return {"user": name, "enrolled": enrolled, "remaining": remaining}
 
@@ -151,7 +153,7 @@ class Admin:
         call.require_more()
         timeout = self.kiosk.timeout(timeout)
         await self.kiosk.pad.find()
-        with self.kiosk.pad.lend() as turn:
+        with self.kiosk.pad.lend(drawn=True) as turn:
             await self._note(call, "capture", None)
             try:
                 await turn.ready(timeout)

@@ -2,7 +2,7 @@
 
 import os
 import tempfile
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -48,18 +48,18 @@ class BundleStore:
             )
         key = load_kiosk_key(key_path)
         try:
-            path = self._newest(config.bundle, key)
-            with Bundle(path, key) as bundle:
-                self._check(bundle, key)
+            return self.put_in_service(self._newest(config.bundle, key), key)
         except EdgesigError as error:
             if config.bundle:
                 raise
             return InService(key, None, str(error))
-        return self.put_in_service(path, key)
 
     def put_in_service(self, path: Path, key: KioskKey) -> InService:
-        bundle = Bundle(path, key)
-        self.ledger.raise_sequence(key.fingerprint, bundle.sequence)
+        with ExitStack() as on_failure:
+            bundle = on_failure.enter_context(Bundle(path, key))
+            self._check(bundle, key)
+            self.ledger.raise_sequence(key.fingerprint, bundle.sequence)
+            on_failure.pop_all()
         return InService(key, bundle)
 
     def new_incoming(self) -> Path:

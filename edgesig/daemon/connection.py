@@ -20,8 +20,12 @@ class Connection:
         self.peer = Peer.of(client)
         self.framer = Framer()
         self.cleanup = ExitStack()  # runs when the connection closes
-        self.calls = 0
+        self.message_bytes = 0  # of the message being answered
         self.in_call = False
+
+    @property
+    def held_bytes(self) -> int:
+        return len(self.framer.buffer) + self.message_bytes
 
     async def receive(self) -> bool:
         """Reads what has come into `framer`. False once the client sends no more."""
@@ -53,7 +57,6 @@ class Connection:
                 yield
             finally:
                 self.in_call = False
-                self.calls += 1
                 loop.remove_reader(hang_up)
 
     def close(self) -> None:

@@ -96,7 +96,7 @@ class Database:
     def _session(self, fresh: bool = False) -> Iterator[sqlite3.Connection]:
         try:
             # SQLite would go on from its cache after someone deleted or overwrote the file.
-            if self.connection is None or self._look() != self.as_we_left_it:
+            if not (self.connection and self.path.exists() and self._look() == self.as_we_left_it):
                 self._open(fresh or not self.ledger.had_database)
             assert self.connection
             try:

@@ -34,6 +34,7 @@ class Pad:
         self.turn: Turn | None = None
         self._quiet = Quiet()
         self._timer: asyncio.TimerHandle | None = None
+        self._watched: int | None = None
         self._lost = asyncio.Event()
         self._wanted = asyncio.Event()
         self._tried = asyncio.Event()
@@ -71,13 +72,13 @@ class Pad:
             self._wanted.set()
 
     @contextmanager
-    def lend(self) -> Iterator[Turn]:
+    def lend(self, drawn: bool) -> Iterator[Turn]:
         if self.turn:
             raise VarlinkError("Busy")
         self._catch_up()  # what was written before the call is not the caller's
         if self.pen is None:
             raise VarlinkError("PenUnavailable", reason=self.problem)
-        self.turn = Turn(self.pen.channels, self._catch_up)
+        self.turn = Turn(self.pen.channels, self._catch_up, drawn)
         try:
             yield self.turn
         finally:
@@ -114,7 +115,8 @@ class Pad:
         if data_flows:
             self._timer = loop.call_later(READ_SECONDS, self._poll)
             return
-        loop.add_reader(self.pen.fileno(), self._poll, True)
+        self._watched = self.pen.fileno()
+        loop.add_reader(self._watched, self._poll, True)
         if self.pen.deadline is not None:
             self._timer = loop.call_at(self.pen.deadline, self._poll)
 
@@ -165,8 +167,9 @@ class Pad:
         if self._timer:
             self._timer.cancel()
             self._timer = None
-        if self.pen:
-            asyncio.get_running_loop().remove_reader(self.pen.fileno())
+        if self._watched is not None:
+            asyncio.get_running_loop().remove_reader(self._watched)
+            self._watched = None
 
     def _close(self) -> None:
         self._stop_waiting()

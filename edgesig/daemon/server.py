@@ -5,20 +5,26 @@ import logging
 import socket
 import time
 from collections import Counter
+from collections.abc import Callable
 from contextlib import suppress
-from importlib import metadata
 
 from edgesig.daemon.connection import Call, Connection
 from edgesig.daemon.interface import Interface
+from edgesig.daemon.peers import Peer
 from edgesig.daemon.rate import RateLimit
 from edgesig.daemon.varlink import MAX_MESSAGE_BYTES, SERVICE, Parameters, VarlinkError, parse_request
 
 MAX_CONNECTIONS = 64
-MAX_BUFFERED_BYTES = 2 * MAX_MESSAGE_BYTES  # unfinished messages of all connections together
+MAX_BUFFERED_BYTES = 2 * MAX_MESSAGE_BYTES  # unanswered messages of all connections together
 PENALTY_SECONDS = 0.25
-VERSION = metadata.version("edgesig")
 
 log = logging.getLogger(__name__)
+
+
+def version() -> str:
+    from importlib import metadata  # takes 1.5 MB, which a daemon that nobody asks can spare
+
+    return metadata.version("edgesig")
 
 
 class Server:
@@ -46,16 +52,18 @@ class Server:
                 self.connections[connection] = tasks.create_task(self._converse(connection))
                 await asyncio.sleep(0)
                 if len(self.connections) > MAX_CONNECTIONS:
-                    self._drop(self._least_deserving())
+                    self._drop_greediest(lambda connection: 1)
 
-    def _least_deserving(self) -> Connection:
-        """A newcomer always finds room, at the cost of whoever hoards connections."""
-        of_user = Counter(connection.peer.uid for connection in self.connections)
-        of_process = Counter(connection.peer for connection in self.connections)
-        return max(self.connections, key=lambda c: (not c.in_call, of_user[c.peer.uid], of_process[c.peer]))
-
-    def _drop(self, connection: Connection) -> None:
-        self.connections.pop(connection).cancel()
+    def _drop_greediest(self, cost: Callable[[Connection], int]) -> None:
+        """A newcomer always finds room, at the cost of the user, and then the process, that holds most."""
+        held: Counter[int | Peer] = Counter()
+        for connection in self.connections:
+            held[connection.peer.uid] += cost(connection)
+            held[connection.peer] += cost(connection)
+        greediest = max(
+            self.connections, key=lambda c: (held[c.peer.uid], held[c.peer], cost(c), not c.in_call)
+        )
+        self.connections.pop(greediest).cancel()
 
     async def _converse(self, connection: Connection) -> None:
         try:
@@ -75,15 +83,13 @@ class Server:
             await asyncio.sleep(0)  # reads and sends that need not wait would never let others in
             if (message := connection.framer.next_message()) is not None:
                 self.connections[connection] = self.connections.pop(connection)
+                connection.message_bytes = len(message)
                 await self._answer(connection, message)
-            elif await connection.receive():
-                self._bound_buffers()
-            else:
+                connection.message_bytes = 0
+            elif not await connection.receive():
                 return
-
-    def _bound_buffers(self) -> None:
-        if sum(len(connection.framer.buffer) for connection in self.connections) > MAX_BUFFERED_BYTES:
-            self._drop(max(self.connections, key=lambda connection: len(connection.framer.buffer)))
+            elif sum(other.held_bytes for other in self.connections) > MAX_BUFFERED_BYTES:
+                self._drop_greediest(lambda other: other.held_bytes)
 
     async def _answer(self, connection: Connection, message: bytes) -> None:
         if not self.owner_only and not self.rate.allows(connection.peer, time.monotonic()):
@@ -119,7 +125,13 @@ class Server:
 
     async def _info(self, call: Call) -> Parameters:
         names = list(self.interfaces)
-        return {"vendor": "edgesig", "product": "edgesig", "version": VERSION, "url": "", "interfaces": names}
+        return {
+            "vendor": "edgesig",
+            "product": "edgesig",
+            "version": version(),
+            "url": "",
+            "interfaces": names,
+        }
 
     async def _description(self, call: Call, interface: str) -> Parameters:
         return {"description": self._interface(interface).description}

@@ -11,7 +11,8 @@ from edgesig.matching.strokes import Strokes
 from firmware_io.pen import Notice
 from firmware_io.sample import Sample
 
-BATCH_SECONDS = 0.08
+BATCH_SECONDS = 0.25  # fewer, larger batches are cheaper to score
+DRAWN_BATCH_SECONDS = 0.05  # but ink on a screen should follow the pen
 
 
 class Unusable(Exception):
@@ -25,7 +26,7 @@ class Unusable(Exception):
 class Turn:
     """Ends by the pad's clock or by the machine's, since either may run ahead."""
 
-    def __init__(self, channels: frozenset[str], catch_up: Callable[[], float]) -> None:
+    def __init__(self, channels: frozenset[str], catch_up: Callable[[], float], drawn: bool) -> None:
         self.channels = channels
         self.catch_up = catch_up  # reads the pen now, and tells when the pad will be clear of earlier ink
         self.is_open = False  # until it is, ink belongs to whoever wrote before
@@ -34,6 +35,7 @@ class Turn:
         self.lead = 0.0  # of the samples' clock over the machine's
         self._pending: list[Sample] = []
         self._strokes = Strokes(air=False)  # only for its rule of when a signature has ended
+        self._batch = DRAWN_BATCH_SECONDS if drawn else BATCH_SECONDS
         self._taken_at = 0.0
         self._notice: str | None = None
         self._fault: Exception | None = None
@@ -115,7 +117,7 @@ class Turn:
             self.ends_at = now
         elif self._strokes.deadline != deadline:
             self.ends_at = now + QUIET_SECONDS
-        if lifted or self._strokes.ended or now >= self._taken_at + BATCH_SECONDS:  # a lift may be a match
+        if lifted or self._strokes.ended or now >= self._taken_at + self._batch:  # a lift may be a match
             self._wake.set()
 
     async def _sleep(self, until: float) -> None:

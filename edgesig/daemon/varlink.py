@@ -14,6 +14,7 @@ ADMIN = "io.edgesig.Admin"
 
 MAX_MESSAGE_BYTES = 2 << 20
 MAX_DEPTH = 16
+MAX_TEXT = 1024  # characters of a method's name or of a parameter, which errors may quote
 MAX_VALUES = 80_000  # a parsed value takes some twenty times the bytes of `{},`
 
 Parameters = dict[str, Any]
@@ -77,7 +78,7 @@ def parse_request(message: bytes) -> Request:
         raise invalid("message: not JSON in UTF-8") from None
     if not isinstance(call, dict):
         raise invalid("message: not an object")
-    if not isinstance(call.get("method"), str):
+    if not isinstance(call.get("method"), str) or len(call["method"]) > MAX_TEXT:
         raise invalid("method")
     for field, kind in {"parameters": dict, "more": bool, "oneway": bool}.items():
         if not isinstance(call.get(field), kind | None):

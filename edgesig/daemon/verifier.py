@@ -28,7 +28,7 @@ class Verifier:
             timeout = self.kiosk.timeout(timeout)
             self.kiosk.admissible(user)
             await self.kiosk.pad.find()
-            with self.kiosk.pad.lend() as turn, trial.alone(turn):
+            with self.kiosk.pad.lend(drawn=bool(ink)) as turn, trial.alone(turn):
                 await trial.begin(turn.channels)
                 try:
                     await turn.ready(timeout)

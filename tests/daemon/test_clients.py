@@ -77,6 +77,12 @@ def test_the_asyncvarlink_library_verifies(door, signers):
         (f"{SERVICE}.GetInterfaceDescription", {"interface": "../x"}, "InterfaceNotFound", "../x"),
         (f"{VERIFIER}.Open", {}, "MethodNotFound", f"{VERIFIER}.Open"),
         (f"{VERIFIER}.Verify", {}, "InvalidParameter", "user"),
+        (
+            f"{VERIFIER}.Verify",
+            {"user": "\u0301\u0316" * 600},
+            "InvalidParameter",
+            "user: over 1024 characters",
+        ),
         (f"{VERIFIER}.Verify", {"user": 42}, "InvalidParameter", "user"),
         (f"{VERIFIER}.Verify", {"user": "bob", "timeout": -1}, "InvalidParameter", "timeout"),
         (f"{VERIFIER}.Verify", {"user": "bob", "timeout": float("nan")}, "InvalidParameter", "timeout"),

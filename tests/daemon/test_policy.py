@@ -2,19 +2,21 @@
 
 import math
 import sqlite3
+import time
 from contextlib import closing
 
 import numpy as np
 import pytest
 
-from edgesig.matching.ink import Ink
+from edgesig.matching.ink import DOWN, Ink, T
+from edgesig.matching.limits import QUIET_SECONDS
 from tests.support.daemon import wait_until
 from tests.support.signers import ODD_NAME, failures, log_of, refusal, submit
 
 
-def disguised(ink):
+def disguised(ink, rate=100):
     """Shifted, scaled and resampled."""
-    t = np.arange(ink.column("t")[0], ink.column("t")[-1], 1 / 150)
+    t = np.arange(ink.column("t")[0], ink.column("t")[-1], 1 / rate)
     x, y, down, pressure = (
         np.interp(t, ink.column("t"), ink.column(c)) for c in ("x", "y", "down", "pressure")
     )
@@ -90,14 +92,31 @@ def test_a_replay_is_no_match(door, signers, original):
     assert failures(door) == ["alice"]
 
 
-def test_a_replay_at_the_pad_is_refused_like_any_forgery(door, signers):
+def test_a_resampled_replay_is_no_match(door, signers):
+    assert submit(door, "bob", disguised(signers.writers["bob"].genuine(1), rate=200)) == "no_match"
+
+
+def test_a_replay_at_the_pad_is_refused_no_sooner_than_any_forgery(door, signers):
     with door.client() as client:
         replies = client.stream("Verify", user="alice")
         next(replies)
+        began = time.monotonic()
         door.pad.play(signers.writers["alice"].genuine(0).samples(), speed=math.inf)
-        assert next(replies) == {"state": "writing"}
-        wait_until(lambda: log_of(door, limit=1)[0]["user"] == "alice")
-        assert list(replies) == [{"state": "no_match"}]
+        assert list(replies) == [{"state": "writing"}, {"state": "no_match"}]
+    assert time.monotonic() - began > QUIET_SECONDS / 2
+
+
+def test_a_scribble_does_not_hide_the_replay_before_it(door, signers):
+    copy = signers.writers["alice"].genuine(0)
+    copy, scribble = copy[: len(copy) * 90 // 100], signers.forged("bob")
+    copy.rows[-1, DOWN] = 0
+    scribble.rows[:, T] += copy.column("t")[-1] + 0.5
+    with door.client() as client:
+        replies = client.stream("Verify", user="alice", ink=True)
+        next(replies)
+        door.play(Ink(np.vstack([copy.rows, scribble.rows]), copy.channels))
+        assert list(replies)[-1] == {"state": "no_match"}
+    assert log_of(door, limit=1)[0]["reason"] == "replay"
 
 
 def test_revoking_ends_an_attempt_until_it_is_lifted(door, signers):

@@ -12,8 +12,9 @@ import pytest
 from tests.support.daemon import Daemon, wait_until
 
 ACTIVATE = """
-import os, sys
-for target, descriptor in enumerate([os.dup(int(text)) for text in sys.argv[1].split()], 3):
+import fcntl, os, sys
+copies = [fcntl.fcntl(int(text), fcntl.F_DUPFD_CLOEXEC, 9) for text in sys.argv[1].split()]
+for target, descriptor in enumerate(copies, 3):
     os.dup2(descriptor, target)
 os.execve(sys.argv[2], sys.argv[2:], os.environ | {"LISTEN_PID": str(os.getpid())})
 """

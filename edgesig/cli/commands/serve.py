@@ -1,5 +1,7 @@
 """`edgesig serve`."""
 
+import logging
+import sys
 from pathlib import Path
 from typing import Any
 
@@ -20,8 +22,8 @@ PATH = click.Path(path_type=Path, readable=False)
 @click.option("--state", type=PATH, help=f"Locks, log and installed bundle.  [default: {DEFAULT_STATE}]")
 def command(config: Path | None, **flags: Any) -> None:
     """Run the daemon that reads the pen and answers controllers."""
-    import logging
-
+    # asyncio does without TLS, which takes over a megabyte and is of no use on a Unix socket.
+    sys.modules.setdefault("ssl", None)  # type: ignore[arg-type]
     from edgesig.daemon.service import serve
 
     logging.basicConfig(format="edgesig: %(message)s", level=logging.INFO)
