@@ -91,10 +91,10 @@ def _write(plan: Plan, random: np.random.Generator) -> Ink:
     # The log-logistic curve is close to the theory's lognormal and needs no error function.
     elapsed = np.maximum(t[:, None] - starts + 0.6 * seconds, 0) / (1.1 * seconds)
     progress = elapsed**6 / (1 + elapsed**6)
-    position = progress @ np.diff(targets, axis=0, prepend=0) + START_MM + random.uniform(-5, 5, 2)
+    x, y = (progress @ np.diff(targets, axis=0, prepend=0) + START_MM + random.uniform(-5, 5, 2)).T
 
     down = ~plan.in_air[np.searchsorted(starts, t, side="right") - 1]
     down[-1] = False
     pressure = np.interp(t, starts + seconds / 2, plan.pressure + random.normal(0, 0.03, count))
     landing = np.convolve(down, np.ones(7) / 7, mode="same")
-    return Ink.from_columns(t, *position.T, down, pressure=np.clip(pressure * landing, 0.1, 1) * down)
+    return Ink.from_columns(t, x, y, down, pressure=np.clip(pressure * landing, 0.1, 1) * down)

@@ -21,7 +21,7 @@ PATH = click.Path(path_type=Path, readable=False)
 @socket_option
 @json_option
 @click.pass_context
-def command(ctx: click.Context, config: Path | None, as_json: bool, **flags: Any) -> None:
+def command(ctx: click.Context, /, config: Path | None, as_json: bool, **flags: Any) -> None:
     """Check the socket, key, bundle, pen and permissions, and say how to mend each.
 
     Exits with 0 if the kiosk is in order, and otherwise with 3.
