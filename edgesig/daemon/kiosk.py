@@ -69,7 +69,7 @@ class Kiosk:
 
     def announce(self) -> None:
         if bundle := self.in_service.bundle:
-            log.info("serving %s: %d users, sequence %d", bundle.path, bundle.user_count, bundle.sequence)
+            log.info("serving %s, sequence %d", bundle.path, bundle.sequence)
         else:
             log.warning("no bundle: %s", self.in_service.problem)
 

@@ -81,6 +81,8 @@ async def obey(signals: asyncio.Queue[int], kiosk: Kiosk, read_config: Callable[
 
 @contextmanager
 def exclusive(state: Path) -> Iterator[None]:
+    if state.is_file():
+        raise EdgesigError(f"{state}: the state must be a folder")
     descriptor = os.open(private_folder(state), os.O_RDONLY)
     try:
         try:

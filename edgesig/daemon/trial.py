@@ -1,6 +1,7 @@
 """The door's policy around one attempt: admission, the charge, the replay check and the audit entry."""
 
 import asyncio
+import logging
 import math
 from collections.abc import Iterator
 from concurrent.futures import Future
@@ -29,6 +30,8 @@ OUTCOMES = {
     "PermissionDenied": "denied",
 }
 
+log = logging.getLogger(__name__)
+
 
 class Trial:
     """As a context, it turns any fault into an error reply, and records the outcome once that is sent."""
@@ -56,9 +59,13 @@ class Trial:
         asyncio.get_running_loop().call_soon(self._record)
         if isinstance(error, VarlinkError):
             self.entry.outcome, self.entry.reason = OUTCOMES[error.name], error.parameters.get("reason")
-        elif isinstance(error, EdgesigError):
-            self.entry.outcome, self.entry.reason = "unavailable", str(error)
-            raise VarlinkError("PenUnavailable", reason=str(error)) from None
+        elif isinstance(error, Exception) and not isinstance(error, ConnectionError):
+            reason = str(error)
+            if not isinstance(error, EdgesigError):
+                log.error("an attempt failed", exc_info=error)
+                reason = "edgesig itself is at fault; see the daemon's journal"
+            self.entry.outcome, self.entry.reason = "unavailable", reason
+            raise VarlinkError("PenUnavailable", reason=reason) from None
 
     @contextmanager
     def alone(self, turn: Turn | None) -> Iterator[None]:

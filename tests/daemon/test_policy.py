@@ -94,6 +94,7 @@ def test_a_replay_is_no_match(door, signers, original):
 
 def test_a_resampled_replay_is_no_match(door, signers):
     assert submit(door, "bob", disguised(signers.writers["bob"].genuine(1), rate=200)) == "no_match"
+    assert log_of(door, limit=1)[0]["reason"] == "replay"
 
 
 def test_a_replay_at_the_pad_is_refused_no_sooner_than_any_forgery(door, signers):
