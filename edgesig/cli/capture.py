@@ -4,7 +4,7 @@ import select
 import time
 from collections.abc import Callable
 
-from edgesig.daemon.client import Client
+from edgesig.daemon.client import Caller
 from edgesig.daemon.varlink import VarlinkError
 from edgesig.errors import EdgesigError
 from edgesig.matching.ink import Ink
@@ -63,7 +63,7 @@ class LocalPen:
 
 
 class DaemonsPen:
-    def __init__(self, admin: Client, timeout: float) -> None:
+    def __init__(self, admin: Caller, timeout: float) -> None:
         self.admin, self.timeout = admin, timeout
 
     def capture(self, prompt: Prompt) -> Ink:

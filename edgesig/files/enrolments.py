@@ -1,6 +1,6 @@
 """Changes one person's signatures in an enrolment folder: all of the change, or none of it.
 
-Their next folder is built in `.incoming`, and the present one waits in `.outgoing` while the two change places.
+Their next folder is built in `.incoming`. The present one waits in `.outgoing` while they change places.
 """
 
 import shutil

@@ -1,4 +1,4 @@
-"""revoked.txt: who has left. It lies in the enrolment folder, so it outlasts any kiosk and any workstation."""
+"""revoked.txt: who has left. In the enrolment folder, it outlasts any kiosk and any workstation."""
 
 from collections.abc import Collection
 from pathlib import Path

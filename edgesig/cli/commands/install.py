@@ -1,16 +1,14 @@
 """`edgesig install`."""
 
-import base64
+import io
 from collections.abc import Iterator
 from pathlib import Path
 
 import click
 
-from edgesig.cli.admin import administers, describe_bundle
-from edgesig.daemon.client import Client
+from edgesig.cli.admin import describe_bundle, install_bundle, on_doors, report
+from edgesig.cli.doors import Doors
 from edgesig.daemon.varlink import Parameters
-
-CHUNK_BYTES = 192 << 10
 
 
 def show(result: Parameters) -> Iterator[str]:
@@ -21,13 +19,17 @@ def show(result: Parameters) -> Iterator[str]:
 
 @click.command()
 @click.argument("bundle", type=click.Path(path_type=Path, allow_dash=True, readable=False))
-@administers(show)
-def command(admin: Client, bundle: Path) -> Parameters:
+@on_doors
+def command(doors: Doors, as_json: bool, bundle: Path) -> None:
     """Check BUNDLE and put it in service. With -, read it from standard input.
 
-    A bad or older bundle is refused, and the present one stays.
+    A bad or older bundle is refused, and the present one stays. Where each door has a bundle of its own,
+    use `edgesig publish`.
     """
+    name = "standard input" if str(bundle) == "-" else str(bundle)
     with click.open_file(bundle, "rb") as stream:
-        while chunk := stream.read(CHUNK_BYTES):
-            admin.call("Upload", data=base64.b64encode(chunk).decode())
-    return admin.call("Install", name="standard input" if str(bundle) == "-" else str(bundle))
+        shared = stream.read() if len(doors.hosts) > 1 else None
+        answers = doors.ask(
+            lambda admin, _: install_bundle(admin, stream if shared is None else io.BytesIO(shared), name)
+        )
+    report(doors, answers, show, as_json)

@@ -3,7 +3,7 @@
 import click
 
 from edgesig.cli.admin import administers
-from edgesig.daemon.client import Client
+from edgesig.daemon.client import Caller
 from edgesig.daemon.varlink import Parameters
 
 
@@ -15,6 +15,6 @@ def show(result: Parameters) -> list[str]:
 
 @click.command()
 @administers(show)
-def command(admin: Client) -> Parameters:
+def command(admin: Caller) -> Parameters:
     """Replace the running daemon's state if it is damaged, and readmit nobody who is revoked."""
     return admin.call("Recover")

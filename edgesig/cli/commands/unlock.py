@@ -3,7 +3,7 @@
 import click
 
 from edgesig.cli.admin import administers
-from edgesig.daemon.client import Client
+from edgesig.daemon.client import Caller
 from edgesig.daemon.varlink import Parameters
 
 
@@ -14,6 +14,6 @@ def show(result: Parameters) -> list[str]:
 @click.command()
 @click.argument("user", required=False)
 @administers(show)
-def command(admin: Client, user: str | None) -> Parameters:
+def command(admin: Caller, user: str | None) -> Parameters:
     """Clear USER's failures and lock. Without USER, clear everyone's, and the slow-down."""
     return admin.call("Unlock", user=user)

@@ -1,0 +1,21 @@
+import pytest
+
+from edgesig.daemon import config
+from tests.support.kiosks import StandInSsh
+
+
+@pytest.fixture(autouse=True)
+def workstation(tmp_path, monkeypatch):
+    """An empty current folder, with no key, settings or daemon of the real machine's in reach."""
+    folder = tmp_path / "workstation"
+    folder.mkdir()
+    monkeypatch.chdir(folder)
+    monkeypatch.setenv("EDGESIG_KEY", str(folder / "site.key"))
+    monkeypatch.setattr(config, "DEFAULT_CONFIG", tmp_path / "absent.toml")
+    monkeypatch.setattr(config, "DEFAULT_SOCKET", tmp_path / "absent.sock")
+    return folder
+
+
+@pytest.fixture
+def ssh(tmp_path, monkeypatch):
+    return StandInSsh(tmp_path / "ssh", monkeypatch)

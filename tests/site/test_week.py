@@ -1,0 +1,182 @@
+"""A clinic's week, by the commands in docs/sites.md, against three daemons behind sshd."""
+
+import itertools
+import json
+import re
+import shlex
+import shutil
+from contextlib import ExitStack
+from pathlib import Path
+
+import pytest
+
+from edgesig.bundle.keys import load_kiosk_key
+from edgesig.bundle.reader import Bundle, is_bundle
+from edgesig.daemon.varlink import VarlinkError
+from edgesig.training.generated import GeneratedWriter, write_enrolment_folder
+from tests.support.daemon import Daemon
+from tests.support.enrolling import attend, signatures
+from tests.support.kiosks import LoopbackSsh, run
+
+pytestmark = [pytest.mark.system, pytest.mark.timeout(900)]
+
+MANUAL = (Path(__file__).parents[2] / "docs/sites.md").read_text()
+DOORS = ("front", "lab", "pharmacy")
+SEEDS = {"alice": 1, "bob": 2, "carol": 3, "dana": 4}
+PEOPLE, ROSTER = Path("people"), Path("people/users.csv")
+OUT = "NotEnrolled"
+
+
+def manual(heading):
+    """The section's commands, as arguments of edgesig."""
+    section = MANUAL.partition(f"### {heading}\n")[2].partition("\n##")[0]
+    lines = "".join(re.findall(r"```sh\n(.*?)```", section, re.DOTALL)).splitlines()
+    assert 1 <= len(lines) <= 2
+    return [shlex.split(line.partition("edgesig ")[2]) for line in lines]
+
+
+class Clinic:
+    def __init__(self, ssh, cleanup):
+        self.ssh, self.cleanup, self.doors = ssh, cleanup, {}
+        self.numbers = itertools.count(100)  # a signature used twice would be a replay
+
+    def new_card(self, door, key=None):
+        if old := self.doors.get(door):
+            old.kill()
+            shutil.rmtree(old.state)
+        self.doors[door] = daemon = Daemon()
+        if key:
+            daemon.configure(key=shutil.copy(key, daemon.folder))
+        self.ssh.add(f"{door}.example", self.cleanup.enter_context(daemon))
+
+    def setup(self, door, key, bundle):
+        """What `edgesig setup` does, less systemd."""
+        self.new_card(door, key)
+        run("install", bundle, "--socket", self.doors[door].socket)
+
+    def tries(self, user, claim=None):
+        """What each door says to the user's own signature."""
+        return [self.tries_at(door, user, claim) for door in DOORS]
+
+    def tries_at(self, door, user, claim=None):
+        try:
+            return self.doors[door].sign(
+                claim or user, GeneratedWriter(SEEDS[user]).genuine(next(self.numbers))
+            )
+        except VarlinkError as error:
+            return error.name
+
+    def files_naming(self, user):
+        roots = [Path.cwd(), *(daemon.folder for daemon in self.doors.values())]
+        key, found = load_kiosk_key(Path("site.key")), []
+        for path in (path for root in roots for path in root.rglob("*")):
+            if is_bundle(path):
+                with Bundle(path, key) as bundle:
+                    found += [path] * (user in bundle.users())
+            elif "site.key" in path.name:
+                continue  # random letters
+            elif user in path.name or (path.is_file() and user.encode() in path.read_bytes()):
+                found.append(path)
+        return found
+
+
+@pytest.fixture
+def clinic(tmp_path, monkeypatch):
+    with LoopbackSsh(tmp_path / "ssh", monkeypatch) as ssh, ExitStack() as cleanup:
+        clinic = Clinic(ssh, cleanup)
+        write_enrolment_folder(PEOPLE, {name: SEEDS[name] for name in ("alice", "bob", "carol")})
+        ROSTER.write_text("user,badge,doors\nalice,0001,*\nbob,0002,*\ncarol,0003,front; lab\n")
+        doors = re.search(r"```toml\n(.*?)```", MANUAL, re.DOTALL)[1]
+        (PEOPLE / "site.toml").write_text(f'method = "dtw"\nsecurity = "convenient"\n{doors}')
+        for door in DOORS:
+            clinic.new_card(door)
+        told = run("publish", PEOPLE, exit_code=3).stderr
+        for door in DOORS:
+            key, bundle = re.search(rf"{door}: there is no key.* with (\S+) and (\S+)", told).groups()
+            clinic.setup(door, key, bundle)
+        yield clinic
+
+
+def test_the_week(clinic, workstation, tmp_path):
+    assert clinic.tries("bob") == ["match"] * 3
+    assert clinic.tries("carol") == ["match", "match", OUT]
+
+    enroll, publish = manual("A new hire")
+    ROSTER.write_text(ROSTER.read_text() + "dana,0004,lab; pharmacy\n")
+    status, output = attend(clinic.doors["front"].pad, signatures(SEEDS["dana"]), *enroll)
+    assert status == 0, output
+    run(*publish)
+    assert clinic.tries("dana", "0004") == [OUT, "match", "match"]
+
+    (publish,) = manual("A reissued badge")
+    ROSTER.write_text(ROSTER.read_text().replace("0001", "0005"))
+    run(*publish)
+    assert clinic.tries("alice", "0001") == [OUT] * 3
+    assert clinic.tries("alice", "0005") == ["match"] * 3
+    backup = shutil.copytree(workstation, tmp_path / "backup")
+
+    revoke, publish = manual("A leaver")
+    clinic.ssh.disconnect("lab.example")
+    assert "edgesig: lab: not reached" in run(*revoke, exit_code=3).stderr
+    assert clinic.tries("bob") == [OUT, "match", OUT]
+    assert "not done at lab;" in run(*publish, exit_code=3).stderr
+    clinic.ssh.connect("lab.example")
+    status, summary = manual("A look at the doors")
+    assert re.findall(r"^(\w+): +(OLD|BEHIND)", run(*status).stdout, re.MULTILINE) == [
+        ("lab", "OLD"),
+        ("lab", "BEHIND"),
+    ]
+    run(*publish)
+    assert not re.search("OLD|BEHIND", run(*status).stdout)
+    assert clinic.tries("bob") == clinic.tries("bob", "0002") == [OUT] * 3
+    assert re.search(r"^bob +4 +0 +0%$", run(*summary).stdout, re.MULTILINE)
+
+    (_, _, key, _, bundle), publish = manual("A dead SD card")
+    clinic.setup("lab", key, PEOPLE / ".bundles" / bundle)
+    assert clinic.tries_at("lab", "bob") == OUT
+    run(*publish)
+    assert clinic.doors["lab"].admin("Status")["revoked"] == ["bob"]
+    assert clinic.tries_at("lab", "dana") == "match"
+
+    # The worst case: the backup is from before the leaver, and another card has just died.
+    (rebuild,) = manual("A lost workstation")
+    restore(backup, workstation)
+    clinic.setup("front", backup / "site.key.front.kiosk", backup / "people/.bundles/front.bundle")
+    assert "bob: was revoked at" in run(*rebuild).stderr
+    assert clinic.tries("bob") == [OUT] * 3
+    assert clinic.tries("alice") == ["match"] * 3
+
+    (forget,) = manual("An erasure")
+    clinic.ssh.disconnect("pharmacy.example")
+    assert "edgesig: pharmacy: not reached" in run(*forget, input="y\n", exit_code=3).stderr
+    assert clinic.files_naming("bob")
+    clinic.ssh.connect("pharmacy.example")
+    run(*forget, input="y\n")
+    assert clinic.files_naming("bob") == []
+    assert clinic.tries("bob") == [OUT] * 3
+
+    # Not even the old backup and a new card together bring back someone who was erased.
+    restore(backup, workstation)
+    clinic.setup("lab", backup / "site.key.lab.kiosk", backup / "people/.bundles/lab.bundle")
+    assert "bob: was erased at" in run(*rebuild).stderr
+    assert clinic.tries("bob") == [OUT] * 3
+    assert clinic.tries("dana") == [OUT, "match", "match"]
+
+
+def restore(backup, workstation):
+    """Only the enrolment folder and KEY."""
+    for path in workstation.iterdir():
+        shutil.rmtree(path) if path.is_dir() else path.unlink()
+    shutil.copytree(backup / "people", PEOPLE, ignore=shutil.ignore_patterns(".bundles"))
+    shutil.copy(backup / "site.key", workstation)
+
+
+def test_names_reach_a_real_sshd_as_text(tmp_path, monkeypatch):
+    name = f"-x $(touch {tmp_path.name}) `id`; 'ö\""
+    with LoopbackSsh(tmp_path / "ssh", monkeypatch) as ssh, Daemon() as door:
+        ssh.add("front.example", door)
+        answer = json.loads(run("revoke", "--kiosk", "front.example", "--json", "--", name).stdout)
+        assert answer["kiosks"]["front.example"]["user"] == name
+        assert door.admin("Status")["revoked"] == [name]
+        (ssh.folder / "known_hosts").write_text("")
+        assert "log in once with ssh" in run("status", "--kiosk", "front.example", exit_code=3).stderr
