@@ -82,8 +82,6 @@ class Comparison:
             self._measures = _FrameMeasures(gallery)
             self._measures.push(gallery.framing.frames(points))
         found = self._measures.distances()
-        if "brevity" in gallery.recipe.measures:
-            found["brevity"] = np.maximum(np.log(template["lengths"] / len(points)), 0)
         if "pressure_level" in gallery.recipe.measures:
             found["pressure_level"] = np.zeros(1)
             if gallery.variant != NO_PRESSURE:

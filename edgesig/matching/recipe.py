@@ -17,14 +17,14 @@ PRESSURE, NO_PRESSURE = VARIANTS = ("pressure", "no_pressure")
 
 # The first measure of a method is its main one.
 MEASURES = {
-    "fused": ("dtw", "histogram", "world", "pressure_level", "brevity"),
-    "dtw": ("dtw", "pressure_level", "brevity"),
+    "fused": ("dtw", "histogram", "world", "pressure_level"),
+    "dtw": ("dtw", "pressure_level"),
     "gmm-hist1": ("histogram",),
     "gmm-hist2": ("histogram",),
     "gmm-like": ("likelihood",),
     "gmm-world": ("world",),
     "global-gmm": ("world",),
-    "neural": ("dtw", "encoder", "histogram", "world", "pressure_level", "brevity"),
+    "neural": ("dtw", "encoder", "histogram", "world", "pressure_level"),
 }
 METHODS = tuple(MEASURES)
 ENROLMENT_TERMS = ("length", "fewness")  # log of the references' mean seconds of ink; 1 / their number

@@ -7,9 +7,14 @@ import numpy as np
 from edgesig.matching.ink import Array, X, Y
 
 POINTS_PER_VALUE = 4
-SMOOTHING = np.hanning(11)[1:-1]
+SMOOTHING = np.hanning(15)[1:-1]
 MIN_VALUES = 4
-COPY_CORRELATION = 0.996
+COPY_LIKENESS = 0.992
+
+# Resampling gains or loses part of a sample at each end of a stroke, so a copy drifts against its original.
+LAGS = np.arange(-32, 33) / 8  # in values
+STRETCH = 5  # values that share one lag
+NEXT_LAGS = np.clip(np.arange(len(LAGS))[:, None] + np.arange(-3, 4), 0, len(LAGS) - 1)
 
 
 def speed_profile(points: Array) -> bytes:
@@ -21,16 +26,26 @@ def speed_profile(points: Array) -> bytes:
     return bytes((speeds / max(speeds.max(), 1e-9) * 255).round().astype(np.uint8))
 
 
-def likeness(profile: bytes, other: bytes) -> float:
-    """The correlation over the common prefix: an early match leaves only the start of a signature."""
+def _misfits(profile: bytes, other: bytes) -> Array:
+    """(stretches, lags), scaled so that a lag's sum is 1 minus a correlation over the common prefix."""
     count = min(len(profile), len(other))
-    if count < MIN_VALUES:
-        return 0.0
-    ours, theirs = (np.frombuffer(values, np.uint8, count).astype(np.float64) for values in (profile, other))
-    ours, theirs = ours - ours.mean(), theirs - theirs.mean()
-    norm = np.sqrt((ours @ ours) * (theirs @ theirs))
-    return float(ours @ theirs / norm) if norm else float(profile[:count] == other[:count])
+    ours, theirs = (np.frombuffer(values, np.uint8).astype(np.float64) for values in (profile, other))
+    ours, theirs = ((v - v[:count].mean()) / max(v[:count].std(), 1e-9) for v in (ours, theirs))
+    lagged = np.interp(np.arange(count)[:, None] + LAGS, np.arange(len(theirs)), theirs)
+    return np.add.reduceat((lagged - ours[:count, None]) ** 2, np.arange(0, count, STRETCH)) / (2 * count)
+
+
+def resembles(profile: bytes, other: bytes, likeness: float) -> bool:
+    """Only the common prefix counts: an early match leaves just the start of a signature."""
+    if min(len(profile), len(other)) < MIN_VALUES:
+        return profile == other
+    totals = np.where(LAGS == 0, 0, np.inf)
+    for misfits in _misfits(profile, other):
+        totals = totals[NEXT_LAGS].min(axis=1) + misfits
+        if totals.min() > 1 - likeness:
+            return False
+    return True
 
 
 def is_copy(profile: bytes, others: Iterable[bytes]) -> bool:
-    return any(likeness(profile, other) >= COPY_CORRELATION for other in others)
+    return any(resembles(profile, other, COPY_LIKENESS) for other in others)

@@ -9,7 +9,7 @@ from edgesig.matching.framing import Framing, moments
 from edgesig.matching.ink import Array, Ink
 from edgesig.matching.limits import MAX_SECONDS, MIN_EXTENT_MM, MIN_POINTS, MIN_REFERENCES, RATE
 from edgesig.matching.recipe import Recipe
-from edgesig.matching.replay import likeness, speed_profile
+from edgesig.matching.replay import resembles, speed_profile
 from edgesig.matching.resampling import extent, signature_points
 
 SHAPE = Recipe(
@@ -67,7 +67,7 @@ def _duplicates(references: Mapping[str, Array]) -> dict[str, str]:
     for name, points in references.items():
         profile = speed_profile(points)
         for earlier, other in profiles.items():
-            if abs(len(profile) - len(other)) <= 1 and likeness(profile, other) >= DUPLICATE_LIKENESS:
+            if abs(len(profile) - len(other)) <= 1 and resembles(profile, other, DUPLICATE_LIKENESS):
                 dropped.setdefault(name, f"it is a duplicate of {earlier}")
         profiles[name] = profile
     return dropped

@@ -13,6 +13,7 @@ STRAY_SECONDS = 0.3  # a first or last dot this far from the rest is stray
 STILL_MM = 0.3  # a tip that stays this close to one spot is resting
 REST_SECONDS = 0.4  # how much of one rest counts as writing
 GAP_SECONDS = 0.1  # a longer silence is a jump, not slow movement
+MAX_PERIOD_SECONDS = 0.02
 MIN_STEP_SECONDS = 0.001  # bounds what can be held back
 
 
@@ -28,8 +29,9 @@ class Strokes:
         self.overran = False
         self._air = air
         self._kept: list[list[float]] = []
-        self._held: list[list[float]] = []  # in both lists, T is the time since the row before
+        self._held: list[list[float]] = []
         self._previous: list[float] | None = None
+        self._period = 1 / RATE  # a jump takes one of the pen's own steps, so ink time suits any rate
         self._down = False
         self._inked = False
         self._stray_until = -math.inf  # the current stroke is a stray dot unless it moves after this
@@ -98,13 +100,13 @@ class Strokes:
             self._stray_until = t + DOT_SECONDS - MIN_STEP_SECONDS / 2
 
     def _hold(self, row: list[float]) -> None:
-        step, azimuth = 1 / RATE, row[AZIMUTH]
+        step, azimuth = self._period, row[AZIMUTH]
         if self._previous is not None:
             elapsed = row[T] - self._previous[T]
             if elapsed < MIN_STEP_SECONDS:
                 return
             if elapsed <= GAP_SECONDS:
-                step = elapsed
+                step, self._period = elapsed, min(elapsed, MAX_PERIOD_SECONDS)
             azimuth += 360 * round((self._previous[AZIMUTH] - azimuth) / 360)
         row[AZIMUTH] = azimuth
         self._previous = row

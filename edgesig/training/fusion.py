@@ -12,9 +12,11 @@ from edgesig.matching.recipe import Recipe
 from edgesig.training.protocol import GENUINE, RANDOM, SKILLED
 from edgesig.training.trials import Trials
 
-RIDGE = 1e-3
+RIDGE = 0.01  # holds back the side terms, which would learn how the corpora differ
+MAIN_RIDGE = 3e-4
 ORDINARY = 95  # the percentile of enrolments past which variety or simplicity buys nothing more
 FAR_OUT = 1e9
+MIN_FEWNESS_SPREAD = 0.02  # a dropped reference here and there cannot tell what their number is worth
 
 Input = tuple[dict[str, float], float | None]  # a sum of terms, and the lower bound of its weight
 
@@ -34,10 +36,11 @@ def _ranges(recipe: Recipe, readings: Array) -> dict[str, tuple[float, float]]:
     return {term: (round(float(low), 4), round(float(high), 4)) for term, (low, high) in ranges.items()}
 
 
-def _inputs(recipe: Recipe) -> list[Input]:
+def _inputs(recipe: Recipe, fewness: Array) -> list[Input]:
     """A greater distance may never raise the score. A method of one measure keeps that measure's ranking."""
     inputs: list[Input] = [({m: -1.0, usual(m): float(recipe.centred)}, 0.0) for m in recipe.measures]
-    inputs.append(({"fewness": 1.0}, None))
+    if fewness.std() > MIN_FEWNESS_SPREAD:
+        inputs.append(({"fewness": 1.0}, None))
     if len(recipe.measures) > 1:
         inputs += [({usual(recipe.measures[0]): -1.0}, 0.0), ({"length": 1.0}, None)]
     return inputs
@@ -46,7 +49,7 @@ def _inputs(recipe: Recipe) -> list[Input]:
 def _fit(
     recipe: Recipe, groups: Sequence[Trials], kind: int, clipping: Calibration
 ) -> dict[str, float] | None:
-    inputs = _inputs(recipe)
+    inputs = _inputs(recipe, np.concatenate([group.readings["fewness"] for group in groups]))
     tables, signs, shares = [], [], []
     for group in groups:
         kinds = group.probes["kind"][group.readings["probe"]]
@@ -74,11 +77,11 @@ def _fit(
 def _logistic(
     table: Array, signs: Array, shares: Array, lower_bounds: list[float | None]
 ) -> tuple[Array, float]:
-    mean, deviation = table.mean(axis=0), table.std(axis=0)
+    mean, deviation = table.mean(axis=0), table[signs > 0].std(axis=0)  # impostors' outliers would swamp it
     deviation[deviation < 1e-6] = np.inf  # a constant input gets no weight
     signed = np.column_stack([(table - mean) / deviation, np.ones(len(table))]) * signs[:, None]
     shares = shares / shares.sum()
-    ridge = np.append(np.full(table.shape[1], RIDGE), 0)
+    ridge = np.array([MAIN_RIDGE, *[RIDGE] * (table.shape[1] - 1), 0])
 
     def loss(weights: Array) -> tuple[float, Array]:
         margins = signed @ weights
