@@ -1,0 +1,122 @@
+"""The reports: one page each, which loads nothing and runs nothing."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from edgesig.matching.catalogue import CATALOGUE
+from edgesig.private import write_private
+from edgesig.training.evaluation import RATE_NAMES, Evaluation
+from edgesig.training.protocol import GENUINE, RANDOM, SKILLED, episodes
+from edgesig.training.rates import eer
+from edgesig.training.reports import charts
+from edgesig.training.selection.choice import Selection
+from edgesig.training.selection.proposals import IMPOSTOR_OF, PAPER_SIZE
+from edgesig.training.selection.search import all_subsets
+from edgesig.training.selection.stand_in import StandIn
+
+WORST_WRITERS = 10
+CRITERION_NAMES = {
+    "eer": "Stand-in's softened EER (%)",
+    "fisher": "Fisher's J′",
+    "mi": "Mutual information (bits)",
+}
+
+
+@dataclass(frozen=True)
+class WriterRow:
+    name: str
+    errors: dict[int, tuple[int, int]]  # by kind of probe: how many were judged wrongly, of how many
+    eer: float | None  # with a threshold of the writer's own
+
+    @property
+    def trouble(self) -> float:
+        return sum(wrong / count for wrong, count in self.errors.values() if count)
+
+
+def worst_writers(evaluation: Evaluation) -> list[WriterRow]:
+    """Without a threshold, errors are counted at the one where the FRR equals the EER."""
+    scores, kinds, thresholds = evaluation.scores, evaluation.probes["kind"], evaluation.thresholds
+    if not np.isfinite(thresholds).all():
+        rate = evaluation.rates["skilled_eer"] or evaluation.rates["random_eer"]
+        if rate is None:
+            return []
+        thresholds = np.percentile(scores[kinds == GENUINE], rate.value, method="higher")
+    wrong = ((scores >= thresholds) & np.isfinite(scores)) != (kinds == GENUINE)
+    rows = []
+    for writer in evaluation.writers:
+        own = {kind: (evaluation.probes["writer"] == writer) & (kinds == kind) for kind in charts.KINDS}
+        errors = {kind: (int(wrong[chosen].sum()), int(chosen.sum())) for kind, chosen in own.items()}
+        impostors = own[SKILLED] if own[SKILLED].any() else own[RANDOM]
+        error = (
+            eer(scores[own[GENUINE]], scores[impostors]) if own[GENUINE].any() and impostors.any() else None
+        )
+        rows.append(WriterRow(evaluation.signers[writer].name, errors, error))
+    return sorted((row for row in rows if row.trouble), key=lambda row: -row.trouble)[:WORST_WRITERS]
+
+
+def write_evaluation(evaluation: Evaluation, folder: Path, path: Path) -> None:
+    thresholds = np.unique(evaluation.thresholds[np.isfinite(evaluation.thresholds)]).tolist()
+    _write(
+        "evaluation.html",
+        folder,
+        path,
+        shown=evaluation,
+        columns={evaluation.recipe.method: evaluation},
+        det=charts.det_curves({"": evaluation}),
+        distributions=charts.score_distributions(evaluation, thresholds),
+        worst=worst_writers(evaluation),
+    )
+
+
+def write_selection(selection: Selection, folder: Path, path: Path) -> None:
+    proposals = selection.proposals
+    variant, written = next(iter(selection.calibrated.held_out.items()))
+    name = CRITERION_NAMES[selection.request.criterion]
+    sign = -1 if selection.request.criterion == "eer" else 1
+
+    found = [
+        proposals.candidates.index(f) for f in selection.found.recipe.features if f in proposals.candidates
+    ]
+    subsets = all_subsets(tuple(found[:PAPER_SIZE]))
+    planned = [e for e in episodes(written.signers, written.protocol) if e.writer in selection.found.writers]
+    impostor = IMPOSTOR_OF[selection.request.classes]
+    stand_in = StandIn(selection.default.recipe, proposals.candidates, planned, impostor)
+    values, errors, sizes = np.array(
+        [(sign * proposals.criterion(s), stand_in.eer(s), len(s)) for s in subsets]
+    ).T
+
+    calibration = selection.recipe.calibrations[variant]
+    _write(
+        "selection.html",
+        folder,
+        path,
+        selection=selection,
+        shown=selection.found,
+        written=written,
+        columns={"Best set found": selection.found, "Default features": selection.default},
+        criterion=name,
+        sign=sign,
+        det=charts.det_curves({", found": selection.found, ", default": selection.default}),
+        distributions=charts.score_distributions(
+            written, [calibration.thresholds[selection.recipe.security]]
+        ),
+        worst=worst_writers(written),
+        search=charts.search_path(proposals.search.steps, proposals.candidates, name, sign),
+        scatter=charts.criterion_against_error(values, errors, sizes, name),
+        subsets=len(subsets),
+        correlation=np.corrcoef(values, errors)[0, 1] if np.ptp(values) and np.ptp(errors) else None,
+    )
+
+
+def _write(template: str, folder: Path, path: Path, **values: Any) -> None:
+    """The page is private, as it names the people who are easiest to forge."""
+    loader = PackageLoader("edgesig.training.reports", ".")
+    pages = Environment(loader=loader, autoescape=True, undefined=StrictUndefined, trim_blocks=True)
+    page = pages.get_template(template).render(
+        folder=folder.resolve().name, rate_names=RATE_NAMES, catalogue=CATALOGUE, **values
+    )
+    write_private(path, page.encode(errors="replace"))

@@ -1,0 +1,175 @@
+"""Chooses features on some writers, tries them on the others beside the default, and calibrates."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from edgesig.errors import EdgesigError
+from edgesig.matching.catalogue import channels_of
+from edgesig.matching.recipe import Recipe
+from edgesig.training.corpus import Signer
+from edgesig.training.evaluation import Evaluation
+from edgesig.training.protocol import GENUINE, RANDOM, SKILLED, Episode, episodes
+from edgesig.training.selection.finals import Finals, run_finals
+from edgesig.training.selection.proposals import Proposals, Request, candidates_for, propose
+from edgesig.training.site_calibration import (
+    Calibrated,
+    channels_in,
+    fit_trials,
+    on_both_pens,
+    plan,
+    prepared,
+)
+from edgesig.training.trials import Trials, run_episodes
+
+MIN_WRITERS = 4  # two to select on, two to report on
+HELD_OUT_EVERY = 3
+
+# The criteria that need no classifier are for a quick look, so their trials are few.
+QUICK_WRITERS = 16
+QUICK_PROBES = {GENUINE: 10, SKILLED: 10, RANDOM: 3}
+
+HELD_OUT = "the features were selected without these writers; the default recipe may have been fitted on them"
+SELECTED_ON_SOME = "these figures may include writers on whom the features were selected"
+
+
+@dataclass(frozen=True)
+class Selection:
+    request: Request
+    selecting: list[Signer]
+    proposals: Proposals
+    finals: Finals
+    found: Evaluation  # both on the held-out writers, without thresholds
+    default: Evaluation
+    kept_default: bool
+    calibrated: Calibrated
+
+    @property
+    def recipe(self) -> Recipe:
+        return self.calibrated.recipe
+
+    @property
+    def outcome(self) -> str:
+        if not self.kept_default:
+            return f"selected {len(self.recipe.features)} features"
+        if self.finals.clearly_beat_default:
+            return "kept the default features, as the best set found did worse on the held-out writers"
+        return "kept the default features, as no set found was clearly better on the selecting writers"
+
+    @property
+    def warnings(self) -> list[str]:
+        warnings = []
+        if not self.kept_default and (loss := _loss(self.found, self.default)):
+            warnings.append(
+                f"these features verify worse than the default ones on the held-out writers: {loss}"
+            )
+        if not self.kept_default and not self.found.rates["skilled_eer"]:
+            warnings.append(
+                "without forgeries, nothing shows that these features are no worse against forgers"
+            )
+        if angles := channels_of(self.recipe.features) - {"pressure"}:
+            warnings.append(
+                f"the recipe needs a pen that reports {' and '.join(sorted(angles))}; most do not"
+            )
+        return warnings
+
+    def summary(self) -> dict[str, Any]:
+        return {
+            "features": list(self.recipe.features),
+            "criterion": self.request.criterion,
+            "classes": self.request.classes,
+            "selecting_writers": len(self.selecting),
+            "kept_default": self.kept_default,
+            "outcome": self.outcome,
+            "warnings": self.warnings,
+            "found": self.found.summary(),
+            "default": self.default.summary(),
+        }
+
+
+def _loss(found: Evaluation, default: Evaluation) -> str | None:
+    """By the skilled EER, if there are forgeries: other writers are far easier to refuse."""
+    name = "skilled_eer" if found.rates["skilled_eer"] else "random_eer"
+    ours, theirs = found.rates[name], default.rates[name]
+    if ours and theirs and ours.value > theirs.value:
+        return f"EER {ours.value:.2f}% against {theirs.value:.2f}%"
+    return None
+
+
+def has_forgeries_to_select_on(signers: Sequence[Signer]) -> bool:
+    return sum(bool(signer.forged) for signer in signers) >= MIN_WRITERS
+
+
+def split(signers: Sequence[Signer]) -> tuple[list[int], list[int]]:
+    """Writers to select on, and writers to hold out. Those with forgeries are shared out like the rest."""
+    shuffled = np.random.default_rng(0).permutation(len(signers)).tolist()
+    order = sorted(shuffled, key=lambda index: not signers[index].forged)
+    return sorted(set(order) - set(order[::HELD_OUT_EVERY])), sorted(order[::HELD_OUT_EVERY])
+
+
+def select(recipe: Recipe, everyone: Sequence[Signer], request: Request) -> Selection:
+    _check(recipe, everyone, request)
+    signers, protocol = plan(everyone)
+    seen, held_out = split(signers)
+    selecting = [signers[index] for index in seen]
+    channels = channels_in(signers) if request.angles else channels_in(signers) & {"pressure"}
+    default = prepared(recipe, selecting)[0]
+    candidates = candidates_for(default, selecting, channels)
+    if (request.size or 1) > len(candidates) or not set(candidates) & set(default.features):
+        raise EdgesigError(
+            f"these signatures offer only {len(candidates)} distinct features to {recipe.method}"
+        )
+    proposals = propose(default, candidates, selecting, protocol, request)
+    finals = run_finals(default, proposals, selecting, protocol, request)
+    found = finals.finalists[0].recipe
+
+    planned = list(episodes(signers, protocol))
+    if request.criterion != "eer":
+        writers = {*held_out, *seen[: max(QUICK_WRITERS - len(held_out), 0)]}
+        planned = [_thinned(episode) for episode in planned if episode.writer in writers]
+
+    def calibration_trials(tried: Recipe) -> Trials:
+        return run_episodes(tried, [on_both_pens(tried, episode) for episode in planned], "Calibrating")
+
+    may_keep_default = request.criterion == "eer" and request.size is None
+    chosen = default if may_keep_default and not finals.clearly_beat_default else found
+    trials = calibration_trials(chosen)
+
+    def on_held_out(tried: Recipe) -> Evaluation:
+        if tried is chosen:
+            own = trials.of_variant(tried.variant(channels))
+            own = own.where(np.isin(own.probes["writer"], held_out))
+        else:
+            own = run_episodes(tried, [e for e in planned if e.writer in held_out], "Held-out writers")
+        scores, none = own.scores(tried), np.full(len(own.probes), np.inf)
+        return Evaluation(tried, protocol, signers, own.probes, scores, none, trials.unenrolled, (HELD_OUT,))
+
+    of_found, of_default = on_held_out(found), on_held_out(default)
+    if may_keep_default and chosen is not default and _loss(of_found, of_default):
+        chosen, trials = default, calibration_trials(default)
+    calibrated = fit_trials(chosen, trials, signers, protocol, [SELECTED_ON_SOME])
+    return Selection(
+        request, selecting, proposals, finals, of_found, of_default, chosen is default, calibrated
+    )
+
+
+def _check(recipe: Recipe, signers: Sequence[Signer], request: Request) -> None:
+    if "encoder" in recipe.measures:
+        raise EdgesigError(f"{recipe.method} keeps the features that its encoder was trained on; use fused")
+    if len(signers) < MIN_WRITERS:
+        raise EdgesigError(f"selection needs at least {MIN_WRITERS} writers, and there are {len(signers)}")
+    if request.classes == "forgeries" and not has_forgeries_to_select_on(signers):
+        raise EdgesigError(
+            f"--classes forgeries needs forgeries of at least {MIN_WRITERS} writers, in USER/forged/"
+        )
+
+
+def _thinned(episode: Episode) -> Episode:
+    """Evenly, so that every visit and every forger keeps a place."""
+    probes = []
+    for kind, limit in QUICK_PROBES.items():
+        own = [probe for probe in episode.probes if probe[0] == kind]
+        probes += [own[n * len(own) // min(limit, len(own))] for n in range(min(limit, len(own)))]
+    return replace(episode, probes=tuple(probes))

@@ -1,0 +1,149 @@
+"""A verifier whose distance is a sum over features, so that any subset is scored in microseconds.
+
+For local features it aligns a probe with each reference once, on the recipe's own features, and keeps each
+candidate's cost along that path. For global ones it is one Gaussian for the user against one for everybody.
+"""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+from scipy.special import expit
+
+from edgesig.errors import EdgesigError
+from edgesig.matching.catalogue import CATALOGUE
+from edgesig.matching.dtw import Tracks, first_row, manhattan, next_row
+from edgesig.matching.framing import moments
+from edgesig.matching.ink import Array, Ink
+from edgesig.matching.limits import MIN_POINTS
+from edgesig.matching.recipe import Recipe
+from edgesig.matching.resampling import signature_points
+from edgesig.training.enrolment import EnrolmentError, start_template, usable_references
+from edgesig.training.parallel import run_all
+from edgesig.training.protocol import GENUINE, Episode
+from edgesig.training.rates import Curve
+from edgesig.training.selection.classes import frames_of
+from edgesig.training.selection.search import Subset
+
+STRIDE = 2  # every other frame is a quarter of the work
+SOFTNESS = 0.2  # of the genuine scores' deviation
+
+Costs = tuple[Array, Array]  # (probes, features), and whether each probe is genuine
+
+
+def with_impostors(planned: Iterable[Episode], kind: int) -> list[Episode]:
+    """The episodes without their other kind of impostor."""
+    return [replace(e, probes=tuple(p for p in e.probes if p[0] in (GENUINE, kind))) for e in planned]
+
+
+class StandIn:
+    def __init__(
+        self, recipe: Recipe, features: Sequence[str], planned: Sequence[Episode], impostor: int
+    ) -> None:
+        planned = with_impostors(planned, impostor)
+        if CATALOGUE[features[0]].is_global:
+            everyone = frames_of(recipe, features, [ink for episode in planned for ink in episode.references])
+            work = partial(_global_costs, recipe, features, moments(everyone))
+        else:
+            work = partial(_aligned_costs, recipe, features)
+        costs, genuine = map(np.concatenate, zip(*run_all(work, planned, "Comparing features"), strict=True))
+        if genuine.all() or not genuine.any():
+            raise EdgesigError(
+                "too few writers have four usable signatures and impostors to try against them"
+            )
+        self._weights = np.array([recipe.feature_weights.get(name, 1.0) for name in features])
+        self._genuine, self._impostor = costs[genuine], costs[~genuine]
+
+    def _scores(self, subset: Subset) -> tuple[Array, Array]:
+        weights = -self._weights[list(subset)]
+        return self._genuine[:, subset] @ weights, self._impostor[:, subset] @ weights
+
+    def eer(self, subset: Subset) -> float:
+        return Curve(*self._scores(subset)).eer()
+
+    def __call__(self, subset: Subset) -> float:
+        """Minus the EER. Probes near the threshold count in part, or a search would chase single errors."""
+        genuine, impostor = self._scores(subset)
+        curve = Curve(genuine, impostor)
+        frr, far = curve.rates()
+        crossing = np.clip(np.searchsorted(frr - far, 0), 1, len(curve.thresholds) - 2)
+        threshold = curve.thresholds[crossing - 1 : crossing + 1].mean()
+        width = SOFTNESS * genuine.std() + 1e-9
+        return float(
+            -50 * (expit((threshold - genuine) / width).mean() + expit((impostor - threshold) / width).mean())
+        )
+
+
+def _usable(episode: Episode) -> list[Ink]:
+    try:
+        return usable_references({str(number): ink for number, ink in enumerate(episode.references)})[0]
+    except EnrolmentError:
+        return []  # the real scorer reports who cannot be enrolled
+
+
+def _global_costs(recipe: Recipe, features: Sequence[str], world: Array, episode: Episode) -> Costs:
+    rows, genuine = [], []
+    if references := _usable(episode):
+        own = (frames_of(recipe, features, references) - world[0]) / world[1]
+        mean, variance = own.mean(axis=0), own.var(axis=0) + recipe.variance_floor
+        for kind, ink in episode.probes:
+            for probe in (frames_of(recipe, features, [ink]) - world[0]) / world[1]:
+                rows.append(
+                    (probe - mean) ** 2 / variance + np.log(variance) - probe**2 / (1 + recipe.variance_floor)
+                )
+                genuine.append(kind == GENUINE)
+    return np.reshape(rows, (-1, len(features))), np.array(genuine, dtype=bool)
+
+
+def _aligned_costs(recipe: Recipe, features: Sequence[str], episode: Episode) -> Costs:
+    rows, genuine = [], []
+    if references := _usable(episode):
+        wide = Recipe("dtw", tuple(features), air=recipe.air, normalisation=recipe.normalisation)
+        gallery, points = start_template(wide, references)
+        own = [gallery.framing.frames(each)[::STRIDE] for each in points]
+        guide = np.array(
+            [recipe.feature_weights.get(name, 1.0) * (name in recipe.features) for name in features]
+        )
+        usual = np.concatenate([_path_costs(own[n], own[:n], guide) for n in range(1, len(own))]).mean(axis=0)
+        for kind, ink in episode.probes:
+            probe = signature_points(ink, recipe.air)
+            if probe is not None and len(probe) >= MIN_POINTS:
+                rows.append(
+                    _path_costs(gallery.framing.frames(probe)[::STRIDE], own, guide).mean(axis=0) - usual
+                )
+                genuine.append(kind == GENUINE)
+    return np.reshape(rows, (-1, len(features))), np.array(genuine, dtype=bool)
+
+
+def _path_costs(frames: Array, references: Sequence[Array], guide: Array) -> Array:
+    """(references, features): each feature's cost along the cheapest path under the weights `guide`."""
+    used = guide > 0
+    tracks = Tracks([reference[:, used] for reference in references])
+    costs = manhattan(tracks, guide[used])(frames[:, used]).reshape(-1, *tracks.shape)
+    through = np.cumsum(costs, axis=2)
+    row, scratch = first_row(tracks.shape), np.empty(tracks.shape, dtype=np.float32)
+    totals = [row.copy()]
+    for before_row, through_row in zip(through - costs, through, strict=True):
+        next_row(row, before_row, through_row, scratch)
+        totals.append(row.copy())
+    paths = [
+        _path(table, len(each)) for table, each in zip(np.stack(totals, axis=1), references, strict=True)
+    ]
+    return np.array(
+        [
+            np.abs(frames[i] - each[j]).sum(axis=0) / len(each)
+            for (i, j), each in zip(paths, references, strict=True)
+        ]
+    )
+
+
+def _path(totals: Array, length: int) -> Array:
+    """(2, steps): pairs of frames, walking back from the end. `totals` has a border at index 0."""
+    i, j, pairs = len(totals) - 1, length, []
+    while i and j:
+        pairs.append((i - 1, j - 1))
+        both, up, left = totals.item(i - 1, j - 1), totals.item(i - 1, j), totals.item(i, j - 1)
+        least = min(both, up, left)
+        i, j = (i - 1, j - 1) if both == least else (i - 1, j) if up == least else (i, j - 1)
+    return np.array(pairs).T
