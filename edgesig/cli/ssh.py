@@ -3,19 +3,22 @@
 Names, badges and bundles travel as Varlink on ssh's standard input, and never in its arguments.
 """
 
-import os
 import re
 import shlex
 import subprocess
 import tempfile
 import threading
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable
+from concurrent.futures import Future
+from contextlib import suppress
 from pathlib import Path
+from typing import TypeVar
 
 from edgesig.daemon.client import Caller
 from edgesig.daemon.varlink import ADMIN
 from edgesig.errors import EdgesigError
+
+T = TypeVar("T")
 
 GREETING = b"edgesig relay 1\n"  # whatever comes before it is a login script's
 LOGIN_SECONDS = 30.0
@@ -73,7 +76,7 @@ class RemoteAdmin(Caller):
         self._complaints = tempfile.TemporaryFile()  # noqa: SIM115
         try:
             self._ssh = subprocess.Popen(
-                command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=self._complaints
+                command, bufsize=0, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=self._complaints
             )
         except OSError as error:
             self._complaints.close()
@@ -81,14 +84,13 @@ class RemoteAdmin(Caller):
         assert self._ssh.stdin and self._ssh.stdout
         self._input, self._output = self._ssh.stdin, self._ssh.stdout
         try:
-            self._await_greeting(ANSWER_SECONDS if may_ask else LOGIN_SECONDS)
+            self._within(ANSWER_SECONDS if may_ask else LOGIN_SECONDS, self._await_greeting)
         except BaseException:
             self.close()
             raise
 
     def close(self) -> None:
-        with suppress(OSError):
-            self._input.close()
+        self._input.close()
         with suppress(subprocess.TimeoutExpired):
             self._ssh.wait(2)
         self._ssh.kill()
@@ -96,47 +98,48 @@ class RemoteAdmin(Caller):
         self._output.close()
         self._complaints.close()
 
-    def _await_greeting(self, seconds: float) -> None:
-        heard = b""
-        with self._within(seconds):
-            while not heard.endswith(GREETING):
-                heard = heard[-len(GREETING) :] + self._some_output()
-
     def _write(self, data: bytes) -> None:
-        with self._within(self.patience):
-            self._input.write(data)
-            self._input.flush()
+        self._within(self.patience, lambda: self._put(data))
 
     def _read(self) -> bytes:
-        with self._within(self.patience):
-            return self._some_output()
+        return self._within(self.patience, self._some_output)
+
+    def _await_greeting(self) -> None:
+        heard = b""
+        while not heard.endswith(GREETING):
+            heard = heard[-len(GREETING) :] + self._some_output()
+
+    def _put(self, data: bytes) -> None:
+        while data:
+            data = data[self._input.write(data) :]
 
     def _some_output(self) -> bytes:
-        if data := os.read(self._output.fileno(), 1 << 16):
+        if data := self._output.read(1 << 16):
             return data
         raise ConnectionError
 
-    @contextmanager
-    def _within(self, seconds: float) -> Iterator[None]:
-        """Windows cannot wait on a pipe for a limited time, so a timer ends ssh instead."""
-        late = threading.Event()
+    def _within(self, seconds: float, transfer: Callable[[], T]) -> T:
+        """Windows cannot wait on a pipe for a limited time, so a thread does the waiting."""
+        outcome: Future[T] = Future()
 
-        def give_up() -> None:
-            late.set()
-            self._ssh.kill()
+        def run() -> None:
+            try:
+                outcome.set_result(transfer())
+            except (OSError, ValueError):  # the latter: the pipe was closed meanwhile
+                outcome.set_exception(ConnectionError())
 
-        timer = threading.Timer(seconds, give_up)
-        timer.start()
+        threading.Thread(target=run, daemon=True).start()
         try:
-            yield
-        except OSError:
-            cause = self._last_complaint()
-            raise Unreachable(f"no answer within {seconds:g} s" if late.is_set() else cause) from None
-        finally:
-            timer.cancel()
+            return outcome.result(seconds)
+        except TimeoutError:
+            self._ssh.kill()
+            raise Unreachable(f"no answer within {seconds:g} s") from None
+        except ConnectionError:
+            raise Unreachable(self._last_complaint()) from None
 
     def _last_complaint(self) -> str:
-        self._ssh.wait()
+        with suppress(subprocess.TimeoutExpired):
+            self._ssh.wait(5)
         self._complaints.seek(0)
         lines = self._complaints.read().decode(errors="replace").strip().splitlines()
         cause = lines[-1] if lines else "the connection was closed"

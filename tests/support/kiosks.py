@@ -48,7 +48,7 @@ class StandInSsh:
             while [ "$1" != -- ]; do shift; done
             [ -d "hosts/$2" ] || {{ echo "ssh: connect to host $2: No route to host" >&2; exit 255; }}
             echo 'Welcome! Some login scripts print.'
-            PATH="$PWD/hosts/$2:{SYSTEM_PATH}" exec sh -c "$3"
+            PATH="$PWD/hosts/$2:{SYSTEM_PATH}" exec sh -c "exec $3"
             """,
         )
         monkeypatch.setenv("PATH", f"{folder}{os.pathsep}{os.environ['PATH']}")

@@ -1,0 +1,40 @@
+import json
+import re
+import sys
+from pathlib import Path
+
+from edgesig.training.generated import write_enrolment_folder
+from tests.support.bundles import make_bundle
+from tests.support.daemon import Daemon
+from tests.support.enrolling import attend, signatures
+
+NOT_UNIX = [sys.executable, str(Path(__file__).parents[1] / "support/not_unix.py")]
+COMMANDS = """
+--help
+enroll cy people --kiosk pi
+publish people
+export people -o all.bundle --method dtw
+inspect all.bundle
+score all.bundle cy people/cy/1.csv
+convert people/cy/1.csv -o copy.csv
+install people/.bundles/front.bundle --kiosk pi
+revoke bo --site people
+unlock --kiosk pi
+status --site people
+log --kiosk pi
+forget bo people --yes
+"""
+
+
+def test_the_workstations_commands_need_nothing_of_unix(ssh, workstation):
+    """`--help` imports every command."""
+    site = make_bundle(workstation, {"ann": 1}, door="front")
+    write_enrolment_folder(site.people, {"bo": 2})
+    (site.people / "site.toml").write_text('method = "dtw"\n[doors]\nfront = "pi"\n')
+    commands = [line.split() for line in COMMANDS.strip().splitlines()]
+    with Daemon(key=site.kiosk_key) as door:
+        ssh.add("pi", door)
+        local = ["status", "--socket", str(door.socket)]
+        _, output = attend(door.pad, signatures(3), json.dumps([*commands, local]), program=NOT_UNIX)
+    assert re.findall(r"^exit (\d)", output, re.MULTILINE) == ["0"] * len(commands) + ["3"], output
+    assert "no Unix sockets; use --kiosk" in output

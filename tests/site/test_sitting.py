@@ -1,0 +1,165 @@
+import unicodedata
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from edgesig.cli.drawing import draw
+from edgesig.cli.sitting import MAX_SETBACKS, Mode, Sitting
+from edgesig.errors import EdgesigError
+from edgesig.files import enrolments
+from edgesig.files.enrolments import read_references, save_references
+from edgesig.files.folders import scan_folder
+from edgesig.matching import screening
+from edgesig.matching.ink import Ink
+from edgesig.training.generated import write_enrolment_folder
+from tests.support.enrolling import signatures
+
+PEOPLE = Path("people")
+DOT = Ink.from_columns([0, 0.01, 0.02], 5, 5, [1, 1, 0])
+
+
+def sit(inks, mode=Mode.NEW, user="ann"):
+    sitting = Sitting(PEOPLE, user, mode)
+    remarks = [remark for ink in inks for remark in sitting.offer(ink)]
+    assert sitting.saved_in
+    return "\n".join(remarks)
+
+
+def saved(user="ann"):
+    return [ink.rows.tolist() for ink in read_references(PEOPLE, user).values()]
+
+
+def rows(inks):
+    return [ink.rows.tolist() for ink in inks]
+
+
+def snapshot():
+    return {path: path.is_file() and path.read_bytes() for path in Path().rglob("*")}
+
+
+@pytest.fixture
+def enrolled():
+    write_enrolment_folder(PEOPLE, {"ann": 1}, forgeries=1)
+    (PEOPLE / "ann/notes.txt").write_text("left-handed")
+    return snapshot()
+
+
+def test_bad_signatures_are_asked_for_again_wherever_they_come():
+    good, stranger = signatures(1), signatures(7)[0]
+    told = sit([stranger, DOT, good[0], good[0], good[1][:30], *good[1:5], DOT, good[5]])
+    assert saved() == rows(good[:5])
+    assert told.count("Please sign again") == 5
+    assert "drawing 1, since it is unlike the rest" in told and "duplicate" in told
+
+
+def test_a_sitting_that_gets_nowhere_ends():
+    with pytest.raises(EdgesigError, match="nothing was saved"):
+        sit([DOT] * (MAX_SETBACKS + 1))
+    assert snapshot() == {}
+
+
+def test_a_simple_signature_gets_a_warning():
+    t = np.arange(55) / 100
+    ticks = [
+        Ink.from_columns(t, 40 * t, 8 * np.sin(9 * t + 0.35 * np.sin((6 + 3 * n) * t + n)), t < t[-1])
+        for n in range(5)
+    ]
+    sitting = Sitting(PEOPLE, "ann", Mode.NEW)
+    assert "too simple" in [sitting.offer(ink) for ink in ticks][-1][-1]
+    assert "Warning" not in sit(signatures(1))
+
+
+def test_variable_signatures_get_a_warning(monkeypatch):
+    monkeypatch.setattr(screening, "VARIABLE_DISTANCE", 0.01)
+    assert "too variable" in sit(signatures(1))
+
+
+def test_a_failed_trial_is_repeated(enrolled):
+    new = signatures(2)
+    assert "does not match" in sit([*new[:5], signatures(3)[0], new[5]], Mode.REPLACE)
+    assert saved() == rows(new[:5])
+    assert (PEOPLE / "ann/notes.txt").read_text() == "left-handed"
+    assert len(scan_folder(PEOPLE)[0].forged) == 1
+    assert [path.name for path in PEOPLE.iterdir()] == ["ann"]
+
+
+def test_three_failed_trials_change_nothing(enrolled):
+    with pytest.raises(EdgesigError, match="3 trial signatures did not match"):
+        sit([*signatures(2, 5), *signatures(3, 3)], Mode.REPLACE)
+    assert snapshot() == enrolled
+
+
+def test_add_keeps_the_earlier_signatures(enrolled):
+    earlier, new = saved(), signatures(1, first=10)
+    sit(new, Mode.ADD)
+    assert saved() == earlier + rows(new[:5])
+
+
+@pytest.mark.parametrize("stranger", [2, 3, 4])
+def test_add_refuses_someone_elses_signatures(enrolled, stranger):
+    with pytest.raises(EdgesigError, match="do not go with the enrolled ones"):
+        sit(signatures(stranger), Mode.ADD)
+    assert snapshot() == enrolled
+
+
+@pytest.mark.parametrize(
+    ("root", "user", "mode", "cause"),
+    [
+        ("people", " ann ", Mode.NEW, "--add or --replace"),
+        ("people", "nan", Mode.ADD, "not enrolled"),
+        ("people", "gone", Mode.REPLACE, "revoke --lift"),
+        ("people", "a\x1b[2J", Mode.NEW, "control character"),
+        ("people/revoked.txt/more", "ann", Mode.NEW, "not a folder"),
+    ],
+)
+def test_what_cannot_be_saved_is_refused_before_anyone_signs(enrolled, root, user, mode, cause):
+    (PEOPLE / "revoked.txt").write_text("gone\r\n", "utf-8-sig")
+    with pytest.raises(EdgesigError, match=cause):
+        Sitting(Path(root), user, mode)
+
+
+@pytest.mark.parametrize("user", ["../up", "..", "a/b", ".bundles", "CON", "Zoë O'Neil"])
+def test_any_name_stays_in_the_folder(user):
+    save_references(PEOPLE, user, signatures(1, 3), replace=False)
+    assert [writer.name for writer in scan_folder(PEOPLE)] == [user]
+    assert list(Path().iterdir()) == [PEOPLE]
+
+
+def test_replace_covers_every_spelling_of_the_folder():
+    for form in ("NFC", "NFD"):
+        write_enrolment_folder(PEOPLE, {"x": 1})
+        (PEOPLE / "x").rename(PEOPLE / unicodedata.normalize(form, "zoë"))
+    save_references(PEOPLE, "zoë", signatures(2, 3), replace=True)
+    assert saved("zoë") == rows(signatures(2, 3))
+
+
+@pytest.mark.parametrize("killed", [False, True])
+@pytest.mark.parametrize("step", range(6))
+def test_a_save_that_stops_at_any_step_leaves_all_the_old_or_all_the_new(enrolled, monkeypatch, step, killed):
+    old, new, steps = saved(), signatures(2, 3), iter(range(99))
+    settle = enrolments._settle
+
+    def stopping(function):
+        def call(*arguments):
+            if next(steps) == step:
+                patch.setattr(enrolments, "_settle", (lambda _: None) if killed else settle)
+                raise KeyboardInterrupt
+            return function(*arguments)
+
+        return call
+
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(Path, "rename", stopping(Path.rename))
+        patch.setattr(enrolments, "write_csv", stopping(enrolments.write_csv))
+        save_references(PEOPLE, "ann", new, replace=True)
+    assert saved() in (old, rows(new)) or (killed and saved() == [])
+    Sitting(PEOPLE, "ann", Mode.REPLACE)
+    assert saved() == (rows(new) if step == 5 else old)
+    assert [path.name for path in PEOPLE.iterdir()] == ["ann"]
+
+
+def test_the_drawing_is_upright_and_leaves_the_air_blank():
+    corner_and_dot = Ink.from_columns(range(5), [0, 0, 2, 2, 4], [0, 1.5, 1.5, 0, 0], [1, 1, 1, 0, 1])
+    assert draw(corner_and_dot, 80) == [":       '", ":...."]
+    assert max(map(len, draw(signatures(1)[0], 20))) == 20
