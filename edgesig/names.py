@@ -11,7 +11,8 @@ _NOT_TEXT = {"Cc", "Cs", "Zl", "Zp"}  # controls, undecodable bytes, line and pa
 
 def user_name(text: str) -> str:
     """Names that differ only in Unicode form, or in the spaces around them, are one name."""
-    name = unicodedata.normalize("NFC", text).strip()
+    # Normalising is quadratic, and never shrinks text to under a quarter.
+    name = unicodedata.normalize("NFC", text.strip()[: 4 * MAX_NAME_LENGTH + 1])
     if not name:
         raise EdgesigError("a name cannot be empty")
     if len(name) > MAX_NAME_LENGTH:

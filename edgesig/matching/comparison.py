@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from edgesig.matching.dtw import Warp, cosine, manhattan
+from edgesig.matching.dtw import Warp, chord, manhattan
 from edgesig.matching.framing import FrameStream
 from edgesig.matching.gallery import Gallery
 from edgesig.matching.histogram import chi_squared, histogram
@@ -11,7 +11,7 @@ from edgesig.matching.limits import MAX_POINTS
 from edgesig.matching.recipe import NO_PRESSURE
 
 # Pose removes the level of pressure, so it is evidence of its own: bounded, as another pen or pad changes it too.
-MAX_PRESSURE_LEVEL = 0.25
+MAX_PRESSURE_LEVEL = 0.2
 
 
 class _FrameMeasures:
@@ -26,7 +26,7 @@ class _FrameMeasures:
             self._warp = Warp(gallery.tracks, manhattan(gallery.tracks, gallery.feature_weights))
         if "encoder" in wanted:
             self._encoder = gallery.new_encoder()
-            self._encoded_warp = Warp(gallery.encoded_tracks, cosine(gallery.encoded_tracks))
+            self._encoded_warp = Warp(gallery.encoded_tracks, chord(gallery.encoded_tracks))
         if "histogram" in wanted:
             self._posteriors = np.empty((MAX_POINTS, len(gallery.mixture.weights)), dtype=np.float32)
 
@@ -91,7 +91,7 @@ class Comparison:
 
 
 def pressure_level(points: Array) -> float:
-    return float(np.log(max(points[:, PRESSURE].mean(), 0) + 0.01))
+    return float(np.log(max(points[:, PRESSURE].mean(), 0) + 0.001))
 
 
 def summarise(distances: Array, scheme: str) -> float:

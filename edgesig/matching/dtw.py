@@ -7,6 +7,7 @@ import numpy as np
 from edgesig.matching.ink import Array
 
 BLOCK_VALUES = 200_000  # keeps the costs' scratch array in the processor's cache
+CHORD_FLOOR = 1e-3  # keeps the root clear of rounding, and its slope finite for training
 
 
 class Tracks:
@@ -38,9 +39,9 @@ def manhattan(tracks: Tracks, weights: Array) -> Cost:
     return cost
 
 
-def cosine(tracks: Tracks) -> Cost:
-    """For frames of unit length."""
-    return lambda frames: 1 - frames @ tracks.columns
+def chord(tracks: Tracks) -> Cost:
+    """For frames of unit length: their distance, over √2."""
+    return lambda frames: np.sqrt(1 + CHORD_FLOOR - frames @ tracks.columns)
 
 
 def next_row(row: Array, costs_before: Array, costs_through: Array, scratch: Array) -> None:

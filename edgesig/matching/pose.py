@@ -12,6 +12,7 @@ MAX_TURN = 0.4  # radians
 FREE_TURN = 0.15  # a smaller turn is mostly noise in the estimate, and is left alone
 SETTLING_POINTS = 5  # the first estimates are trusted less
 TRAVEL, PRESSED, ACROSS, ALONG = range(4)
+FLOORS = np.array([0.01, 0.001])  # of travel and pressure: a ratio stays near 1 while both sides are near 0
 
 
 def _steps(points: Array, previous: Array) -> Array:
@@ -57,8 +58,7 @@ class Pose:
         own, usual = totals / counts[:, None], self._usual[np.minimum(counts, len(self._usual)) - 1]
         trust = counts / (counts + SETTLING_POINTS)
 
-        # The small constants keep each ratio near 1 while both sides are still near 0.
-        gains = (own[:, :ACROSS] + 0.01) / (usual[:, :ACROSS] + 0.01)
+        gains = (own[:, :ACROSS] + FLOORS) / (usual[:, :ACROSS] + FLOORS)
         scale = gains[:, TRAVEL].clip(1 / MAX_SCALE, MAX_SCALE) ** (trust * SCALE_SHARE)
         heading = (own[:, ACROSS] + 1j * own[:, ALONG]) * (usual[:, ACROSS] - 1j * usual[:, ALONG])
         headway = np.abs(heading)

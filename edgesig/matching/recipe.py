@@ -115,6 +115,11 @@ class Recipe:
         return (*self.measures, *map(usual, self.measures), *ENROLMENT_TERMS)
 
     @property
+    def centring(self) -> float:
+        """How much of a measure's usual value is taken off. A fusion fits its own brake on varied enrolments."""
+        return self.centred * (1.0 if len(self.measures) > 1 else 0.9)
+
+    @property
     def streams(self) -> bool:
         return self.method != "global-gmm" and self.normalisation != "minmax" and self.scaling != "signature"
 
@@ -135,7 +140,7 @@ class Recipe:
     def calibration(self, variant: str) -> Calibration:
         """Without one, the score is the main measure, negated, and nothing matches."""
         main = self.measures[0]
-        plain = {main: -1.0, usual(main): float(self.centred)}
+        plain = {main: -1.0, usual(main): self.centring}
         return self.calibrations.get(variant, Calibration(plain, plain))
 
     def with_security(self, level: str) -> Self:

@@ -30,7 +30,9 @@ def fit_weights(recipe: Recipe, groups: Sequence[Trials]) -> Calibration:
 
 
 def _ranges(recipe: Recipe, readings: Array) -> dict[str, tuple[float, float]]:
-    ranges = {usual(m): (-FAR_OUT, np.percentile(readings[usual(m)], ORDINARY)) for m in recipe.measures}
+    # A histogram alone varies so much among honest short signatures that a lower cap would lock them out.
+    cap = ORDINARY if len(recipe.measures) > 1 else 100
+    ranges = {usual(m): (-FAR_OUT, np.percentile(readings[usual(m)], cap)) for m in recipe.measures}
     ranges["length"] = tuple(np.percentile(readings["length"], [100 - ORDINARY, ORDINARY]))
     ranges["fewness"] = readings["fewness"].min(), readings["fewness"].max()
     return {term: (round(float(low), 4), round(float(high), 4)) for term, (low, high) in ranges.items()}
@@ -38,7 +40,7 @@ def _ranges(recipe: Recipe, readings: Array) -> dict[str, tuple[float, float]]:
 
 def _inputs(recipe: Recipe, fewness: Array) -> list[Input]:
     """A greater distance may never raise the score. A method of one measure keeps that measure's ranking."""
-    inputs: list[Input] = [({m: -1.0, usual(m): float(recipe.centred)}, 0.0) for m in recipe.measures]
+    inputs: list[Input] = [({m: -1.0, usual(m): recipe.centring}, 0.0) for m in recipe.measures]
     if fewness.std() > MIN_FEWNESS_SPREAD:
         inputs.append(({"fewness": 1.0}, None))
     if len(recipe.measures) > 1:
