@@ -9,6 +9,7 @@ import numpy as np
 
 from edgesig.matching.ink import Array
 from edgesig.matching.recipe import Recipe
+from edgesig.training.conditions import without_pressure
 from edgesig.training.corpus import Signer
 from edgesig.training.protocol import GENUINE, RANDOM, SKILLED, Protocol
 from edgesig.training.rates import Rate, error_rates
@@ -105,6 +106,13 @@ class Evaluation:
 
     def _probe_counts(self) -> dict[str, int]:
         return {name: int((self.probes["kind"] == kind).sum()) for kind, name in KIND_NAMES.items()}
+
+
+def on_a_pad_without_pressure(signers: Sequence[Signer]) -> list[Signer]:
+    return [
+        Signer(s.name, *(tuple(map(without_pressure, inks)) for inks in (s.genuine, s.forged)))
+        for s in signers
+    ]
 
 
 def lacks_world(recipe: Recipe) -> bool:

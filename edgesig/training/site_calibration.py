@@ -8,6 +8,7 @@ import numpy as np
 from edgesig.errors import EdgesigError
 from edgesig.matching.recipe import NO_PRESSURE, PRESSURE, VARIANTS, Recipe
 from edgesig.matching.screening import screen
+from edgesig.training.conditions import without_pressure
 from edgesig.training.corpus import Signer
 from edgesig.training.evaluation import WORLD_OF_THESE, Evaluation, lacks_world
 from edgesig.training.protocol import GENUINE, SKILLED, Episode, Protocol, episodes
@@ -57,7 +58,7 @@ def on_both_pens(recipe: Recipe, episode: Episode) -> Episode:
     if any(recipe.variant(ink.channels) == NO_PRESSURE for ink in episode.references):
         return episode
     stripped = [
-        (kind, ink.with_channels(ink.channels - {"pressure"}))
+        (kind, without_pressure(ink))
         for kind, ink in episode.probes
         if "pressure" in ink.channels and recipe.features_of(NO_PRESSURE)
     ]

@@ -65,16 +65,15 @@ def command(
     DIR is an enrolment folder or a research corpus. Changed components, segments or scheme have no
     threshold, so they get only the EERs.
     """
-    from edgesig.training.calibration import without_pressure
     from edgesig.training.corpus import load_corpus
-    from edgesig.training.evaluation import evaluate
+    from edgesig.training.evaluation import evaluate, on_a_pad_without_pressure
     from edgesig.training.protocol import Protocol
 
     check_outputs(report)
     recipe = starting_recipe(method, recipe_path, security)
     protocol = Protocol(reference_count, references, repeats if references == "random" else 1)
     settings = {name: value for name, value in sorted(settings.items()) if value is not None}
-    signers = without_pressure(load_corpus(folder)) if no_pressure else load_corpus(folder)
+    signers = on_a_pad_without_pressure(load_corpus(folder)) if no_pressure else load_corpus(folder)
     with long_run(recipe, signers, ("evaluate", protocol, settings), cluster):
         evaluation = evaluate(recipe, signers, protocol, **settings)
         if report:
