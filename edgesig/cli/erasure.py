@@ -17,6 +17,7 @@ from edgesig.files.leavers import LEAVERS_NAME, read_leavers, write_leavers
 from edgesig.files.reading import as_text
 from edgesig.files.roster import read_roster, remove_from_roster, roster_path
 from edgesig.private import remove_partials, sync_folder
+from edgesig.training.journal import SUFFIX, journal_folder
 
 
 class Erasure:
@@ -71,6 +72,11 @@ class Erasure:
         for path in sorted(found.values()):
             with self._noting(path):
                 self._plan_bundle(path, key_path)
+
+    def look_in_cache(self) -> None:
+        """An interrupted evaluation keeps scores without names, so all of them go."""
+        for path in sorted(journal_folder().glob(f"*{SUFFIX}")):
+            self.steps[path] = partial(path.unlink, missing_ok=True)
 
     def carry_out(self) -> Iterator[Path]:
         """Gives each place once it is clean."""

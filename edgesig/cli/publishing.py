@@ -59,7 +59,7 @@ class Publication:
         for name, door in new.items():
             self._tell(
                 f"{name}: was {how} at {door}, so is now in {LEAVERS_NAME} and shut out everywhere; "
-                "`revoke --lift --site` admits them again"
+                "`revoke --lift --site` admits them again, and `forget` erases them"
             )
         return bool(new)
 

@@ -4,6 +4,8 @@ import os
 from enum import Enum, auto
 from pathlib import Path
 
+import numpy as np
+
 from edgesig.errors import EdgesigError
 from edgesig.files.enrolments import read_references, reference_files, save_references, settle_folder
 from edgesig.files.folders import user_folder
@@ -14,7 +16,8 @@ from edgesig.matching.attempt import State, judge
 from edgesig.matching.ink import Ink
 from edgesig.matching.limits import MAX_REFERENCES
 from edgesig.matching.matcher import Matcher
-from edgesig.matching.screening import screen
+from edgesig.matching.resampling import signature_points
+from edgesig.matching.screening import screen, shape_distances
 from edgesig.matching.template import Template
 from edgesig.names import user_name
 from edgesig.training.enrolment import enrol
@@ -22,6 +25,7 @@ from edgesig.training.enrolment import enrol
 SIGNATURES = 5
 MAX_SETBACKS = 8
 MAX_TRIALS = 3
+MAX_DRIFT = 0.5  # a shape distance from the nearest enrolled signature; strangers are mostly beyond 0.6
 TRIAL_METHOD = "dtw"  # the one that enrols without the workstation's libraries
 
 
@@ -101,7 +105,7 @@ class Sitting:
 
     def _enrol(self) -> list[str]:
         enrolment = enrol(self._recipe, self._earlier | self._kept)
-        if 2 * len(enrolment.dropped.keys() & self._kept) > SIGNATURES:
+        if self._drift() > MAX_DRIFT or 2 * len(enrolment.dropped.keys() & self._kept) > SIGNATURES:
             raise EdgesigError(
                 f"{self.user}: the new signatures do not go with the enrolled ones, and nothing was saved; "
                 "if this is the right person, use --replace"
@@ -109,6 +113,16 @@ class Sitting:
         self._template = enrolment.template
         unused = [f"Export will pass over {name}: {reason}." for name, reason in enrolment.dropped.items()]
         return [*unused, *(f"Warning: {advice}." for advice in enrolment.advice)]
+
+    def _drift(self) -> float:
+        """Screening takes two people's signatures, five of each, for one variable writer's."""
+        unusable = screen(self._earlier)
+        earlier = [ink for name, ink in self._earlier.items() if name not in unusable]
+        if not earlier:
+            return 0
+        points = [signature_points(ink) for ink in [*self._kept.values(), *earlier]]
+        distances = shape_distances([each for each in points if each is not None])
+        return float(np.median(distances[:SIGNATURES, SIGNATURES:].min(axis=1)))
 
     def _try(self, template: Template, ink: Ink) -> list[str]:
         verdict = judge(Matcher(self._recipe, template, ink.channels), ink)

@@ -11,6 +11,7 @@ def workstation(tmp_path, monkeypatch):
     folder.mkdir()
     monkeypatch.chdir(folder)
     monkeypatch.setenv("EDGESIG_KEY", str(folder / "site.key"))
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
     monkeypatch.setattr(config, "DEFAULT_CONFIG", tmp_path / "absent.toml")
     monkeypatch.setattr(config, "DEFAULT_SOCKET", tmp_path / "absent.sock")
     return folder

@@ -5,6 +5,8 @@ from pathlib import Path
 
 import pytest
 
+from edgesig.private import private_folder
+from edgesig.training.journal import journal_folder
 from tests.support.bundles import make_bundle
 from tests.support.daemon import Daemon
 from tests.support.enrolling import signatures
@@ -41,6 +43,7 @@ def test_every_copy_goes_and_nobody_elses(site, tmp_path):
     shutil.copy(PEOPLE / "users.csv", PEOPLE / ".users.csv.x1.partial")
     shutil.copytree(PEOPLE / NAME, PEOPLE / ".incoming" / NAME)
     (PEOPLE / "revoked.txt").write_text(f"gone\n{NAME}\n")
+    (private_folder(journal_folder()) / "run.journal").touch()
     with Daemon(Path(shutil.copy(site.bundle, tmp_path)), site.kiosk_key) as door:
         assert door.sign(NAME, signatures(2, first=9)[0]) == "match"
         assert traces(door.folder)
@@ -48,7 +51,7 @@ def test_every_copy_goes_and_nobody_elses(site, tmp_path):
         assert traces(door.folder) == traces(Path()) == []
         assert door.sign("01", signatures(1, first=9)[0]) == "match"
     assert users_in(site.bundle) == users_in(stick / "old.dat") == ["ann"]
-    assert not list(Path().rglob("*.partial"))
+    assert not [*Path().rglob("*.partial"), *journal_folder().iterdir()]
     assert (PEOPLE / "users.csv").read_text() == "user,badge\nann,01\n"
     assert (PEOPLE / "revoked.txt").read_text() == "gone\n"
     assert "Nothing was found" in run("forget", NAME, PEOPLE).stdout

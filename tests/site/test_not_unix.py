@@ -1,4 +1,5 @@
 import json
+import os
 import re
 import sys
 from pathlib import Path
@@ -7,6 +8,7 @@ from edgesig.training.generated import write_enrolment_folder
 from tests.support.bundles import make_bundle
 from tests.support.daemon import Daemon
 from tests.support.enrolling import attend, signatures
+from tests.support.workstation import corpus_folder
 
 NOT_UNIX = [sys.executable, str(Path(__file__).parents[1] / "support/not_unix.py")]
 COMMANDS = """
@@ -38,3 +40,15 @@ def test_the_workstations_commands_need_nothing_of_unix(ssh, workstation):
         _, output = attend(door.pad, signatures(3), json.dumps([*commands, local]), program=NOT_UNIX)
     assert re.findall(r"^exit (\d)", output, re.MULTILINE) == ["0"] * len(commands) + ["3"], output
     assert "no Unix sockets; use --kiosk" in output
+
+
+def test_nor_do_those_that_train(workstation):
+    corpus_folder(workstation / "corpus", "abcd")
+    commands = [
+        "evaluate corpus --method global-gmm",
+        "select corpus -o selected.json --method global-gmm --size 3",
+        "calibrate corpus -o calibrated.json --recipe selected.json",
+    ]
+    one_core = os.environ | {"LOKY_MAX_CPU_COUNT": "1"}
+    _, output = attend(None, [], json.dumps([*map(str.split, commands)]), program=NOT_UNIX, env=one_core)
+    assert re.findall(r"^exit (\d)", output, re.MULTILINE) == ["0"] * len(commands), output

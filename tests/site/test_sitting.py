@@ -1,4 +1,5 @@
 import unicodedata
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
@@ -10,9 +11,11 @@ from edgesig.errors import EdgesigError
 from edgesig.files import enrolments
 from edgesig.files.enrolments import read_references, save_references
 from edgesig.files.folders import scan_folder
+from edgesig.files.signatures import read_signature
 from edgesig.matching import screening
 from edgesig.matching.ink import Ink
 from edgesig.training.generated import write_enrolment_folder
+from tests.support.data import shared
 from tests.support.enrolling import signatures
 
 PEOPLE = Path("people")
@@ -21,7 +24,7 @@ DOT = Ink.from_columns([0, 0.01, 0.02], 5, 5, [1, 1, 0])
 
 def sit(inks, mode=Mode.NEW, user="ann"):
     sitting = Sitting(PEOPLE, user, mode)
-    remarks = [remark for ink in inks for remark in sitting.offer(ink)]
+    remarks = [remark for ink in inks if not sitting.saved_in for remark in sitting.offer(ink)]
     assert sitting.saved_in
     return "\n".join(remarks)
 
@@ -96,11 +99,15 @@ def test_add_keeps_the_earlier_signatures(enrolled):
     assert saved() == earlier + rows(new[:5])
 
 
-@pytest.mark.parametrize("stranger", [2, 3, 4])
-def test_add_refuses_someone_elses_signatures(enrolled, stranger):
-    with pytest.raises(EdgesigError, match="do not go with the enrolled ones"):
-        sit(signatures(stranger), Mode.ADD)
-    assert snapshot() == enrolled
+def test_add_takes_a_real_writers_later_signatures_and_nobody_elses():
+    writers = scan_folder(shared("corpora", "mcyt-50"))[:4]
+    for owner, stranger in pairwise(writers):
+        save_references(PEOPLE, "ann", [*map(read_signature, owner.genuine[:5])], replace=True)
+        before = snapshot()
+        with pytest.raises(EdgesigError, match="do not go with the enrolled ones"):
+            sit(map(read_signature, stranger.genuine), Mode.ADD)
+        assert snapshot() == before
+        sit(map(read_signature, owner.genuine[15:]), Mode.ADD)
 
 
 @pytest.mark.parametrize(

@@ -79,6 +79,8 @@ def _look(user: str, folder: Path | None, bundles: tuple[Path, ...], key_path: P
         erasure.look_in_folder(folder)
         nearby = [folder / BUNDLES, folder, *nearby, folder.resolve().parent]
     erasure.look_for_bundles(bundles, nearby, key_path)
+    if erasure.steps:
+        erasure.look_in_cache()
     return erasure
 
 
