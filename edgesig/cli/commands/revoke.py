@@ -45,6 +45,8 @@ def command(doors: Doors, as_json: bool, user: str, lift: bool, key_path: Path) 
         answers = _lift_on_site(doors, doors.site.folder, user)
     else:
         answers = _revoke_on_site(doors, doors.site.folder, user, key_path)
+        if LEAVERS_NAME not in answers.faults:
+            advice = f", where they can still get in; {LEAVERS_NAME} has them, so `publish` when it is back"
     report(doors, answers, show, as_json, advice)
     if doors.site and lift and not as_json:
         say(["to put them back in the bundles, run `edgesig publish`"])
