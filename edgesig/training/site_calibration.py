@@ -20,6 +20,7 @@ MIN_WRITERS = 2
 MAX_WRITERS = 200  # more would add time and no precision that matters
 PLENTY = 10  # signatures a writer; with fewer, each is left out in turn
 FOLDS = 5
+WORLD_WRITERS = 20
 
 
 @dataclass(frozen=True)
@@ -78,8 +79,15 @@ def prepared(recipe: Recipe, signers: Sequence[Signer]) -> tuple[Recipe, list[st
         caveats.append("the folder has no pressure, so the features that need it were left out")
     if lacks_world(recipe):
         recipe = with_world(recipe, signers)
-        caveats.append(WORLD_OF_THESE)
+        caveats += [WORLD_OF_THESE, *small_world(recipe, len(signers))]
     return recipe, caveats
+
+
+def small_world(recipe: Recipe, writers: int) -> list[str]:
+    """A warning, if one is due: ink far from everyone in a world model scores well, whoever wrote it."""
+    if recipe.measures != ("world",) or writers >= WORLD_WRITERS:
+        return []
+    return [f"a world model of {writers} writers protects anyone else poorly; it needs {WORLD_WRITERS}"]
 
 
 def calibrate(recipe: Recipe, signers: Sequence[Signer]) -> Calibrated:

@@ -80,11 +80,12 @@ def test_the_default_stays_unless_a_set_is_clearly_better(signers):
 
 
 @pytest.mark.usefixtures("small_search")
-def test_a_clearly_better_set_replaces_the_default():
-    signers = generated_signers(9, genuine=10)
+def test_a_clearly_better_set_replaces_the_default(signers):
     selection = select(shipped_recipe("global-gmm").changed(features=USELESS), signers, FREE)
     assert not selection.kept_default
-    assert selection.found.rates["skilled_eer"].value < selection.default.rates["skilled_eer"].value
+    assert selection.finals.finalists[0].eer < selection.finals.default_eer
+    assert selection.recipe.features == selection.finals.finalists[0].recipe.features != USELESS
+    assert any("world model" in warning for warning in selection.warnings)
 
 
 @pytest.mark.usefixtures("small_search")
@@ -104,6 +105,6 @@ def test_an_enrolment_folder_selects_against_other_users_and_says_what_that_leav
     arguments = ["select", folder, "-o", tmp_path / "site.json", "--method", "global-gmm", "--size", 3]
     result = run_json(tmp_path, *arguments)
     assert result["classes"] == "users"
-    assert "without forgeries" in result["warnings"][-1]
+    assert any("without forgeries" in warning for warning in result["warnings"])
     assert "needs forgeries" in run(tmp_path, *arguments, "--classes", "forgeries", exit_code=3).stderr
     assert "distinct features" in run(tmp_path, *arguments, "--size", 99, exit_code=3).stderr

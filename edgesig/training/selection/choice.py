@@ -21,6 +21,7 @@ from edgesig.training.site_calibration import (
     on_both_pens,
     plan,
     prepared,
+    small_world,
 )
 from edgesig.training.trials import Trials, run_episodes
 
@@ -69,6 +70,8 @@ class Selection:
             warnings.append(
                 "without forgeries, nothing shows that these features are no worse against forgers"
             )
+        if not self.kept_default:
+            warnings += small_world(self.recipe, len(self.selecting))
         if angles := channels_of(self.recipe.features) - {"pressure"}:
             warnings.append(
                 f"the recipe needs a pen that reports {' and '.join(sorted(angles))}; most do not"
