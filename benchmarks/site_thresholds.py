@@ -46,7 +46,8 @@ def measure(recipe, whole, enrolment):
     for words, (trials, groups) in folders.items():
         rates = []
         for group in groups:
-            calibration = fit_site(recipe, PRESSURE, trials.where(np.isin(trials.probes["writer"], group)))
+            seen = trials.where(np.isin(trials.probes["writer"], group))
+            calibration = fit_site(recipe, PRESSURE, seen, one_sitting=trials is enrolment)
             unseen = whole.where(~np.isin(whole.probes["writer"], group))
             admitted = unseen.scores_by(calibration) >= calibration.thresholds[recipe.security]
             rates.append(

@@ -1,11 +1,14 @@
 """Calibrates a recipe on a site's folder, and measures the result on writers whom the fit did not see."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
 from edgesig.errors import EdgesigError
+from edgesig.matching.calibration import Calibration
+from edgesig.matching.ink import Array
 from edgesig.matching.recipe import NO_PRESSURE, PRESSURE, VARIANTS, Recipe
 from edgesig.matching.screening import screen
 from edgesig.training.conditions import without_pressure
@@ -19,6 +22,7 @@ from edgesig.training.world import with_world
 MIN_WRITERS = 2
 MAX_WRITERS = 200  # more would add time and no precision that matters
 PLENTY = 10  # signatures a writer; with fewer, each is left out in turn
+ENROLMENT_FOLDER = Protocol(references=PLENTY - 1)
 FOLDS = 5
 WORLD_WRITERS = 20
 
@@ -37,7 +41,7 @@ def plan(signers: Sequence[Signer]) -> tuple[list[Signer], Protocol]:
     sample = [signers[index] for index in sorted(by_forgeries[:MAX_WRITERS])]
     if np.median([len(signer.genuine) for signer in sample]) >= PLENTY:
         return sample, Protocol()
-    return list(map(_screened, sample)), Protocol(references=PLENTY - 1)
+    return list(map(_screened, sample)), ENROLMENT_FOLDER
 
 
 def _screened(signer: Signer) -> Signer:
@@ -108,9 +112,10 @@ def fit_trials(
     for variant in VARIANTS:
         own = trials.of_variant(variant)
         if writers_with(own, GENUINE) >= MIN_WRITERS:
-            calibrations[variant] = fit_site(recipe, variant, own)
-            scores, thresholds = _cross_validated(recipe, variant, own)
-            notes = (*caveats, *_caveats(own))
+            fit = partial(fit_site, recipe, variant, one_sitting=protocol == ENROLMENT_FOLDER)
+            calibrations[variant] = fit(own)
+            scores, thresholds = _cross_validated(fit, own, recipe.security)
+            notes = (*caveats, *_caveats(own, protocol))
             held_out[variant] = Evaluation(
                 recipe, protocol, signers, own.probes, scores, thresholds, trials.unenrolled, notes
             )
@@ -123,20 +128,22 @@ def fit_trials(
     return Calibrated(replace(recipe, calibrations=calibrations), held_out)
 
 
-def _cross_validated(recipe: Recipe, variant: str, trials: Trials) -> tuple[np.ndarray, np.ndarray]:
+def _cross_validated(
+    fit: Callable[[Trials], Calibration], trials: Trials, security: str
+) -> tuple[Array, Array]:
     """Each probe's score and threshold under a calibration that was fitted to other writers."""
     owners = np.unique(trials.probes["writer"][trials.probes["kind"] == GENUINE])
     folds = np.searchsorted(owners, trials.probes["writer"]) % FOLDS
     scores, thresholds = np.empty((2, len(folds)))
     for fold in np.unique(folds):
         unseen = folds == fold
-        calibration = fit_site(recipe, variant, trials.where(~unseen))
+        calibration = fit(trials.where(~unseen))
         scores[unseen] = trials.where(unseen).scores_by(calibration)
-        thresholds[unseen] = calibration.thresholds[recipe.security]
+        thresholds[unseen] = calibration.thresholds[security]
     return scores, thresholds
 
 
-def _caveats(trials: Trials) -> list[str]:
+def _caveats(trials: Trials, protocol: Protocol) -> list[str]:
     caveats = ["each writer's figures come from weights and thresholds fitted to the other writers"]
     if not has_forgeries(trials):
         found = (
@@ -145,4 +152,6 @@ def _caveats(trials: Trials) -> list[str]:
         caveats.append(
             f"{found} forgeries, so the thresholds come from genuine scores and err on the strict side"
         )
+    if protocol == ENROLMENT_FOLDER:
+        caveats.append("signatures from one sitting flatter: expect more owners to be refused at the door")
     return caveats

@@ -17,7 +17,12 @@ from edgesig.training.trials import Trials
 MIN_FORGED_WRITERS = 10  # forgeries of fewer can tighten a threshold, but not set it
 PRIOR_WRITERS = 30  # the recipe's own calibration counts for as much as this many of the site's writers
 CAUTION_WRITERS = 5  # with this many writers, a threshold aims at half the FAR, or twice the FRR
-FRR_SHARE_WITH_FORGERIES = 1 / 3  # a site's forgers may be poor, so owners' scores still set a floor
+
+# Factors on a level's FRR, found with benchmarks/site_thresholds.py:
+FRR_WITH_FORGERIES = 1 / 3  # a site's forgers may be poor, so owners' scores still set a floor
+FRR_FOR_ONE_SITTING = 1 / 4  # signatures of one sitting agree far better than a later one will
+FRR_FOR_ONE_MEASURE = 1.5  # a weaker method must refuse more owners to keep the same forgers out
+
 OUTLYING_OWNERS = 5  # percent
 
 
@@ -29,8 +34,8 @@ def has_forgeries(trials: Trials) -> bool:
     return writers_with(trials, SKILLED) >= MIN_FORGED_WRITERS
 
 
-def fit_site(recipe: Recipe, variant: str, trials: Trials) -> Calibration:
-    """Takes the trials of one variant."""
+def fit_site(recipe: Recipe, variant: str, trials: Trials, one_sitting: bool = False) -> Calibration:
+    """Takes the trials of one variant. `one_sitting` is for an enrolment folder's few signatures a person."""
     prior, fitted = recipe.calibrations.get(variant), fit_weights(recipe, [trials])
     if prior is None:
         weights = fitted
@@ -45,7 +50,7 @@ def fit_site(recipe: Recipe, variant: str, trials: Trials) -> Calibration:
         weights = replace(prior, ranges=prior.ranges or fitted.ranges)
     if prior is not None and not prior.thresholds:
         weights = _lifted(weights, trials)
-    return replace(weights, thresholds=_thresholds(weights, trials))
+    return replace(weights, thresholds=_thresholds(weights, trials, _frr_factor(recipe, trials, one_sitting)))
 
 
 def _lifted(calibration: Calibration, trials: Trials) -> Calibration:
@@ -70,7 +75,17 @@ def _mix(prior: Mapping[str, float], fitted: Mapping[str, float], share: float) 
     }
 
 
-def _thresholds(calibration: Calibration, trials: Trials) -> dict[str, float]:
+def _frr_factor(recipe: Recipe, trials: Trials, one_sitting: bool) -> float:
+    """How many of the folder's genuine signatures to refuse, relative to the level's figure."""
+    factor = (
+        FRR_FOR_ONE_SITTING if one_sitting else 1 + CAUTION_WRITERS / max(writers_with(trials, GENUINE), 1)
+    )
+    if has_forgeries(trials):
+        return min(factor, 1) * FRR_WITH_FORGERIES
+    return factor * (FRR_FOR_ONE_MEASURE if len(recipe.measures) == 1 else 1)
+
+
+def _thresholds(calibration: Calibration, trials: Trials, frr_factor: float) -> dict[str, float]:
     """Any thresholds that the calibration has were fitted with these weights, and are only ever raised."""
     scores, kinds = trials.scores_by(calibration), trials.probes["kind"]
     genuine = scores[(kinds == GENUINE) & np.isfinite(scores)]  # no threshold could admit the others
@@ -79,8 +94,7 @@ def _thresholds(calibration: Calibration, trials: Trials) -> dict[str, float]:
     owners, forged = writers_with(trials, GENUINE), writers_with(trials, SKILLED)
     thresholds = {}
     for level, point in OPERATING_POINTS.items():
-        frr = point.frr_without_forgeries
-        frr *= FRR_SHARE_WITH_FORGERIES if has_forgeries(trials) else 1 + CAUTION_WRITERS / owners
+        frr = point.frr_without_forgeries * frr_factor
         threshold = float(np.percentile(genuine, min(frr, 50), method="higher"))
         if (known := calibration.thresholds.get(level)) is not None:
             threshold = known + _site_share(owners) * max(threshold - known, 0)

@@ -79,7 +79,18 @@ def test_without_forgeries_the_threshold_is_no_laxer_though_strangers_are_easy()
     unseen = drawn_trials(40, seed=1)
     with_them, without = (fit_site(RECIPE, PRESSURE, drawn_trials(40, each=(40, n, 10))) for n in (40, 0))
     assert admitted(without, unseen, SKILLED) <= admitted(with_them, unseen, SKILLED) < 7
-    assert admitted(without, unseen, GENUINE) > 75
+    assert admitted(without, unseen, GENUINE) > 70
+
+
+def test_one_sittings_close_signatures_do_not_shut_out_later_ones():
+    sitting, later = drawn_trials(40, distances=(4, 8, 15), each=(5, 0, 10)), drawn_trials(40, seed=1)
+    calibration = fit_site(RECIPE, PRESSURE, sitting, one_sitting=True)
+    assert (
+        admitted(calibration, later, GENUINE)
+        > 70
+        > admitted(fit_site(RECIPE, PRESSURE, sitting), later, GENUINE)
+    )
+    assert admitted(calibration, later, SKILLED) < 7
 
 
 def test_poor_forgers_do_not_make_the_threshold_lax():
@@ -97,7 +108,7 @@ def test_a_few_forgeries_can_tighten_a_threshold_but_not_ease_it():
 
 def test_weights_made_for_other_features_do_not_shut_the_owners_out():
     trials = drawn_trials(20, distances=(25, 28, 35), each=(40, 0, 10))
-    assert admitted(fit_site(RECIPE, PRESSURE, trials), trials, GENUINE) > 75
+    assert admitted(fit_site(RECIPE, PRESSURE, trials), trials, GENUINE) > 70
 
 
 def test_a_writers_reported_threshold_owes_nothing_to_their_own_scores():
