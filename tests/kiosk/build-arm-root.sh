@@ -17,6 +17,19 @@ for package in "$out"/download/var/cache/apt/archives/*.deb; do
 done
 rm -r "$out/download"
 
+# onnxruntime crashes on the host's description of an x86 processor. qemu looks for files in the root first.
+mkdir -p "$root/proc" "$root/sys/devices/system/cpu"
+echo 0 | tee "$root/sys/devices/system/cpu/possible" > "$root/sys/devices/system/cpu/present"
+cat > "$root/proc/cpuinfo" <<END
+processor : 0
+Features : fp asimd evtstrm crc32 cpuid
+CPU implementer : 0x41
+CPU architecture : 8
+CPU variant : 0x0
+CPU part : 0xd03
+CPU revision : 4
+END
+
 # With -0, Python takes this script for itself, so its child processes need no binfmt_misc on the host.
 # It calls its compiler aarch64-linux-gnu-gcc, which on the host is the cross compiler.
 cat > "$out/python" <<END

@@ -10,7 +10,7 @@ is_built "$out" && exit
 rm -rf "$out"
 mkdir -p "$out"
 
-system=systemd-sysv,udev,kmod,dbus,ca-certificates
+system=systemd-sysv,udev,kmod,dbus,sudo,ca-certificates
 manual=python3-venv,python3-dev,gcc  # what docs/install.md asks for
 harness=tiny-initramfs-core,inotify-tools
 debootstrap --variant=minbase --include="$system,$manual,$harness" "$SUITE" "$root" "$(mirror)"

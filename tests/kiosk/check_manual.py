@@ -84,6 +84,13 @@ def test_only_the_right_accounts_get_through(door):
     assert owners.count("edgesig") == 1 < len(owners), "the service may read the pen, and no keyboard"
 
 
+def test_the_sudoers_line_lets_a_login_administer(door):
+    relay = "runuser -u door -- edgesig relay"
+    assert door.machine.attempt(relay)[0] != 0
+    door.run("echo 'door ALL=(root) NOPASSWD: /usr/local/bin/edgesig relay' > /etc/sudoers.d/edgesig")
+    assert "edgesig relay 1" in door.run(relay).splitlines()
+
+
 def test_a_newer_bundle_is_installed(door):
     door.run("edgesig export people -o second.bundle --key first.key --method dtw")
     assert "installed" in door.run("edgesig install second.bundle")

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 HERE = Path(__file__).parent
-CACHE = Path(os.environ.get("XDG_CACHE_HOME", "~/.cache")).expanduser() / "edgesig-tests"
+CACHE = Path.home() / ".cache/edgesig-tests"
 
 
 def build_root(name):
