@@ -81,11 +81,9 @@ def test_the_default_stays_unless_a_set_is_clearly_better(signers):
 
 @pytest.mark.usefixtures("small_search")
 def test_a_clearly_better_set_replaces_the_default(signers):
-    selection = select(shipped_recipe("global-gmm").changed(features=USELESS), signers, FREE)
-    assert not selection.kept_default
-    assert selection.finals.finalists[0].eer < selection.finals.default_eer
-    assert selection.recipe.features == selection.finals.finalists[0].recipe.features != USELESS
-    assert any("world model" in warning for warning in selection.warnings)
+    selection = select(shipped_recipe("gmm-like").changed(features=("y",), components=4), signers, FREE)
+    assert selection.recipe.features == selection.finals.finalists[0].recipe.features != ("y",)
+    assert selection.found.rates["skilled_eer"].value < selection.default.rates["skilled_eer"].value
 
 
 @pytest.mark.usefixtures("small_search")
@@ -97,7 +95,7 @@ def test_a_lucky_set_is_dropped_or_comes_with_a_warning(signers, monkeypatch, si
     monkeypatch.setattr(choice, "run_finals", lucky_finals)
     selection = select(shipped_recipe("global-gmm"), signers, replace(FREE, size=size))
     assert (selection.recipe.features == USELESS) == bool(size)
-    assert "worse" in (selection.warnings[0] if size else selection.outcome)
+    assert "worse" in selection.warnings[0] if size else "no better" in selection.outcome
 
 
 def test_an_enrolment_folder_selects_against_other_users_and_says_what_that_leaves_open(tmp_path):
@@ -105,6 +103,7 @@ def test_an_enrolment_folder_selects_against_other_users_and_says_what_that_leav
     arguments = ["select", folder, "-o", tmp_path / "site.json", "--method", "global-gmm", "--size", 3]
     result = run_json(tmp_path, *arguments)
     assert result["classes"] == "users"
-    assert any("without forgeries" in warning for warning in result["warnings"])
+    for gap in ("without forgeries", "a world model of 2 writers"):
+        assert any(gap in warning for warning in result["warnings"])
     assert "needs forgeries" in run(tmp_path, *arguments, "--classes", "forgeries", exit_code=3).stderr
     assert "distinct features" in run(tmp_path, *arguments, "--size", 99, exit_code=3).stderr

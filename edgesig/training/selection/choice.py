@@ -12,7 +12,7 @@ from edgesig.matching.recipe import Recipe
 from edgesig.training.corpus import Signer
 from edgesig.training.evaluation import Evaluation
 from edgesig.training.protocol import GENUINE, RANDOM, SKILLED, Episode, episodes
-from edgesig.training.selection.finals import Finals, run_finals
+from edgesig.training.selection.finals import Finals, comparable_scores, run_finals
 from edgesig.training.selection.proposals import Proposals, Request, candidates_for, propose
 from edgesig.training.site_calibration import (
     Calibrated,
@@ -56,21 +56,20 @@ class Selection:
         if not self.kept_default:
             return f"selected {len(self.recipe.features)} features"
         if self.finals.clearly_beat_default:
-            return "kept the default features, as the best set found did worse on the held-out writers"
+            return "kept the default features, as the best set found did no better on the held-out writers"
         return "kept the default features, as no set found was clearly better on the selecting writers"
 
     @property
     def warnings(self) -> list[str]:
         warnings = []
-        if not self.kept_default and (loss := _loss(self.found, self.default)):
-            warnings.append(
-                f"these features verify worse than the default ones on the held-out writers: {loss}"
-            )
-        if not self.kept_default and not self.found.rates["skilled_eer"]:
-            warnings.append(
-                "without forgeries, nothing shows that these features are no worse against forgers"
-            )
         if not self.kept_default:
+            if (ours := _error(self.found)) > (theirs := _error(self.default)):
+                warnings.append(
+                    "these features verify worse than the default ones on the held-out writers: "
+                    f"EER {ours:.2f}% against {theirs:.2f}%"
+                )
+            if not self.found.rates["skilled_eer"]:
+                warnings.append("without forgeries, nothing shows that these features stop forgers as well")
             warnings += small_world(self.recipe, len(self.selecting))
         if angles := channels_of(self.recipe.features) - {"pressure"}:
             warnings.append(
@@ -92,13 +91,12 @@ class Selection:
         }
 
 
-def _loss(found: Evaluation, default: Evaluation) -> str | None:
-    """By the skilled EER, if there are forgeries: other writers are far easier to refuse."""
-    name = "skilled_eer" if found.rates["skilled_eer"] else "random_eer"
-    ours, theirs = found.rates[name], default.rates[name]
-    if ours and theirs and ours.value > theirs.value:
-        return f"EER {ours.value:.2f}% against {theirs.value:.2f}%"
-    return None
+def _error(evaluation: Evaluation) -> float:
+    """The skilled EER, if there are forgeries: other writers are far easier to refuse."""
+    rate = evaluation.rates["skilled_eer"] or evaluation.rates["random_eer"]
+    if rate is None:
+        raise EdgesigError("too few of the held-out writers have four usable signatures")
+    return rate.value
 
 
 def has_forgeries_to_select_on(signers: Sequence[Signer]) -> bool:
@@ -146,11 +144,11 @@ def select(recipe: Recipe, everyone: Sequence[Signer], request: Request) -> Sele
             own = own.where(np.isin(own.probes["writer"], held_out))
         else:
             own = run_episodes(tried, [e for e in planned if e.writer in held_out], "Held-out writers")
-        scores, none = own.scores(tried), np.full(len(own.probes), np.inf)
+        scores, none = comparable_scores(own, tried), np.full(len(own.probes), np.inf)
         return Evaluation(tried, protocol, signers, own.probes, scores, none, trials.unenrolled, (HELD_OUT,))
 
     of_found, of_default = on_held_out(found), on_held_out(default)
-    if may_keep_default and chosen is not default and _loss(of_found, of_default):
+    if _error(of_found) >= _error(of_default) and may_keep_default and chosen is not default:
         chosen, trials = default, calibration_trials(default)
     calibrated = fit_trials(chosen, trials, signers, protocol, [SELECTED_ON_SOME])
     return Selection(

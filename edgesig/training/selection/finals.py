@@ -1,15 +1,16 @@
 """The proposed sets meet the real scorer."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
+from edgesig.matching.ink import Array
 from edgesig.matching.recipe import Recipe
 from edgesig.training.corpus import Signer
 from edgesig.training.protocol import GENUINE, Protocol, episodes
 from edgesig.training.rates import eer
 from edgesig.training.selection.proposals import IMPOSTOR_OF, Proposals, Request
 from edgesig.training.selection.stand_in import with_impostors
-from edgesig.training.trials import run_episodes
+from edgesig.training.trials import Trials, run_episodes
 from edgesig.training.world import with_world
 
 CLEAR_GAIN, CLEAR_GAIN_POINTS = 0.1, 0.4  # a smaller fall in EER, as a share or in points, is mostly luck
@@ -43,6 +44,12 @@ def with_features(default: Recipe, features: Sequence[str], signers: Sequence[Si
     return with_world(default.changed(features=tuple(features), feature_weights=weights), signers)
 
 
+def comparable_scores(trials: Trials, recipe: Recipe) -> Array:
+    """Without the caps on unusual enrolments: they cost some EER, and only a calibrated recipe has them."""
+    uncapped = {variant: replace(each, ranges={}) for variant, each in recipe.calibrations.items()}
+    return trials.scores(replace(recipe, calibrations=uncapped))
+
+
 def run_finals(
     default: Recipe, proposals: Proposals, signers: Sequence[Signer], protocol: Protocol, request: Request
 ) -> Finals:
@@ -52,7 +59,7 @@ def run_finals(
         if request.criterion != "eer":
             return None
         trials = run_episodes(recipe, with_impostors(episodes(signers, protocol), impostor), label)
-        scores, kinds = trials.scores(recipe), trials.probes["kind"]
+        scores, kinds = comparable_scores(trials, recipe), trials.probes["kind"]
         return eer(scores[kinds == GENUINE], scores[kinds == impostor])
 
     finalists = []
