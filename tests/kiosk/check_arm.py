@@ -24,7 +24,7 @@ def arm_python(tmp_path_factory):
     # Without pip's cache, evdev has to compile.
     install = [python, "-m", "pip", "install", "--no-cache-dir", "--no-compile", "--target", folder / "site"]
     subprocess.run([*install, source], check=True)
-    environment = os.environ | {"PYTHONPATH": str(folder / "site")}
+    environment = os.environ | {"PYTHONPATH": str(folder / "site"), "ORT_DISABLE_TELEMETRY": "1"}
     return lambda *arguments: subprocess.check_output([python, *arguments], cwd=folder, env=environment)
 
 
