@@ -16,6 +16,7 @@ from edgesig.daemon.varlink import ADMIN, VERIFIER, Parameters
 from edgesig.errors import EdgesigError
 from edgesig.matching.matcher import check_channels
 from edgesig.matching.recipe import Recipe
+from edgesig.matching.template import Template
 from firmware_io.errors import PenError
 from firmware_io.spec import open_pen, parse_pen
 
@@ -56,6 +57,15 @@ class Checkup:
         ]
         for problem in self._unexplained:
             yield Finding("daemon", problem, "do as it says; there is more in: journalctl -u edgesig")
+
+    def example(self) -> tuple[Recipe, Template] | None:
+        """The bundle's recipe and its first user's template, once the kiosk has any."""
+        path = self._config.bundle or self._config.state / INSTALLED
+        if not (self._config.bundle or path.exists()):
+            return None
+        with Bundle(path, load_kiosk_key(self._key_path)) as bundle:
+            user = next(bundle.users(), None)
+            return (bundle.recipe, bundle.template(user)) if user else None
 
     def _check_sockets(self) -> Finding:
         path = self._config.socket

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from edgesig.matching.dtw import Warp, chord, manhattan
+from edgesig.matching.dtw import Warp, cosine, manhattan
 from edgesig.matching.framing import FrameStream
 from edgesig.matching.gallery import Gallery
 from edgesig.matching.histogram import chi_squared, histogram
@@ -10,7 +10,7 @@ from edgesig.matching.ink import PRESSURE, Array
 from edgesig.matching.limits import MAX_POINTS
 from edgesig.matching.recipe import NO_PRESSURE
 
-# Pose removes the level of pressure, so it is evidence of its own: bounded, as another pen or pad changes it too.
+# Pose removes the level of pressure, so it is evidence of its own: bounded, as a new pen changes it too.
 MAX_PRESSURE_LEVEL = 0.2
 
 
@@ -26,7 +26,7 @@ class _FrameMeasures:
             self._warp = Warp(gallery.tracks, manhattan(gallery.tracks, gallery.feature_weights))
         if "encoder" in wanted:
             self._encoder = gallery.new_encoder()
-            self._encoded_warp = Warp(gallery.encoded_tracks, chord(gallery.encoded_tracks))
+            self._encoded_warp = Warp(gallery.encoded_tracks, cosine(gallery.encoded_tracks))
         if "histogram" in wanted:
             self._posteriors = np.empty((MAX_POINTS, len(gallery.mixture.weights)), dtype=np.float32)
 

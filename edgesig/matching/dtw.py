@@ -7,11 +7,10 @@ import numpy as np
 from edgesig.matching.ink import Array
 
 BLOCK_VALUES = 200_000  # keeps the costs' scratch array in the processor's cache
-CHORD_FLOOR = 1e-3  # keeps the root clear of rounding, and its slope finite for training
 
 
 class Tracks:
-    """References side by side, padded to one length. Padding lies past a reference's end, so it never counts."""
+    """References side by side. Their padding lies past their ends, so it never counts."""
 
     def __init__(self, references: Sequence[Array]) -> None:
         self.lengths = np.array([len(frames) for frames in references])
@@ -39,13 +38,13 @@ def manhattan(tracks: Tracks, weights: Array) -> Cost:
     return cost
 
 
-def chord(tracks: Tracks) -> Cost:
-    """For frames of unit length: their distance, over √2."""
-    return lambda frames: np.sqrt(1 + CHORD_FLOOR - frames @ tracks.columns)
+def cosine(tracks: Tracks) -> Cost:
+    """For frames of unit length."""
+    return lambda frames: 1 - frames @ tracks.columns
 
 
 def next_row(row: Array, costs_before: Array, costs_through: Array, scratch: Array) -> None:
-    """Advances `row`, (references, 1 + length), by one frame, given its cumulative costs along each reference.
+    """Advances `row`, (references, 1 + length), by one frame, given that frame's cumulative costs.
 
     A path enters the new row from above or diagonally and then runs along it: a min-plus scan.
     """

@@ -1,5 +1,6 @@
-"""Runs the learnt encoder in chunks. Its state is a graph input and output: the frames that it still looks back on."""
+"""Runs the learnt encoder in chunks. Its state, the frames that it looks back on, goes in and comes out."""
 
+import os
 from functools import lru_cache
 from typing import Any
 
@@ -13,6 +14,7 @@ STRIDE = 2  # it sees every second frame
 
 @lru_cache(maxsize=2)
 def load_session(model: bytes) -> Any:
+    os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # or importing it starts an uploader and stores a device id
     import onnxruntime  # 20 MB that the other methods do without
 
     options = onnxruntime.SessionOptions()
@@ -41,6 +43,5 @@ class Encoder:
             return chosen
         inputs = np.zeros((len(chosen), self._width), dtype=np.float32)
         inputs[:, self._columns] = chosen
-        codes: Array
         codes, self._state = self._session.run(None, {"frames": inputs, "state": self._state})
-        return codes
+        return np.asarray(codes)

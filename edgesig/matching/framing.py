@@ -28,7 +28,7 @@ def _min_max(points: Array) -> Array:
 
 @dataclass(frozen=True, eq=False)
 class Framing:
-    """How one user's frames are made. It always leaves out the last few points, whose features need more ink."""
+    """How one user's frames are made. The last few points, whose features need more ink, get none."""
 
     recipe: Recipe
     features: tuple[str, ...]

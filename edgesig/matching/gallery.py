@@ -17,7 +17,7 @@ from edgesig.matching.world import World
 
 
 class Gallery:
-    """Each part is derived when it is first needed, so enrolment can use a template that it is still filling."""
+    """Parts are derived when first needed, so enrolment can use a template that it is still filling."""
 
     def __init__(self, recipe: Recipe, template: Template, variant: str) -> None:
         self.recipe, self.template, self.variant = recipe, template, variant

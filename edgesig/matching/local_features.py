@@ -19,11 +19,13 @@ Row = tuple[str, str, Callable[[Signals], Array], frozenset[str], int]
 
 def _direction(s: Signals) -> Array:
     # Rounding keeps the direction of a resting pen from depending on where the pen rests.
-    return np.arctan2(s["vy"].round(6) + 0.0, s["vx"].round(6) + 0.0)
+    direction: Array = np.arctan2(s["vy"].round(6) + 0.0, s["vx"].round(6) + 0.0)
+    return direction
 
 
 def _log_radius(s: Signals) -> Array:
-    return np.log((s["speed"] ** 2 + 1) / (np.abs(s["normal_acceleration"]) + 10))
+    log_radius: Array = np.log((s["speed"] ** 2 + 1) / (np.abs(s["normal_acceleration"]) + 10))
+    return log_radius
 
 
 def _normal_acceleration(s: Signals) -> Array:

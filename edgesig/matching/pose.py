@@ -10,6 +10,7 @@ MAX_SCALE = 1.6
 SCALE_SHARE = 0.7  # undoing all of it would also hurry a slow forger along
 MAX_TURN = 0.4  # radians
 FREE_TURN = 0.15  # a smaller turn is mostly noise in the estimate, and is left alone
+MAX_STEP = 3  # times the usual step: the jump to the next stroke varies, and would swamp the writing
 SETTLING_POINTS = 5  # the first estimates are trusted less
 TRAVEL, PRESSED, ACROSS, ALONG = range(4)
 FLOORS = np.array([0.01, 0.001])  # of travel and pressure: a ratio stays near 1 while both sides are near 0
@@ -66,7 +67,8 @@ class Pose:
         turn = np.angle(heading).clip(-MAX_TURN, MAX_TURN) * trust
         turn -= turn.clip(-FREE_TURN, FREE_TURN)
 
-        steps *= np.exp(-1j * turn) / scale
+        longest = MAX_STEP * self._usual[-1, TRAVEL]
+        steps *= np.exp(-1j * turn) / np.maximum(scale, np.abs(steps) / longest)
         steps[0] += self._position
         position = np.cumsum(steps)
         corrected = points.copy()

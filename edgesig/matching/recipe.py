@@ -116,7 +116,7 @@ class Recipe:
 
     @property
     def centring(self) -> float:
-        """How much of a measure's usual value is taken off. A fusion fits its own brake on varied enrolments."""
+        """The share of a measure's usual value that is taken off. A fusion fits the rest for itself."""
         return self.centred * (1.0 if len(self.measures) > 1 else 0.9)
 
     @property
@@ -156,18 +156,18 @@ class Recipe:
             changed, calibrations={v: Calibration(c.forger, c.stranger) for v, c in fusion.items()}
         )
 
-    def _settings(self) -> dict[str, Any]:
+    def settings(self) -> dict[str, Any]:
         apart = ("security", "calibrations", "world", "encoder")
         return {f.name: getattr(self, f.name) for f in fields(self) if f.name not in apart}
 
     def _fingerprint(self) -> str:
-        described = json.dumps([self._settings(), self.world and self.world.to_dict()], sort_keys=True)
+        described = json.dumps([self.settings(), self.world and self.world.to_dict()], sort_keys=True)
         return hashlib.sha256(described.encode() + (self.encoder or b"")).hexdigest()[:16]
 
     def to_json(self) -> str:
         document = {
             "version": VERSION,
-            **self._settings(),
+            **self.settings(),
             "security": self.security,
             "calibrated_for": self._fingerprint(),
             "calibrations": {variant: asdict(c) for variant, c in self.calibrations.items()},

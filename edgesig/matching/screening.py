@@ -28,7 +28,7 @@ SIMPLE_SECONDS = 0.7
 
 
 def shape_distances(references: Sequence[Array]) -> Array:
-    """(references, references), symmetric. Each is scaled by itself, so an odd one cannot distort the others."""
+    """(references, references), symmetric. Each is scaled alone, so an odd one distorts no other."""
     frames = []
     for points in references:
         unscaled = Framing(SHAPE, SHAPE.features, None).unscaled(points)
@@ -86,7 +86,7 @@ def _odd_ones(references: Mapping[str, Array]) -> dict[str, str]:
     names, dropped = list(references), {}
     distances = shape_distances(list(references.values()))
     while len(names) >= MIN_REFERENCES:
-        # The nearer half of its neighbours: two odd references must not hide each other, nor condemn the good ones.
+        # By the middle neighbour, two odd references neither hide each other nor condemn the good ones.
         remoteness = np.sort(distances, axis=1)[:, max(len(names) // 2, 1)]
         worst = int(np.argmax(remoteness + distances.mean(axis=1) * 1e-3))
         distances = np.delete(np.delete(distances, worst, 0), worst, 1)

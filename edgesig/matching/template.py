@@ -30,7 +30,7 @@ def unpack_ink(template: Template) -> list[Array]:
 
 
 def pack_mixture(mixture: Mixture) -> Template:
-    """Logarithms keep small weights and variances within half precision; one scale a feature does so for means."""
+    """Logarithms keep weights and variances within half precision, and a scale a feature the means."""
     scales = np.maximum(np.abs(mixture.means).max(axis=0), 1e-12).astype(np.float32)
     table = np.column_stack([np.log(mixture.weights), mixture.means / scales, np.log(mixture.variances)])
     return {"mixture": table.astype(np.float16, order="C"), "mixture_scales": scales}

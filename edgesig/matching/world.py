@@ -31,7 +31,7 @@ class World:
     def to_dict(self) -> dict[str, Any]:
         """Each row of numbers is one string, which keeps a recipe short enough to read."""
         mixture = self.mixture
-        tables = {"moments": self.moments, "weights": [mixture.weights], "means": mixture.means}
+        tables = {"moments": self.moments, "weights": mixture.weights[None], "means": mixture.means}
         tables["variances"] = mixture.variances
         rows = {name: [" ".join(f"{v:.5g}" for v in row) for row in table] for name, table in tables.items()}
         return {"features": list(self.features), **rows}

@@ -71,8 +71,8 @@ def _fit(
     )
     weights = {"bias": bias}
     for (terms, _), slope in zip(inputs, slopes, strict=True):
-        for term, sign in terms.items():
-            weights[term] = weights.get(term, 0.0) + sign * slope
+        for term, factor in terms.items():
+            weights[term] = weights.get(term, 0.0) + factor * slope
     return {term: float(f"{weight:.5g}") for term, weight in weights.items()}
 
 

@@ -1,4 +1,4 @@
-"""Puts probes through the door's own Attempt and keeps the evidence, so that any calibration can score them."""
+"""Puts probes through the door's own Attempt and keeps the evidence, which any calibration can score."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
@@ -59,7 +59,8 @@ class Trials:
 
 
 def join(parts: Iterable[Trials]) -> Trials:
-    probes, readings, unenrolled, count = [], [], {}, 0
+    probes, readings, count = [], [], 0
+    unenrolled: dict[int, str] = {}
     for part in parts:
         probes.append(part.probes)
         readings.append(part.readings.copy())

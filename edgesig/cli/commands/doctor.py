@@ -18,10 +18,11 @@ PATH = click.Path(path_type=Path, readable=False)
 @click.option("--key", type=PATH, help="As given to serve.")
 @click.option("--pen", metavar="PEN", help="As given to serve.")
 @click.option("--state", type=PATH, help="As given to serve.")
+@click.option("--bench", is_flag=True, help="Measure how fast this machine scores, instead.")
 @socket_option
 @json_option
 @click.pass_context
-def command(ctx: click.Context, /, config: Path | None, as_json: bool, **flags: Any) -> None:
+def command(ctx: click.Context, /, config: Path | None, bench: bool, as_json: bool, **flags: Any) -> None:
     """Check the socket, key, bundle, pen and permissions, and say how to mend each.
 
     Exits with 0 if the kiosk is in order, and otherwise with 3.
@@ -29,7 +30,13 @@ def command(ctx: click.Context, /, config: Path | None, as_json: bool, **flags: 
     from edgesig.cli.checkup import Checkup
     from edgesig.daemon.config import load_config
 
-    findings = list(Checkup(load_config(config, flags)).findings())
+    checkup = Checkup(load_config(config, flags))
+    if bench:
+        from edgesig.cli.speed import speed_findings
+
+        findings = speed_findings(checkup.example())
+    else:
+        findings = list(checkup.findings())
     if as_json:
         click.echo(json.dumps({"findings": [finding._asdict() for finding in findings]}))
     else:

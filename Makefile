@@ -1,0 +1,57 @@
+PYTHON ?= python3
+VENV := .venv
+BIN := $(VENV)/bin
+INSTALL := $(BIN)/pip install --quiet --constraint constraints.txt --editable
+CORPORA ?= ../shared/corpora
+CORPUS ?= $(CORPORA)/mcyt-50
+
+.PHONY: demo test lint test-encoder test-system test-kiosk test-arm fuzz stress bench accuracy models papers
+
+demo: $(VENV)/with-train
+	$(BIN)/edgesig demo
+
+test: $(VENV)/with-checks
+	$(BIN)/pytest --numprocesses=auto --maxprocesses=4 -m "not system" --ignore=tests/encoder
+
+lint: $(VENV)/with-checks $(VENV)/with-encoder
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+test-encoder: $(VENV)/with-checks $(VENV)/with-encoder
+	$(BIN)/pytest tests/encoder
+
+test-system: $(VENV)/with-checks
+	$(BIN)/pytest -m system --ignore=tests/encoder
+
+test-kiosk: $(VENV)/with-checks
+	$(BIN)/pytest tests/kiosk/check_manual.py
+
+test-arm: $(VENV)/with-checks
+	$(BIN)/pytest tests/kiosk/check_arm.py
+
+fuzz: $(VENV)/with-checks
+	$(BIN)/pytest --numprocesses=auto --hypothesis-profile=fuzz --timeout=0 tests/*/test_fuzz*.py
+
+stress: $(VENV)/with-checks
+	$(BIN)/python -m benchmarks.stress
+
+bench: $(VENV)/with-checks
+	$(BIN)/python -m benchmarks.performance $(CORPUS)
+
+accuracy: $(VENV)/with-encoder
+	$(BIN)/python -m benchmarks.accuracy $(CORPORA)
+
+models: $(VENV)/with-encoder
+	$(BIN)/python -m benchmarks.fit_models $(CORPORA)
+
+papers: $(VENV)/with-train
+	$(BIN)/python -m benchmarks.papers $(CORPUS)
+
+$(BIN)/pip:
+	$(PYTHON) -m venv $(VENV)
+
+$(VENV)/with-%: pyproject.toml constraints.txt | $(BIN)/pip
+	$(INSTALL) '.[$*]'
+	touch $@

@@ -1,0 +1,65 @@
+import codecs
+import json
+
+import pytest
+
+from edgesig.errors import EdgesigError
+from edgesig.files.recipes import choose_recipe, read_recipe, shipped_recipe, write_recipe
+from edgesig.matching.calibration import SECURITY_LEVELS
+from edgesig.matching.recipe import METHODS, VARIANTS
+
+
+def edited(tmp_path, **fields):
+    path = tmp_path / "recipe.json"
+    path.write_text(json.dumps(json.loads(shipped_recipe().to_json()) | fields))
+    return path
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_each_method_ships_rising_thresholds_for_both_kinds_of_pad(method, tmp_path):
+    write_recipe(shipped_recipe(method), tmp_path / "copy.json")
+    recipe = read_recipe(tmp_path / "copy.json")
+    assert (recipe.encoder is not None) == (method == "neural")
+    for variant in VARIANTS:
+        convenient, balanced, strict = (recipe.calibrations[variant].thresholds[s] for s in SECURITY_LEVELS)
+        assert 0 < convenient <= balanced < strict
+
+
+@pytest.mark.parametrize(
+    "change", [{"components": 8}, {"features": ["vx", "vy"]}, {"method": "dtw"}, {"air": True}]
+)
+def test_changed_settings_inherit_no_threshold(tmp_path, change):
+    assert not shipped_recipe().changed(**change).calibrated
+    with pytest.raises(EdgesigError, match=r"recipe\.json: has no thresholds"):
+        choose_recipe(None, edited(tmp_path, **change))
+
+
+def test_another_encoder_inherits_no_threshold(tmp_path):
+    write_recipe(shipped_recipe("neural"), tmp_path / "neural.json")
+    (tmp_path / "neural.onnx").write_bytes(b"another")
+    assert not read_recipe(tmp_path / "neural.json").calibrated
+
+
+def test_a_recipe_saved_on_windows_is_the_same(tmp_path):
+    path = tmp_path / "recipe.json"
+    path.write_bytes(codecs.BOM_UTF8 + shipped_recipe().to_json().replace("\n", "\r\n").encode())
+    assert choose_recipe(None, path).to_json() == shipped_recipe().to_json()
+
+
+@pytest.mark.parametrize(
+    ("change", "cause"),
+    [
+        ({"features": ["sped"]}, "no feature 'sped'"),
+        ({"features": ["vx", "vx"]}, "only once"),
+        ({"features": ["mean_speed"]}, "global"),
+        ({"components": 500}, "1 to 128"),
+        ({"air": "no"}, "air is 'no'"),
+        ({"componnts": 5}, "no field 'componnts'"),
+        ({"version": 2}, "newer edgesig"),
+        ({"variance_floor": "x"}, "not a recipe"),
+        ({"calibrations": {"pressure": {"forger": {}}}}, "not a recipe"),
+    ],
+)
+def test_a_bad_recipe_names_its_file_and_the_cause(tmp_path, change, cause):
+    with pytest.raises(EdgesigError, match=rf"recipe\.json: .*{cause}"):
+        read_recipe(edited(tmp_path, **change))

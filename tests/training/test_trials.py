@@ -1,0 +1,59 @@
+import numpy as np
+import pytest
+from sklearn.metrics import roc_curve
+
+from edgesig.files.recipes import shipped_recipe
+from edgesig.matching.attempt import judge
+from edgesig.training.corpus import Signer
+from edgesig.training.generated import GeneratedWriter
+from edgesig.training.protocol import GENUINE, RANDOM, SKILLED, Protocol, episodes
+from edgesig.training.rates import eer, error_rates
+from edgesig.training.trials import PROBE, run_episode
+from tests.support.inks import dot, matcher_of
+
+
+def signer(seed, genuine=7):
+    writer = GeneratedWriter(seed)
+    return Signer(str(seed), tuple(map(writer.genuine, range(genuine))), (writer.forged(0), dot()))
+
+
+@pytest.mark.parametrize("protocol", [Protocol(), Protocol(3, "random", 2), Protocol(10)])
+def test_no_reference_is_its_own_probe(protocol):
+    signers = [signer(seed) for seed in range(3)]
+    for episode in episodes(signers, protocol):
+        own = [ink for kind, ink in episode.probes if kind == GENUINE]
+        assert sorted(map(id, [*own, *episode.references])) == sorted(
+            map(id, signers[episode.writer].genuine)
+        )
+        assert len(episode.references) == min(protocol.references, 6)
+
+
+def test_trials_give_the_scores_of_the_door():
+    episode = next(episodes([signer(1), signer(2)], Protocol()))
+    matcher = matcher_of(episode.references)
+    door = [judge(matcher, ink).score or -np.inf for _, ink in episode.probes]
+    assert -np.inf in door
+    assert run_episode(shipped_recipe(), episode).scores(shipped_recipe()) == pytest.approx(door)
+
+
+def test_eer_agrees_with_scikit_learn():
+    random = np.random.default_rng(0)
+    genuine, impostor = random.normal(2, 1, 900), random.normal(0, 1, 700)
+    far, accepted, _ = roc_curve([1] * 900 + [0] * 700, [*genuine, *impostor], drop_intermediate=False)
+    assert eer(genuine, impostor) == pytest.approx(100 * far[np.argmin(np.abs(1 - accepted - far))], abs=0.15)
+    assert (eer(genuine + 99, impostor), eer(np.zeros(5), np.zeros(9))) == (0, 50)
+
+
+def test_rates_count_the_unscored_as_refused_and_ties_as_accepted():
+    kinds = [GENUINE] * 4 + [SKILLED] * 2 + [RANDOM] * 2
+    probes = np.array([(index % 2, 0, kind, True) for index, kind in enumerate(kinds)], PROBE)
+    scores = np.array([-np.inf, 1, 5, 5, 1, 0, 0, 0])
+    rates = error_rates(probes, scores, np.ones(8))
+    assert [rates[name].value for name in ("frr", "skilled_far", "random_far", "worst_tenth_frr")] == [
+        25,
+        50,
+        0,
+        50,
+    ]
+    assert (rates["frr"].low, rates["frr"].high) == (0, 50)
+    assert error_rates(probes, scores, np.full(8, np.inf))["frr"] is None
