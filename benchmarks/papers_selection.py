@@ -74,6 +74,14 @@ class Study:
             ],
         ]
 
+    def classes_on_published(self):
+        """How J′ between users correlates with J′ against forgeries over the paper's own twelve."""
+        subsets = all_subsets(self.published)
+        return [
+            _correlation(*([*map(criterion, subsets)] for criterion in criteria.values()))
+            for criteria in (self.ours, self.literal)
+        ]
+
     def values(self, criterion, subsets):
         """`subsets` are of the columns of our twelve."""
         return [criterion(tuple(self.twelve[column] for column in subset)) for subset in subsets]
@@ -125,6 +133,12 @@ def tables(signers):
                 "−0.64",
             ],
             ["J′ against forgeries, global features", f"{len(subsets):,}", *between_classes, "0.78"],
+            [
+                "The same, over the paper's twelve",
+                f"{len(subsets):,}",
+                *overall.classes_on_published(),
+                "0.78",
+            ],
             ["EER, local features", len(sample), *readings(local, sample, lambda _: local_errors), "−0.79"],
         ],
         "marginals": [

@@ -99,7 +99,7 @@ def show_rates(columns: "Mapping[str, Evaluation]") -> None:
         click.echo(f"{name:35}{''.join(f'{cell:24}' for cell in cells)}".rstrip())
     first = next(iter(columns.values()))
     click.echo(f"\n{first.describe()}")
-    for writer, reason in first.unenrolled.items():
-        click.echo(printable(f"could not enrol {first.signers[writer].name}: {reason}"))
+    for name, reason in first.unenrolled_by_name.items():
+        click.echo(printable(f"could not enrol {name}: {reason}"))
     for note in first.notes:
         click.echo(f"note: {note}")

@@ -59,6 +59,15 @@ class Evaluation:
         return sum(len(self.signers[writer].genuine) <= self.protocol.references for writer in self.writers)
 
     @property
+    def unenrolled_by_name(self) -> dict[str, str]:
+        reasons = {}
+        for writer, reason in self.unenrolled.items():
+            signer = self.signers[writer]
+            spared = 0 < len(signer.genuine) <= self.protocol.references
+            reasons[signer.name] = f"with one signature left out to try, {reason}" if spared else reason
+        return reasons
+
+    @property
     def notes(self) -> list[str]:
         notes = list(self.caveats)
         if self.protocol.choice == "random":
@@ -100,7 +109,7 @@ class Evaluation:
             "left_out_in_turn": self.left_out_in_turn,
             "probes": self._probe_counts(),
             "unscored_genuine": int(np.isinf(self.scores[self.probes["kind"] == GENUINE]).sum()),
-            "unenrolled": {self.signers[writer].name: reason for writer, reason in self.unenrolled.items()},
+            "unenrolled": self.unenrolled_by_name,
             "notes": self.notes,
         }
 

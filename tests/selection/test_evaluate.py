@@ -47,6 +47,7 @@ def test_it_names_a_writer_who_cannot_be_enrolled(tmp_path, corpus):
         (folder / "bob" / f"{number}.csv").unlink()
     result = run_json(tmp_path, "evaluate", folder, "--method", "global-gmm")
     assert (result["writers"], list(result["unenrolled"])) == (3, ["bob"])
+    assert result["unenrolled"]["bob"].startswith("with one signature left out to try, only 1 ")
 
 
 @pytest.mark.parametrize("command", ["evaluate", "calibrate", "select"])

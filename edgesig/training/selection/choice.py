@@ -54,7 +54,7 @@ class Selection:
     @property
     def outcome(self) -> str:
         if not self.kept_default:
-            return f"selected {len(self.recipe.features)} features"
+            return f"selected {len(self.recipe.features)} of {len(self.proposals.candidates)} features"
         if self.finals.clearly_beat_default:
             return "kept the default features, as the best set found did no better on the held-out writers"
         return "kept the default features, as no set found was clearly better on the selecting writers"

@@ -7,6 +7,7 @@ import numpy as np
 
 from edgesig.errors import EdgesigError
 from edgesig.matching.catalogue import CATALOGUE
+from edgesig.matching.ink import Ink
 from edgesig.matching.recipe import Recipe
 from edgesig.training.corpus import Signer
 from edgesig.training.protocol import RANDOM, SKILLED, Protocol, episodes
@@ -18,6 +19,7 @@ from edgesig.training.selection.stand_in import StandIn
 
 IMPOSTOR_OF = {"users": RANDOM, "forgeries": SKILLED}
 PAPER_SIZE = 12
+ENOUGH_SIGNATURES = 10  # for the statistics of a class's local features
 MAX_FREE_SIZE = 18  # each feature costs the kiosk time
 
 
@@ -56,6 +58,10 @@ def candidates_for(recipe: Recipe, signers: Sequence[Signer], channels: frozense
     return tuple(distinct.values())
 
 
+def _few(inks: tuple[Ink, ...]) -> tuple[Ink, ...]:
+    return inks[:: 1 + len(inks) // ENOUGH_SIGNATURES]
+
+
 def propose(
     recipe: Recipe,
     candidates: tuple[str, ...],
@@ -65,6 +71,8 @@ def propose(
 ) -> Proposals:
     columns = range(len(candidates))
     if request.criterion != "eer":
+        if not CATALOGUE[candidates[0]].is_global:
+            signers = [Signer(s.name, _few(s.genuine), _few(s.forged)) for s in signers]
         problems = problems_of(recipe, candidates, signers, request.classes)
         if not problems:
             raise EdgesigError("too few signatures can be used to tell two classes apart")
