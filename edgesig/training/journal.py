@@ -72,10 +72,17 @@ def resumable(key: str) -> Iterator[Journal]:
                 other.unlink()
     path = folder / f"{key}{SUFFIX}"
     path.touch(mode=0o600)
-    with path.open("a+b") as file:
-        token = _current.set(journal := Journal(file))
-        try:
-            yield journal
-        finally:
-            _current.reset(token)
-    path.unlink(missing_ok=True)
+    worth_keeping = False
+    try:
+        with path.open("a+b") as file:
+            token = _current.set(journal := Journal(file))
+            try:
+                yield journal
+            except BaseException:
+                worth_keeping = file.seek(0, os.SEEK_END) > 0
+                raise
+            finally:
+                _current.reset(token)
+    finally:
+        if not worth_keeping:
+            path.unlink(missing_ok=True)
