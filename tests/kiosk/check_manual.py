@@ -16,7 +16,6 @@ from tests.kiosk.disk import make_disk
 from tests.kiosk.door import GUEST, SEEDS, Door
 from tests.kiosk.machine import Machine
 from tests.kiosk.roots import build_root
-from tests.support.checkout import CHECKOUT
 
 pytestmark = pytest.mark.timeout(0)  # the machine has its own patience
 
@@ -146,7 +145,6 @@ def test_the_watchdog_replaces_a_hung_daemon(door):
     assert door.verify("alice") == MATCH
 
 
-@pytest.mark.skipif(not (CHECKOUT / "models/neural.json").exists(), reason="models/ has no encoder")
 def test_the_encoder_runs_in_the_sandbox(door, workstation):
     send_bundle(workstation, door, "neural")
     door.run("edgesig install new.bundle")
