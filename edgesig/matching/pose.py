@@ -8,8 +8,9 @@ from edgesig.matching.ink import PRESSURE, Array, X, Y
 
 MAX_SCALE = 1.6
 SCALE_SHARE = 0.7  # undoing all of it would also hurry a slow forger along
-MAX_TURN = 0.4  # radians
-FREE_TURN = 0.15  # a smaller turn is mostly noise in the estimate, and is left alone
+MAX_TURN = 0.45  # radians
+FREE_TURN, FULL_TURN = 0.15, 0.25  # below the first it is mostly noise; from the second it is all undone
+MIN_HEADWAY = 0.003  # ink that stays near its start has no heading
 MAX_STEP = 3  # times the usual step: the jump to the next stroke varies, and would swamp the writing
 SETTLING_POINTS = 5  # the first estimates are trusted less
 TRAVEL, PRESSED, ACROSS, ALONG = range(4)
@@ -63,9 +64,9 @@ class Pose:
         scale = gains[:, TRAVEL].clip(1 / MAX_SCALE, MAX_SCALE) ** (trust * SCALE_SHARE)
         heading = (own[:, ACROSS] + 1j * own[:, ALONG]) * (usual[:, ACROSS] - 1j * usual[:, ALONG])
         headway = np.abs(heading)
-        trust = trust * headway / (headway + 0.01 * usual[:, TRAVEL] ** 2 + 1e-9)
+        trust = trust * headway / (headway + MIN_HEADWAY * usual[:, TRAVEL] ** 2 + 1e-9)
         turn = np.angle(heading).clip(-MAX_TURN, MAX_TURN) * trust
-        turn -= turn.clip(-FREE_TURN, FREE_TURN)
+        turn *= ((np.abs(turn) - FREE_TURN) / (FULL_TURN - FREE_TURN)).clip(0, 1)
 
         longest = MAX_STEP * self._usual[-1, TRAVEL]
         steps *= np.exp(-1j * turn) / np.maximum(scale, np.abs(steps) / longest)
