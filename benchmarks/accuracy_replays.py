@@ -2,14 +2,27 @@
 
 import numpy as np
 
+from edgesig.matching.ink import DOWN, Ink
 from edgesig.matching.limits import MIN_POINTS
 from edgesig.matching.replay import is_copy, speed_profile
 from edgesig.matching.resampling import signature_points
 from edgesig.training.conditions import at_rate, on_grid, scaled, turned
 
+
+def crudely_at_rate(ink, rate):
+    """Every column is interpolated, through lifts too, which lengthens each stroke."""
+    times = ink.column("t")
+    grid = np.arange(times[0], times[-1], 1 / rate)
+    rows = np.column_stack([np.interp(grid, times, column) for column in ink.rows.T])
+    rows[:, DOWN] = (rows[:, DOWN] > 0) & (np.diff(times)[np.searchsorted(times, grid, "right") - 1] < 0.035)
+    return Ink(rows, ink.channels)
+
+
 COPIES = {
     "Scaled and turned": lambda ink: on_grid(turned(scaled(ink, 1.2), 10), 0.01),
     **{f"Resampled to {rate} Hz": lambda ink, rate=rate: at_rate(ink, rate) for rate in (60, 133, 200)},
+    "Crudely resampled to 133 Hz": lambda ink: crudely_at_rate(ink, 133),
+    "Without its samples in the air": lambda ink: ink[ink.down],
 }
 
 

@@ -145,6 +145,8 @@ class Pad:
                     self._quiet.ink(now)
             if self.turn and self.turn.is_open:
                 self.turn.accept(event, now)
+            elif self.turn and isinstance(event, Sample) and event.down:
+                self.turn.missed_ink()
         return bool(events)
 
     def _open_turn_if_clear(self, now: float) -> None:

@@ -8,6 +8,7 @@ import numpy as np
 from edgesig.daemon.varlink import Parameters, invalid
 from edgesig.files.clock import check_pace, rising
 from edgesig.files.reading import FormatError
+from edgesig.files.strokes import without_idle_pressure
 from edgesig.matching.ink import Ink
 from firmware_io.sample import Sample
 
@@ -46,7 +47,8 @@ def ink_from_json(samples: list[Any]) -> Ink:
     missing = np.isnan(pressure[down > 0])
     if missing.any() and not missing.all():
         raise invalid("samples: only some have pressure")
-    return Ink.from_columns(t, x, y, down, pressure=None if missing.any() else np.nan_to_num(pressure))
+    ink = Ink.from_columns(t, x, y, down, pressure=None if missing.any() else np.nan_to_num(pressure))
+    return without_idle_pressure(ink)
 
 
 def fault_in(sample: Any) -> str | None:

@@ -56,6 +56,9 @@ class Turn:
         elif event.down or self.started:
             self._add(event, now)
 
+    def missed_ink(self) -> None:
+        self._notice = "ink came before the pad was ready, and was taken for the end of the last signature"
+
     def open(self) -> None:
         if not self.is_open:
             self.is_open = True

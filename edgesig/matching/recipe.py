@@ -90,7 +90,7 @@ class Recipe:
     def _check_features(self) -> None:
         if not self.features or len(set(self.features)) != len(self.features):
             raise RecipeError("features must name at least one feature, and each only once")
-        for name in self.features:
+        for name in (*self.features, *self.feature_weights):
             if name not in CATALOGUE:
                 raise RecipeError(f"there is no feature {name!r}; `edgesig features` lists them")
             if CATALOGUE[name].is_global != (self.method == "global-gmm"):
@@ -103,6 +103,8 @@ class Recipe:
             terms = {*calibration.forger, *calibration.stranger, *calibration.ranges} - {"bias"}
             if variant not in VARIANTS or not terms <= set(self.terms):
                 raise RecipeError(f"the calibration {variant!r} is not one for {self.method}")
+            if not all(map(math.isfinite, [*calibration.forger.values(), *calibration.stranger.values()])):
+                raise RecipeError("a calibration's weights must be finite numbers")
             if not all(NO_EVIDENCE < value < math.inf for value in calibration.thresholds.values()):
                 raise RecipeError(f"a threshold must be a finite number above {NO_EVIDENCE:g}")
 
@@ -125,9 +127,8 @@ class Recipe:
 
     @property
     def calibrated(self) -> bool:
-        return bool(self.calibrations) and all(
-            self.security in c.thresholds for c in self.calibrations.values()
-        )
+        needed = {*self.calibrations, NO_PRESSURE if self.features_of(NO_PRESSURE) else PRESSURE}
+        return all(self.security in self.calibration(variant).thresholds for variant in needed)
 
     def variant(self, channels: frozenset[str]) -> str:
         return PRESSURE if "pressure" in channels & channels_of(self.features) else NO_PRESSURE
@@ -161,7 +162,10 @@ class Recipe:
         return {f.name: getattr(self, f.name) for f in fields(self) if f.name not in apart}
 
     def _fingerprint(self) -> str:
-        described = json.dumps([self.settings(), self.world and self.world.to_dict()], sort_keys=True)
+        parts = json.loads(
+            json.dumps([self.settings(), self.world and self.world.to_dict()]), parse_int=float
+        )
+        described = json.dumps(parts, sort_keys=True)  # an editor may write 1.0 as 1
         return hashlib.sha256(described.encode() + (self.encoder or b"")).hexdigest()[:16]
 
     def to_json(self) -> str:
@@ -185,6 +189,8 @@ class Recipe:
             if unknown := document.keys() - {f.name for f in fields(cls)} - {"calibrated_for"}:
                 raise RecipeError(f"a recipe has no field {min(unknown)!r}")
             fingerprint, calibrations = document.pop("calibrated_for", None), document.pop("calibrations", {})
+            if missing := {"method", "features"} - document.keys():
+                raise RecipeError(f"a recipe needs the field {min(missing)!r}")
             document["features"] = tuple(document["features"])
             document["world"] = World.from_dict(document["world"]) if document.get("world") else None
             recipe = cls(**document, encoder=encoder)

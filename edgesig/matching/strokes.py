@@ -6,13 +6,14 @@ import numpy as np
 
 from edgesig.errors import EdgesigError
 from edgesig.matching.ink import AZIMUTH, COLUMNS, DOWN, Array, Ink, T, X, Y
-from edgesig.matching.limits import MAX_COORDINATE_MM, MAX_SECONDS, QUIET_SECONDS, RATE
+from edgesig.matching.limits import MAX_COORDINATE_MM, MAX_SECONDS, MIN_EXTENT_MM, QUIET_SECONDS, RATE
 
-DOT_SECONDS = 0.1  # a stroke that moves for less is a dot
-STRAY_SECONDS = 0.3  # a first or last dot this far from the rest is stray
+# A first or last stroke is stray if it is a dot, or if it is this brief and this far from the rest.
+BRIEF_SECONDS, APART_SECONDS = 0.1, 0.3
 STILL_MM = 0.3  # a tip that stays this close to one spot is resting
 REST_SECONDS = 0.4  # how much of one rest counts as writing
-GAP_SECONDS = 0.1  # a longer silence is a jump, not slow movement
+# A silence this many times the step before is a lift that the pen did not report, not slow movement.
+GAP_STEPS, MIN_GAP_SECONDS, MAX_GAP_SECONDS = 2.5, 0.025, 0.1
 MAX_PERIOD_SECONDS = 0.02
 MIN_STEP_SECONDS = 0.001  # bounds what can be held back
 
@@ -32,11 +33,13 @@ class Strokes:
         self._held: list[list[float]] = []
         self._previous: list[float] | None = None
         self._period = 1 / RATE  # a jump takes one of the pen's own steps, so ink time suits any rate
+        self._gap = MIN_GAP_SECONDS
         self._down = False
         self._inked = False
-        self._stray_until = -math.inf  # the current stroke is a stray dot unless it moves after this
+        self._stray_until = -math.inf  # the current stroke may be stray unless it moves after this
+        self._is_dot = True
         self._moved_at = self._touched_at = -math.inf
-        self._spot = (0.0, 0.0)
+        self._spot = self._start = (0.0, 0.0)
 
     @property
     def deadline(self) -> float | None:
@@ -76,11 +79,12 @@ class Strokes:
 
     def _touch(self, row: list[float], was_down: bool) -> None:
         t, spot = row[T], (row[X], row[Y])
-        if not was_down:
-            self._begin_stroke(t)
         moved = not was_down or math.dist(spot, self._spot) > STILL_MM
+        if not was_down or (moved and t - self._touched_at > self._gap):
+            self._begin_stroke(t, spot)
         if moved:
             self._spot, self._moved_at = spot, t
+            self._is_dot = self._is_dot and math.dist(spot, self._start) < MIN_EXTENT_MM
         self._touched_at = t
         if t - self._moved_at <= REST_SECONDS:
             self._hold(row)
@@ -89,15 +93,16 @@ class Strokes:
         if moved:
             self._release()
 
-    def _begin_stroke(self, t: float) -> None:
+    def _begin_stroke(self, t: float, spot: tuple[float, float]) -> None:
         if self.began is None:
             self.began = t
-        apart = t - self._touched_at > STRAY_SECONDS
-        if apart and not self._inked:
+        apart = t - self._touched_at > APART_SECONDS
+        if (apart or self._is_dot) and not self._inked:
             self._held.clear()
             self._previous = None
         if apart or not self._inked:
-            self._stray_until = t + DOT_SECONDS - MIN_STEP_SECONDS / 2
+            self._stray_until = t + BRIEF_SECONDS - MIN_STEP_SECONDS / 2
+        self._start, self._is_dot = spot, True
 
     def _hold(self, row: list[float]) -> None:
         step, azimuth = self._period, row[AZIMUTH]
@@ -105,15 +110,16 @@ class Strokes:
             elapsed = row[T] - self._previous[T]
             if elapsed < MIN_STEP_SECONDS:
                 return
-            if elapsed <= GAP_SECONDS:
+            if elapsed <= self._gap:
                 step, self._period = elapsed, min(elapsed, MAX_PERIOD_SECONDS)
+            self._gap = min(max(GAP_STEPS * elapsed, MIN_GAP_SECONDS), MAX_GAP_SECONDS)
             azimuth += 360 * round((self._previous[AZIMUTH] - azimuth) / 360)
         row[AZIMUTH] = azimuth
         self._previous = row
         self._held.append([step, *row[X:]])
 
     def _release(self) -> None:
-        if self._moved_at >= self._stray_until:
+        if self._moved_at >= self._stray_until and not self._is_dot:
             self._inked = True
             self._kept += self._held
             self._held.clear()

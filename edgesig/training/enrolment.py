@@ -35,7 +35,15 @@ class Enrolment:
 
 def enrol(recipe: Recipe, references: Mapping[str, Ink]) -> Enrolment:
     kept, dropped = usable_references(references)
-    return Enrolment(build_template(recipe, kept), dropped, advise(kept))
+    advice = advise(kept)
+    lacking = [
+        name for name, ink in references.items() if name not in dropped and "pressure" not in ink.channels
+    ]
+    if 0 < len(lacking) < len(kept):
+        advice.append(
+            f"pressure is not used, which is less accurate, as it is missing in {', '.join(lacking)}"
+        )
+    return Enrolment(build_template(recipe, kept), dropped, advice)
 
 
 def usable_references(references: Mapping[str, Ink]) -> tuple[list[Ink], dict[str, str]]:

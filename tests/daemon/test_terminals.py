@@ -46,8 +46,9 @@ def test_verify_ink_judges_and_logs(door, signers):
     assert logged == [("verify_ink", "bob", "match"), ("verify_ink", "bob", "no_match")]
 
 
-def test_verify_ink_takes_times_from_any_origin_and_no_pressure(door, signers):
-    samples = as_json(signers.genuine("bob").with_channels(frozenset()))
+@pytest.mark.parametrize("mouse", [{}, {"pressure": 0.5}, {"pressure": 0}])
+def test_verify_ink_takes_times_from_any_origin_and_no_pressure(door, signers, mouse):
+    samples = [s | mouse for s in as_json(signers.genuine("bob").with_channels(frozenset()))]
     with door.client() as client:
         reply = client.call("VerifyInk", user="bob", samples=[s | {"t": s["t"] + 1.8e9} for s in samples])
     assert reply == {"state": "match"}

@@ -106,6 +106,18 @@ def test_strokes_after_an_early_match_are_not_the_next_callers(door, signers):
         assert list(replies) == [{"state": "writing"}, {"state": "match"}]
 
 
+def test_a_timeout_tells_of_ink_that_came_too_soon(door, signers):
+    with door.client() as client:
+        replies = begin(client, "alice")
+        door.pad.play(signers.genuine("alice").samples(), speed=math.inf, leave=False)
+        assert list(replies)[-1] == {"state": "match"}
+
+        replies = client.stream("Verify", user="bob", timeout=1)
+        wait_until(lambda: door.admin("Status")["pen"]["busy"])
+        door.pad.play(scribble(0.5), speed=math.inf)
+        assert "before the pad was ready" in list(replies)[-1]["reason"]
+
+
 def test_a_second_caller_is_busy_until_the_first_hangs_up(door, signers):
     with door.client() as second:
         with door.client() as first:

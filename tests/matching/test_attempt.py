@@ -53,16 +53,20 @@ def test_place_and_time_change_nothing(method, across, down, later):
     assert judge(matcher, moved).score == pytest.approx(judge(matcher, PROBE).score, abs=0.02)
 
 
-@pytest.mark.parametrize(
-    "ink",
-    [
-        joined(dot(), 1, PROBE),
-        joined(PROBE, 1, dot()),
-        joined(dot(), 0.4, joined(dot(5), 0.9, PROBE)),
-        hovering(PROBE, 1.5),
-    ],
-    ids=["dot before", "dot after", "two dots", "hovering"],
-)
+SLIDING_DOT = drawn(lambda s: 90 + 0.5 * s, lambda s: 10 + 0 * s, 0.15)
+STRAYS = {
+    "dot before": joined(dot(), 1, PROBE),
+    "dot just before": joined(dot(), 0.2, PROBE),
+    "dot after": joined(PROBE, 1, dot()),
+    "sliding dots": joined(SLIDING_DOT, 1, joined(PROBE, 0.6, SLIDING_DOT)),
+    "two dots": joined(dot(), 0.4, joined(dot(5), 0.9, PROBE)),
+    "flick": joined(drawn(lambda s: 5 * s, lambda s: 5 * s, 0.05), 0.5, PROBE),
+    "hovering": hovering(PROBE, 1.5),
+    "lifts not reported": (tapped := joined(dot(), 1, PROBE))[tapped.down],
+}
+
+
+@pytest.mark.parametrize("ink", STRAYS.values(), ids=STRAYS)
 def test_stray_dots_and_pauses_change_nothing(ink):
     assert judge(owner_matcher(), ink).score == pytest.approx(judge(owner_matcher(), PROBE).score, abs=1e-3)
 

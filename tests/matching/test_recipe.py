@@ -55,6 +55,7 @@ def test_a_recipe_saved_on_windows_is_the_same(tmp_path):
         ({"components": 500}, "1 to 128"),
         ({"air": "no"}, "air is 'no'"),
         ({"componnts": 5}, "no field 'componnts'"),
+        ({"feature_weights": {"sped": 2}}, "no feature 'sped'"),
         ({"version": 2}, "newer edgesig"),
         ({"variance_floor": "x"}, "not a recipe"),
         ({"calibrations": {"pressure": {"forger": {}}}}, "not a recipe"),
@@ -63,3 +64,17 @@ def test_a_recipe_saved_on_windows_is_the_same(tmp_path):
 def test_a_bad_recipe_names_its_file_and_the_cause(tmp_path, change, cause):
     with pytest.raises(EdgesigError, match=rf"recipe\.json: .*{cause}"):
         read_recipe(edited(tmp_path, **change))
+
+
+def test_respelt_numbers_keep_the_thresholds(tmp_path):
+    weights = {name: float(weight) for name, weight in shipped_recipe().feature_weights.items()}
+    assert choose_recipe(None, edited(tmp_path, feature_weights=weights)).calibrated
+
+
+def test_a_door_needs_finite_weights_and_a_threshold_without_pressure(tmp_path):
+    calibrations = json.loads(shipped_recipe().to_json())["calibrations"]
+    with pytest.raises(EdgesigError, match="has no thresholds"):
+        choose_recipe(None, edited(tmp_path, calibrations={"pressure": calibrations["pressure"]}))
+    calibrations["pressure"]["forger"]["dtw"] = float("nan")
+    with pytest.raises(EdgesigError, match="finite"):
+        choose_recipe(None, edited(tmp_path, calibrations=calibrations))

@@ -16,6 +16,7 @@ COPIES = {
     "shifted": changed(ORIGINAL, x=lambda x: x + 20),
     "scaled": changed(ORIGINAL, x=lambda x: x * 1.3, y=lambda y: y * 1.3),
     "turned": turned(ORIGINAL, 20),
+    "pen-down only": ORIGINAL[ORIGINAL.down],
     "cut short": ORIGINAL[: len(ORIGINAL) * 3 // 4],
     "jittered": changed(ORIGINAL, x=lambda x: x + np.random.default_rng(0).normal(0, 0.01, len(x))),
     **{f"at {rate} Hz": at_rate(ORIGINAL, rate) for rate in (60, 133, 200)},

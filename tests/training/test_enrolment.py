@@ -94,3 +94,8 @@ def test_a_simple_or_variable_signature_gets_no_laxer_threshold():
         assert calibration.score({**evidence, term: limit + beyond}) == calibration.score(
             {**evidence, term: limit}
         )
+
+
+def test_a_reference_without_pressure_is_named():
+    (advice,) = enrol(shipped_recipe("dtw"), named([*GOOD[:4], GOOD[4].with_channels(frozenset())])).advice
+    assert advice.endswith("missing in 5.csv")
