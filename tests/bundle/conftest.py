@@ -1,10 +1,10 @@
 import numpy as np
 import pytest
-from edgesig.files.recipes import shipped_recipe
 
 from edgesig.bundle.keys import SiteKey
 from edgesig.bundle.layout import Record, pack_template
 from edgesig.bundle.writer import write_bundle
+from edgesig.files.recipes import shipped_recipe
 
 
 @pytest.fixture(scope="session")

@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from edgesig.files.recipes import shipped_recipe
-
 from edgesig.training.export import export_folder
 from edgesig.training.generated import write_enrolment_folder
 
