@@ -29,7 +29,8 @@ def _log_radius(s: Signals) -> Array:
 
 
 def _normal_acceleration(s: Signals) -> Array:
-    return s["cos"] * s["ay"] - s["sin"] * s["ax"]
+    across: Array = s["cos"] * s["ay"] - s["sin"] * s["ax"]
+    return across
 
 
 def _turn_rate(s: Signals) -> Array:
