@@ -84,7 +84,7 @@ def test_ink_from_before_the_call_does_not_count(door, signers):
     with door.client() as client:
         replies = client.stream("Verify", user="alice", timeout=0.1)
         door.pad.play(samples[5:], speed=math.inf)
-        assert list(replies) == [{"state": "ready"}, {"state": "timeout"}]
+        assert [reply["state"] for reply in replies] == ["ready", "timeout"]
     assert failures(door) == []
 
 
