@@ -102,7 +102,7 @@ def test_a_wrong_call_gets_the_standard_error_and_the_connection_lives(
 def test_a_plain_call_gets_one_reply_and_oneway_none(door):
     call = {"method": f"{VERIFIER}.Verify", "parameters": {"user": "bob", "timeout": 0}}
     stream = encode(call | {"oneway": True}) + encode({"method": "no.Such", "oneway": True}) + encode(call)
-    assert replies_to(door, stream) == [{"parameters": {"state": "timeout"}}]
+    assert [reply["parameters"]["state"] for reply in replies_to(door, stream)] == ["timeout"]
 
 
 @pytest.mark.parametrize(

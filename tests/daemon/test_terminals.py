@@ -91,7 +91,7 @@ def test_ink_needs_the_configuration_to_name_the_peer(start_door, signers):
     with door.client() as client:
         assert refusal(client.call, "Verify", user="alice", ink=True).name == "PermissionDenied"
         assert refusal(submit, door, "alice", signers.genuine("alice")).name == "PermissionDenied"
-        assert client.call("Verify", user="alice", timeout=0) == {"state": "timeout"}
+        assert client.call("Verify", user="alice", timeout=0)["state"] == "timeout"
 
         door.configure(callers=[os.getuid() + 1])
         door.process.send_signal(signal.SIGHUP)

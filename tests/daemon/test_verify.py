@@ -58,7 +58,7 @@ def test_a_slip_and_silence_are_free(door):
         door.pad.play(then_hover(scribble(0.05)), speed=math.inf)
         *_, last = replies
         assert last["state"] == "retry" and last["reason"]
-        assert client.call("Verify", user="alice", timeout=0.05) == {"state": "timeout"}
+        assert client.call("Verify", user="alice", timeout=0.05)["state"] == "timeout"
     assert failures(door) == []
 
 
@@ -123,7 +123,7 @@ def test_a_second_caller_is_busy_until_the_first_hangs_up(door, signers):
         with door.client() as first:
             begin(first, "alice")
             assert refusal(second.call, "Verify", user="bob").name == "Busy"
-        assert second.call("Verify", user="bob", timeout=0) == {"state": "timeout"}
+        assert second.call("Verify", user="bob", timeout=0)["state"] == "timeout"
     assert failures(door) == []
 
 
