@@ -13,6 +13,7 @@ from benchmarks.performance_scorer import lasting
 from edgesig.bundle.keys import SiteKey
 from edgesig.bundle.layout import Record, pack_template
 from edgesig.bundle.writer import write_bundle
+from edgesig.daemon.records import SAVE_CLOCK_SECONDS
 from edgesig.files.recipes import shipped_recipe
 from edgesig.files.signatures import read_signature
 from edgesig.training.enrolment import build_template
@@ -55,7 +56,7 @@ class Site:
         write_bundle(bundle, self.key, recipe, named, sequence=1)
         return Daemon(bundle, self.folder / "key", TimedPad())
 
-    def session(self, door, **start):
+    def rehearse(self, door, idle=False, **start):
         """Everyone signs. Gives the medians, and closes the daemon."""
         try:
             began = time.monotonic()
@@ -65,7 +66,7 @@ class Site:
             waits = [wait for state, wait, _ in signed if state == "match"]
             found["wait"], found["core"] = 1000 * np.median(waits), 100 * np.median([s[2] for s in signed])
             found["matches"] = f"{sum(wait < 1 for wait in waits)} of {len(waits)} at a lift"
-            return found | {"memory": peak_megabytes(door), "wakeups": idle_wakeups(door)}
+            return found | {"memory": peak_megabytes(door), "wakeups": idle and idle_wakeups(door)}
         finally:
             door.close()
 
@@ -89,7 +90,7 @@ def idle_wakeups(door):
             sum(psutil.Process(int(path.parent.name)).num_ctx_switches()) for path in tasks(door, "status")
         )
 
-    time.sleep(3)
+    time.sleep(SAVE_CLOCK_SECONDS + 3)  # the last attempt's housekeeping
     before = switches()
     time.sleep(IDLE_SECONDS)
     return switches() - before
@@ -119,8 +120,8 @@ def measure(writers, folder):
     subprocess.run(
         ["cc", "-shared", "-fPIC", Path(__file__).with_name("slow_flush.c"), "-o", slow_flush], check=True
     )
-    few = site.session(site.daemon())
-    slow = site.session(site.daemon(), env={"LD_PRELOAD": str(slow_flush)})
+    few = site.rehearse(site.daemon(), idle=True)
+    slow = site.rehearse(site.daemon(), env={"LD_PRELOAD": str(slow_flush)})
     for name, run in (
         ("Last ink to `match` on the socket", few),
         ("The same, 100 ms added to each flush", slow),
@@ -129,11 +130,11 @@ def measure(writers, folder):
     yield "CPU while a 200 Hz pen writes", "3% of a core", f"{few['core']:.1f}%", few["core"] <= 3
     yield "Idle", "no polling", f"{few['wakeups']} wake-ups in {IDLE_SECONDS} s", few["wakeups"] == 0
     yield "Peak resident memory", "60 MB", f"{few['memory']:.1f} MB", few["memory"] <= 60
-    neural = site.session(site.daemon("neural"))
+    neural = site.rehearse(site.daemon("neural"))
     measured = f"{neural['memory']:.1f} MB ({neural['wait']:.0f} ms, {neural['core']:.1f}% of a core)"
     yield "The same with the encoder", "80 MB", measured, neural["memory"] <= 80
 
-    many = site.session(site.daemon(users=10_000))
+    many = site.rehearse(site.daemon(users=10_000))
     for name, key, unit in (("Verdict time", "wait", "ms"), ("Memory", "memory", "MB")):
         measured = f"{few[key]:.1f} {unit}, {many[key]:.1f} {unit}"
         yield f"{name}, 10 and 10,000 users", "within 10%", measured, many[key] <= 1.1 * few[key]
