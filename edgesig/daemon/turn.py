@@ -6,13 +6,12 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 
-from edgesig.matching.limits import MAX_SECONDS, QUIET_SECONDS
+from edgesig.matching.limits import BATCH_SECONDS, MAX_SECONDS, QUIET_SECONDS
 from edgesig.matching.strokes import Strokes
 from firmware_io.pen import Notice
 from firmware_io.sample import Sample
 
-BATCH_SECONDS = 0.25  # fewer, larger batches are cheaper to score
-DRAWN_BATCH_SECONDS = 0.05  # but ink on a screen should follow the pen
+DRAWN_BATCH_SECONDS = 0.05  # ink on a screen should follow the pen
 
 
 class Unusable(Exception):

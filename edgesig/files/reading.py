@@ -29,11 +29,11 @@ def naming(path: Path) -> Iterator[None]:
         raise FormatError(f"{path}: {error.strerror}") from None
 
 
-def read_limited(path: Path) -> bytes:
+def read_limited(path: Path, limit: int = MAX_FILE_BYTES) -> bytes:
     with path.open("rb") as stream:
-        content = stream.read(MAX_FILE_BYTES + 1)
-    if len(content) > MAX_FILE_BYTES:
-        raise FormatError(f"the file is larger than the limit of {MAX_FILE_BYTES // 2**20} MiB")
+        content = stream.read(limit + 1)
+    if len(content) > limit:
+        raise FormatError(f"the file is larger than the limit of {limit // 2**20} MiB")
     if not content.strip():
         raise FormatError("the file is empty")
     return content

@@ -3,7 +3,7 @@
 from importlib.resources import files
 from pathlib import Path
 
-from edgesig.errors import EdgesigError
+from edgesig.files.reading import naming, read_limited
 from edgesig.matching.recipe import Recipe, RecipeError
 from edgesig.private import write_private
 
@@ -12,11 +12,8 @@ MAX_BYTES = 16 * 2**20
 
 
 def _read(path: Path) -> bytes:
-    with path.open("rb") as file:
-        content = file.read(MAX_BYTES + 1)
-    if len(content) > MAX_BYTES:
-        raise EdgesigError(f"{path}: over the limit of {MAX_BYTES // 2**20} MB")
-    return content
+    with naming(path):
+        return read_limited(path, MAX_BYTES)
 
 
 def read_recipe(path: Path) -> Recipe:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from edgesig.matching.ink import DOWN, PRESSURE, Array, Ink, T
+from edgesig.matching.ink import DOWN, PRESSURE, Array, Ink, T, without_pressure
 
 LIFT_SECONDS = 0.01
 
@@ -20,5 +20,5 @@ def with_lifts(ink: Ink, ends_stroke: Array) -> Ink:
 def without_idle_pressure(ink: Ink) -> Ink:
     """A mouse, a finger or a pad without a sensor gives one pressure for every touch: that is no pressure."""
     if np.unique(ink.rows[ink.down, PRESSURE]).size == 1:
-        return ink.with_channels(ink.channels - {"pressure"})
+        return without_pressure(ink)
     return ink

@@ -8,7 +8,7 @@ from edgesig.matching.gallery import Gallery
 from edgesig.matching.histogram import chi_squared, histogram
 from edgesig.matching.ink import PRESSURE, Array
 from edgesig.matching.limits import MAX_POINTS
-from edgesig.matching.recipe import NO_PRESSURE
+from edgesig.matching.recipe import MIXTURE_MEASURES, NO_PRESSURE
 
 # Pose removes the level of pressure, so it is evidence of its own: bounded, as a new pen changes it too.
 MAX_PRESSURE_LEVEL = 0.2
@@ -37,7 +37,7 @@ class _FrameMeasures:
             self._warp.push(frames)
         if "encoder" in wanted:
             self._encoded_warp.push(self._encoder.push(frames))
-        if wanted & {"histogram", "likelihood", "world"}:
+        if wanted & MIXTURE_MEASURES:
             log_densities, posteriors = self._gallery.mixture.explain(frames)
             self._log_density += log_densities.sum()
             if "histogram" in wanted:

@@ -66,3 +66,7 @@ class Ink:
             )
             for t, x, y, down, *rest in self.rows.tolist()
         ]
+
+
+def without_pressure(ink: Ink) -> Ink:
+    return ink.with_channels(ink.channels - {"pressure"})

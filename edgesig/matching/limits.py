@@ -9,3 +9,4 @@ MIN_EXTENT_MM = 1.5  # smaller ink is a dot
 MIN_REFERENCES = 3
 MAX_REFERENCES = 30
 MAX_COORDINATE_MM = 1e6
+BATCH_SECONDS = 0.25  # of a live pen's ink at a time: fewer, larger batches are cheaper to score

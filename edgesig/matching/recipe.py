@@ -27,6 +27,7 @@ MEASURES = {
     "neural": ("dtw", "encoder", "histogram", "world", "pressure_level"),
 }
 METHODS = tuple(MEASURES)
+MIXTURE_MEASURES = {"histogram", "likelihood", "world"}  # those that need the user's mixture
 ENROLMENT_TERMS = ("length", "fewness")  # log of the references' mean seconds of ink; 1 / their number
 
 CHOICES: dict[str, Any] = {

@@ -5,12 +5,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from edgesig.matching.ink import DOWN, PRESSURE, Ink, T, X, Y
+from edgesig.matching.ink import DOWN, PRESSURE, Ink, T, X, Y, without_pressure
 from edgesig.training.protocol import Episode
-
-
-def without_pressure(ink: Ink) -> Ink:
-    return ink.with_channels(ink.channels - {"pressure"})
 
 
 def pressed(ink: Ink, gain: float) -> Ink:

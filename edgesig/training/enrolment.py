@@ -14,7 +14,7 @@ from edgesig.matching.histogram import histogram
 from edgesig.matching.ink import Array, Ink
 from edgesig.matching.limits import MAX_REFERENCES, MIN_REFERENCES
 from edgesig.matching.matcher import ChannelError, check_channels
-from edgesig.matching.recipe import NO_PRESSURE, PRESSURE, Recipe
+from edgesig.matching.recipe import MIXTURE_MEASURES, NO_PRESSURE, PRESSURE, Recipe
 from edgesig.matching.replay import speed_profile
 from edgesig.matching.resampling import signature_points
 from edgesig.matching.screening import advise, screen
@@ -87,7 +87,7 @@ def build_template(recipe: Recipe, references: Sequence[Ink]) -> Template:
     """Takes screened references. With pressure, the template also serves pens that have none."""
     richest, points = start_template(recipe, references)
     template = richest.template
-    if {"histogram", "likelihood", "world"} & {*recipe.measures}:
+    if MIXTURE_MEASURES & {*recipe.measures}:
         frames = np.concatenate([richest.framing.frames(each) for each in points])
         template |= pack_mixture(fit_mixture(frames, recipe.components, recipe.variance_floor))
     for variant in dict.fromkeys([richest.variant, NO_PRESSURE]):

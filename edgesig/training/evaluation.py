@@ -7,9 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from edgesig.matching.ink import Array
+from edgesig.matching.ink import Array, without_pressure
 from edgesig.matching.recipe import Recipe
-from edgesig.training.conditions import without_pressure
 from edgesig.training.corpus import Signer
 from edgesig.training.protocol import GENUINE, RANDOM, SKILLED, Protocol
 from edgesig.training.rates import Rate, error_rates

@@ -8,10 +8,9 @@ import numpy as np
 
 from edgesig.errors import EdgesigError
 from edgesig.matching.calibration import Calibration
-from edgesig.matching.ink import Array
+from edgesig.matching.ink import Array, without_pressure
 from edgesig.matching.recipe import NO_PRESSURE, PRESSURE, VARIANTS, Recipe
 from edgesig.matching.screening import screen
-from edgesig.training.conditions import without_pressure
 from edgesig.training.corpus import Signer
 from edgesig.training.evaluation import WORLD_OF_THESE, Evaluation, lacks_world
 from edgesig.training.protocol import GENUINE, SKILLED, Episode, Protocol, episodes

@@ -7,11 +7,10 @@ import numpy as np
 
 from edgesig.matching.attempt import Attempt
 from edgesig.matching.ink import Ink
+from edgesig.matching.limits import BATCH_SECONDS
 from edgesig.matching.matcher import Matcher
 from edgesig.matching.recipe import Recipe
 from edgesig.matching.template import Template
-
-BATCH_SECONDS = 0.25
 
 
 class Timing(NamedTuple):
