@@ -11,7 +11,7 @@ demo: $(VENV)/with-train
 	$(BIN)/edgesig demo
 
 test: $(VENV)/with-checks
-	$(BIN)/pytest --numprocesses=auto --maxprocesses=4 -m "not system" --ignore=tests/encoder
+	$(BIN)/pytest --numprocesses=auto --maxprocesses=4 -m "not system" --ignore=tests/training/network
 
 lint: $(VENV)/with-checks $(VENV)/with-encoder
 	$(BIN)/ruff check
@@ -20,10 +20,10 @@ lint: $(VENV)/with-checks $(VENV)/with-encoder
 	$(BIN)/lint-imports
 
 test-encoder: $(VENV)/with-checks $(VENV)/with-encoder
-	$(BIN)/pytest tests/encoder
+	$(BIN)/pytest tests/training/network
 
 test-system: $(VENV)/with-checks
-	$(BIN)/pytest -m system --ignore=tests/encoder
+	$(BIN)/pytest -m system --ignore=tests/training/network
 
 test-kiosk: $(VENV)/with-checks
 	$(BIN)/pytest tests/kiosk/check_manual.py
@@ -32,7 +32,7 @@ test-arm: $(VENV)/with-checks
 	$(BIN)/pytest tests/kiosk/check_arm.py
 
 fuzz: $(VENV)/with-checks
-	$(BIN)/pytest --numprocesses=auto --hypothesis-profile=fuzz --timeout=0 tests/*/test_fuzz*.py
+	$(BIN)/pytest --numprocesses=auto --hypothesis-profile=fuzz --timeout=0 $$(git ls-files "tests/*test_fuzz*.py")
 
 stress: $(VENV)/with-checks
 	$(BIN)/python -m benchmarks.stress
@@ -52,6 +52,6 @@ papers: $(VENV)/with-train
 $(BIN)/pip:
 	$(PYTHON) -m venv $(VENV)
 
-$(VENV)/with-%: pyproject.toml constraints.txt | $(BIN)/pip
+$(VENV)/with-%: pyproject.toml constraints.txt $(shell grep -rl --include="*.py" "^# cython:" edgesig) | $(BIN)/pip
 	$(INSTALL) '.[$*]'
 	touch $@

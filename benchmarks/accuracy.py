@@ -14,10 +14,10 @@ from benchmarks import accuracy_replays
 from benchmarks.calibration import calibrated
 from benchmarks.folds import FITTED, MAIN, RUNS, SHARED_EVIDENCE, Run, kept, load_corpora, unseen_trials
 from benchmarks.pages import markdown, rewritten
-from edgesig.files.recipes import shipped_recipe
+from edgesig.formats.recipes import shipped_recipe
 from edgesig.matching.calibration import SECURITY_LEVELS
-from edgesig.training.protocol import GENUINE, SKILLED
-from edgesig.training.rates import error_rates
+from edgesig.training.evaluation.protocol import GENUINE, SKILLED
+from edgesig.training.evaluation.rates import error_rates
 
 PAGE = Path(__file__).parents[1] / "docs" / "accuracy.md"
 FOLDS = 5

@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from edgesig.matching.ink import DOWN, Ink
-from edgesig.matching.limits import MIN_POINTS
+from edgesig.ink.alterations import at_rate, on_grid, scaled, turned
+from edgesig.ink.limits import MIN_POINTS
+from edgesig.ink.resampling import signature_points
+from edgesig.ink.samples import DOWN, Ink
 from edgesig.matching.replay import is_copy, speed_profile
-from edgesig.matching.resampling import signature_points
-from edgesig.training.conditions import at_rate, on_grid, scaled, turned
 
 
 def crudely_at_rate(ink, rate):

@@ -6,9 +6,9 @@ import numpy as np
 
 from edgesig.matching.calibration import NO_EVIDENCE
 from edgesig.matching.recipe import VARIANTS
-from edgesig.training.fusion import fit_weights
-from edgesig.training.protocol import RANDOM, SKILLED
-from edgesig.training.thresholds import OPERATING_POINTS, STEP
+from edgesig.training.calibration.fusion import fit_weights
+from edgesig.training.calibration.thresholds import OPERATING_POINTS, STEP
+from edgesig.training.evaluation.protocol import RANDOM, SKILLED
 
 
 def calibrated(recipe, trials):

@@ -10,7 +10,7 @@ import click
 
 from benchmarks.calibration import calibrated
 from benchmarks.folds import FITTED, SHARED_EVIDENCE, fitted_to, load_corpora, trials_of, unseen_trials
-from edgesig.files.recipes import shipped_recipe, write_recipe
+from edgesig.formats.recipes import shipped_recipe, write_recipe
 from edgesig.matching.recipe import METHODS
 
 MODELS = Path(__file__).parents[1] / "models"

@@ -8,12 +8,12 @@ from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
-from edgesig.files.recipes import shipped_recipe
+from benchmarks.conditions import CONDITIONS
+from edgesig.formats.recipes import shipped_recipe
 from edgesig.private import private_folder, write_private
-from edgesig.training.conditions import CONDITIONS
 from edgesig.training.corpus import load_corpus
-from edgesig.training.protocol import Protocol, episodes
-from edgesig.training.trials import run_episodes
+from edgesig.training.evaluation.protocol import Protocol, episodes
+from edgesig.training.evaluation.trials import run_episodes
 from edgesig.training.world import with_world
 
 KEPT = Path(__file__).parents[1] / "build" / "accuracy"

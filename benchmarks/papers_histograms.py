@@ -10,20 +10,20 @@ from itertools import groupby
 
 import numpy as np
 
-from edgesig.files.recipes import shipped_recipe
+from edgesig.formats.recipes import shipped_recipe
+from edgesig.ink.limits import MIN_POINTS
+from edgesig.ink.resampling import signature_points
 from edgesig.matching.calibration import usual
 from edgesig.matching.comparison import summarise
+from edgesig.matching.enrolment import EnrolmentError, start_template, usable_references
+from edgesig.matching.features.local_features import SHARMA_LOCAL
 from edgesig.matching.histogram import chi_squared, histogram
-from edgesig.matching.limits import MIN_POINTS
-from edgesig.matching.local_features import SHARMA_LOCAL
+from edgesig.matching.mixture import fit_mixture
 from edgesig.matching.recipe import Recipe
-from edgesig.matching.resampling import signature_points
 from edgesig.matching.template import pack_mixture, unpack_mixture
-from edgesig.training.enrolment import EnrolmentError, start_template, usable_references
-from edgesig.training.mixtures import fit_mixture
+from edgesig.training.evaluation.protocol import GENUINE, Protocol, episodes
+from edgesig.training.evaluation.rates import eer
 from edgesig.training.parallel import run_all
-from edgesig.training.protocol import GENUINE, Protocol, episodes
-from edgesig.training.rates import eer
 
 METHODS = ("gmm-like", "gmm-hist1", "gmm-hist2")
 PUBLISHED = {

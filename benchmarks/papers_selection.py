@@ -6,11 +6,11 @@ from functools import partial
 import numpy as np
 
 from benchmarks.papers_classifiers import GlobalClassifier, LocalClassifier
-from edgesig.files.recipes import shipped_recipe
-from edgesig.matching.catalogue import CATALOGUE
-from edgesig.training.evaluation import evaluate
+from edgesig.formats.recipes import shipped_recipe
+from edgesig.matching.features.catalogue import CATALOGUE
+from edgesig.training.evaluation.protocol import Protocol
+from edgesig.training.evaluation.summary import evaluate
 from edgesig.training.parallel import run_all
-from edgesig.training.protocol import Protocol
 from edgesig.training.selection.classes import normalised, problems_of
 from edgesig.training.selection.fisher import Fisher
 from edgesig.training.selection.search import all_subsets, floating_search

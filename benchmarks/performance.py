@@ -12,7 +12,7 @@ import click
 
 from benchmarks import performance_daemon, performance_export, performance_scorer
 from benchmarks.pages import markdown
-from edgesig.files.folders import scan_folder
+from edgesig.formats.folders import scan_folder
 
 PARTS = {"scorer": performance_scorer, "daemon": performance_daemon, "export": performance_export}
 

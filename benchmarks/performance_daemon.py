@@ -13,11 +13,11 @@ from benchmarks.performance_scorer import lasting
 from edgesig.bundle.keys import SiteKey
 from edgesig.bundle.layout import Record, pack_template
 from edgesig.bundle.writer import write_bundle
-from edgesig.daemon.records import SAVE_CLOCK_SECONDS
-from edgesig.files.recipes import shipped_recipe
-from edgesig.files.signatures import read_signature
-from edgesig.training.enrolment import build_template
-from firmware_io import isdv4
+from edgesig.daemon.state.store import SAVE_CLOCK_SECONDS
+from edgesig.formats.recipes import shipped_recipe
+from edgesig.formats.signatures import read_signature
+from edgesig.matching.enrolment import build_template
+from firmware_io.serial import isdv4
 from firmware_io.virtual import VirtualPad
 from tests.support.daemon import Daemon
 

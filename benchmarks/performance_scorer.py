@@ -5,12 +5,12 @@ import time
 import numpy as np
 from dtaidistance import dtw_ndim
 
-from edgesig.files.recipes import shipped_recipe
-from edgesig.files.signatures import read_signature
-from edgesig.matching.ink import Ink
+from edgesig.formats.recipes import shipped_recipe
+from edgesig.formats.signatures import read_signature
+from edgesig.ink.resampling import signature_points
+from edgesig.ink.samples import Ink
+from edgesig.matching.enrolment import build_template
 from edgesig.matching.matcher import Matcher
-from edgesig.matching.resampling import signature_points
-from edgesig.training.enrolment import build_template
 from edgesig.training.timing import time_attempt
 
 PROBES = 5

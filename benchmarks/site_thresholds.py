@@ -10,13 +10,13 @@ import click
 import numpy as np
 
 from benchmarks.pages import markdown
-from edgesig.files.recipes import shipped_recipe
+from edgesig.formats.recipes import shipped_recipe
 from edgesig.matching.recipe import METHODS, PRESSURE
+from edgesig.training.calibration.site_calibration import plan
+from edgesig.training.calibration.site_thresholds import fit_site
 from edgesig.training.corpus import Signer, load_corpus
-from edgesig.training.protocol import GENUINE, SKILLED, Protocol
-from edgesig.training.site_calibration import plan
-from edgesig.training.site_thresholds import fit_site
-from edgesig.training.trials import run_trials
+from edgesig.training.evaluation.protocol import GENUINE, SKILLED, Protocol
+from edgesig.training.evaluation.trials import run_trials
 
 HANDFUL = 3
 STRANGERS = 10

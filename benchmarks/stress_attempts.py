@@ -8,8 +8,8 @@ from collections import Counter, defaultdict, deque
 from contextlib import suppress
 from pathlib import Path
 
-from edgesig.daemon.varlink import VERIFIER, VarlinkError, encode
-from edgesig.training.generated import GeneratedWriter
+from edgesig.demo.generated import GeneratedWriter
+from edgesig.protocol.varlink import VERIFIER, VarlinkError, encode
 from firmware_io.sample import Sample
 from tests.support.daemon import Daemon, then_hover, wait_until
 from tests.support.signers import SEEDS, as_json, submit

@@ -15,10 +15,10 @@ from edgesig.bundle.keys import load_site_key
 from edgesig.bundle.reader import Bundle
 from edgesig.bundle.writer import write_bundle
 from edgesig.cli.main import cli
-from edgesig.daemon.client import Client
-from edgesig.daemon.varlink import ADMIN, VarlinkError
+from edgesig.demo.generated import GeneratedWriter, write_enrolment_folder
 from edgesig.errors import EdgesigError
-from edgesig.training.generated import GeneratedWriter, write_enrolment_folder
+from edgesig.protocol.client import Client
+from edgesig.protocol.varlink import ADMIN, VarlinkError
 from tests.support.daemon import Daemon
 from tests.support.signers import SEEDS, submit
 
@@ -52,7 +52,7 @@ class ForkedDaemon(Daemon):
 
 def run_kills(site, kills, seed):
     FORKS.set_forkserver_preload(
-        [__name__, "edgesig.training.export", "edgesig.daemon.service", "sklearn.mixture"]
+        [__name__, "edgesig.site.export.bundles", "edgesig.daemon.service", "sklearn.mixture"]
     )
     chance, broken = random.Random(seed), []
     many = {"lockout_failures": 10**6, "slowdown_failures": 10**6, "terminals": [os.getuid()]}

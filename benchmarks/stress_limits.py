@@ -9,8 +9,8 @@ import time
 from contextlib import ExitStack, suppress
 
 from benchmarks.stress_attempts import memory_kb
-from edgesig.daemon.varlink import MAX_MESSAGE_BYTES, MAX_VALUES, SERVICE, VERIFIER, encode
-from edgesig.training.generated import GeneratedWriter
+from edgesig.demo.generated import GeneratedWriter
+from edgesig.protocol.varlink import MAX_MESSAGE_BYTES, MAX_VALUES, SERVICE, VERIFIER, encode
 from tests.support.daemon import Daemon
 from tests.support.signers import SEEDS
 

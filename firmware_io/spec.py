@@ -69,10 +69,10 @@ def open_pen(spec: PenSpec) -> Pen:
         raise PenError(f"{spec}: this pen can be read only on Linux; enrol through a kiosk instead")
     # Imported here, so that a process loads only the library that its pen needs.
     if spec.kind in ("auto", "evdev"):
-        from firmware_io.evdev_pen import open_evdev
+        from firmware_io.evdev.pen import open_evdev
 
         return open_evdev(spec)
-    from firmware_io.serial_pen import open_serial
+    from firmware_io.serial.pen import open_serial
 
     return open_serial(spec)
 

@@ -19,7 +19,7 @@ ERASER_SEEN = Notice("the pen reports an eraser, which leaves no ink; sign with 
 JUMPING = Notice("the pen's position keeps jumping; sign again", voids=True)
 
 
-class Strokes:
+class StrokeBuilder:
     def __init__(self, surface: Surface) -> None:
         self._surface = surface
         self._ready: list[Sample | Notice] = []

@@ -11,9 +11,9 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Self
 
-from firmware_io import isdv4
 from firmware_io.errors import PenError
 from firmware_io.sample import Sample
+from firmware_io.serial import isdv4
 
 SIDE_COUNTS = 65_000
 STALL_SECONDS = 30

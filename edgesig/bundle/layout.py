@@ -14,7 +14,7 @@ import safetensors.numpy
 from cryptography.hazmat.primitives.ciphers.aead import AESGCM
 
 from edgesig.bundle.keys import DOOR_ID_BYTES, derive
-from edgesig.matching.ink import Array
+from edgesig.ink.samples import Array
 from edgesig.matching.template import Template
 
 MAGIC = b"EDGESIG\0"

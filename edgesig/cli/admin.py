@@ -9,14 +9,14 @@ from typing import IO, Any
 
 import click
 
-from edgesig.cli.doors import HERE, Answers, Doors
 from edgesig.cli.output import printable
-from edgesig.cli.ssh import checked_host
-from edgesig.daemon.client import Caller
 from edgesig.daemon.config import DEFAULT_SOCKET
-from edgesig.daemon.varlink import Parameters
 from edgesig.errors import EdgesigError
-from edgesig.files.site import read_site
+from edgesig.protocol.client import Caller
+from edgesig.protocol.varlink import Parameters
+from edgesig.site.doors import HERE, Answers, Doors
+from edgesig.site.settings import read_site
+from edgesig.site.ssh import checked_host
 
 CHUNK_BYTES = 192 << 10
 

@@ -5,7 +5,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from edgesig.matching.ink import Ink, X, Y
+from edgesig.ink.samples import Ink, X, Y
 
 MAX_COLUMNS, MAX_LINES = 72, 14
 MAX_DOTS_PER_MM = 2.0  # so that a slip looks like one

@@ -14,7 +14,7 @@ from edgesig.matching.recipe import METHODS, Recipe
 
 if TYPE_CHECKING:
     from edgesig.training.corpus import Signer
-    from edgesig.training.evaluation import Evaluation
+    from edgesig.training.evaluation.summary import Evaluation
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 
@@ -39,7 +39,7 @@ def run_options(command: Command) -> Command:
 
 
 def starting_recipe(method: str | None, path: Path | None, security: str | None) -> Recipe:
-    from edgesig.files.recipes import choose_recipe
+    from edgesig.formats.recipes import choose_recipe
 
     recipe = choose_recipe(method, path, calibrated=False)
     return recipe.with_security(security or recipe.security)
@@ -60,7 +60,7 @@ def long_run(
     """Resumes an interrupted run of the same code, signatures, recipe and `settings`."""
     import hashlib
 
-    from edgesig.training.export_users import method_digest
+    from edgesig.site.export.users import method_digest
     from edgesig.training.journal import resumable
     from edgesig.training.parallel import on_cluster
 
@@ -88,7 +88,7 @@ def tell(line: str) -> None:
 
 def show_rates(columns: "Mapping[str, Evaluation]") -> None:
     """Evaluations side by side, then the first one's protocol and notes."""
-    from edgesig.training.evaluation import RATE_NAMES
+    from edgesig.training.evaluation.summary import RATE_NAMES
 
     rows = [["In percent (95% interval)", *columns]]
     for key, name in RATE_NAMES.items():

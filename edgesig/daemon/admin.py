@@ -8,19 +8,19 @@ from pathlib import Path
 from sqlite3 import Connection as Transaction
 from typing import Any
 
-from edgesig.daemon import audit, history, lockout
-from edgesig.daemon.audit import Entry
 from edgesig.daemon.bundles import InService
-from edgesig.daemon.connection import Call, Connection
-from edgesig.daemon.database import StateError
-from edgesig.daemon.interface import Handler, Interface
 from edgesig.daemon.kiosk import Kiosk
-from edgesig.daemon.samples import samples_to_json
-from edgesig.daemon.server import version
-from edgesig.daemon.turn import Unusable
-from edgesig.daemon.varlink import ADMIN, Parameters, VarlinkError, invalid
+from edgesig.daemon.pad.capture import Unusable
+from edgesig.daemon.rpc.connection import Call, Connection
+from edgesig.daemon.rpc.server import version
+from edgesig.daemon.state import audit, history, lockout
+from edgesig.daemon.state.audit import Entry
+from edgesig.daemon.state.database import StateError
 from edgesig.errors import EdgesigError
 from edgesig.names import user_name
+from edgesig.protocol.interface import Handler, Interface
+from edgesig.protocol.samples import samples_to_json
+from edgesig.protocol.varlink import ADMIN, Parameters, VarlinkError, invalid
 from firmware_io.sample import Sample
 
 MAX_BUNDLE_BYTES = 2 << 30

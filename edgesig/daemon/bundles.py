@@ -9,7 +9,7 @@ from pathlib import Path
 from edgesig.bundle.keys import KioskKey, load_kiosk_key
 from edgesig.bundle.reader import Bundle, erase_user
 from edgesig.daemon.config import Config, default_key
-from edgesig.daemon.ledger import Ledger
+from edgesig.daemon.state.ledger import Ledger
 from edgesig.errors import EdgesigError
 from edgesig.matching.matcher import check_channels, prepare
 from edgesig.private import sync_folder

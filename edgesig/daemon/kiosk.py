@@ -7,15 +7,15 @@ from contextlib import suppress
 from edgesig.bundle.reader import Bundle
 from edgesig.daemon.bundles import BundleStore, InService
 from edgesig.daemon.config import MAX_TIMEOUT_SECONDS, Config
-from edgesig.daemon.ledger import Ledger
-from edgesig.daemon.pad import Pad
-from edgesig.daemon.peers import Access
-from edgesig.daemon.records import Records
-from edgesig.daemon.turn import Turn
-from edgesig.daemon.varlink import VarlinkError, invalid
+from edgesig.daemon.pad.capture import Capture
+from edgesig.daemon.pad.pad import Pad
+from edgesig.daemon.rpc.peers import Access
+from edgesig.daemon.state.ledger import Ledger
+from edgesig.daemon.state.store import Store
 from edgesig.errors import EdgesigError
 from edgesig.matching.matcher import check_channels
 from edgesig.names import user_name
+from edgesig.protocol.varlink import VarlinkError, invalid
 from firmware_io.spec import parse_pen
 
 log = logging.getLogger(__name__)
@@ -29,8 +29,8 @@ class Kiosk:
         self.ledger = Ledger(config.state / "ledger")
         self.store = BundleStore(config.state, self.ledger)
         self.in_service = self.store.load(config)
-        self.records = Records(config.state, self.ledger, config.policy)
-        self.signing: dict[str, Turn | None] = {}  # who has an attempt in progress; None at a terminal
+        self.records = Store(config.state, self.ledger, config.policy)
+        self.signing: dict[str, Capture | None] = {}  # who has an attempt in progress; None at a terminal
         self.changing = asyncio.Lock()  # held to change bundles or revocations
 
     @property

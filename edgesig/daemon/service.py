@@ -13,9 +13,9 @@ from pathlib import Path
 from edgesig.daemon.admin import Admin
 from edgesig.daemon.config import Config
 from edgesig.daemon.kiosk import Kiosk
-from edgesig.daemon.listeners import bound_socket, inherited_sockets
 from edgesig.daemon.notify import feed_watchdog, notify
-from edgesig.daemon.server import Server
+from edgesig.daemon.rpc.listeners import bound_socket, inherited_sockets
+from edgesig.daemon.rpc.server import Server
 from edgesig.daemon.verifier import Verifier
 from edgesig.errors import EdgesigError
 from edgesig.private import private_folder

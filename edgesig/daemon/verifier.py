@@ -4,14 +4,14 @@ import asyncio
 from contextlib import suppress
 from typing import Any
 
-from edgesig.daemon.connection import Call
-from edgesig.daemon.interface import Interface
 from edgesig.daemon.kiosk import Kiosk
-from edgesig.daemon.samples import TERMINAL_FIELDS, ink_from_json, samples_to_json
-from edgesig.daemon.trial import Trial
-from edgesig.daemon.turn import Turn, Unusable
-from edgesig.daemon.varlink import VERIFIER, Parameters, VarlinkError
-from edgesig.matching.ink import Ink
+from edgesig.daemon.pad.capture import Capture, Unusable
+from edgesig.daemon.rpc.connection import Call
+from edgesig.daemon.verification import Verification
+from edgesig.ink.samples import Ink
+from edgesig.protocol.interface import Interface
+from edgesig.protocol.samples import TERMINAL_FIELDS, ink_from_json, samples_to_json
+from edgesig.protocol.varlink import VERIFIER, Parameters, VarlinkError
 
 MAX_AT_TERMINALS = 4
 CHUNK_SAMPLES = 100  # between two chunks, the pad and other callers get their turn
@@ -23,7 +23,7 @@ class Verifier:
         self.interface = Interface(VERIFIER, {"Verify": self.verify, "VerifyInk": self.verify_ink})
 
     async def verify(self, call: Call, user: str, timeout: float | None, ink: bool | None) -> Parameters:
-        with Trial(self.kiosk, call.peer.name, "verify", user) as trial:
+        with Verification(self.kiosk, call.peer.name, "verify", user) as trial:
             self._permit(call, ink=bool(ink))
             timeout = self.kiosk.timeout(timeout)
             self.kiosk.admissible(user)
@@ -44,7 +44,7 @@ class Verifier:
                 return reply | {"ink": drawn} if drawn else reply
 
     async def verify_ink(self, call: Call, user: str, samples: list[Any]) -> Parameters:
-        with Trial(self.kiosk, call.peer.name, "verify_ink", user) as trial:
+        with Verification(self.kiosk, call.peer.name, "verify_ink", user) as trial:
             self._permit(call, ink=True)
             ink = ink_from_json(samples)
             if list(self.kiosk.signing.values()).count(None) >= MAX_AT_TERMINALS:
@@ -63,7 +63,9 @@ class Verifier:
         if not self.kiosk.access.allows(call.peer, ink):
             raise VarlinkError("PermissionDenied")
 
-    async def _follow_pen(self, call: Call, trial: Trial, turn: Turn, show_ink: bool) -> list[Parameters]:
+    async def _follow_pen(
+        self, call: Call, trial: Verification, turn: Capture, show_ink: bool
+    ) -> list[Parameters]:
         """Feeds the attempt until it has a verdict, or with `show_ink` to the end. Gives the unsent ink."""
         attempt, announced = trial.attempt, False
         unsent: list[Parameters] = []
@@ -86,7 +88,7 @@ class Verifier:
                 announced = True
         return unsent
 
-    async def _wait_for_end(self, turn: Turn) -> None:
+    async def _wait_for_end(self, turn: Capture) -> None:
         with suppress(Unusable):
             while await turn.take() is not None:
                 pass

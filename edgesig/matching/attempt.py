@@ -6,14 +6,14 @@ from dataclasses import dataclass
 from enum import StrEnum
 
 from edgesig.errors import EdgesigError
+from edgesig.ink.limits import MAX_SECONDS, MIN_EXTENT_MM, MIN_POINTS
+from edgesig.ink.resampling import Resampler, extent
+from edgesig.ink.samples import Ink
+from edgesig.ink.strokes import Strokes, checked_rows
 from edgesig.matching.calibration import Evidence, door_score
 from edgesig.matching.comparison import Comparison
-from edgesig.matching.ink import Ink
-from edgesig.matching.limits import MAX_SECONDS, MIN_EXTENT_MM, MIN_POINTS
 from edgesig.matching.matcher import Matcher
 from edgesig.matching.replay import speed_profile
-from edgesig.matching.resampling import Resampler, extent
-from edgesig.matching.strokes import Strokes, checked_rows
 
 # As shares of the shortest reference's ink time:
 SLIP_SHARE = 0.35  # less is not scored

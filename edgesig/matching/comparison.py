@@ -2,13 +2,13 @@
 
 import numpy as np
 
+from edgesig.ink.limits import MAX_POINTS
+from edgesig.ink.samples import PRESSURE, Array
 from edgesig.matching.dtw import Warp, cosine, manhattan
-from edgesig.matching.framing import FrameStream
-from edgesig.matching.gallery import Gallery
+from edgesig.matching.features.framing import FrameStream
 from edgesig.matching.histogram import chi_squared, histogram
-from edgesig.matching.ink import PRESSURE, Array
-from edgesig.matching.limits import MAX_POINTS
 from edgesig.matching.recipe import MIXTURE_MEASURES, NO_PRESSURE
+from edgesig.matching.references import References
 
 # Pose removes the level of pressure, so it is evidence of its own: bounded, as a new pen changes it too.
 MAX_PRESSURE_LEVEL = 0.2
@@ -17,7 +17,7 @@ MAX_PRESSURE_LEVEL = 0.2
 class _FrameMeasures:
     """The measures that read frames. Each gives a distance per reference, or one for them all."""
 
-    def __init__(self, gallery: Gallery) -> None:
+    def __init__(self, gallery: References) -> None:
         self._gallery = gallery
         self._wanted = wanted = set(gallery.recipe.measures)
         self._count = 0
@@ -64,7 +64,7 @@ class _FrameMeasures:
 class Comparison:
     """Both methods take all the points so far. A recipe that cannot stream does its work in `distances`."""
 
-    def __init__(self, gallery: Gallery) -> None:
+    def __init__(self, gallery: References) -> None:
         self._gallery = gallery
         self._stream = FrameStream(gallery.framing)
         self._measures = _FrameMeasures(gallery)

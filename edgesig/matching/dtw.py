@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from edgesig.matching.ink import Array
+from edgesig.ink.samples import Array
 
 BLOCK_VALUES = 200_000  # keeps the costs' scratch array in the processor's cache
 

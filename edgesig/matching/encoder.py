@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from edgesig.errors import EdgesigError
-from edgesig.matching.ink import Array
+from edgesig.ink.samples import Array
 
 STRIDE = 2  # it sees every second frame
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from edgesig.matching.ink import Array
+from edgesig.ink.samples import Array
 
 
 def histogram(posteriors: Array, segments: int, overlap: bool) -> Array:

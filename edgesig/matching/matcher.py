@@ -3,14 +3,14 @@
 import math
 
 from edgesig.errors import EdgesigError
+from edgesig.ink.limits import RATE
+from edgesig.ink.samples import Array
 from edgesig.matching.calibration import usual
-from edgesig.matching.catalogue import channels_of
 from edgesig.matching.comparison import Comparison, summarise
 from edgesig.matching.encoder import load_session
-from edgesig.matching.gallery import Gallery
-from edgesig.matching.ink import Array
-from edgesig.matching.limits import RATE
+from edgesig.matching.features.catalogue import channels_of
 from edgesig.matching.recipe import NO_PRESSURE, Recipe
+from edgesig.matching.references import References
 from edgesig.matching.template import Template, unpack_profiles
 
 
@@ -37,7 +37,7 @@ class Matcher:
         check_channels(recipe, channels)
         variant = recipe.variant(channels) if "pressure_levels" in template else NO_PRESSURE
         self.recipe, self.variant = recipe, variant
-        self.gallery = Gallery(recipe, template, variant)
+        self.gallery = References(recipe, template, variant)
         self.calibration = recipe.calibration(variant)
         self.threshold = self.calibration.thresholds.get(recipe.security, math.inf)
         self.reference_profiles = unpack_profiles(template)

@@ -9,7 +9,7 @@ from typing import Any, Self
 
 from edgesig.errors import EdgesigError
 from edgesig.matching.calibration import NO_EVIDENCE, SECURITY_LEVELS, Calibration, usual
-from edgesig.matching.catalogue import CATALOGUE, channels_of
+from edgesig.matching.features.catalogue import CATALOGUE, channels_of
 from edgesig.matching.world import World
 
 VERSION = 1

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from edgesig.matching.ink import Array, X, Y
+from edgesig.ink.samples import Array, X, Y
 
 POINTS_PER_VALUE = 4
 SMOOTHING = np.hanning(15)[1:-1]

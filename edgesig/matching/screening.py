@@ -4,13 +4,13 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
+from edgesig.ink.limits import MAX_SECONDS, MIN_EXTENT_MM, MIN_POINTS, MIN_REFERENCES, RATE
+from edgesig.ink.resampling import extent, signature_points
+from edgesig.ink.samples import Array, Ink
 from edgesig.matching.dtw import Tracks, Warp, manhattan
-from edgesig.matching.framing import Framing, moments
-from edgesig.matching.ink import Array, Ink
-from edgesig.matching.limits import MAX_SECONDS, MIN_EXTENT_MM, MIN_POINTS, MIN_REFERENCES, RATE
+from edgesig.matching.features.framing import Framing, moments
 from edgesig.matching.recipe import Recipe
 from edgesig.matching.replay import resembles, speed_profile
-from edgesig.matching.resampling import extent, signature_points
 
 SHAPE = Recipe(
     "dtw", ("vx", "vy", "speed", "cos", "sin", "ax", "ay", "normal_acceleration"), normalisation="none"

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from edgesig.matching.ink import COLUMNS, Array, X, Y
+from edgesig.ink.samples import COLUMNS, Array, X, Y
 from edgesig.matching.mixture import Mixture
 
 Template = dict[str, Array]

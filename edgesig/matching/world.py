@@ -7,7 +7,7 @@ from typing import Any, Self
 import numpy as np
 
 from edgesig.errors import EdgesigError
-from edgesig.matching.ink import Array
+from edgesig.ink.samples import Array
 from edgesig.matching.mixture import Mixture
 
 

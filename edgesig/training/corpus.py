@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from edgesig.files.folders import scan_folder
-from edgesig.files.signatures import read_signature
-from edgesig.matching.ink import Ink
+from edgesig.formats.folders import scan_folder
+from edgesig.formats.signatures import read_signature
+from edgesig.ink.samples import Ink
 
 
 @dataclass(frozen=True)

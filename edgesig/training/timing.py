@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from edgesig.ink.limits import BATCH_SECONDS
+from edgesig.ink.samples import Ink
 from edgesig.matching.attempt import Attempt
-from edgesig.matching.ink import Ink
-from edgesig.matching.limits import BATCH_SECONDS
 from edgesig.matching.matcher import Matcher
 from edgesig.matching.recipe import Recipe
 from edgesig.matching.template import Template

@@ -4,13 +4,13 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from edgesig.matching.framing import Framing, moments
-from edgesig.matching.ink import Ink
+from edgesig.ink.samples import Ink
+from edgesig.matching.enrolment import EnrolmentError, start_template, usable_references
+from edgesig.matching.features.framing import Framing, moments
+from edgesig.matching.mixture import fit_mixture
 from edgesig.matching.recipe import Recipe
 from edgesig.matching.world import World
 from edgesig.training.corpus import Signer
-from edgesig.training.enrolment import EnrolmentError, start_template, usable_references
-from edgesig.training.mixtures import fit_mixture
 
 REFERENCES = 5
 MAX_FRAMES = 20_000

@@ -11,14 +11,14 @@ from typing import Any
 
 import click
 
-from edgesig.cli.sitting import Mode, Sitting
-from edgesig.daemon.client import Client
 from edgesig.daemon.config import load_config
-from edgesig.daemon.samples import ink_from_json
-from edgesig.daemon.varlink import VERIFIER, VarlinkError
 from edgesig.errors import EdgesigError
-from edgesig.files.enrolments import reference_files
 from edgesig.names import user_name
+from edgesig.protocol.client import Client
+from edgesig.protocol.samples import ink_from_json
+from edgesig.protocol.varlink import VERIFIER, VarlinkError
+from edgesig.site.enrolments import reference_files
+from edgesig.site.sitting import Mode, Sitting
 
 MAX_BODY_BYTES = 1 << 20
 FILES = {

@@ -4,7 +4,7 @@ import pytest
 from edgesig.bundle.keys import SiteKey
 from edgesig.bundle.layout import Record, pack_template
 from edgesig.bundle.writer import write_bundle
-from edgesig.files.recipes import shipped_recipe
+from edgesig.formats.recipes import shipped_recipe
 
 
 @pytest.fixture(scope="session")

@@ -7,7 +7,7 @@ import pytest
 from edgesig.bundle import layout
 from edgesig.bundle.keys import SiteKey
 from edgesig.bundle.reader import Bundle, BundleError, erase_user
-from edgesig.files.recipes import shipped_recipe
+from edgesig.formats.recipes import shipped_recipe
 
 
 def authenticate(path, key):

@@ -8,7 +8,7 @@ import pytest
 from edgesig.bundle.keys import load_kiosk_key, load_site_key
 from edgesig.bundle.layout import VERSION
 from edgesig.bundle.reader import Bundle
-from edgesig.files.signatures import read_signature
+from edgesig.formats.signatures import read_signature
 from edgesig.matching.attempt import judge
 from edgesig.matching.matcher import Matcher
 

@@ -9,9 +9,9 @@ import asyncvarlink
 import pytest
 import varlink
 
-from edgesig.daemon.rate import BURST
-from edgesig.daemon.server import MAX_CONNECTIONS
-from edgesig.daemon.varlink import ADMIN, MAX_MESSAGE_BYTES, SERVICE, VERIFIER, Framer, encode
+from edgesig.daemon.rpc.rate import BURST
+from edgesig.daemon.rpc.server import MAX_CONNECTIONS
+from edgesig.protocol.varlink import ADMIN, MAX_MESSAGE_BYTES, SERVICE, VERIFIER, Framer, encode
 from tests.support.signers import as_json
 
 INFO = encode({"method": f"{SERVICE}.GetInfo"})

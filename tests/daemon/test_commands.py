@@ -8,9 +8,9 @@ import pytest
 from click.testing import CliRunner
 
 from edgesig.cli.main import cli
-from edgesig.daemon.audit import PAGE, Entry, Kind, append
-from edgesig.daemon.database import Database
-from edgesig.daemon.ledger import Ledger
+from edgesig.daemon.state.audit import PAGE, Entry, Kind, append
+from edgesig.daemon.state.database import Database
+from edgesig.daemon.state.ledger import Ledger
 from tests.support.daemon import wait_until
 from tests.support.signers import ODD_NAME, submit
 

@@ -7,9 +7,9 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from edgesig.daemon.interface import Interface
-from edgesig.daemon.samples import TERMINAL_FIELDS, ink_from_json
-from edgesig.daemon.varlink import VERIFIER, Framer, VarlinkError, encode, parse_request
+from edgesig.protocol.interface import Interface
+from edgesig.protocol.samples import TERMINAL_FIELDS, ink_from_json
+from edgesig.protocol.varlink import VERIFIER, Framer, VarlinkError, encode, parse_request
 
 INTERFACE = Interface(VERIFIER, {})
 CALL = b'{"method":"io.edgesig.Verifier.Verify","parameters":{"user":"a\\"b","timeout":1.5},"more":true}\0'

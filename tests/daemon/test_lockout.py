@@ -5,12 +5,12 @@ import time
 
 import pytest
 
-from edgesig.daemon import audit, history, lockout
-from edgesig.daemon.audit import Entry, Kind
 from edgesig.daemon.config import Policy
-from edgesig.daemon.database import Database
-from edgesig.daemon.ledger import Ledger
-from edgesig.daemon.records import Records
+from edgesig.daemon.state import audit, history, lockout
+from edgesig.daemon.state.audit import Entry, Kind
+from edgesig.daemon.state.database import Database
+from edgesig.daemon.state.ledger import Ledger
+from edgesig.daemon.state.store import Store
 
 POLICY = Policy()
 
@@ -63,7 +63,7 @@ def test_neither_a_reboot_nor_the_date_changes_a_lock(tmp_path, monkeypatch, lea
     def boot(uptime, date):
         monkeypatch.setattr(time, "monotonic", lambda: uptime)
         monkeypatch.setattr(time, "time", lambda: date)
-        return Records(tmp_path, Ledger(tmp_path / "ledger"), POLICY)
+        return Store(tmp_path, Ledger(tmp_path / "ledger"), POLICY)
 
     records = boot(uptime=2e9, date=2e9)
     for _ in range(5):

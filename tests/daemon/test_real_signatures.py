@@ -7,9 +7,9 @@ import varlink
 from click.testing import CliRunner
 
 from edgesig.cli.main import cli
-from edgesig.daemon.varlink import VERIFIER
-from edgesig.files.folders import scan_folder
-from edgesig.files.signatures import read_signature
+from edgesig.formats.folders import scan_folder
+from edgesig.formats.signatures import read_signature
+from edgesig.protocol.varlink import VERIFIER
 from tests.support.data import shared
 
 WRITERS = 3

@@ -12,11 +12,11 @@ from pathlib import Path
 
 import pytest
 
-from edgesig.daemon import audit, history, lockout
 from edgesig.daemon.config import Policy
-from edgesig.daemon.database import VERSION, DamagedState, Database, StateError
-from edgesig.daemon.ledger import Ledger
-from edgesig.daemon.records import Records
+from edgesig.daemon.state import audit, history, lockout
+from edgesig.daemon.state.database import VERSION, DamagedState, Database, StateError
+from edgesig.daemon.state.ledger import Ledger
+from edgesig.daemon.state.store import Store
 from tests.support.data import ROOT
 from tests.support.signers import log_of, refusal, submit
 
@@ -51,7 +51,7 @@ def test_damage_is_never_taken_for_a_fresh_start(tmp_path, damage):
     damage(tmp_path / "state.db")
     with pytest.raises(DamagedState, match="edgesig recover"):
         open_and_write(tmp_path)
-    with closing(Records(tmp_path, Ledger(tmp_path / "ledger"), Policy())) as records:
+    with closing(Store(tmp_path, Ledger(tmp_path / "ledger"), Policy())) as records:
         assert [asyncio.run(records.recover()) for _ in range(2)] == [True, False]
     open_and_write(tmp_path)
 
@@ -60,7 +60,7 @@ def test_a_newer_state_is_refused_and_not_replaced(tmp_path):
     open_and_write(tmp_path)
     with closing(sqlite3.connect(tmp_path / "state.db")) as db:
         db.execute(f"PRAGMA user_version = {VERSION + 1}")
-    records = Records(tmp_path, Ledger(tmp_path / "ledger"), Policy())
+    records = Store(tmp_path, Ledger(tmp_path / "ledger"), Policy())
     with closing(records), pytest.raises(StateError, match="newer than this edgesig"):
         asyncio.run(records.recover())
 
@@ -124,7 +124,7 @@ def test_the_state_of_every_version_opens(tmp_path, version):
     folder = shutil.copytree(ROOT / f"tests/fixtures/state/v{version}", tmp_path / "state")
     ledger = Ledger(folder / "ledger")
     assert (ledger.revoked(), ledger.is_erased("carol"), ledger.is_revoked("alice")) == (["bob"], True, False)
-    with closing(Records(folder, ledger, Policy())) as records:
+    with closing(Store(folder, ledger, Policy())) as records:
         assert [lock["user"] for lock in records.start(lockout.locks).result()] == ["alice"]
         assert len(records.start(lambda db, _: history.profiles(db, "alice")).result()) == 1
         tally = {"user": "alice", "attempts": 6, "refused": 5}

@@ -5,10 +5,10 @@ from contextlib import closing
 
 import pytest
 
-from edgesig.daemon import lockout
 from edgesig.daemon.config import Config
 from edgesig.daemon.kiosk import Kiosk
-from edgesig.daemon.trial import Trial
+from edgesig.daemon.state import lockout
+from edgesig.daemon.verification import Verification
 from edgesig.errors import EdgesigError
 from edgesig.matching.matcher import Matcher
 from tests.support.signers import refusal
@@ -22,7 +22,7 @@ def test_a_scoring_fault_is_an_error_reply_and_stays_charged(site, signers, tmp_
         raise fault
 
     async def attempt():
-        with Trial(kiosk, "door", "verify", "alice") as trial, trial.alone(None):
+        with Verification(kiosk, "door", "verify", "alice") as trial, trial.alone(None):
             await trial.begin(ink.channels)
             trial.feed(ink)
 

@@ -2,9 +2,9 @@ import json
 
 import pytest
 
-from edgesig.daemon.rate import BURST, CALLS_PER_SECOND, MAX_TRACKED, RateLimit
-from edgesig.daemon.samples import MAX_SAMPLES
-from edgesig.daemon.varlink import MAX_DEPTH, MAX_VALUES, Framer, VarlinkError, encode, parse_request
+from edgesig.daemon.rpc.rate import BURST, CALLS_PER_SECOND, MAX_TRACKED, RateLimit
+from edgesig.protocol.samples import MAX_SAMPLES
+from edgesig.protocol.varlink import MAX_DEPTH, MAX_VALUES, Framer, VarlinkError, encode, parse_request
 
 
 def test_messages_are_the_same_wherever_the_stream_is_cut():

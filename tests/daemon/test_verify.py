@@ -8,9 +8,9 @@ import unicodedata
 
 import pytest
 
-from edgesig.daemon.client import Client
-from edgesig.daemon.varlink import ADMIN, encode
-from edgesig.matching.limits import QUIET_SECONDS
+from edgesig.ink.limits import QUIET_SECONDS
+from edgesig.protocol.client import Client
+from edgesig.protocol.varlink import ADMIN, encode
 from firmware_io.sample import Sample
 from tests.support.daemon import then_hover, wait_until
 from tests.support.signers import ODD_NAME, failures, log_of, refusal

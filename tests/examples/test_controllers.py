@@ -11,7 +11,7 @@ import pytest
 from gpiozero import OutputDevice
 from gpiozero.pins.mock import MockFactory
 
-from edgesig.training.generated import GeneratedWriter
+from edgesig.demo.generated import GeneratedWriter
 from tests.support.bundles import make_bundle
 from tests.support.checkout import CHECKOUT
 from tests.support.daemon import Daemon

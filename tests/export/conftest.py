@@ -2,7 +2,7 @@ import pytest
 from click.testing import CliRunner
 
 from edgesig.cli.main import cli
-from edgesig.training.generated import write_enrolment_folder
+from edgesig.demo.generated import write_enrolment_folder
 
 
 @pytest.fixture

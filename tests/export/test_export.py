@@ -12,10 +12,10 @@ import pytest
 from edgesig.bundle.keys import load_kiosk_key
 from edgesig.bundle.layout import HEADER
 from edgesig.bundle.reader import Bundle
-from edgesig.files.recipes import shipped_recipe
-from edgesig.files.signature_csv import write_csv
-from edgesig.training.export import MIN_USERS_FOR_WORKERS, export_folder
-from edgesig.training.generated import GeneratedWriter, write_enrolment_folder
+from edgesig.demo.generated import GeneratedWriter, write_enrolment_folder
+from edgesig.formats.recipes import shipped_recipe
+from edgesig.formats.signature_csv import write_csv
+from edgesig.site.export.bundles import MIN_USERS_FOR_WORKERS, export_folder
 
 BUNDLE, KEY = Path("site.bundle"), Path("site.key")
 

@@ -4,13 +4,13 @@ from pathlib import Path
 
 import pytest
 
-from edgesig.files.recipes import shipped_recipe
-from edgesig.files.signature_csv import write_csv
-from edgesig.files.signatures import read_signature
-from edgesig.matching.ink import Ink
+from edgesig.demo.generated import GeneratedWriter
+from edgesig.formats.recipes import shipped_recipe
+from edgesig.formats.signature_csv import write_csv
+from edgesig.formats.signatures import read_signature
+from edgesig.ink.samples import Ink
 from edgesig.private import private_folder
-from edgesig.training.export import export_folder
-from edgesig.training.generated import GeneratedWriter
+from edgesig.site.export.bundles import export_folder
 from tests.support import formats
 
 

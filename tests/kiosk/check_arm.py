@@ -7,9 +7,9 @@ import sys
 
 import pytest
 
-from edgesig.files.signature_csv import write_csv
+from edgesig.demo.generated import GeneratedWriter
+from edgesig.formats.signature_csv import write_csv
 from edgesig.matching.recipe import METHODS
-from edgesig.training.generated import GeneratedWriter
 from tests.kiosk.roots import build_root
 from tests.support.bundles import make_bundle
 from tests.support.checkout import CHECKOUT, copy_checkout

@@ -8,9 +8,9 @@ import os
 
 import pytest
 
-from edgesig.files.recipes import choose_recipe
-from edgesig.training.export import export_folder
-from edgesig.training.generated import write_enrolment_folder
+from edgesig.demo.generated import write_enrolment_folder
+from edgesig.formats.recipes import choose_recipe
+from edgesig.site.export.bundles import export_folder
 from firmware_io.virtual import VirtualPad
 from tests.kiosk.disk import make_disk
 from tests.kiosk.door import GUEST, SEEDS, Door

@@ -6,13 +6,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from edgesig.demo.generated import GeneratedWriter
 from edgesig.errors import EdgesigError
-from edgesig.files.recipes import shipped_recipe
+from edgesig.formats.recipes import shipped_recipe
+from edgesig.ink.samples import Ink
 from edgesig.matching.attempt import Attempt, State, judge
-from edgesig.matching.ink import Ink
 from edgesig.matching.matcher import ChannelError, Matcher
 from edgesig.matching.recipe import METHODS, NO_PRESSURE
-from edgesig.training.generated import GeneratedWriter
 from tests.support.inks import OWNER, changed, doodles, dot, drawn, hovering, joined, owner_matcher
 
 PROBE = OWNER.genuine(7)

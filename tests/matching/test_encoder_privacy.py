@@ -3,7 +3,7 @@ import subprocess
 import sys
 
 LOAD = """
-from edgesig.files.recipes import shipped_recipe
+from edgesig.formats.recipes import shipped_recipe
 from edgesig.matching.matcher import prepare
 prepare(shipped_recipe("neural"))
 """

@@ -3,14 +3,14 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from edgesig.matching.catalogue import CATALOGUE, compute
-from edgesig.matching.framing import FrameStream, Framing
-from edgesig.matching.global_features import GLOBAL_FEATURES
-from edgesig.matching.ink import Ink
-from edgesig.matching.local_features import LOCAL_FEATURES, RICHIARDI_LOCAL, SHARMA_LOCAL
-from edgesig.matching.pose import usual_progress
+from edgesig.ink.resampling import signature_points
+from edgesig.ink.samples import Ink
+from edgesig.matching.features.catalogue import CATALOGUE, compute
+from edgesig.matching.features.framing import FrameStream, Framing
+from edgesig.matching.features.global_features import GLOBAL_FEATURES
+from edgesig.matching.features.local_features import LOCAL_FEATURES, RICHIARDI_LOCAL, SHARMA_LOCAL
+from edgesig.matching.features.pose import usual_progress
 from edgesig.matching.recipe import Recipe
-from edgesig.matching.resampling import signature_points
 from tests.support.inks import OWNER, drawn
 
 LOCAL = tuple(feature.name for feature in LOCAL_FEATURES)

@@ -4,7 +4,7 @@ import json
 import pytest
 
 from edgesig.errors import EdgesigError
-from edgesig.files.recipes import choose_recipe, read_recipe, shipped_recipe, write_recipe
+from edgesig.formats.recipes import choose_recipe, read_recipe, shipped_recipe, write_recipe
 from edgesig.matching.calibration import SECURITY_LEVELS
 from edgesig.matching.recipe import METHODS, VARIANTS
 

@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
 
+from edgesig.ink.alterations import at_rate, turned
+from edgesig.ink.resampling import signature_points
 from edgesig.matching.replay import is_copy, speed_profile
-from edgesig.matching.resampling import signature_points
-from edgesig.training.conditions import at_rate, turned
 from tests.support.inks import OWNER, changed
 
 

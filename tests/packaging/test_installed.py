@@ -47,7 +47,7 @@ def test_every_file_is_installed_and_the_demo_runs(tmp_path, package):
     (site,) = venv.glob("lib/*/site-packages")
     assert {path for path in expected if not (site / path).is_file()} == set()
     assert not (site / "systemd").exists(), "it would shadow python-systemd"
-    show_unit = "from edgesig.cli.system_files import shipped; print(shipped('edgesig.service'))"
+    show_unit = "from edgesig.host.system_files import shipped; print(shipped('edgesig.service'))"
     assert "Type=notify" in run(venv / "bin/python", "-c", show_unit, cwd=tmp_path)
     assert "enroll" in run(venv / "bin/edgesig", "--help", cwd=tmp_path)  # which imports every command
 

@@ -5,12 +5,12 @@ from pathlib import Path
 
 import pytest
 
-from edgesig.cli.capture import DaemonsPen, LocalPen, Spoilt
-from edgesig.daemon.client import Client
-from edgesig.daemon.varlink import ADMIN
+from edgesig.demo.generated import write_enrolment_folder
 from edgesig.errors import EdgesigError
-from edgesig.files.signature_csv import write_csv
-from edgesig.training.generated import write_enrolment_folder
+from edgesig.formats.signature_csv import write_csv
+from edgesig.protocol.client import Client
+from edgesig.protocol.varlink import ADMIN
+from edgesig.site.capture import DaemonsPen, LocalPen, UnusableInk
 from firmware_io.pen import Notice
 from firmware_io.sample import Sample
 from firmware_io.virtual import VirtualPad
@@ -102,7 +102,7 @@ def test_a_stroke_that_began_before_the_prompt_is_not_taken(readable):
 
 def test_lost_samples_spoil_the_signature(readable):
     pen = ScriptedPen(readable, [], [*stroke(1e9, 0)[:4], Notice("dropped", voids=True)])
-    with pytest.raises(Spoilt, match="dropped"):
+    with pytest.raises(UnusableInk, match="dropped"):
         LocalPen(pen, 60).capture(lambda: None)
 
 

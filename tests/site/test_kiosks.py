@@ -5,10 +5,10 @@ from pathlib import Path
 
 import pytest
 
-from edgesig.cli import ssh as ssh_module
 from edgesig.cli.commands.log import summed
 from edgesig.cli.commands.status import ONE_ROUND_MS, why_old
-from edgesig.cli.ssh import RemoteAdmin, Unreachable, checked_host
+from edgesig.site import ssh as ssh_module
+from edgesig.site.ssh import RemoteAdmin, Unreachable, checked_host
 from tests.support.bundles import make_bundle
 from tests.support.daemon import Daemon
 from tests.support.kiosks import run

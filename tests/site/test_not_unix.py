@@ -4,7 +4,7 @@ import re
 import sys
 from pathlib import Path
 
-from edgesig.training.generated import write_enrolment_folder
+from edgesig.demo.generated import write_enrolment_folder
 from tests.support.bundles import make_bundle
 from tests.support.daemon import Daemon
 from tests.support.enrolling import attend, signatures

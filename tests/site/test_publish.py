@@ -3,10 +3,10 @@ from pathlib import Path
 
 import pytest
 
+from edgesig.demo.generated import write_enrolment_folder
 from edgesig.errors import EdgesigError
-from edgesig.files.leavers import read_leavers
-from edgesig.files.site import read_site
-from edgesig.training.generated import write_enrolment_folder
+from edgesig.site.leavers import read_leavers
+from edgesig.site.settings import read_site
 from tests.support.daemon import Daemon
 from tests.support.kiosks import run
 

@@ -6,15 +6,15 @@ import numpy as np
 import pytest
 
 from edgesig.cli.drawing import draw
-from edgesig.cli.sitting import MAX_SETBACKS, Mode, Sitting
+from edgesig.demo.generated import write_enrolment_folder
 from edgesig.errors import EdgesigError
-from edgesig.files import enrolments
-from edgesig.files.enrolments import read_references, save_references
-from edgesig.files.folders import scan_folder
-from edgesig.files.signatures import read_signature
+from edgesig.formats.folders import scan_folder
+from edgesig.formats.signatures import read_signature
+from edgesig.ink.samples import Ink
 from edgesig.matching import screening
-from edgesig.matching.ink import Ink
-from edgesig.training.generated import write_enrolment_folder
+from edgesig.site import enrolments
+from edgesig.site.enrolments import read_references, save_references
+from edgesig.site.sitting import MAX_SETBACKS, Mode, Sitting
 from tests.support.data import shared
 from tests.support.enrolling import signatures
 

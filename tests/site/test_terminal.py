@@ -14,8 +14,8 @@ import numpy as np
 import pytest
 from playwright.async_api import async_playwright, expect
 
-from edgesig.files.enrolments import read_references
-from edgesig.training.generated import GeneratedWriter
+from edgesig.demo.generated import GeneratedWriter
+from edgesig.site.enrolments import read_references
 from tests.support.bundles import make_bundle
 from tests.support.daemon import Daemon
 from tests.support.kiosks import run

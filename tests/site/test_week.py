@@ -12,8 +12,8 @@ import pytest
 
 from edgesig.bundle.keys import load_kiosk_key
 from edgesig.bundle.reader import Bundle, is_bundle
-from edgesig.daemon.varlink import VarlinkError
-from edgesig.training.generated import GeneratedWriter, write_enrolment_folder
+from edgesig.demo.generated import GeneratedWriter, write_enrolment_folder
+from edgesig.protocol.varlink import VarlinkError
 from tests.support.daemon import Daemon
 from tests.support.enrolling import attend, signatures
 from tests.support.kiosks import LoopbackSsh, run

@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from edgesig.files.recipes import shipped_recipe
-from edgesig.training.export import export_folder
-from edgesig.training.generated import write_enrolment_folder
+from edgesig.demo.generated import write_enrolment_folder
+from edgesig.formats.recipes import shipped_recipe
+from edgesig.site.export.bundles import export_folder
 
 
 @dataclass(frozen=True)

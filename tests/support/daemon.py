@@ -11,8 +11,8 @@ import tempfile
 import time
 from pathlib import Path
 
-from edgesig.daemon.client import Client
-from edgesig.daemon.varlink import ADMIN, VERIFIER
+from edgesig.protocol.client import Client
+from edgesig.protocol.varlink import ADMIN, VERIFIER
 from firmware_io.virtual import VirtualPad
 
 PATIENCE = 60

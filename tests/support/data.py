@@ -10,8 +10,10 @@ SHARED = Path(os.environ.get("EDGESIG_DATA", ROOT.parent / "shared"))
 
 
 def shared(*parts):
-    """A path in the research data; skips the test on a machine without it."""
+    """A path in the research data. Without it the test is skipped, or in CI fails."""
     path = SHARED.joinpath(*parts)
     if not path.exists():
+        if os.environ.get("CI"):
+            pytest.fail(f"needs {path}; set EDGESIG_DATA", pytrace=False)
         pytest.skip(f"needs {path}; set EDGESIG_DATA", allow_module_level=True)
     return path

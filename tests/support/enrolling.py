@@ -4,7 +4,7 @@ import math
 import subprocess
 import sys
 
-from edgesig.training.generated import GeneratedWriter
+from edgesig.demo.generated import GeneratedWriter
 from tests.support.daemon import then_hover
 
 EDGESIG = [sys.executable, "-m", "edgesig"]

@@ -4,11 +4,11 @@ from functools import cache
 
 import numpy as np
 
-from edgesig.files.recipes import shipped_recipe
-from edgesig.matching.ink import DOWN, PRESSURE, Ink, T, X, Y
+from edgesig.demo.generated import GeneratedWriter
+from edgesig.formats.recipes import shipped_recipe
+from edgesig.ink.samples import DOWN, PRESSURE, Ink, T, X, Y
+from edgesig.matching.enrolment import enrol
 from edgesig.matching.matcher import Matcher
-from edgesig.training.enrolment import enrol
-from edgesig.training.generated import GeneratedWriter
 
 OWNER = GeneratedWriter(1)
 

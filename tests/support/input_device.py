@@ -6,8 +6,8 @@ from types import SimpleNamespace
 
 from evdev import AbsInfo, DeviceInfo, InputEvent
 
-from firmware_io import evdev_pen
-from firmware_io import events as ev
+from firmware_io.evdev import events as ev
+from firmware_io.evdev import pen as evdev_pen
 from tests.support.pens import device, events
 
 

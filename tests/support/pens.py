@@ -8,16 +8,16 @@ import time
 import tty
 from itertools import groupby, pairwise
 
-from firmware_io import events as ev
-from firmware_io import isdv4
-from firmware_io.evdev_decoder import EvdevDecoder
+from firmware_io.evdev import events as ev
+from firmware_io.evdev.decoder import EvdevDecoder
 from firmware_io.pen import Notice
 from firmware_io.quirks import wacom4_model
 from firmware_io.sample import Sample
+from firmware_io.serial import isdv4
+from firmware_io.serial.topaz import TopazDecoder
+from firmware_io.serial.wacom4 import Wacom4Decoder
 from firmware_io.spec import parse_pen
 from firmware_io.surface import Extent
-from firmware_io.topaz import TopazDecoder
-from firmware_io.wacom4 import Wacom4Decoder
 
 CODES = {
     "PEN": (ev.EV_KEY, ev.BTN_TOOL_PEN),

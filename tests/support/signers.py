@@ -6,13 +6,13 @@ import pytest
 
 from edgesig.bundle.keys import load_kiosk_key
 from edgesig.bundle.reader import Bundle
-from edgesig.daemon.client import Client
-from edgesig.daemon.samples import TERMINAL_FIELDS, samples_to_json
-from edgesig.daemon.varlink import ADMIN, VarlinkError
+from edgesig.demo.generated import GeneratedWriter
 from edgesig.matching.attempt import Attempt, State
 from edgesig.matching.matcher import Matcher
 from edgesig.matching.replay import is_copy
-from edgesig.training.generated import GeneratedWriter
+from edgesig.protocol.client import Client
+from edgesig.protocol.samples import TERMINAL_FIELDS, samples_to_json
+from edgesig.protocol.varlink import ADMIN, VarlinkError
 
 ODD_NAME = "Zoë O'Neil/<b>; DROP"
 SEEDS = {"alice": 1, "bob": 2, ODD_NAME: 3}

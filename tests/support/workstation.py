@@ -5,8 +5,8 @@ import json
 from click.testing import CliRunner
 
 from edgesig.cli.main import cli
+from edgesig.demo.generated import GeneratedWriter, write_enrolment_folder
 from edgesig.training.corpus import Signer
-from edgesig.training.generated import GeneratedWriter, write_enrolment_folder
 
 
 def generated_signers(count, genuine=8, forged=3):

@@ -2,13 +2,13 @@ import numpy as np
 import pytest
 from sklearn.metrics import roc_curve
 
-from edgesig.files.recipes import shipped_recipe
+from edgesig.demo.generated import GeneratedWriter
+from edgesig.formats.recipes import shipped_recipe
 from edgesig.matching.attempt import judge
 from edgesig.training.corpus import Signer
-from edgesig.training.generated import GeneratedWriter
-from edgesig.training.protocol import GENUINE, RANDOM, SKILLED, Protocol, episodes
-from edgesig.training.rates import eer, error_rates
-from edgesig.training.trials import PROBE, run_episode
+from edgesig.training.evaluation.protocol import GENUINE, RANDOM, SKILLED, Protocol, episodes
+from edgesig.training.evaluation.rates import eer, error_rates
+from edgesig.training.evaluation.trials import PROBE, run_episode
 from tests.support.inks import dot, matcher_of
 
 

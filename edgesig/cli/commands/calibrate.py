@@ -26,9 +26,9 @@ def command(
     Forgeries, in USER/forged/, are optional. Without them the thresholds come from genuine scores,
     and are never laxer than those that the recipe had.
     """
-    from edgesig.files.recipes import write_recipe
+    from edgesig.formats.recipes import write_recipe
+    from edgesig.training.calibration.site_calibration import calibrate
     from edgesig.training.corpus import load_corpus
-    from edgesig.training.site_calibration import calibrate
 
     check_outputs(output)
     recipe = starting_recipe(method, recipe_path, security)

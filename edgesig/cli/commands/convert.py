@@ -11,12 +11,12 @@ from edgesig.cli.output import printable
 @click.argument("source", metavar="FILE", type=Path)
 @click.option("-o", "--output", metavar="OUT.csv", required=True, type=Path, help="The file to write.")
 def command(source: Path, output: Path) -> None:
-    """Turn a signature file or a pen recording into signature CSV.
+    """Capture a signature file or a pen recording into signature CSV.
 
     Reads MCYT, SVC2004, SUSIG, SigComp2009, ISO/IEC 19794-7, signature_pad JSON, evemu and libinput.
     """
-    from edgesig.files.signature_csv import write_csv
-    from edgesig.files.signatures import read_signature
+    from edgesig.formats.signature_csv import write_csv
+    from edgesig.formats.signatures import read_signature
 
     ink = read_signature(source)
     write_csv(ink, output)

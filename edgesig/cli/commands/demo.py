@@ -14,7 +14,7 @@ import click
 from edgesig.errors import EdgesigError
 
 if TYPE_CHECKING:
-    from edgesig.matching.ink import Ink
+    from edgesig.ink.samples import Ink
     from firmware_io.virtual import VirtualPad
 
 SEEDS = {"alice": 1, "bob": 2, "carol": 3}
@@ -31,9 +31,9 @@ def command() -> None:
     """
     if sys.platform != "linux":
         raise EdgesigError("the demo starts the kiosk's daemon, which runs only on Linux")
-    from edgesig.files.recipes import choose_recipe
-    from edgesig.training.export import export_folder
-    from edgesig.training.generated import GeneratedWriter, write_enrolment_folder
+    from edgesig.demo.generated import GeneratedWriter, write_enrolment_folder
+    from edgesig.formats.recipes import choose_recipe
+    from edgesig.site.export.bundles import export_folder
     from firmware_io.virtual import VirtualPad
 
     can_train = all(map(find_spec, TRAIN_LIBRARIES))
@@ -89,8 +89,8 @@ def _daemon(folder: Path, bundle: Path, key: Path, pen: str) -> Iterator[Path]:
 
 
 def _sign(socket: Path, pad: "VirtualPad", user: str, ink: "Ink") -> str:
-    from edgesig.daemon.client import Client
-    from edgesig.daemon.varlink import VERIFIER
+    from edgesig.protocol.client import Client
+    from edgesig.protocol.varlink import VERIFIER
 
     with Client(socket, VERIFIER) as controller:
         for reply in controller.stream("Verify", user=user):

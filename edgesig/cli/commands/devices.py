@@ -5,7 +5,7 @@ import json
 import click
 
 from edgesig.cli.output import printable
-from firmware_io.discovery import list_pens, list_serial_ports
+from firmware_io.evdev.discovery import list_pens, list_serial_ports
 
 
 @click.command()

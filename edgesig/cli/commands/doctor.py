@@ -27,12 +27,12 @@ def command(ctx: click.Context, /, config: Path | None, bench: bool, as_json: bo
 
     Exits with 0 if the kiosk is in order, and otherwise with 3.
     """
-    from edgesig.cli.checkup import Checkup
     from edgesig.daemon.config import load_config
+    from edgesig.host.checkup import Checkup
 
     checkup = Checkup(load_config(config, flags))
     if bench:
-        from edgesig.cli.speed import speed_findings
+        from edgesig.host.speed import speed_findings
 
         findings = speed_findings(checkup.example())
     else:

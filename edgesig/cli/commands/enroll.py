@@ -7,13 +7,13 @@ from pathlib import Path
 import click
 
 from edgesig.cli.admin import kiosk_option, say, socket_option
-from edgesig.cli.capture import DaemonsPen, LocalPen, Spoilt
-from edgesig.cli.doors import Doors
 from edgesig.cli.drawing import draw
-from edgesig.cli.sitting import SIGNATURES, Mode, Sitting
-from edgesig.cli.ssh import ANSWER_SECONDS, Unreachable
 from edgesig.daemon.config import MAX_TIMEOUT_SECONDS
 from edgesig.errors import EdgesigError
+from edgesig.site.capture import DaemonsPen, LocalPen, UnusableInk
+from edgesig.site.doors import Doors
+from edgesig.site.sitting import SIGNATURES, Mode, Sitting
+from edgesig.site.ssh import ANSWER_SECONDS, Unreachable
 from firmware_io.spec import open_pen, parse_pen
 
 
@@ -71,7 +71,7 @@ def guide(sitting: Sitting, pen: LocalPen | DaemonsPen) -> None:
     while not sitting.saved_in:
         try:
             ink = pen.capture(lambda: say(["", f"{sitting.step}. Sign now."]))
-        except Spoilt as spoilt:
+        except UnusableInk as spoilt:
             say([sitting.setback(str(spoilt))])
             continue
         say(f"  {line}" for line in draw(ink, shutil.get_terminal_size().columns - 4))

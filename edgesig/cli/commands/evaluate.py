@@ -7,7 +7,7 @@ from typing import Any
 import click
 
 from edgesig.cli.runs import check_outputs, long_run, report_option, run_options, show_rates, starting_recipe
-from edgesig.matching.limits import MAX_REFERENCES, MIN_REFERENCES
+from edgesig.ink.limits import MAX_REFERENCES, MIN_REFERENCES
 from edgesig.matching.recipe import CHOICES
 
 MAX_REPEATS = 100
@@ -66,8 +66,8 @@ def command(
     threshold, so they get only the EERs.
     """
     from edgesig.training.corpus import load_corpus
-    from edgesig.training.evaluation import evaluate, on_a_pad_without_pressure
-    from edgesig.training.protocol import Protocol
+    from edgesig.training.evaluation.protocol import Protocol
+    from edgesig.training.evaluation.summary import evaluate, on_a_pad_without_pressure
 
     check_outputs(report)
     recipe = starting_recipe(method, recipe_path, security)

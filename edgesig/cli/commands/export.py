@@ -36,8 +36,8 @@ def command(
     DIR holds a folder of signatures for each person, and optionally users.csv. First use creates KEY,
     which signs, and KEY.kiosk, which only verifies and decrypts.
     """
-    from edgesig.files.recipes import choose_recipe
-    from edgesig.training.export import export_folder
+    from edgesig.formats.recipes import choose_recipe
+    from edgesig.site.export.bundles import export_folder
 
     recipe = choose_recipe(method, recipe_path)
     if security:

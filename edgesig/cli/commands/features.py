@@ -4,7 +4,7 @@ import json
 
 import click
 
-from edgesig.matching.catalogue import CATALOGUE
+from edgesig.matching.features.catalogue import CATALOGUE
 
 
 @click.command()

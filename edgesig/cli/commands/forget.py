@@ -6,14 +6,14 @@ from pathlib import Path
 import click
 
 from edgesig.cli.admin import kiosk_option, say, socket_option
-from edgesig.cli.doors import Doors, admin_socket
-from edgesig.cli.erasure import Erasure
 from edgesig.cli.keys import key_option
 from edgesig.cli.output import complain, printable
-from edgesig.cli.staff import person_in
 from edgesig.errors import EdgesigError
-from edgesig.files.site import BUNDLES, SITE_NAME, read_site
 from edgesig.names import user_name
+from edgesig.site.doors import Doors, admin_socket
+from edgesig.site.erasure import Erasure
+from edgesig.site.settings import BUNDLES, SITE_NAME, read_site
+from edgesig.site.staff import person_in
 
 
 @click.command()

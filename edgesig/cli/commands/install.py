@@ -7,8 +7,8 @@ from pathlib import Path
 import click
 
 from edgesig.cli.admin import describe_bundle, install_bundle, on_doors, report
-from edgesig.cli.doors import Doors
-from edgesig.daemon.varlink import Parameters
+from edgesig.protocol.varlink import Parameters
+from edgesig.site.doors import Doors
 
 
 def show(result: Parameters) -> Iterator[str]:

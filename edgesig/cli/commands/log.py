@@ -6,9 +6,9 @@ from collections.abc import Iterable
 import click
 
 from edgesig.cli.admin import on_doors, report, say, site_option, table
-from edgesig.cli.doors import Doors
-from edgesig.daemon.client import Caller
-from edgesig.daemon.varlink import Parameters
+from edgesig.protocol.client import Caller
+from edgesig.protocol.varlink import Parameters
+from edgesig.site.doors import Doors
 
 COLUMNS = ["time", "peer", "action", "user", "outcome", "reason"]
 

@@ -6,8 +6,8 @@ import click
 
 from edgesig.cli.admin import describe_bundle, json_option, report
 from edgesig.cli.keys import key_option
-from edgesig.daemon.varlink import Parameters
-from edgesig.files.site import read_site
+from edgesig.protocol.varlink import Parameters
+from edgesig.site.settings import read_site
 
 
 def show(result: Parameters) -> list[str]:
@@ -24,7 +24,7 @@ def command(folder: Path, key_path: Path, as_json: bool) -> None:
     It also gives each door the revocations that it lacks. Run it after any change to DIR, and whenever a
     door comes back.
     """
-    from edgesig.cli.publishing import Publication
+    from edgesig.site.publishing import Publication
 
     publication = Publication(read_site(folder), key_path)
     report(publication.doors, publication.run(), show, as_json, "; run this again when that is mended")

@@ -8,11 +8,11 @@ from pathlib import Path
 import click
 
 from edgesig.cli.admin import socket_option
-from edgesig.cli.doors import admin_socket
-from edgesig.cli.ssh import GREETING
-from edgesig.daemon.client import Client
-from edgesig.daemon.varlink import ADMIN
 from edgesig.errors import EdgesigError
+from edgesig.protocol.client import Client
+from edgesig.protocol.varlink import ADMIN
+from edgesig.site.doors import admin_socket
+from edgesig.site.ssh import GREETING
 
 
 @click.command()

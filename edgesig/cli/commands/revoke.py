@@ -6,13 +6,13 @@ from pathlib import Path
 import click
 
 from edgesig.cli.admin import on_doors, report, say, site_option
-from edgesig.cli.doors import Answers, Doors
 from edgesig.cli.keys import key_option
-from edgesig.cli.staff import note_leavers, person_in
-from edgesig.daemon.varlink import Parameters
 from edgesig.errors import EdgesigError
-from edgesig.files.leavers import LEAVERS_NAME, read_leavers, write_leavers
 from edgesig.names import user_name
+from edgesig.protocol.varlink import Parameters
+from edgesig.site.doors import Answers, Doors
+from edgesig.site.leavers import LEAVERS_NAME, read_leavers, write_leavers
+from edgesig.site.staff import note_leavers, person_in
 
 OUTCOMES = {  # by revoked and changed
     (True, True): "is revoked",

@@ -25,8 +25,8 @@ def command(bundle_path: Path, user: str, files: tuple[str, ...], key_path: Path
     """
     from edgesig.bundle.keys import load_kiosk_key
     from edgesig.bundle.reader import Bundle
-    from edgesig.files.reading import FormatError
-    from edgesig.files.signatures import read_signature
+    from edgesig.formats.reading import FormatError
+    from edgesig.formats.signatures import read_signature
     from edgesig.matching.attempt import judge
     from edgesig.matching.matcher import Matcher
 

@@ -64,7 +64,7 @@ def command(
     It selects on two thirds of the writers and reports on the others, beside the default features.
     Unless you ask for a size or another criterion, it keeps the default features if it finds none better.
     """
-    from edgesig.files.recipes import write_recipe
+    from edgesig.formats.recipes import write_recipe
     from edgesig.training.corpus import load_corpus
     from edgesig.training.selection.choice import has_forgeries_to_select_on, select
     from edgesig.training.selection.proposals import Request

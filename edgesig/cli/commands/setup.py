@@ -10,9 +10,9 @@ import click
 
 import edgesig
 from edgesig.cli.output import printable
-from edgesig.cli.system_files import CONTROLLERS_GROUP, UNITS, SystemFiles, require_within_reach
 from edgesig.daemon.config import load_config
 from edgesig.errors import EdgesigError
+from edgesig.host.system_files import CONTROLLERS_GROUP, UNITS, SystemFiles, require_within_reach
 from edgesig.private import write_private
 from firmware_io.spec import parse_pen
 

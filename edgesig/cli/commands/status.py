@@ -10,11 +10,11 @@ import click
 
 from edgesig.bundle.errors import BundleError
 from edgesig.cli.admin import describe_bundle, on_doors, report, site_option
-from edgesig.cli.doors import Doors
 from edgesig.cli.keys import key_option
-from edgesig.daemon.varlink import Parameters
-from edgesig.files.leavers import read_leavers
-from edgesig.files.site import Site
+from edgesig.protocol.varlink import Parameters
+from edgesig.site.doors import Doors
+from edgesig.site.leavers import read_leavers
+from edgesig.site.settings import Site
 
 ONE_ROUND_MS = 3600_000  # different doors' bundles are exported one after another, within this
 

@@ -30,7 +30,7 @@ def command(
 
     Writes RECIPE, without thresholds, and the encoder beside it under the same name with .onnx.
     """
-    from edgesig.files.recipes import choose_recipe, write_recipe
+    from edgesig.formats.recipes import choose_recipe, write_recipe
     from edgesig.training.corpus import load_corpus
     from edgesig.training.encoder.training import STEPS, train
 

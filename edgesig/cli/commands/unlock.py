@@ -3,8 +3,8 @@
 import click
 
 from edgesig.cli.admin import administers
-from edgesig.daemon.client import Caller
-from edgesig.daemon.varlink import Parameters
+from edgesig.protocol.client import Caller
+from edgesig.protocol.varlink import Parameters
 
 
 def show(result: Parameters) -> list[str]:

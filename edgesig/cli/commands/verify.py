@@ -8,10 +8,10 @@ import click
 
 from edgesig.cli.admin import json_option, socket_option
 from edgesig.cli.output import FAULT, printable
-from edgesig.daemon.client import Client
 from edgesig.daemon.config import MAX_TIMEOUT_SECONDS, load_config
-from edgesig.daemon.varlink import VERIFIER, Parameters, VarlinkError
 from edgesig.errors import EdgesigError
+from edgesig.protocol.client import Client
+from edgesig.protocol.varlink import VERIFIER, Parameters, VarlinkError
 
 EXIT_CODES = {"match": 0, "no_match": 1}
 

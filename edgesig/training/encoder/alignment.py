@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from edgesig.ink.samples import Array
 from edgesig.matching.dtw import first_row, next_row
-from edgesig.matching.ink import Array
 
 
 def cheapest_paths(

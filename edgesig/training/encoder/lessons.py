@@ -6,13 +6,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from edgesig.errors import EdgesigError
+from edgesig.ink.limits import MIN_POINTS
+from edgesig.ink.resampling import signature_points
+from edgesig.ink.samples import PRESSURE, Array, X, Y
 from edgesig.matching.encoder import STRIDE
-from edgesig.matching.framing import Framing, moments
-from edgesig.matching.ink import PRESSURE, Array, X, Y
-from edgesig.matching.limits import MIN_POINTS
-from edgesig.matching.pose import usual_progress
+from edgesig.matching.features.framing import Framing, moments
+from edgesig.matching.features.pose import usual_progress
 from edgesig.matching.recipe import Recipe
-from edgesig.matching.resampling import signature_points
 from edgesig.training.corpus import Signer
 
 REFERENCES, OWN_PROBES, FORGERIES, STRANGERS = 3, 3, 3, 1

@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 from tqdm import tqdm
 
-from edgesig.matching.ink import Array
+from edgesig.ink.samples import Array
 from edgesig.matching.recipe import Recipe
 from edgesig.training.corpus import Signer
 from edgesig.training.encoder.alignment import cheapest_paths

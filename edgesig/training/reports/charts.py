@@ -11,10 +11,10 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 from scipy.special import ndtri
 
-from edgesig.matching.ink import Array
-from edgesig.training.evaluation import Evaluation
-from edgesig.training.protocol import GENUINE, RANDOM, SKILLED
-from edgesig.training.rates import Curve
+from edgesig.ink.samples import Array
+from edgesig.training.evaluation.protocol import GENUINE, RANDOM, SKILLED
+from edgesig.training.evaluation.rates import Curve
+from edgesig.training.evaluation.summary import Evaluation
 from edgesig.training.selection.search import Step
 
 # Okabe and Ito's colours, which the colour-blind can tell apart.

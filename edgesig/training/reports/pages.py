@@ -7,16 +7,16 @@ from typing import Any
 import numpy as np
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from edgesig.matching.catalogue import CATALOGUE
+from edgesig.matching.features.catalogue import CATALOGUE
 from edgesig.private import write_private
-from edgesig.training.evaluation import RATE_NAMES, Evaluation
-from edgesig.training.protocol import GENUINE, RANDOM, SKILLED, episodes
-from edgesig.training.rates import eer
+from edgesig.training.evaluation.protocol import GENUINE, RANDOM, SKILLED, episodes
+from edgesig.training.evaluation.rates import eer
+from edgesig.training.evaluation.summary import RATE_NAMES, Evaluation
 from edgesig.training.reports import charts
 from edgesig.training.selection.choice import Selection
 from edgesig.training.selection.proposals import IMPOSTOR_OF, PAPER_SIZE
 from edgesig.training.selection.search import all_subsets
-from edgesig.training.selection.stand_in import StandIn
+from edgesig.training.selection.stand_in import ProxyVerifier
 
 WORST_WRITERS = 10
 CRITERION_NAMES = {
@@ -84,7 +84,7 @@ def write_selection(selection: Selection, folder: Path, path: Path) -> None:
     subsets = all_subsets(tuple(found[:PAPER_SIZE]))
     planned = [e for e in episodes(written.signers, written.protocol) if e.writer in selection.found.writers]
     impostor = IMPOSTOR_OF[selection.request.classes]
-    stand_in = StandIn(selection.default.recipe, proposals.candidates, planned, impostor)
+    stand_in = ProxyVerifier(selection.default.recipe, proposals.candidates, planned, impostor)
     values, errors, sizes = np.array(
         [(sign * proposals.criterion(s), stand_in.eer(s), len(s)) for s in subsets]
     ).T

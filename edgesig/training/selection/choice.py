@@ -7,14 +7,9 @@ from typing import Any
 import numpy as np
 
 from edgesig.errors import EdgesigError
-from edgesig.matching.catalogue import channels_of
+from edgesig.matching.features.catalogue import channels_of
 from edgesig.matching.recipe import Recipe
-from edgesig.training.corpus import Signer
-from edgesig.training.evaluation import Evaluation
-from edgesig.training.protocol import GENUINE, RANDOM, SKILLED, Episode, episodes
-from edgesig.training.selection.finals import Finals, comparable_scores, run_finals
-from edgesig.training.selection.proposals import Proposals, Request, candidates_for, propose
-from edgesig.training.site_calibration import (
+from edgesig.training.calibration.site_calibration import (
     Calibrated,
     channels_in,
     fit_trials,
@@ -23,7 +18,12 @@ from edgesig.training.site_calibration import (
     prepared,
     small_world,
 )
-from edgesig.training.trials import Trials, run_episodes
+from edgesig.training.corpus import Signer
+from edgesig.training.evaluation.protocol import GENUINE, RANDOM, SKILLED, Episode, episodes
+from edgesig.training.evaluation.summary import Evaluation
+from edgesig.training.evaluation.trials import Trials, run_episodes
+from edgesig.training.selection.finals import Finals, comparable_scores, run_finals
+from edgesig.training.selection.proposals import Proposals, Request, candidates_for, propose
 
 MIN_WRITERS = 4  # two to select on, two to report on
 HELD_OUT_EVERY = 3

@@ -4,11 +4,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from edgesig.matching.framing import Framing, moments
-from edgesig.matching.ink import Array, Ink
-from edgesig.matching.limits import MIN_POINTS
+from edgesig.ink.limits import MIN_POINTS
+from edgesig.ink.resampling import signature_points
+from edgesig.ink.samples import Array, Ink
+from edgesig.matching.features.framing import Framing, moments
 from edgesig.matching.recipe import Recipe
-from edgesig.matching.resampling import signature_points
 from edgesig.training.corpus import Signer
 
 Problem = list[Array]  # classes to tell apart, each (frames, features); a criterion is a mean over problems

@@ -3,14 +3,14 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from edgesig.matching.ink import Array
+from edgesig.ink.samples import Array
 from edgesig.matching.recipe import Recipe
 from edgesig.training.corpus import Signer
-from edgesig.training.protocol import GENUINE, Protocol, episodes
-from edgesig.training.rates import eer
+from edgesig.training.evaluation.protocol import GENUINE, Protocol, episodes
+from edgesig.training.evaluation.rates import eer
+from edgesig.training.evaluation.trials import Trials, run_episodes
 from edgesig.training.selection.proposals import IMPOSTOR_OF, Proposals, Request
 from edgesig.training.selection.stand_in import with_impostors
-from edgesig.training.trials import Trials, run_episodes
 from edgesig.training.world import with_world
 
 CLEAR_GAIN, CLEAR_GAIN_POINTS = 0.1, 0.4  # a smaller fall in EER, as a share or in points, is mostly luck

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from edgesig.matching.ink import Array
+from edgesig.ink.samples import Array
 from edgesig.training.selection.classes import Problem
 from edgesig.training.selection.search import Subset
 

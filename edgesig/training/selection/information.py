@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from scipy.special import entr
 
-from edgesig.matching.ink import Array
+from edgesig.ink.samples import Array
 from edgesig.training.selection.classes import Problem
 from edgesig.training.selection.search import Subset
 

@@ -6,16 +6,16 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from edgesig.errors import EdgesigError
-from edgesig.matching.catalogue import CATALOGUE
-from edgesig.matching.ink import Ink
+from edgesig.ink.samples import Ink
+from edgesig.matching.features.catalogue import CATALOGUE
 from edgesig.matching.recipe import Recipe
 from edgesig.training.corpus import Signer
-from edgesig.training.protocol import RANDOM, SKILLED, Protocol, episodes
+from edgesig.training.evaluation.protocol import RANDOM, SKILLED, Protocol, episodes
 from edgesig.training.selection.classes import frames_of, normalised, problems_of
 from edgesig.training.selection.fisher import Fisher
 from edgesig.training.selection.information import MutualInformation
 from edgesig.training.selection.search import Criterion, Search, Subset, exhaustive_search, floating_search
-from edgesig.training.selection.stand_in import StandIn
+from edgesig.training.selection.stand_in import ProxyVerifier
 
 IMPOSTOR_OF = {"users": RANDOM, "forgeries": SKILLED}
 PAPER_SIZE = 12
@@ -85,7 +85,7 @@ def propose(
     # A writer with few signatures is cross-validated by leaving each out; the others by a second enrolment.
     drawn = episodes(signers, replace(protocol, choice="random"))
     planned = [*episodes(signers, protocol), *(e for e in drawn if len(e.references) == protocol.references)]
-    stand_in = StandIn(recipe, candidates, planned, IMPOSTOR_OF[request.classes])
+    stand_in = ProxyVerifier(recipe, candidates, planned, IMPOSTOR_OF[request.classes])
     default = tuple(candidates.index(name) for name in recipe.features if name in candidates)
     size = request.size or MAX_FREE_SIZE
     afresh, refined = (floating_search(stand_in, columns, size, start) for start in ((), default))

@@ -12,17 +12,17 @@ import numpy as np
 from scipy.special import expit
 
 from edgesig.errors import EdgesigError
-from edgesig.matching.catalogue import CATALOGUE
+from edgesig.ink.limits import MIN_POINTS
+from edgesig.ink.resampling import signature_points
+from edgesig.ink.samples import Array, Ink
 from edgesig.matching.dtw import Tracks, first_row, manhattan, next_row
-from edgesig.matching.framing import moments
-from edgesig.matching.ink import Array, Ink
-from edgesig.matching.limits import MIN_POINTS
+from edgesig.matching.enrolment import EnrolmentError, start_template, usable_references
+from edgesig.matching.features.catalogue import CATALOGUE
+from edgesig.matching.features.framing import moments
 from edgesig.matching.recipe import Recipe
-from edgesig.matching.resampling import signature_points
-from edgesig.training.enrolment import EnrolmentError, start_template, usable_references
+from edgesig.training.evaluation.protocol import GENUINE, Episode
+from edgesig.training.evaluation.rates import Curve
 from edgesig.training.parallel import run_all
-from edgesig.training.protocol import GENUINE, Episode
-from edgesig.training.rates import Curve
 from edgesig.training.selection.classes import frames_of
 from edgesig.training.selection.search import Subset
 
@@ -37,7 +37,7 @@ def with_impostors(planned: Iterable[Episode], kind: int) -> list[Episode]:
     return [replace(e, probes=tuple(p for p in e.probes if p[0] in (GENUINE, kind))) for e in planned]
 
 
-class StandIn:
+class ProxyVerifier:
     def __init__(
         self, recipe: Recipe, features: Sequence[str], planned: Sequence[Episode], impostor: int
     ) -> None:

@@ -13,7 +13,7 @@ from pathlib import Path
 from evdev import AbsInfo, UInput
 from evdev import ecodes as e
 
-from edgesig.training.generated import GeneratedWriter
+from edgesig.demo.generated import GeneratedWriter
 
 ORDERS = Path("/run/pen")
 COUNTS_PER_MM = 100

@@ -1,0 +1,1 @@
+"""The kiosk's pen, and the capture of one signature from it."""

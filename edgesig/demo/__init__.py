@@ -1,0 +1,1 @@
+"""Generated writers and a virtual kiosk, for demonstrations, tests and benchmarks."""

@@ -1,0 +1,1 @@
+"""The door controller: readers in, relay or panel out."""

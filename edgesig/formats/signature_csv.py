@@ -1,0 +1,136 @@
+"""The product's own signature format."""
+
+import re
+from itertools import islice
+from pathlib import Path
+
+import numpy as np
+
+from edgesig.formats.clock import check_pace, rising
+from edgesig.formats.reading import MAX_SAMPLES, FormatError, check_numbers, check_sample_count
+from edgesig.formats.tables import Cells, Table, find_table
+from edgesig.ink.samples import COLUMNS, Array, Ink
+from edgesig.private import write_private
+from firmware_io.sample import OPTIONAL_CHANNELS
+
+MAX_SPAN_MM = 1000
+MAX_PRESSURE = 1.05  # a little over 1 is a pad's overshoot; more is raw counts
+
+_COLUMN_OF_HEADING = {name: name for name in COLUMNS} | {
+    "time": "t",
+    "timestamp": "t",
+    "p": "pressure",
+    "force": "pressure",
+    "pendown": "down",
+    "elevation": "altitude",
+}
+_LENGTHS = {"mm": 1.0, "cm": 10.0}
+_ANGLES = {"deg": 1, "degrees": 1, "°": 1, "rad": 180 / np.pi}
+_UNITS: dict[str, dict[str, float]] = {
+    "t": {"s": 1, "sec": 1, "seconds": 1, "ms": 0.001, "milliseconds": 0.001},
+    "x": _LENGTHS,
+    "y": _LENGTHS,
+    "down": {"1or0": 1, "1/0": 1, "0/1": 1},
+    "pressure": {"01": 1, "0to1": 1, "0..1": 1, "0–1": 1, "%": 0.01},
+    "azimuth": _ANGLES,
+    "altitude": _ANGLES,
+}
+_TRUTHS = {"true": "1", "yes": "1", "false": "0", "no": "0"}
+_DECIMAL_POINT = str.maketrans({",": ".", "−": "-", "_": "?"})  # Python would take 1_0 for 10
+
+
+def write_csv(ink: Ink, path: Path) -> None:
+    """Private and atomic. Every digit is kept, so that the file scores exactly as the ink does."""
+    names = [name for name in COLUMNS if name in ink.channels or name not in OPTIONAL_CHANNELS]
+    columns = [(ink.down.astype(int) if name == "down" else ink.column(name)).tolist() for name in names]
+    lines = [",".join(names), *(",".join(map(repr, row)) for row in zip(*columns, strict=True)), ""]
+    write_private(path, "\n".join(lines).encode())
+
+
+def parse_csv(text: str) -> Ink:
+    table = find_table(text, _COLUMN_OF_HEADING.get, required=("t", "x", "y"))
+    _check_headings(table)
+    rows = list(islice(table.rows, MAX_SAMPLES + 1))
+    units = table.units
+    if rows and (below := _units_row(rows[0][1])):
+        units, rows = units | below, rows[1:]
+    check_sample_count(len(rows))
+    lines = [line for line, _ in rows]
+    columns: dict[str, Array] = {}
+    for name in table.columns:
+        cells = [row[name] for _, row in rows]
+        if any(cells) or name not in OPTIONAL_CHANNELS:
+            columns[name] = _numbers(name, cells, lines) * _unit(name, units.get(name))
+    _check_scales(columns)
+    columns["t"] = rising(columns["t"])
+    if "pressure" in columns:
+        pressure = columns["pressure"]
+        outside = (pressure < 1 - MAX_PRESSURE) | (pressure > MAX_PRESSURE)
+        _refuse(
+            outside, pressure, lines, "pressure must be from 0 to 1; divide raw counts by the pad's highest"
+        )
+        columns["pressure"] = np.clip(pressure, 0, 1)
+        columns.setdefault("down", pressure > 0)
+    if "down" not in columns:
+        raise FormatError("it needs a 'down' or a 'pressure' column, to tell when the pen touches")
+    _refuse(~np.isin(columns["down"], (0, 1)), columns["down"], lines, "down must be 1 or 0")
+    return Ink.from_columns(**columns)
+
+
+def _check_headings(table: Table) -> None:
+    """Other columns are passed over, but not one whose loss would silently change the score."""
+    for heading in table.unknown:
+        for name in set(COLUMNS) - set(table.columns):
+            if name[:4] in heading.lower():
+                raise FormatError(f"the column '{heading}' is unknown; if it is '{name}', name it so")
+
+
+def _units_row(cells: Cells) -> dict[str, str]:
+    """Some people put the units in a row of their own, under the header."""
+    units = {name: re.sub(r"[\s()\[\]-]", "", cell).lower() for name, cell in cells.items()}
+    return {name: unit for name, unit in units.items() if unit} if units["x"] in _LENGTHS else {}
+
+
+def _unit(name: str, unit: str | None) -> float:
+    if unit is None:
+        return 1
+    if unit not in _UNITS[name]:
+        raise FormatError(f"the unit '{unit}' of '{name}' is unknown; use {next(iter(_UNITS[name]))}")
+    return _UNITS[name][unit]
+
+
+def _numbers(name: str, cells: list[str], lines: list[int]) -> Array:
+    if name == "down":
+        cells = [_TRUTHS.get(cell.lower(), cell) for cell in cells]
+    with_comma = next((index for index, cell in enumerate(cells) if "," in cell), None)
+    if with_comma is not None and any("." in cell for cell in cells):
+        raise FormatError(
+            f"line {lines[with_comma]}: '{name}' mixes commas and points, as in '{cells[with_comma][:40]}'; "
+            "use one decimal mark and no thousands separator"
+        )
+    values = np.array([_number(cell) for cell in cells])
+    if (bad := np.flatnonzero(~np.isfinite(values))).size:
+        line, cell = lines[bad[0]], cells[bad[0]]
+        cause = f"is '{cell[:40]}', not a finite number" if cell else "is missing; is the file truncated?"
+        raise FormatError(f"line {line}: '{name}' {cause}")
+    return check_numbers(values)
+
+
+def _number(cell: str) -> float:
+    try:
+        return float(cell.translate(_DECIMAL_POINT))
+    except ValueError:
+        return np.nan
+
+
+def _check_scales(columns: dict[str, Array]) -> None:
+    for name in "xy":
+        if (span := np.ptp(columns[name])) > MAX_SPAN_MM:
+            raise FormatError(f"'{name}' must be in millimetres, but it spans {span:g}; is it in raw counts?")
+    check_pace(columns["t"], "'t' must be in seconds; if it is in milliseconds, head the column 't (ms)'")
+
+
+def _refuse(wrong: Array, values: Array, lines: list[int], rule: str) -> None:
+    if wrong.any():
+        first = int(wrong.argmax())
+        raise FormatError(f"line {lines[first]}: found {values[first]:g}, but {rule}")

@@ -1,0 +1,45 @@
+"""Reads a signature file of any format, which its content tells, whatever its name."""
+
+import re
+from pathlib import Path
+
+from edgesig.formats import corpora, iso19794
+from edgesig.formats.reading import FormatError, as_text, check_sample_count, naming, read_limited
+from edgesig.formats.signature_csv import parse_csv
+from edgesig.formats.signature_pad import parse_signature_pad
+from edgesig.formats.strokes import without_idle_pressure
+from edgesig.ink.samples import Ink
+from firmware_io.errors import PenError
+from firmware_io.recordings.reader import is_recording, read_recording
+
+_JSON_START = re.compile(r'\s*(\[\s*([\[\]{]|\Z)|\{\s*["}])')
+
+
+def read_signature(path: Path) -> Ink:
+    """Ink in the units of `Sample`, on a clock that never steps back. `FormatError` names file and cause."""
+    try:
+        with naming(path):
+            return without_idle_pressure(_parse(path, read_limited(path)))
+    except PenError as error:
+        raise FormatError(str(error)) from None
+
+
+def _parse(path: Path, content: bytes) -> Ink:
+    if content.startswith(corpora.MCYT_MAGIC):
+        return corpora.parse_mcyt(content)
+    if (offset := content.find(iso19794.MAGIC, 0, iso19794.MAX_WRAPPER_BYTES)) >= 0:
+        return iso19794.parse_iso(content[offset:])
+    text = as_text(content)
+    if start := corpora.SVC_START.match(text):
+        return corpora.parse_svc(text, start)
+    if start := corpora.SUSIG_START.match(text):
+        return corpora.parse_susig(text, start)
+    if start := corpora.SIGCOMP_START.match(text):
+        return corpora.parse_sigcomp(text, start)
+    if _JSON_START.match(text):
+        return parse_signature_pad(text)
+    if is_recording(text):
+        samples = read_recording(path)
+        check_sample_count(len(samples))
+        return Ink.from_samples(samples)
+    return parse_csv(text)

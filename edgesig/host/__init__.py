@@ -1,0 +1,1 @@
+"""Sets a kiosk up, and checks it. It never prints or prompts."""

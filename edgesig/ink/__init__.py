@@ -1,0 +1,1 @@
+"""From samples to strokes to points. No I/O and no clock."""

@@ -1,0 +1,1 @@
+"""Features, and the frames that are made of them."""

@@ -1,0 +1,98 @@
+# cython: boundscheck=False, wraparound=False, cdivision=True, initializedcheck=False
+# mypy: ignore-errors
+"""The recurrence of dynamic time warping, compiled ahead of time. `dtw.py` owns the buffers and checks them.
+
+A row interleaves the references: cell `j * count + r` is frame `j` of reference `r`. Each pass over a row is
+then one flat loop, and the scan's chain of dependence is `count` times shorter.
+"""
+
+import cython
+
+DIAGONAL = cython.declare(cython.int, 0)  # and 1 is from above
+LEFT = cython.declare(cython.int, 2)  # a flag, which overrides those two
+
+
+@cython.cfunc
+@cython.inline
+@cython.exceptval(check=False)
+def _add_larger(
+    costs: cython.p_float, frame: cython.p_float, columns: cython.p_float, width: cython.Py_ssize_t
+) -> cython.void:
+    """Four features at a time, which saves loading and storing the sums."""
+    a, b, c, d = frame[0], frame[1], frame[2], frame[3]
+    k: cython.Py_ssize_t
+    for k in range(width):
+        costs[k] += (max(a, columns[k]) + max(b, columns[width + k])) + (
+            max(c, columns[2 * width + k]) + max(d, columns[3 * width + k])
+        )
+
+
+def advance(
+    frames: cython.float[:, ::1],
+    columns: cython.float[:, ::1],
+    halves: cython.float[::1],
+    count: cython.Py_ssize_t,
+    row: cython.float[::1],
+    scratch: cython.float[:, ::1],
+    steps: cython.uchar[:, ::1],
+):
+    """Moves `row` on by `frames`, and notes in `steps` how each cell was reached.
+
+    Costs are half the Manhattan distance, as |a - b| / 2 = max(a, b) - a / 2 - b / 2 takes fewer
+    instructions. `halves` holds each column's half sum, and `row` begins with one border cell a reference.
+    """
+    width: cython.Py_ssize_t = columns.shape[1]
+    features: cython.Py_ssize_t = columns.shape[0]
+    costs: cython.p_float = cython.address(scratch[0, 0])
+    entries: cython.p_float = cython.address(scratch[1, 0])
+    before: cython.p_float = cython.address(row[0])
+    cells: cython.p_float = before + count
+    column_halves: cython.p_float = cython.address(halves[0])
+    step: cython.p_uchar
+    half: cython.float
+    i: cython.Py_ssize_t
+    f: cython.Py_ssize_t
+    k: cython.Py_ssize_t
+    for i in range(frames.shape[0]):
+        half = 0
+        for f in range(features):
+            half -= frames[i, f] / 2
+        for k in range(width):
+            costs[k] = half - column_halves[k]
+        for f in range(0, features, 4):
+            _add_larger(costs, cython.address(frames[i, f]), cython.address(columns[f, 0]), width)
+        step = cython.address(steps[i, 0])
+        for k in range(width):
+            entries[k] = min(before[k], cells[k])
+        for k in range(width):
+            step[k] = cells[k] < before[k]
+        for k in range(count):
+            before[k] = float("inf")
+        for k in range(width):
+            cells[k] = costs[k] + min(entries[k], before[k])
+        for k in range(width):
+            step[k] |= LEFT * (before[k] < entries[k])
+
+
+def trace(
+    steps: cython.uchar[:, ::1],
+    first_frame: cython.Py_ssize_t,
+    places: cython.int[::1],
+    firsts: cython.int[:, ::1],
+    lasts: cython.int[:, ::1],
+):
+    """Walks each path back through `steps`, from the reference's frame in `places`, which it updates."""
+    count: cython.Py_ssize_t = places.shape[0]
+    r: cython.Py_ssize_t
+    i: cython.Py_ssize_t
+    j: cython.int
+    for r in range(count):
+        j = places[r]
+        for i in range(steps.shape[0] - 1, -1, -1):
+            lasts[r, first_frame + i] = j
+            while j > 0 and steps[i, j * count + r] & LEFT:
+                j -= 1
+            firsts[r, first_frame + i] = j
+            if j > 0 and steps[i, j * count + r] == DIAGONAL:
+                j -= 1
+        places[r] = j

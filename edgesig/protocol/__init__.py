@@ -1,0 +1,1 @@
+"""The Varlink interfaces, their messages and errors, and the client."""

@@ -1,0 +1,1 @@
+"""From an enrolment folder to a bundle."""

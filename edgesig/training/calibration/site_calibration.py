@@ -1,0 +1,161 @@
+"""Calibrates a recipe on a site's folder, and measures the result on writers whom the fit did not see."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+
+import numpy as np
+
+from edgesig.errors import EdgesigError
+from edgesig.ink.samples import Array, without_pressure
+from edgesig.matching.calibration import Calibration
+from edgesig.matching.recipe import NO_PRESSURE, PRESSURE, VARIANTS, Recipe
+from edgesig.matching.screening import screen
+from edgesig.training.calibration.site_thresholds import (
+    MIN_FORGED_WRITERS,
+    fit_site,
+    has_forgeries,
+    writers_with,
+)
+from edgesig.training.corpus import Signer
+from edgesig.training.evaluation.protocol import GENUINE, SKILLED, Episode, Protocol, episodes
+from edgesig.training.evaluation.summary import WORLD_OF_THESE, Evaluation, lacks_world
+from edgesig.training.evaluation.trials import Trials, run_episodes
+from edgesig.training.world import with_world
+
+MIN_WRITERS = 2
+MAX_WRITERS = 200  # more would add time and no precision that matters
+PLENTY = 10  # signatures a writer; with fewer, each is left out in turn
+ENROLMENT_FOLDER = Protocol(references=PLENTY - 1)
+FOLDS = 5
+WORLD_WRITERS = 20
+
+
+@dataclass(frozen=True)
+class Calibrated:
+    recipe: Recipe
+    held_out: dict[str, Evaluation]  # by variant, the folder's own kind of pad first
+
+
+def plan(signers: Sequence[Signer]) -> tuple[list[Signer], Protocol]:
+    """The writers to use, and how."""
+    by_forgeries = sorted(
+        np.random.default_rng(0).permutation(len(signers)), key=lambda index: not signers[index].forged
+    )
+    sample = [signers[index] for index in sorted(by_forgeries[:MAX_WRITERS])]
+    if np.median([len(signer.genuine) for signer in sample]) >= PLENTY:
+        return sample, Protocol()
+    return list(map(_screened, sample)), ENROLMENT_FOLDER
+
+
+def _screened(signer: Signer) -> Signer:
+    """A file that export would drop is no genuine probe: its low score would ease the threshold."""
+    dropped = screen({str(number): ink for number, ink in enumerate(signer.genuine[:PLENTY])})
+    return replace(
+        signer, genuine=tuple(ink for n, ink in enumerate(signer.genuine) if str(n) not in dropped)
+    )
+
+
+def channels_in(signers: Sequence[Signer]) -> frozenset[str]:
+    """Those that every signature has."""
+    pens = {ink.channels for signer in signers for ink in (*signer.genuine, *signer.forged)}
+    return frozenset.intersection(*pens) if pens else frozenset()
+
+
+def on_both_pens(recipe: Recipe, episode: Episode) -> Episode:
+    """Adds each probe again without its pressure, if the enrolment uses pressure."""
+    if any(recipe.variant(ink.channels) == NO_PRESSURE for ink in episode.references):
+        return episode
+    stripped = [
+        (kind, without_pressure(ink))
+        for kind, ink in episode.probes
+        if "pressure" in ink.channels and recipe.features_of(NO_PRESSURE)
+    ]
+    return replace(episode, probes=(*episode.probes, *stripped))
+
+
+def prepared(recipe: Recipe, signers: Sequence[Signer]) -> tuple[Recipe, list[str]]:
+    """An edited recipe made ready for trials on these writers, and what that took."""
+    caveats = []
+    has_pressure = any("pressure" in ink.channels for signer in signers for ink in signer.genuine)
+    pressure_free = recipe.features_of(NO_PRESSURE)
+    if not (has_pressure or recipe.calibrated or recipe.encoder) and pressure_free not in (
+        (),
+        recipe.features,
+    ):
+        recipe = recipe.changed(features=pressure_free)
+        caveats.append("the folder has no pressure, so the features that need it were left out")
+    if lacks_world(recipe):
+        recipe = with_world(recipe, signers)
+        caveats += [WORLD_OF_THESE, *small_world(recipe, len(signers))]
+    return recipe, caveats
+
+
+def small_world(recipe: Recipe, writers: int) -> list[str]:
+    """A warning, if one is due: ink far from everyone in a world model scores well, whoever wrote it."""
+    if recipe.measures != ("world",) or writers >= WORLD_WRITERS:
+        return []
+    return [f"a world model of {writers} writers protects anyone else poorly; it needs {WORLD_WRITERS}"]
+
+
+def calibrate(recipe: Recipe, signers: Sequence[Signer]) -> Calibrated:
+    sample, protocol = plan(signers)
+    recipe, caveats = prepared(recipe, sample)
+    if len(sample) < len(signers):
+        caveats.append(f"used a sample of {len(sample)} of the {len(signers)} writers")
+    planned = [on_both_pens(recipe, episode) for episode in episodes(sample, protocol)]
+    return fit_trials(recipe, run_episodes(recipe, planned), sample, protocol, caveats)
+
+
+def fit_trials(
+    recipe: Recipe, trials: Trials, signers: Sequence[Signer], protocol: Protocol, caveats: Sequence[str] = ()
+) -> Calibrated:
+    """A variant that too few writers show keeps the recipe's thresholds, if it has any."""
+    calibrations = {variant: known for variant, known in recipe.calibrations.items() if known.thresholds}
+    held_out = {}
+    for variant in VARIANTS:
+        own = trials.of_variant(variant)
+        if writers_with(own, GENUINE) >= MIN_WRITERS:
+            fit = partial(fit_site, recipe, variant, one_sitting=protocol == ENROLMENT_FOLDER)
+            calibrations[variant] = fit(own)
+            scores, thresholds = _cross_validated(fit, own, recipe.security)
+            notes = (*caveats, *_caveats(own, protocol))
+            held_out[variant] = Evaluation(
+                recipe, protocol, signers, own.probes, scores, thresholds, trials.unenrolled, notes
+            )
+    if not held_out:
+        raise EdgesigError(
+            f"calibration needs at least {MIN_WRITERS} writers with four usable signatures each"
+        )
+    if PRESSURE not in calibrations and recipe.variant(frozenset(["pressure"])) == PRESSURE:
+        raise EdgesigError("the recipe uses pressure, but too few of these writers' signatures have it")
+    return Calibrated(replace(recipe, calibrations=calibrations), held_out)
+
+
+def _cross_validated(
+    fit: Callable[[Trials], Calibration], trials: Trials, security: str
+) -> tuple[Array, Array]:
+    """Each probe's score and threshold under a calibration that was fitted to other writers."""
+    owners = np.unique(trials.probes["writer"][trials.probes["kind"] == GENUINE])
+    folds = np.searchsorted(owners, trials.probes["writer"]) % FOLDS
+    scores, thresholds = np.empty((2, len(folds)))
+    for fold in np.unique(folds):
+        unseen = folds == fold
+        calibration = fit(trials.where(~unseen))
+        scores[unseen] = trials.where(unseen).scores_by(calibration)
+        thresholds[unseen] = calibration.thresholds[security]
+    return scores, thresholds
+
+
+def _caveats(trials: Trials, protocol: Protocol) -> list[str]:
+    caveats = ["each writer's figures come from weights and thresholds fitted to the other writers"]
+    if not has_forgeries(trials):
+        found = (
+            f"under {MIN_FORGED_WRITERS} writers have" if writers_with(trials, SKILLED) else "there are no"
+        )
+        caveats.append(
+            f"{found} forgeries, so the thresholds come from genuine scores and err on the strict side"
+        )
+    if protocol == ENROLMENT_FOLDER:
+        caveats.append("signatures from one sitting flatter: expect more owners to be refused at the door")
+    return caveats

@@ -1,0 +1,1 @@
+"""Trials of a recipe, and their error rates."""

@@ -1,0 +1,52 @@
+"""Which signatures enrol, and which are tried against them."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from edgesig.ink.samples import Ink
+from edgesig.training.corpus import Signer
+
+GENUINE, SKILLED, RANDOM = KINDS = range(3)  # of probe: the owner, a forger, another writer's own signature
+
+
+@dataclass(frozen=True)
+class Protocol:
+    references: int = 5
+    choice: str = "first"  # or "random", which spans visits and so flatters
+    repeats: int = 1  # of a random choice
+    strangers: int = 30  # other writers tried against each
+
+
+@dataclass(frozen=True)
+class Episode:
+    """One enrolment and its probes."""
+
+    writer: int
+    repeat: int
+    references: tuple[Ink, ...]
+    probes: tuple[tuple[int, Ink], ...]  # with their kinds
+
+
+def episodes(signers: Sequence[Signer], protocol: Protocol) -> Iterator[Episode]:
+    """A writer with no signature to spare, as in an enrolment folder, has each left out in turn."""
+    for repeat in range(protocol.repeats if protocol.choice == "random" else 1):
+        for writer, signer in enumerate(signers):
+            random = np.random.default_rng([repeat, writer])
+            others = [other for other in signers if other is not signer and other.genuine]
+            strangers = [
+                others[index].genuine for index in random.permutation(len(others))[: protocol.strangers]
+            ]
+            impostors = [(SKILLED, ink) for ink in signer.forged]
+            impostors += [(RANDOM, own[random.integers(len(own))]) for own in strangers]
+            count = len(signer.genuine)
+            if count > protocol.references or not count:
+                order = random.permutation(count) if protocol.choice == "random" else range(count)
+                choices = [sorted(order[: protocol.references])]
+            else:
+                choices = [[index for index in range(count) if index != spared] for spared in range(count)]
+            for turn, chosen in enumerate(choices):
+                owner = [(GENUINE, ink) for index, ink in enumerate(signer.genuine) if index not in chosen]
+                references = tuple(signer.genuine[index] for index in chosen)
+                yield Episode(writer, repeat, references, (*owner, *impostors[turn :: len(choices)]))

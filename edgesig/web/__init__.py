@@ -1,0 +1,1 @@
+"""The reception desk's console and the counter's page."""

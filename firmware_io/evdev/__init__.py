@@ -1,0 +1,1 @@
+"""Pens and touch panels under /dev/input."""

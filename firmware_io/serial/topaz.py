@@ -1,0 +1,27 @@
+"""Topaz serial pads, which stream positions without being asked and report no pressure."""
+
+from firmware_io.reading import AWAY, Reading
+from firmware_io.serial.packets import PacketDecoder
+from firmware_io.surface import MM_PER_INCH, Extent
+
+NEAR, TIP = 0x40, 0x01
+POSITION_KINDS = (0, 1, 4)
+INVALID = 4095
+AXIS = Extent(INVALID, 410 / MM_PER_INCH)
+
+
+class TopazDecoder(PacketDecoder):
+    LENGTH = 5
+
+    def __init__(self) -> None:
+        super().__init__(AXIS, AXIS, frozenset())
+
+    def decode(self, packet: bytearray) -> Reading | None:
+        header, x, y = packet[0], packet[2] << 7 | packet[1], packet[4] << 7 | packet[3]
+        if header >> 2 & 7 not in POSITION_KINDS or max(x, y) > INVALID:
+            return None
+        if not header & NEAR:
+            return AWAY
+        if x == y == INVALID:
+            return None if header & TIP else AWAY  # the point is no use, but the lift is
+        return Reading(x, y, bool(header & TIP))
