@@ -5,7 +5,7 @@ INSTALL := $(BIN)/pip install --quiet --constraint constraints.txt --editable
 CORPORA ?= ../shared/corpora
 CORPUS ?= $(CORPORA)/mcyt-50
 
-.PHONY: demo test lint test-encoder test-system test-kiosk test-arm fuzz stress bench accuracy models papers
+.PHONY: demo test lint test-network test-system test-kiosk test-arm fuzz stress bench accuracy models papers
 
 demo: $(VENV)/with-train
 	$(BIN)/edgesig demo
@@ -13,13 +13,13 @@ demo: $(VENV)/with-train
 test: $(VENV)/with-checks
 	$(BIN)/pytest --numprocesses=auto --maxprocesses=4 -m "not system" --ignore=tests/training/network
 
-lint: $(VENV)/with-checks $(VENV)/with-encoder
+lint: $(VENV)/with-checks $(VENV)/with-network
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-test-encoder: $(VENV)/with-checks $(VENV)/with-encoder
+test-network: $(VENV)/with-checks $(VENV)/with-network
 	$(BIN)/pytest tests/training/network
 
 test-system: $(VENV)/with-checks
@@ -40,10 +40,10 @@ stress: $(VENV)/with-checks
 bench: $(VENV)/with-checks
 	$(BIN)/python -m benchmarks.performance $(CORPUS)
 
-accuracy: $(VENV)/with-encoder
+accuracy: $(VENV)/with-network
 	$(BIN)/python -m benchmarks.accuracy $(CORPORA)
 
-models: $(VENV)/with-encoder
+models: $(VENV)/with-network
 	$(BIN)/python -m benchmarks.fit_models $(CORPORA)
 
 papers: $(VENV)/with-train

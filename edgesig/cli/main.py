@@ -15,7 +15,7 @@ from firmware_io.errors import PenError
 EXTRA_OF_MODULE = {
     **dict.fromkeys(["jinja2", "joblib", "matplotlib", "scipy", "sklearn", "threadpoolctl", "tqdm"], "train"),
     **dict.fromkeys(["dask", "distributed"], "cluster"),
-    **dict.fromkeys(["onnx", "torch"], "encoder"),
+    **dict.fromkeys(["onnx", "torch"], "network"),
 }
 
 
