@@ -1,0 +1,70 @@
+"""A Flask application with the shared look and guards, served on this machine only."""
+
+import logging
+import secrets
+
+from flask import Blueprint, Flask, request
+from waitress import create_server
+
+from edgesig.errors import EdgesigError
+from edgesig.web.guards import HOST, add_headers, refuse_other_sites, require_secret
+
+MAX_BODY_BYTES = 2 << 20
+THREADS = 16  # a page that waits for news holds one
+
+
+def new_app(package: str) -> Flask:
+    """With the package's own templates/ and static/, and the shared ones as the blueprint `shared`."""
+    app = Flask(package)
+    app.config["MAX_CONTENT_LENGTH"] = MAX_BODY_BYTES
+    app.jinja_env.trim_blocks = app.jinja_env.lstrip_blocks = True
+    app.register_blueprint(
+        Blueprint(
+            "shared", __name__, static_folder="static", static_url_path="/shared", template_folder="templates"
+        )
+    )
+    app.before_request(refuse_other_sites)
+    app.after_request(add_headers)
+    return app
+
+
+def caller_has_gone() -> bool:
+    gone = request.environ.get("waitress.client_disconnected")
+    return bool(gone and gone())
+
+
+class Server:
+    """Listens from the moment that it is made. Port 0 is any free one."""
+
+    def __init__(self, app: Flask, port: int, prefix: str = "") -> None:
+        logging.getLogger("waitress.queue").setLevel(logging.ERROR)
+        try:
+            self._server = create_server(
+                app,
+                host=HOST,
+                port=port,
+                url_prefix=prefix,
+                threads=THREADS,
+                ident="edgesig",
+                max_request_body_size=2 * MAX_BODY_BYTES,
+                inbuf_overflow=2 * MAX_BODY_BYTES,  # or ink would go through a temporary file
+                channel_request_lookahead=1,  # for caller_has_gone
+            )
+        except OSError as error:
+            raise EdgesigError(f"{HOST}:{port}: {error.strerror}; choose another with --port") from None
+        self.address = f"http://{HOST}:{self._server.effective_port}/"
+
+    def run(self) -> None:
+        """Until Ctrl-C."""
+        self._server.run()
+
+
+class PrivateServer(Server):
+    """Answers only a browser that has opened `address`, whose secret is new at each start."""
+
+    def __init__(self, app: Flask, port: int) -> None:
+        secret = secrets.token_urlsafe()
+        require_secret(app, secret)
+        # Browsers send a cookie to every port of a host, so it is tied to a path that others cannot guess.
+        super().__init__(app, port, prefix=f"/{secrets.token_urlsafe(9)}")
+        self.address += f"?secret={secret}"
