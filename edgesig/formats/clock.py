@@ -13,25 +13,25 @@ _DOT_SAMPLES = 10  # too few to judge a clock by
 
 def check_pace(t: Array, remedy: str) -> None:
     """Catches seconds taken for milliseconds, and the reverse."""
-    steps = np.diff(t)
+    steps = t[1:] - t[:-1]
     ticks = steps[steps > 0]
     if len(t) <= _DOT_SAMPLES or not len(ticks):
         return
     # Pauses stretch the mean and bursts shrink the median, so each judges only the other direction.
-    if np.median(ticks) > MAX_PACE_SECONDS or ticks.mean() < MIN_PACE_SECONDS:
-        raise FormatError(f"its samples would lie {np.median(ticks):.3g} s apart; {remedy}")
+    if _median(ticks) > MAX_PACE_SECONDS or ticks.sum() / len(ticks) < MIN_PACE_SECONDS:
+        raise FormatError(f"its samples would lie {_median(ticks):.3g} s apart; {remedy}")
 
 
 def rising(t: Array) -> Array:
     """Sound times stay as they are; the others are spread evenly between them."""
-    steps = np.diff(t)
+    steps = t[1:] - t[:-1]
     if (steps > 0).all():
         return t
     if len(t) > _DOT_SAMPLES and (steps < 0).mean() > 1 / 3:
         raise FormatError("its times run backwards; put the samples in the order that they were written")
     if len(t) > _DOT_SAMPLES and not steps.any():
         raise FormatError("all of its samples have the same time")
-    usual = np.median(steps[steps > 0]) if (steps > 0).any() else _FALLBACK_STEP_SECONDS
+    usual = _median(steps[steps > 0]) if (steps > 0).any() else _FALLBACK_STEP_SECONDS
     t = t + np.append(0, np.cumsum(np.where(steps < -MAX_JITTER_SECONDS, usual - steps, 0)))
     index = np.arange(len(t))
     sound = np.append(True, t[1:] > np.maximum.accumulate(t)[:-1])
@@ -40,3 +40,9 @@ def rising(t: Array) -> Array:
     at_usual_pace = t[last_sound] + (index - last_sound) * usual
     repaired: Array = np.minimum(np.interp(index, index[sound], t[sound], right=np.inf), at_usual_pace)
     return repaired
+
+
+def _median(values: Array) -> float:
+    """numpy's own is ten times slower on so few, and imports numpy.ma."""
+    ordered = np.sort(values)
+    return float(ordered[(len(values) - 1) // 2] + ordered[len(values) // 2]) / 2

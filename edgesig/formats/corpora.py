@@ -78,15 +78,15 @@ def _wacom_ink(
 
 
 def _fraction(pressure_counts: Array) -> Array:
-    return np.clip(pressure_counts / FULL_PRESSURE, 0, 1)
+    return (pressure_counts / FULL_PRESSURE).clip(0, 1)
 
 
 def _repaired_clock(ms: Array, ends_stroke: Array) -> Array:
     """These pads sample evenly, whatever the PC stamped. Only the pauses between strokes need its clock."""
-    pauses = np.diff(ms) / 1000
-    pauses -= CLOCK_WRAP_SECONDS * np.round(pauses / CLOCK_WRAP_SECONDS)
+    pauses = (ms[1:] - ms[:-1]) / 1000
+    pauses -= CLOCK_WRAP_SECONDS * np.rint(pauses / CLOCK_WRAP_SECONDS)
     steps = np.where(ends_stroke[:-1], np.maximum(pauses, 2 * STEP_SECONDS), STEP_SECONDS)
-    return np.round(np.append(0, np.cumsum(steps)), 6)
+    return np.concatenate([[0], steps.cumsum()]).round(6)
 
 
 def _columns(text: str, start: re.Match[str], widths: tuple[int, ...]) -> Array:

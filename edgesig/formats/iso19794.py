@@ -34,7 +34,7 @@ class _Channel:
 
 
 def parse_iso(record: bytes) -> Ink:
-    """`record` starts at the magic. Angles are left out: their units are unconfirmed."""
+    """`record` starts at the magic. Its y grows upward. Angles are left out: their units are unconfirmed."""
     stream = io.BytesIO(record[len(MAGIC) :])
     if _take(stream, len(_VERSION)) != _VERSION:
         raise FormatError("of ISO/IEC 19794-7, only the 2007 edition's full format is read")
@@ -51,7 +51,8 @@ def parse_iso(record: bytes) -> Ink:
     samples = np.frombuffer(_take(stream, count * row.itemsize), row)
     values = {name: samples[name].astype(np.float64) for name in row.names or ()}
 
-    x, y = ((values[name] - _SIGNED_OFFSET) / channels[name].scale * 1000 for name in "XY")
+    scaled = all("scale" in channels[name].attributes for name in "XY")  # if not, counts do as well
+    x, y = ((values[name] - _SIGNED_OFFSET) / (channels[name].scale / 1000 if scaled else 1) for name in "XY")
     pressure, down = None, np.ones(count, bool)
     if "F" in values:
         lowest = channels["F"].attributes.get("minimum", 0)
@@ -61,7 +62,7 @@ def parse_iso(record: bytes) -> Ink:
             pressure = np.clip((values["F"] - lowest) / (highest - lowest), 0, 1)
     if "S" in values:
         down = values["S"] > 0
-    return Ink.from_columns(rising(_times(channels, values, count)), x, y, down, pressure=pressure)
+    return Ink.from_columns(rising(_times(channels, values, count)), x, -y, down, pressure=pressure)
 
 
 def _times(channels: dict[str, _Channel], values: dict[str, Array], count: int) -> Array:

@@ -4,7 +4,9 @@ import json
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import TypeVar
 
+import msgspec
 import numpy as np
 
 from edgesig.errors import EdgesigError
@@ -13,6 +15,8 @@ from edgesig.ink.samples import Array
 MAX_FILE_BYTES = 8 * 2**20
 MAX_SAMPLES = 100_000
 MAX_VALUE = 1e16  # above any clock in microseconds, and far from overflow
+
+_Shape = TypeVar("_Shape")
 
 
 class FormatError(EdgesigError):
@@ -34,7 +38,7 @@ def read_limited(path: Path, limit: int = MAX_FILE_BYTES) -> bytes:
         content = stream.read(limit + 1)
     if len(content) > limit:
         raise FormatError(f"the file is larger than the limit of {limit // 2**20} MiB")
-    if not content.strip():
+    if not content or content.isspace():
         raise FormatError("the file is empty")
     return content
 
@@ -42,6 +46,17 @@ def read_limited(path: Path, limit: int = MAX_FILE_BYTES) -> bytes:
 def as_text(content: bytes) -> str:
     """Bytes that are not Unicode become U+FFFD, which harms no title and passes for no number."""
     return content.decode(json.detect_encoding(content), errors="replace")
+
+
+def decode_json(text: str, shape: type[_Shape], expected: str) -> _Shape:
+    if text.count("{") + text.count("[") > 3 * MAX_SAMPLES:  # decoded, it would take many times its size
+        raise FormatError(f"the JSON holds more than the limit of {MAX_SAMPLES:,} samples")
+    try:
+        return msgspec.json.decode(text, type=shape)
+    except msgspec.ValidationError as error:
+        raise FormatError(f"this JSON is not {expected}: {repr(str(error))[1:-1][:200]}") from None
+    except (msgspec.DecodeError, UnicodeError, RecursionError) as error:
+        raise FormatError(f"the JSON is truncated or broken: {error}") from None
 
 
 def check_sample_count(count: int) -> None:
@@ -52,8 +67,9 @@ def check_sample_count(count: int) -> None:
 
 
 def check_numbers(values: Array) -> Array:
-    if not np.isfinite(values).all():
+    largest = np.abs(values).max(initial=0)
+    if not np.isfinite(largest):
         raise FormatError("a sample holds NaN or infinity")
-    if (np.abs(values) > MAX_VALUE).any():
+    if largest > MAX_VALUE:
         raise FormatError(f"a sample holds a number above the limit of {MAX_VALUE:g}")
     return values

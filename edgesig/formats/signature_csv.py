@@ -1,9 +1,11 @@
 """The product's own signature format."""
 
 import re
-from itertools import islice
+from collections.abc import Sequence
+from itertools import chain, islice
 from pathlib import Path
 
+import msgspec
 import numpy as np
 
 from edgesig.formats.clock import check_pace, rising
@@ -13,7 +15,6 @@ from edgesig.ink.samples import COLUMNS, Array, Ink
 from edgesig.private import write_private
 from firmware_io.sample import OPTIONAL_CHANNELS
 
-MAX_SPAN_MM = 1000
 MAX_PRESSURE = 1.05  # a little over 1 is a pad's overshoot; more is raw counts
 
 _COLUMN_OF_HEADING = {name: name for name in COLUMNS} | {
@@ -24,7 +25,8 @@ _COLUMN_OF_HEADING = {name: name for name in COLUMNS} | {
     "pendown": "down",
     "elevation": "altitude",
 }
-_LENGTHS = {"mm": 1.0, "cm": 10.0}
+_PLAIN_HEADER = re.compile(r"(t,x,y,down(?:,pressure)?(?:,azimuth)?(?:,altitude)?)\r?\n")
+_LENGTHS = {"mm": 1.0, "cm": 10.0, "in": 25.4} | dict.fromkeys(["px", "pixels", "counts"], 1.0)
 _ANGLES = {"deg": 1, "degrees": 1, "°": 1, "rad": 180 / np.pi}
 _UNITS: dict[str, dict[str, float]] = {
     "t": {"s": 1, "sec": 1, "seconds": 1, "ms": 0.001, "milliseconds": 0.001},
@@ -47,6 +49,21 @@ def write_csv(ink: Ink, path: Path) -> None:
     write_private(path, "\n".join(lines).encode())
 
 
+def parse_plain_csv(text: str) -> Ink | None:
+    """Reads what `write_csv` writes, many times faster than `parse_csv` does. None for anything else."""
+    header = _PLAIN_HEADER.match(text)
+    if not header or text.count("\n") > MAX_SAMPLES:
+        return None
+    names = header[1].split(",")
+    as_json = "[[" + text[header.end() :].rstrip().replace("\n", "],[") + "]]"
+    try:
+        rows = msgspec.json.decode(as_json, type=list[tuple[(float,) * len(names)]])  # type: ignore[misc]
+    except (msgspec.DecodeError, UnicodeError):
+        return None
+    values = check_numbers(np.fromiter(chain.from_iterable(rows), float).reshape(-1, len(names)))
+    return _checked_ink(dict(zip(names, values.T, strict=True)), range(2, len(rows) + 2))
+
+
 def parse_csv(text: str) -> Ink:
     table = find_table(text, _COLUMN_OF_HEADING.get, required=("t", "x", "y"))
     _check_headings(table)
@@ -61,7 +78,11 @@ def parse_csv(text: str) -> Ink:
         cells = [row[name] for _, row in rows]
         if any(cells) or name not in OPTIONAL_CHANNELS:
             columns[name] = _numbers(name, cells, lines) * _unit(name, units.get(name))
-    _check_scales(columns)
+    return _checked_ink(columns, lines)
+
+
+def _checked_ink(columns: dict[str, Array], lines: Sequence[int]) -> Ink:
+    check_pace(columns["t"], "'t' must be in seconds; if it is in milliseconds, head the column 't (ms)'")
     columns["t"] = rising(columns["t"])
     if "pressure" in columns:
         pressure = columns["pressure"]
@@ -69,11 +90,12 @@ def parse_csv(text: str) -> Ink:
         _refuse(
             outside, pressure, lines, "pressure must be from 0 to 1; divide raw counts by the pad's highest"
         )
-        columns["pressure"] = np.clip(pressure, 0, 1)
+        columns["pressure"] = pressure.clip(0, 1)
         columns.setdefault("down", pressure > 0)
     if "down" not in columns:
         raise FormatError("it needs a 'down' or a 'pressure' column, to tell when the pen touches")
-    _refuse(~np.isin(columns["down"], (0, 1)), columns["down"], lines, "down must be 1 or 0")
+    down = columns["down"]
+    _refuse((down != 0) & (down != 1), down, lines, "down must be 1 or 0")
     return Ink.from_columns(**columns)
 
 
@@ -123,14 +145,7 @@ def _number(cell: str) -> float:
         return np.nan
 
 
-def _check_scales(columns: dict[str, Array]) -> None:
-    for name in "xy":
-        if (span := np.ptp(columns[name])) > MAX_SPAN_MM:
-            raise FormatError(f"'{name}' must be in millimetres, but it spans {span:g}; is it in raw counts?")
-    check_pace(columns["t"], "'t' must be in seconds; if it is in milliseconds, head the column 't (ms)'")
-
-
-def _refuse(wrong: Array, values: Array, lines: list[int], rule: str) -> None:
+def _refuse(wrong: Array, values: Array, lines: Sequence[int], rule: str) -> None:
     if wrong.any():
         first = int(wrong.argmax())
         raise FormatError(f"line {lines[first]}: found {values[first]:g}, but {rule}")

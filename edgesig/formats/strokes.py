@@ -2,23 +2,22 @@
 
 import numpy as np
 
-from edgesig.ink.samples import DOWN, PRESSURE, Array, Ink, T, without_pressure
+from edgesig.formats.pressure import without_pseudo_pressure as without_idle_pressure
+from edgesig.ink.samples import DOWN, PRESSURE, Array, Ink, T
+
+__all__ = ["with_lifts", "without_idle_pressure"]
 
 LIFT_SECONDS = 0.01
 
 
 def with_lifts(ink: Ink, ends_stroke: Array) -> Ink:
     """Adds a pen-up sample after each stroke, the last included, as a live pen would."""
-    ends = np.append(np.flatnonzero(ends_stroke[:-1]), len(ink) - 1)
-    pauses = np.diff(ink.rows[:, T], append=np.inf)[ends]
-    lifts = ink.rows[ends]
-    lifts[:, T] += np.minimum(LIFT_SECONDS, pauses / 2)
-    lifts[:, [DOWN, PRESSURE]] = 0
-    return Ink(np.insert(ink.rows, ends + 1, lifts, axis=0), ink.channels)
-
-
-def without_idle_pressure(ink: Ink) -> Ink:
-    """A mouse, a finger or a pad without a sensor gives one pressure for every touch: that is no pressure."""
-    if np.unique(ink.rows[ink.down, PRESSURE]).size == 1:
-        return without_pressure(ink)
-    return ink
+    ends = np.flatnonzero(ends_stroke[:-1])
+    copies = np.ones(len(ink), int)
+    copies[ends] = copies[-1] = 2
+    rows = ink.rows.repeat(copies, axis=0)
+    lifts = np.flatnonzero(copies == 2) + np.arange(1, len(ends) + 2)
+    rows[lifts[:-1], T] += np.minimum(LIFT_SECONDS, (ink.rows[ends + 1, T] - ink.rows[ends, T]) / 2)
+    rows[-1, T] += LIFT_SECONDS
+    rows[lifts, DOWN] = rows[lifts, PRESSURE] = 0
+    return Ink(rows, ink.channels)

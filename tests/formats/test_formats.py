@@ -26,8 +26,9 @@ def strokes(ink):
             formats.sigcomp(f"NFI-00101001.hwr\tsamples: {N}\n"),
             (0.005, 10.5, 20.01, True, 110 / 1023, 135, 62),
         ),
-        (formats.iso(), (0.005, 1050 / 16.384, 2001 / 16.384, True, 110 / 512, None, None)),
-        (formats.iso(force=b"\0"), (0.005, 1050 / 16.384, 2001 / 16.384, True, None, None, None)),
+        (formats.iso(), (0.005, 1050 / 16.384, -2001 / 16.384, True, 110 / 512, None, None)),
+        (formats.iso(force=b"\0"), (0.005, 1050 / 16.384, -2001 / 16.384, True, None, None, None)),
+        (formats.sample_json(), (0.01, 10.5, 20.01, True, 0.11, None, None)),
         (formats.signature_pad(2), (0.01, 104 * 25.4 / 96, 12.7, True, None, None, None)),
         (formats.signature_pad(3), (0.01, 104 * 25.4 / 96, 12.7, True, None, None, None)),
         (formats.signature_pad(5), (0.01, 104 * 25.4 / 96, 12.7, True, 0.11, None, None)),
@@ -40,7 +41,7 @@ def test_every_format_gives_the_same_units(read, content, second_sample):
 
 
 def test_mcyt_pressure_is_clipped_and_zero_is_the_air(read):
-    ink = read(formats.mcyt(pressure=np.resize([0, 1024, 511.5], N)))
+    ink = read(formats.mcyt(pressure=[0, 1024, 511.5, *formats.COUNTS_PRESSURE[3:]]))
     assert ink.column("pressure")[:3].tolist() == [0, 1, 0.5]
     assert ink.down[:3].tolist() == [False, True, True]
 
@@ -91,15 +92,15 @@ def test_a_truncated_file_is_refused(refusal, make):
         (formats.mcyt(pressure=np.nan), "NaN"),
         (formats.svc().replace(b"1050", b"nan"), "NaN"),
         (formats.svc().replace(b"1050", b"1e300"), "above the limit"),
-        (formats.signature_pad(pressure=[np.nan] * N), "NaN"),
+        (formats.signature_pad(pressure=[np.nan] * N), "broken"),
         (formats.signature_pad(pressure=formats.COUNTS_PRESSURE), "pressure must be from 0 to 1"),
         (formats.signature_pad(ms=MS / 1000), "must be in milliseconds"),
-        (b"[" * 100_000, "nested too deeply"),
+        (b"[" * 100_000, "not the list of strokes"),
         (b"[" + b"[]," * 400_000 + b"[]]", "limit of 100,000 samples"),
         (b"X, Y, TStamp" + b" " * 1_000_000, "limit of 10,000 characters"),
         (b"[]", "no samples"),
         (b'{"name": "a package"}', "not the list of strokes"),
-        (b'[[{"time": true, "x": 1, "y": 2}]]', "point 1 has no number for 'time'"),
+        (b'[[{"time": true, "x": 1, "y": 2}]]', "at `$[0][0].time`"),
         (formats.iso(version=b"020\0"), "2007 edition"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
@@ -117,7 +118,7 @@ def test_a_missing_file_and_a_folder_are_named(tmp_path):
 def test_real_iso_record():
     ink = read_signature(shared("formats", "iso19794-7-asNEW.sign"))
     assert len(ink) == 137
-    assert ink.samples()[0][:4] == pytest.approx((0, 699 / 11.812, 313 / 11.812, False))
+    assert ink.samples()[0][:4] == pytest.approx((0, 699 / 11.812, -313 / 11.812, False))
     assert ink.column("pressure").max() == 425 / 512
 
 

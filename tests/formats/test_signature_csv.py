@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 
 from edgesig.formats.clock import rising
-from edgesig.formats.signature_csv import write_csv
+from edgesig.formats.signature_csv import parse_csv, parse_plain_csv, write_csv
 from edgesig.formats.signatures import read_signature
 from tests.support import formats
 
@@ -69,7 +69,6 @@ def test_a_file_as_people_save_it_reads_as_the_clean_one(read, how):
         (table(HEADER, scaled(0, 1000)), "milliseconds"),
         (table(HEADER, scaled(0, 1 / 86400)), "must be in seconds"),
         (table(HEADER, scaled(4, 1023)), "line 2: found 102.3, but pressure must be from 0 to 1"),
-        (table(HEADER, scaled(1, 100)), "'x' must be in millimetres"),
         (table(HEADER, scaled(3, 2)), "down must be 1 or 0"),
         (table(HEADER, ROWS[::-1]), "backwards"),
         (with_times([0] * 20), "same time"),
@@ -80,7 +79,7 @@ def test_a_file_as_people_save_it_reads_as_the_clean_one(read, how):
         (CLEAN.replace("10.5", ""), "line 3: 'x' is missing"),
         (CLEAN.replace("10.5", '"10.5'), "broken quoting"),
         (table("t,x,y,down,pressure_raw"), "'pressure_raw' is unknown"),
-        (table("t,x (px),y (px),down,pressure"), "the unit 'px' of 'x'"),
+        (table("t,x (ms),y (ms),down,pressure"), "the unit 'ms' of 'x'"),
         (table("t,x,y,down,X"), "two columns both give 'x'"),
         (table("t,x,why,down,pressure"), "lacks the column 'y'"),
         ("t,x,y\n0,1,2", "needs a 'down' or a 'pressure' column"),
@@ -90,6 +89,17 @@ def test_a_file_as_people_save_it_reads_as_the_clean_one(read, how):
 )
 def test_an_ambiguous_or_broken_file_is_refused_with_its_cause(refusal, content, cause):
     assert cause in refusal(content)
+
+
+@pytest.mark.parametrize("header", [HEADER, "t,x (px),y (px),down,pressure"])
+def test_positions_may_be_in_any_unit(read, header):
+    assert read(table(header, scaled(1, 100))).samples()[-1].x == 2150
+
+
+def test_the_quick_reader_and_the_tolerant_one_agree():
+    assert_array_equal(parse_plain_csv(CLEAN).rows, parse_csv(CLEAN).rows)
+    shifted = table(HEADER, [ROWS[0] + ",0.01", ROWS[1].partition(",")[2], *ROWS[2:]])
+    assert parse_plain_csv(shifted) is None
 
 
 def test_pressure_tells_contact_where_down_is_missing(read):

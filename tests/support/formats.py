@@ -59,9 +59,18 @@ def signature_pad(version=5, pressure=COUNTS_PRESSURE / 1000, ms=MS):
     return json.dumps(strokes if version == 2 else [{"points": stroke} for stroke in strokes]).encode()
 
 
+def samples():
+    rows = zip(MS / 1000, COUNTS_X / 100, COUNTS_Y / 100, COUNTS_PRESSURE / 1000, strict=True)
+    return [{"t": t, "x": x, "y": y, "down": True, "pressure": p} for t, x, y, p in rows]
+
+
+def sample_json():
+    return json.dumps(samples()).encode()
+
+
 def csv():
     rows = zip(MS / 1000, COUNTS_X / 100, COUNTS_Y / 100, COUNTS_PRESSURE / 1000, strict=True)
     return ("t,x,y,down,pressure\n" + "".join(f"{t},{x},{y},1,{p}\n" for t, x, y, p in rows)).encode()
 
 
-EVERY_FORMAT = [mcyt, svc, susig, sigcomp, iso, signature_pad, csv]
+EVERY_FORMAT = [mcyt, svc, susig, sigcomp, iso, signature_pad, sample_json, csv]
