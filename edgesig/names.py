@@ -22,6 +22,12 @@ def user_name(text: str) -> str:
     return name
 
 
+def badge_name(text: str) -> str:
+    """A badge's one spelling, whatever read it and whatever a spreadsheet did to its zeros."""
+    name = user_name(text)
+    return (name.lstrip("0") or "0") if name.isascii() and name.isdigit() else name.upper()
+
+
 def door_name(text: str) -> str:
     """Doors are typed in a spreadsheet and on a command line, so case does not count."""
     return user_name(text.lower())

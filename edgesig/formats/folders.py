@@ -16,13 +16,16 @@ MAX_DEPTH = 6  # also ends a loop of links
 
 
 @dataclass(frozen=True)
-class Writer:
+class WriterFiles:
     name: str
     genuine: tuple[Path, ...]
     forged: tuple[Path, ...]
 
 
-def scan_folder(path: Path) -> list[Writer]:
+Writer = WriterFiles  # until its callers have moved
+
+
+def scan_folder(path: Path) -> list[WriterFiles]:
     """Writers and their files in natural order. Reads names only."""
     corpus_files, folders = _entries(path)
     found: dict[str, list[tuple[Path, bool]]] = defaultdict(list)
@@ -103,7 +106,7 @@ def _labelled(files: list[Path]) -> Iterator[tuple[Path, Label]]:
             yield file, label
 
 
-def _writer(name: str, files: list[tuple[Path, bool]]) -> Writer:
+def _writer(name: str, files: list[tuple[Path, bool]]) -> WriterFiles:
     ordered = sorted(files, key=lambda item: (natural_order(item[0].name), item[0]))
     genuine = tuple(file for file, is_genuine in ordered if is_genuine)
-    return Writer(name, genuine, tuple(file for file, is_genuine in ordered if not is_genuine))
+    return WriterFiles(name, genuine, tuple(file for file, is_genuine in ordered if not is_genuine))

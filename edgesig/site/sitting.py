@@ -8,8 +8,8 @@ import numpy as np
 
 from edgesig.errors import EdgesigError
 from edgesig.formats.folders import user_folder
+from edgesig.formats.pressure import without_pseudo_pressure
 from edgesig.formats.recipes import shipped_recipe
-from edgesig.formats.strokes import without_idle_pressure
 from edgesig.ink.limits import MAX_REFERENCES
 from edgesig.ink.resampling import signature_points
 from edgesig.ink.samples import Ink
@@ -56,7 +56,7 @@ class Sitting:
 
     def offer(self, ink: Ink) -> list[str]:
         """Takes the next signature, and tells what became of it."""
-        ink = without_idle_pressure(ink)
+        ink = without_pseudo_pressure(ink)
         return self._collect(ink) if self._template is None else self._try(self._template, ink)
 
     def setback(self, reason: str) -> str:
