@@ -1,7 +1,9 @@
 """A Flask application with the shared look and guards, served on this machine only."""
 
 import logging
+import os
 import secrets
+import socket
 
 from flask import Blueprint, Flask, request
 from waitress import create_server
@@ -10,6 +12,7 @@ from edgesig.errors import EdgesigError
 from edgesig.web.guards import HOST, add_headers, refuse_other_sites, require_secret
 
 MAX_BODY_BYTES = 2 << 20
+SYSTEMDS_FIRST_SOCKET = 3
 THREADS = 16  # a page that waits for news holds one
 
 
@@ -33,25 +36,32 @@ def caller_has_gone() -> bool:
     return bool(gone and gone())
 
 
+def listen(port: int) -> socket.socket:
+    """On the socket that systemd has passed, or else on `port`, where 0 is any free one."""
+    if os.environ.get("LISTEN_PID") == str(os.getpid()):
+        return socket.socket(fileno=SYSTEMDS_FIRST_SOCKET)
+    try:
+        return socket.create_server((HOST, port))
+    except OSError as error:
+        cause = os.strerror(error.errno or 0)
+        raise EdgesigError(f"{HOST}:{port}: {cause}; choose another port with --port") from None
+
+
 class Server:
-    """Listens from the moment that it is made. Port 0 is any free one."""
+    """Listens from the moment that it is made."""
 
     def __init__(self, app: Flask, port: int, prefix: str = "") -> None:
         logging.getLogger("waitress.queue").setLevel(logging.ERROR)
-        try:
-            self._server = create_server(
-                app,
-                host=HOST,
-                port=port,
-                url_prefix=prefix,
-                threads=THREADS,
-                ident="edgesig",
-                max_request_body_size=2 * MAX_BODY_BYTES,
-                inbuf_overflow=2 * MAX_BODY_BYTES,  # or ink would go through a temporary file
-                channel_request_lookahead=1,  # for caller_has_gone
-            )
-        except OSError as error:
-            raise EdgesigError(f"{HOST}:{port}: {error.strerror}; choose another with --port") from None
+        self._server = create_server(
+            app,
+            sockets=[listen(port)],
+            url_prefix=prefix,
+            threads=THREADS,
+            ident="edgesig",
+            max_request_body_size=2 * MAX_BODY_BYTES,
+            inbuf_overflow=2 * MAX_BODY_BYTES,  # or ink would go through a temporary file
+            channel_request_lookahead=1,  # for caller_has_gone
+        )
         self.address = f"http://{HOST}:{self._server.effective_port}/"
 
     def run(self) -> None:
