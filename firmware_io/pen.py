@@ -27,6 +27,10 @@ class Pen(Protocol):
         """When `read` wants a call though nothing has arrived, on the monotonic clock. None while idle."""
 
     @property
+    def read_every(self) -> float:
+        """While data flows, reads may be this many seconds apart without any being lost."""
+
+    @property
     def lead(self) -> float:
         """Seconds by which sample times are ahead of the monotonic clock, as of the latest sample.
 

@@ -1,22 +1,12 @@
 """PEN strings, such as `auto` or `isdv4:/dev/ttyS0?rate=100&baud=19200`."""
 
-import sys
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
+from firmware_io.drivers import DRIVERS
 from firmware_io.errors import PenError
-from firmware_io.pen import Pen
 
-GEOMETRY_OPTIONS = ("size", "dpi", "rotate", "mirror")
-LINE_OPTIONS = ("baud", "parity", "rate")
-OPTIONS_OF_KIND = {
-    "auto": GEOMETRY_OPTIONS,
-    "evdev": GEOMETRY_OPTIONS,
-    "isdv4": GEOMETRY_OPTIONS + LINE_OPTIONS,
-    "wacom4": GEOMETRY_OPTIONS + LINE_OPTIONS,
-    "topaz": ("dpi", "rotate", "mirror", *LINE_OPTIONS),  # it never tells its range, which `size` needs
-}
 SIDE_MM = (10, 2000)
 
 
@@ -39,9 +29,10 @@ class PenSpec:
 def parse_pen(text: str) -> PenSpec:
     address, _, query = text.strip().partition("?")
     kind, _, path = address.partition(":")
-    if kind not in OPTIONS_OF_KIND or (kind == "auto") == bool(path) or "\0" in path:
-        raise PenError(f"pen {text!r}: expected auto, evdev:PATH, isdv4:PATH, wacom4:PATH or topaz:PATH")
-    return PenSpec(kind, path, **parse_options(query, OPTIONS_OF_KIND[kind], f"pen {text!r}"))
+    if kind not in DRIVERS or DRIVERS[kind].takes_path != bool(path) or "\0" in path:
+        *forms, last = (kind + ":PATH" * driver.takes_path for kind, driver in DRIVERS.items())
+        raise PenError(f"pen {text!r}: expected {', '.join(forms)} or {last}")
+    return PenSpec(kind, path, **parse_options(query, DRIVERS[kind].options, f"pen {text!r}"))
 
 
 def parse_options(query: str, known: tuple[str, ...], subject: str) -> dict[str, Any]:
@@ -63,18 +54,10 @@ def parse_options(query: str, known: tuple[str, ...], subject: str) -> dict[str,
     return options
 
 
-def open_pen(spec: PenSpec) -> Pen:
-    """May block for seconds while it probes a serial port."""
-    if sys.platform == "win32" or (spec.kind in ("auto", "evdev") and sys.platform != "linux"):
-        raise PenError(f"{spec}: this pen can be read only on Linux; enrol through a kiosk instead")
-    # Imported here, so that a process loads only the library that its pen needs.
-    if spec.kind in ("auto", "evdev"):
-        from firmware_io.evdev.pen import open_evdev
+def open_pen(spec: PenSpec) -> Any:
+    from importlib import import_module
 
-        return open_evdev(spec)
-    from firmware_io.serial.pen import open_serial
-
-    return open_serial(spec)
+    return import_module("firmware_io.opening").open_pen(spec)
 
 
 def _within(number: float, low: float, high: float) -> float:

@@ -40,6 +40,7 @@ class VirtualPad:
         self._folder.cleanup()
 
     def plug(self) -> None:
+        self._in_range = False
         self._master, self._slave = os.openpty()
         tty.setraw(self._slave)
         os.set_blocking(self._master, False)
@@ -61,8 +62,10 @@ class VirtualPad:
 
     def play(self, samples: Sequence[Sample], speed: float = 1.0, leave: bool = True) -> None:
         """Writes with the pen, then takes it away if `leave`. Blocks meanwhile; math.inf is one burst."""
+        packets = [*self._packets(samples), *[isdv4.pack(0, 0, 0, 0)] * leave]
+        self._in_range = not leave
         start = time.monotonic()
-        for index, packet in enumerate([*self._packets(samples), *[isdv4.pack(0, 0, 0, 0)] * leave]):
+        for index, packet in enumerate(packets):
             if (wait := start + index / self._rate / speed - time.monotonic()) > 0:
                 time.sleep(wait)
             self.write(packet)
@@ -86,7 +89,9 @@ class VirtualPad:
     def _packets(self, samples: Sequence[Sample]) -> Iterator[bytes]:
         """Ink that lies left of or above the pad is moved onto it."""
         left, top = min([0, *(s.x for s in samples)]), min([0, *(s.y for s in samples)])
-        for sample in _at_rate(samples, self._rate):
+        lands_at_once = samples and samples[0].down and not self._in_range  # a real pen hovers first
+        approach = [samples[0]._replace(down=False, pressure=0)] if lands_at_once else []
+        for sample in [*approach, *_at_rate(samples, self._rate)]:
             x, y = (round(mm * isdv4.COUNTS_PER_MM) for mm in (sample.x - left, sample.y - top))
             if max(x, y) > SIDE_COUNTS:
                 raise PenError(f"{self.spec}: the ink does not fit on the virtual pad")

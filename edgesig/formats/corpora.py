@@ -92,14 +92,16 @@ def _repaired_clock(ms: Array, ends_stroke: Array) -> Array:
 def _columns(text: str, start: re.Match[str], widths: tuple[int, ...]) -> Array:
     announced = int(start[1])
     check_sample_count(announced)
-    lines = text[start.end() :].strip().splitlines()
+    body = text[start.end() :].strip()
+    lines = body.splitlines()
+    kind = float if any(mark in body for mark in ".eEnN") else np.int64  # whole numbers parse far faster
     check_sample_count(len(lines))
     try:
-        table = np.loadtxt(lines, ndmin=2, comments=None)
+        table = np.loadtxt(lines, kind, ndmin=2, comments=None)
     except ValueError:
         raise FormatError("the file is truncated or damaged: a sample is not a full row of numbers") from None
     if table.shape[1] not in widths:
         raise FormatError(f"its samples have {table.shape[1]} values, not {' or '.join(map(str, widths))}")
     if len(table) < announced:
         raise FormatError(f"the file is truncated: it holds {len(table)} of {announced} samples")
-    return check_numbers(table).T
+    return check_numbers(table.T.astype(float, order="C"))

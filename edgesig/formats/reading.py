@@ -13,6 +13,7 @@ from edgesig.errors import EdgesigError
 from edgesig.ink.samples import Array
 
 MAX_FILE_BYTES = 8 * 2**20
+USUAL_FILE_BYTES = 2**16
 MAX_SAMPLES = 100_000
 MAX_VALUE = 1e16  # above any clock in microseconds, and far from overflow
 
@@ -35,7 +36,9 @@ def naming(path: Path) -> Iterator[None]:
 
 def read_limited(path: Path, limit: int = MAX_FILE_BYTES) -> bytes:
     with path.open("rb") as stream:
-        content = stream.read(limit + 1)
+        content = stream.read(USUAL_FILE_BYTES)  # asking for the limit at once would allocate all of it
+        if len(content) == USUAL_FILE_BYTES:
+            content += stream.read(max(limit + 1 - len(content), 0))
     if len(content) > limit:
         raise FormatError(f"the file is larger than the limit of {limit // 2**20} MiB")
     if not content or content.isspace():

@@ -26,18 +26,24 @@ class Found(NamedTuple):
 
 
 def list_pens() -> list[Found]:
-    """Pens, then touch panels: the order in which `auto` prefers them."""
-    lasting = {link.resolve(): link for link in NODES.glob("by-id/*")}
-    found = []
-    for entry in sorted(SYSFS.glob("event*"), key=lambda entry: (len(entry.name), entry.name)):
-        try:
-            kind, name = _kind_of(entry / "device"), (entry / "device/name").read_text("utf-8", "replace")
-        except OSError:
-            continue  # unplugged just now
-        if kind:
-            node = NODES / entry.name
-            found.append(Found(kind, name.strip(), str(lasting.get(node, node)), _problem(node, os.R_OK)))
-    return sorted(found, key=lambda device: device.kind != PEN)
+    """Pens, then touch panels. No keyboard, whatever axes it declares."""
+    return [found for found, _ in _nodes()]
+
+
+def candidates() -> tuple[list[Found], list[Found]]:
+    """What `auto` hears: the pens or else the panels, and the panels that may stand in for those pens.
+
+    Many touch screens show a pen node although they have no pen, so the same product's panel stands in.
+    """
+    nodes = _nodes()
+    if not nodes:
+        raise PenError(
+            "auto: no pen or touch panel found; a serial pad must be named, as in isdv4:/dev/ttyS0"
+        )
+    kind = nodes[0][0].kind
+    products = {product for found, product in nodes if found.kind == kind}
+    stand_ins = [found for found, product in nodes if found.kind != kind and product in products]
+    return [found for found, _ in nodes if found.kind == kind], stand_ins
 
 
 def list_serial_ports() -> list[Found]:
@@ -55,21 +61,27 @@ def list_serial_ports() -> list[Found]:
     ]
 
 
-def choose_pen() -> Found:
-    """What `auto` means. A pen that is out of reach is reported, not passed over for a touch panel."""
-    found = list_pens()
-    if not found:
-        raise PenError(
-            "auto: no pen or touch panel found; a serial pad must be named, as in isdv4:/dev/ttyS0"
-        )
-    best = min(found, key=lambda device: (device.kind != PEN, device.problem is not None))
-    if best.problem:
-        raise PenError(f"{best.pen} ({best.name}): {best.problem}")
-    return best
+def _nodes() -> list[tuple[Found, tuple[str, ...]]]:
+    """Each with its vendor and product."""
+    lasting = {link.resolve(): link for link in NODES.glob("by-id/*")}
+    nodes = []
+    for entry in sorted(SYSFS.glob("event*"), key=lambda entry: (len(entry.name), entry.name)):
+        try:
+            kind, name = _kind_of(entry / "device"), (entry / "device/name").read_text("utf-8", "replace")
+            product = tuple((entry / "device/id" / part).read_text() for part in ("vendor", "product"))
+        except OSError:
+            continue  # unplugged just now
+        if kind:
+            node = NODES / entry.name
+            found = Found(kind, name.strip(), str(lasting.get(node, node)), _problem(node, os.R_OK))
+            nodes.append((found, product))
+    return sorted(nodes, key=lambda pair: pair[0].kind != PEN)
 
 
 def _kind_of(device: Path) -> str | None:
     keys, axes = _bits(device / "capabilities/key"), _bits(device / "capabilities/abs")
+    if ev.can_type_a_pin(keys):
+        return None
     if ev.is_pen(keys, axes):
         return PEN
     is_touchpad = ev.BTN_TOOL_FINGER in keys and ev.INPUT_PROP_DIRECT not in _bits(device / "properties")

@@ -11,7 +11,11 @@ WRITING_TOOLS = frozenset({BTN_TOOL_PEN, 0x142, 0x143, 0x144})  # and brush, pen
 TOOLS = WRITING_TOOLS | {BTN_TOOL_RUBBER, 0x146, 0x147}  # and mouse, lens
 ABS_X, ABS_Y, ABS_PRESSURE, ABS_DISTANCE, ABS_TILT_X, ABS_TILT_Y = 0, 1, 0x18, 0x19, 0x1A, 0x1B
 ABS_MT_SLOT, ABS_MT_POSITION_X, ABS_MT_POSITION_Y, ABS_MT_TRACKING_ID = 0x2F, 0x35, 0x36, 0x39
+ABS_RESERVED, ABS_MT_TOOL_TYPE, ABS_MT_LAST = 0x2E, 0x37, 0x3D
+MT_TOOL_PALM = 2
 SLOT_CODES = (ABS_MT_TRACKING_ID, ABS_MT_POSITION_X, ABS_MT_POSITION_Y)
+# The digits of a keyboard's top row, of its keypad, and of a phone's.
+DIGIT_KEYS = (range(2, 12), (71, 72, 73, 75, 76, 77, 79, 80, 81, 82), range(0x200, 0x20A))
 INPUT_PROP_DIRECT = 1
 
 
@@ -41,12 +45,12 @@ class Device:
 
 
 @dataclass(frozen=True)
-class State:
+class Snapshot:
     """What a live device answers when asked, in place of the events that were missed."""
 
     keys: Collection[int]  # those held
     values: Mapping[int, int]
-    slots: Mapping[int, Mapping[int, int]] = field(default_factory=dict)  # each slot's SLOT_CODES
+    slots: Mapping[int, Mapping[int, int]] = field(default_factory=dict)  # each slot's axes
 
 
 def is_pen(keys: Collection[int], axes: Collection[int]) -> bool:
@@ -55,9 +59,16 @@ def is_pen(keys: Collection[int], axes: Collection[int]) -> bool:
 
 
 def is_multitouch(axes: Collection[int]) -> bool:
-    """Type B only. A type A panel is read through its single-touch axes."""
-    return ABS_MT_SLOT in axes and all(code in axes for code in SLOT_CODES)
+    """Type B only. A type A panel is read through its single-touch axes.
+
+    A device with many miscellaneous axes spills into the multi-touch codes, and so over ABS_RESERVED.
+    """
+    return ABS_MT_SLOT in axes and ABS_RESERVED not in axes and all(code in axes for code in SLOT_CODES)
 
 
 def is_single_touch(keys: Collection[int], axes: Collection[int]) -> bool:
     return ABS_X in axes and ABS_Y in axes and (BTN_TOUCH in keys or ABS_PRESSURE in axes)
+
+
+def can_type_a_pin(keys: Collection[int]) -> bool:
+    return any(all(key in keys for key in digits) for digits in DIGIT_KEYS)

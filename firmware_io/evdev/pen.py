@@ -4,7 +4,6 @@ import fcntl
 import struct
 from array import array
 from contextlib import ExitStack
-from dataclasses import replace
 from time import CLOCK_MONOTONIC
 
 from evdev import InputDevice, InputEvent
@@ -12,8 +11,7 @@ from evdev import InputDevice, InputEvent
 from firmware_io.errors import device_error
 from firmware_io.evdev import events as ev
 from firmware_io.evdev.decoder import EvdevDecoder
-from firmware_io.evdev.discovery import choose_pen
-from firmware_io.evdev.finger import MAX_SLOTS
+from firmware_io.evdev.panel import MAX_SLOTS
 from firmware_io.pen import Notice
 from firmware_io.sample import Sample
 from firmware_io.spec import PenSpec
@@ -21,6 +19,7 @@ from firmware_io.spec import PenSpec
 # python-evdev wraps neither. The second takes its buffer's size in bits 16 to 29.
 EVIOCSCLOCKID, EVIOCGMTSLOTS = 0x400445A0, 0x8000450A
 BATCH = 64  # python-evdev reads at most this many events at once
+READ_EVERY = 0.025  # the kernel's queue may hold only 128 events: 45 ms of a pen with tilt at 400 Hz
 # Some of python-evdev's ioctl wrappers fail without setting an exception, which Python calls SystemError.
 # It also insists that a device's name be UTF-8.
 DEVICE_FAULTS = (OSError, SystemError, UnicodeDecodeError)
@@ -28,14 +27,16 @@ DEVICE_FAULTS = (OSError, SystemError, UnicodeDecodeError)
 
 class EvdevPen:
     lead = 0.0  # the kernel stamps events with the monotonic clock itself
+    read_every = READ_EVERY
 
-    def __init__(self, device: "InputDevice[str]", spec: PenSpec) -> None:
+    def __init__(self, device: "InputDevice[str]", spec: PenSpec, grab: bool) -> None:
         self.name = f"{spec} ({device.name})"
         self._device = device
         self._description = _describe(device)
         self._decoder = EvdevDecoder(self._description, spec)
         self.channels = self._decoder.channels
-        device.grab()
+        if grab:
+            device.grab()
         fcntl.ioctl(device.fd, EVIOCSCLOCKID, struct.pack("i", CLOCK_MONOTONIC))
         self._resynchronise()
 
@@ -76,12 +77,12 @@ class EvdevPen:
         axes = self._description.axes
         values = {code: self._device.absinfo(code).value for code in axes}
         slots = self._slots() if ev.is_multitouch(axes) else {}
-        self._decoder.restore(ev.State(self._device.active_keys(), values, slots))
+        self._decoder.restore(ev.Snapshot(self._device.active_keys(), values, slots))
 
     def _slots(self) -> dict[int, dict[int, int]]:
         count = min(self._description.axes[ev.ABS_MT_SLOT].maximum + 1, MAX_SLOTS)
         slots: dict[int, dict[int, int]] = {slot: {} for slot in range(count)}
-        for code in ev.SLOT_CODES:
+        for code in {*ev.SLOT_CODES, ev.ABS_MT_TOOL_TYPE}.intersection(self._description.axes):
             buffer = array("i", [code, *[-1] * count])
             fcntl.ioctl(self._device.fd, EVIOCGMTSLOTS | len(buffer) * buffer.itemsize << 16, buffer)
             for slot, value in enumerate(buffer[1:]):
@@ -89,14 +90,17 @@ class EvdevPen:
         return slots
 
 
-def open_evdev(spec: PenSpec) -> EvdevPen:
-    if spec.kind == "auto":
-        spec = replace(spec, kind="evdev", path=choose_pen().path)
+def open_pen(spec: PenSpec) -> EvdevPen:
+    return open_node(spec, grab=True)
+
+
+def open_node(spec: PenSpec, grab: bool) -> EvdevPen:
+    """A grabbed node is hidden from other programs."""
     try:
         with ExitStack() as on_failure:
             device: InputDevice[str] = InputDevice(spec.path)
             on_failure.callback(device.close)
-            pen = EvdevPen(device, spec)
+            pen = EvdevPen(device, spec, grab)
             on_failure.pop_all()
             return pen
     except DEVICE_FAULTS as error:

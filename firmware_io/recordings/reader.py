@@ -1,29 +1,23 @@
 """Recordings of input devices, read through the same decoder as a live pen."""
 
 import io
-import logging
-import math
 import re
-from dataclasses import replace
 from itertools import pairwise
 from pathlib import Path
 
+from firmware_io.drivers import SURFACE_OPTIONS
 from firmware_io.errors import PenError
 from firmware_io.evdev import events as ev
 from firmware_io.evdev.decoder import EvdevDecoder
 from firmware_io.pen import Notice
 from firmware_io.recordings.evemu import parse_evemu
 from firmware_io.sample import Sample
-from firmware_io.spec import GEOMETRY_OPTIONS, PenSpec, parse_options
-from firmware_io.surface import MM_PER_INCH, UnknownScale
+from firmware_io.spec import PenSpec, parse_options
 
 MAX_MEGABYTES = 8
-ASSUMED_WIDTH_MM = 150
 EVEMU_LINE = re.compile(r"^[ \t]*(?:[EI]:\s+[0-9]|N: )", re.MULTILINE)
 LIBINPUT_LINE = re.compile(r"^(?:ndevices|devices|libinput):", re.MULTILINE)
 OPTIONS_LINE = re.compile(r"^[ \t]*#[ \t]*edgesig:(.*)", re.MULTILINE | re.IGNORECASE)
-
-log = logging.getLogger(__name__)
 
 
 def is_recording(text: str) -> bool:
@@ -48,12 +42,11 @@ def read_recording(path: Path) -> list[Sample]:
     frame_times = [event[:2] for event in events if event.type == ev.EV_SYN]
     if any(later < earlier for earlier, later in pairwise(frame_times)):
         raise PenError(f"{path}: time steps back: the clock was set meanwhile, or two recordings are joined")
-    options = parse_options("&".join(map(str.strip, OPTIONS_LINE.findall(text))), GEOMETRY_OPTIONS, str(path))
-    decoder = _decoder(device, PenSpec(str(path), **options))
-    from_zero = (
-        event._replace(sec=event.sec - events[0].sec) for event in events
-    )  # keeps the microseconds exact
-    return _ink(path, decoder.feed(from_zero) + decoder.advance(math.inf))
+    options = parse_options("&".join(map(str.strip, OPTIONS_LINE.findall(text))), SURFACE_OPTIONS, str(path))
+    decoder = EvdevDecoder(device, PenSpec(str(path), **options))
+    start = events[0].sec  # counting from it keeps the microseconds exact
+    from_zero = (ev.Event(sec - start, *rest) for sec, *rest in events)
+    return _ink(path, decoder.feed(from_zero) + decoder.finish())
 
 
 def _read(path: Path) -> str:
@@ -71,9 +64,7 @@ def _read(path: Path) -> str:
 def _parse(path: Path, text: str) -> tuple[ev.Device | None, list[ev.Event]]:
     try:
         if LIBINPUT_LINE.search(text):
-            from firmware_io.recordings.libinput import (
-                parse_libinput,  # spares everything else the import of yaml
-            )
+            from firmware_io.recordings.libinput import parse_libinput  # only this needs yaml
 
             return parse_libinput(text)
         if EVEMU_LINE.search(text):
@@ -99,26 +90,12 @@ def _makes_contact(event: ev.Event) -> bool:
     )
 
 
-def _decoder(device: ev.Device, spec: PenSpec) -> EvdevDecoder:
-    """A recording cannot be made again with a better driver, so an unknown scale only earns a warning."""
-    try:
-        return EvdevDecoder(device, spec)
-    except UnknownScale as unknown:
-        log.warning(
-            "%r does not give the pad's size, so its millimetres are a guess, for a pad %d mm wide; "
-            "to correct them, add a line such as: # edgesig: size=150x100",
-            str(spec),
-            ASSUMED_WIDTH_MM,
-        )
-        return EvdevDecoder(device, replace(spec, dpi=unknown.x_counts / ASSUMED_WIDTH_MM * MM_PER_INCH))
-
-
 def _ink(path: Path, decoded: list[Sample | Notice]) -> list[Sample]:
     samples = [item for item in decoded if isinstance(item, Sample)]
     notices = [item for item in decoded if isinstance(item, Notice)]
     if spoiling := next((notice for notice in notices if notice.voids), None):
         raise PenError(f"{path}: {spoiling.reason}")
     if not any(sample.down for sample in samples):
-        cause = notices[0].reason if notices else "the pen only hovers"
+        cause = notices[0].reason if notices else "the pen only hovers, or only a palm touches"
         raise PenError(f"{path}: the recording holds no ink: {cause}")
     return [sample._replace(t=sample.t - samples[0].t) for sample in samples]

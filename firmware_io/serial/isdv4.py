@@ -3,15 +3,20 @@
 import re
 from typing import NamedTuple
 
-from firmware_io.reading import AWAY, ERASER, Reading, channels_of, spread_tilt
+from firmware_io.report import AWAY, ERASER, Report, channels_of, spread_tilt
+from firmware_io.serial.handshake import Handshake, Patience
+from firmware_io.serial.line import SerialLine
 from firmware_io.serial.packets import PacketDecoder
+from firmware_io.serial.pen import SerialPen, open_serial
+from firmware_io.spec import PenSpec
 from firmware_io.surface import Extent
 
+BAUDS = (19200, 38400)
 STOP, START, QUERY = b"0", b"1", b"*"
 COUNTS_PER_MM = 100
 HEADER, CONTROL, NEAR, FINGER, SECOND_BUTTON, TIP = 0x80, 0x40, 0x20, 0x10, 0x04, 0x01
 PEN_REPLY = re.compile(rb"\xc0[\x00-\x7f]{10}")
-SMALLEST_SIDE, LONGEST_ASPECT = 10 * COUNTS_PER_MM, 10
+FEWEST_COUNTS, LONGEST_ASPECT = 200, 10
 
 
 class Limits(NamedTuple):
@@ -24,12 +29,25 @@ class Limits(NamedTuple):
     tilt_y: int = 0
 
 
+def open_pen(spec: PenSpec) -> SerialPen:
+    return open_serial(spec, Handshake(BAUDS, _greet))
+
+
+def _greet(line: SerialLine, patience: Patience) -> PacketDecoder | None:
+    line.ask(STOP, patience.settle)
+    limits = find_limits(line.ask(QUERY, patience.reply, find_limits))
+    if limits is None:
+        return None
+    line.write(START)
+    return Isdv4Decoder(limits)
+
+
 def find_limits(heard: bytes) -> Limits | None:
     """From the first believable reply to QUERY, wherever it lies among other bytes."""
     for reply in PEN_REPLY.findall(heard):
         limits = Limits(*_unpack(reply))
         short, long = sorted([limits.x, limits.y])
-        if short >= SMALLEST_SIDE and long <= LONGEST_ASPECT * short:
+        if short >= FEWEST_COUNTS and long <= LONGEST_ASPECT * short:
             return limits
     return None
 
@@ -45,7 +63,7 @@ def pack_reply(limits: Limits) -> bytes:
     return pack(CONTROL, *limits) + b"\x00\x01"
 
 
-def _unpack(packet: bytes | bytearray) -> tuple[int, int, int, int, int]:
+def _unpack(packet: bytes) -> tuple[int, int, int, int, int]:
     x = packet[1] << 9 | packet[2] << 2 | packet[6] >> 5
     y = packet[3] << 9 | packet[4] << 2 | packet[6] >> 3 & 3
     return x, y, (packet[6] & 7) << 7 | packet[5], packet[7], packet[8]
@@ -61,12 +79,12 @@ class Isdv4Decoder(PacketDecoder):
         channels = channels_of(pressure=limits.pressure > 0, tilt=self._tilts)
         super().__init__(Extent(limits.x, COUNTS_PER_MM), Extent(limits.y, COUNTS_PER_MM), channels)
 
-    def is_proper(self, packet: bytearray) -> bool:
+    def is_proper(self, packet: bytes) -> bool:
         if packet[0] & CONTROL:
             return len(packet) == 11
         return len(packet) in ((5, 7, 13) if packet[0] & FINGER else (9,))
 
-    def decode(self, packet: bytearray) -> Reading | None:
+    def decode(self, packet: bytes) -> Report | None:
         header, limits = packet[0], self._limits
         if header & (CONTROL | FINGER):
             return None
@@ -80,6 +98,6 @@ class Isdv4Decoder(PacketDecoder):
         x, y, force, tilt_x, tilt_y = _unpack(packet)
         pressure = min(force / limits.pressure, 1.0) if limits.pressure else None
         if not self._tilts:
-            return Reading(x, y, bool(header & TIP), pressure)
+            return Report(x, y, bool(header & TIP), pressure)
         tilt = spread_tilt(tilt_x, 0, limits.tilt_x), spread_tilt(tilt_y, 0, limits.tilt_y)
-        return Reading(x, y, bool(header & TIP), pressure, tilt)
+        return Report(x, y, bool(header & TIP), pressure, tilt)

@@ -5,78 +5,30 @@ Arrival times serve only to measure that rate, and the gaps in which the pad sen
 """
 
 import math
-from collections import deque
 from collections.abc import Sequence
-from statistics import fmean
 from typing import NamedTuple
 
-from firmware_io.reading import AWAY, Reading
+from firmware_io.report import AWAY, LIFT_DELAY, Report, TimedReport
+from firmware_io.serial.rate import RateMeter
 
 # A pad streams while the pen is in range, so a delay there is more likely the machine's than the pad's.
 # These are the shortest delays, in seconds, that count as a gap. Within a stroke none does.
 GAP_ON_RETURN, GAP_IN_AIR = 0.025, 0.3
+# Some pads send nothing but ink. There a silence of GAP_IN_AIR is a lift, as is a shorter one at a leap.
+GAP_AT_LEAP, LEAP, SHORTEST_LEAP = 0.04, 3, 10  # seconds; times the recent steps; counts
 SILENCE = 1.0  # a read that finds nothing after this long ends the stream, and any stroke
 KEPT_SILENCE = 3.0  # a silence is kept whole up to this length; the rest of it pays off any lead
 MAX_LATENESS, DRIFT = 0.25, 0.05  # lag beyond these bounds is a slow pad, not a late read
-
-USUAL_RATES = (100.0, 400 / 3, 200.0)
-PLAUSIBLE_RATES = (20, 400)
-SNAP, RETUNE = 0.04, 0.02  # fractions of a rate: close enough to a usual one; far enough to change to
-SHORTEST_SPAN, LONGEST_SPAN = 0.08, 0.4
-EARLY, EARLY_DOUBT = 32, 2
+LONGEST_MEASURED_DELAY = 0.15  # a longer one may be a gap, which would drag the measured rate down
 LEARNING_SECONDS = 0.4
 
 
-class RateMeter:
-    """Measures the rate over many short spans of unbroken streaming, and trusts the middle half of them."""
-
-    def __init__(self) -> None:
-        self.rate = USUAL_RATES[0]
-        self._marks: deque[tuple[float, int]] = deque(maxlen=512)  # arrival, packets so far
-        self._rates: deque[float] = deque(maxlen=256)
-        self._packets = 0
-        self._measurements = 0
-
-    @property
-    def measured(self) -> bool:
-        return bool(self._rates)
-
-    def add(self, packets: int, now: float, after_gap: bool) -> None:
-        if after_gap:
-            self._marks.clear()
-        self._packets += packets
-        self._marks.append((now, self._packets))
-        while len(self._marks) > 2 and now - self._marks[1][0] >= LONGEST_SPAN:
-            self._marks.popleft()
-        then, packets_then = self._marks[0]
-        if now - then < SHORTEST_SPAN:
-            return
-        rate = (self._packets - packets_then) / (now - then)
-        if PLAUSIBLE_RATES[0] <= rate <= PLAUSIBLE_RATES[1]:
-            self._rates.append(rate)
-            self._measurements += 1
-            if self._measurements < EARLY or self._measurements % 16 == 0:  # sorting each time costs too much
-                self._retune()
-
-    def _retune(self) -> None:
-        quarter = len(self._rates) // 4
-        middle = sorted(self._rates)[quarter : len(self._rates) - quarter]
-        rate = fmean(middle)
-        usual = min(USUAL_RATES, key=lambda usual: abs(rate / usual - 1))
-        # Early spans share their start, so their mean is no surer than their scatter.
-        doubt = EARLY_DOUBT * (middle[-1] - middle[0]) if self._measurements < EARLY else 0
-        if abs(rate - usual) < SNAP * usual + doubt:
-            rate = usual
-        if abs(rate / self.rate - 1) > RETUNE:
-            self.rate = rate
-
-
 class Batch(NamedTuple):
-    """The readings of one read."""
+    """The reports of one read."""
 
-    readings: Sequence[Reading]
+    reports: Sequence[Report]
     arrival: float
-    gap_index: int  # if the pad paused at all, it was before this reading
+    gap_index: int  # if the pad paused at all, it was before this report
     least_gap: float  # the shortest delay to believe there; 0 when the pad is known to have been silent
 
 
@@ -90,61 +42,86 @@ class PacketClock:
         self._meter = RateMeter()
         self._held: list[Batch] = []
         self._recent = (AWAY, AWAY)
+        self._sends_only_ink = True
+        self._stride = math.inf  # the length of the recent steps
+        self._stamped_down = False
         self._release_at = self._heard_at = self._stamped_at = self._t = -math.inf
         self._lateness = 0.0  # of the last read
 
     @property
     def deadline(self) -> float | None:
-        if self._held:
-            return self._release_at
-        return self._heard_at + SILENCE if self.streaming else None
+        if not self.streaming:
+            return None
+        return min(self._release_at, self._silent_at) if self._held else self._silent_at
 
-    def stamp(self, readings: Sequence[Reading], now: float) -> list[tuple[float, Reading]]:
-        """`readings` is all that arrived since the last call. None at all proves that the pad was silent."""
-        if readings:
-            self._hear(Batch(readings, now, *self._likeliest_gap(readings)))
-        elif now >= self._heard_at + SILENCE:
+    def stamp(self, reports: Sequence[Report], now: float) -> list[TimedReport]:
+        """`reports` is all that arrived since the last call. None at all proves that the pad was silent."""
+        if reports:
+            self._hear(Batch(reports, now, *self._likeliest_gap(reports)))
+        elif now >= self._silent_at:
             self.streaming = False
-        if now < self._release_at:
+        if self.streaming and now < self._release_at:
             return []
         held, self._held = self._held, []
         return [stamped for batch in held for stamped in self._count_off(batch)]
 
-    def _likeliest_gap(self, readings: Sequence[Reading]) -> tuple[int, float]:
+    @property
+    def _silent_at(self) -> float:
+        return self._heard_at + (GAP_IN_AIR if self._sends_only_ink else SILENCE)
+
+    def _likeliest_gap(self, reports: Sequence[Report]) -> tuple[int, float]:
         earlier, previous = self._recent
         gap = (0, math.inf if previous.down else GAP_IN_AIR) if self.streaming else (0, 0.0)
-        for index, reading in enumerate(readings):
-            enters_range = reading.near and not previous.near
-            skips_the_air = earlier.down and not previous.down and reading.down
+        for index, report in enumerate(reports):
+            enters_range = report.near and not previous.near
+            skips_the_air = earlier.down and not previous.down and report.down
             if (enters_range or skips_the_air) and gap[1] > GAP_ON_RETURN:
                 gap = index, GAP_ON_RETURN
-            earlier, previous = previous, reading
+            if self._sends_only_ink:
+                self._sends_only_ink = bool(report.down)
+                if report.down and previous.down and self._leaps(previous, report) and gap[1] > GAP_AT_LEAP:
+                    gap = index, GAP_AT_LEAP
+            earlier, previous = previous, report
         self._recent = earlier, previous
         return gap
+
+    def _leaps(self, before: Report, after: Report) -> bool:
+        step, stride = math.hypot(after.x - before.x, after.y - before.y), self._stride
+        self._stride = step if stride == math.inf else max(step, 0.7 * stride)
+        return step > max(LEAP * stride, SHORTEST_LEAP)
 
     def _hear(self, batch: Batch) -> None:
         if not self._given_rate:
             if not (self.streaming or self._meter.measured):
                 self._release_at = batch.arrival + LEARNING_SECONDS
-            after_gap = batch.least_gap <= GAP_ON_RETURN or batch.arrival - self._heard_at > batch.least_gap
-            self._meter.add(len(batch.readings), batch.arrival, after_gap)
+            delay = batch.arrival - self._heard_at
+            after_gap = batch.least_gap <= GAP_AT_LEAP or delay > LONGEST_MEASURED_DELAY
+            self._meter.add(len(batch.reports), batch.arrival, after_gap)
         self._held.append(batch)
         self._heard_at, self.streaming = batch.arrival, True
 
-    def _count_off(self, batch: Batch) -> list[tuple[float, Reading]]:
+    def _count_off(self, batch: Batch) -> list[TimedReport]:
         period = 1 / (self._given_rate or self._meter.rate)
-        steps = [period] * len(batch.readings)
-        elapsed, counted = batch.arrival - self._stamped_at, len(steps) * period
+        elapsed, counted = batch.arrival - self._stamped_at, len(batch.reports) * period
         unexplained, self._lateness = elapsed + self._lateness - counted, 0.0
+        gap = 0.0
         if batch.least_gap == 0:
-            self._t, steps[0] = max(batch.arrival, self._t + min(elapsed, KEPT_SILENCE)), 0
+            resumes = (
+                self._t + elapsed if elapsed < KEPT_SILENCE else max(batch.arrival, self._t + KEPT_SILENCE)
+            )
+            self._t = resumes - period
         elif unexplained > batch.least_gap:
-            steps[batch.gap_index] += unexplained
+            gap = unexplained
         else:
             self._lateness = min(max(unexplained - DRIFT * counted, 0.0), MAX_LATENESS)
         stamped = []
-        for step, reading in zip(steps, batch.readings, strict=True):
-            self._t += step
-            stamped.append((self._t, reading))
+        for index, report in enumerate(batch.reports):
+            if gap and index == batch.gap_index:
+                if self._stamped_down and report.down:
+                    stamped.append((self._t + LIFT_DELAY, AWAY))
+                self._t += gap
+            self._t += period
+            self._stamped_down = bool(report.down)
+            stamped.append((self._t, report))
         self._stamped_at, self.lead = batch.arrival, self._t - batch.arrival
         return stamped

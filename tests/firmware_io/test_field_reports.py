@@ -7,9 +7,10 @@ import pytest
 
 from firmware_io.errors import PenError
 from firmware_io.evdev import events as ev
+from firmware_io.opening import open_pen
 from firmware_io.serial import isdv4
 from firmware_io.serial.timing import PacketClock
-from firmware_io.spec import open_pen, parse_pen
+from firmware_io.spec import parse_pen
 from firmware_io.virtual import VirtualPad
 from tests.support import pens
 from tests.support.input_device import FakeInputDevice
@@ -109,7 +110,7 @@ def test_11_a_nonsense_reply_in_pieces():  # linuxwacom/libwacom 318
 
 def test_12_protocol_four_attached_as_isdv4():  # linuxwacom/input-wacom 219
     hovering = pens.serial_decoder("wacom4").feed(pens.WACOM4_HOVER)
-    assert [reading[:4] for reading in hovering] == [(6585, 2974, False, 0), (6577, 2971, False, 0)]
+    assert [report[:4] for report in hovering] == [(6585, 2974, False, 0), (6577, 2971, False, 0)]
     assert pens.serial_decoder("isdv4").feed(pens.WACOM4_HOVER) == []
     with (
         ScriptedPad(stream=pens.WACOM4_HOVER) as pad,

@@ -67,7 +67,7 @@ def test_any_bytes_at_any_times_give_sound_samples_and_then_rest(kind, options, 
 )
 def test_any_events_give_sound_samples(described, script):
     decoder = pens.evdev_decoder(described)
-    assert_sound(decoder.feed(pens.events(" ".join(script))) + decoder.advance(math.inf))
+    assert_sound(decoder.feed(pens.events(" ".join(script))) + decoder.finish())
 
 
 @given(

@@ -1,6 +1,7 @@
 """Stands in for the kernel and python-evdev, behaving as their sources say they do."""
 
 import errno
+import os
 import struct
 from types import SimpleNamespace
 
@@ -11,10 +12,18 @@ from firmware_io.evdev import pen as evdev_pen
 from tests.support.pens import device, events
 
 
+def bitmap(codes, word_bits):
+    """As sysfs shows one."""
+    bits = sum(1 << code for code in set(codes))
+    shifts = range(0, max(bits.bit_length(), 1), word_bits)
+    return " ".join(f"{bits >> shift & (1 << word_bits) - 1:x}" for shift in reversed(shifts))
+
+
 class FakeInputDevice:
-    name, fd = "Sample Pen", 99
+    name = "Sample Pen"
 
     def __init__(self, monkeypatch, described=None):
+        self.fd = os.eventfd(0)
         self.described = described or device()
         self.info = DeviceInfo(*self.described.identity, 1)
         self.queue, self.keys, self.values, self.slots = [], set(), {}, {}
@@ -33,6 +42,7 @@ class FakeInputDevice:
                 self.values[event.code] = event.value
             if not lost:
                 self.queue.append(InputEvent(*event))
+                os.eventfd_write(self.fd, 1)
 
     def read(self):
         if self.unplugged:
@@ -60,6 +70,7 @@ class FakeInputDevice:
 
     def close(self):
         self.closed = True
+        os.close(self.fd)
 
     def _open(self, path):
         self.path = path

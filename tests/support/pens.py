@@ -11,11 +11,11 @@ from itertools import groupby, pairwise
 from firmware_io.evdev import events as ev
 from firmware_io.evdev.decoder import EvdevDecoder
 from firmware_io.pen import Notice
-from firmware_io.quirks import wacom4_model
 from firmware_io.sample import Sample
 from firmware_io.serial import isdv4
 from firmware_io.serial.topaz import TopazDecoder
 from firmware_io.serial.wacom4 import Wacom4Decoder
+from firmware_io.serial.wacom4_models import wacom4_model
 from firmware_io.spec import parse_pen
 from firmware_io.surface import Extent
 
@@ -35,6 +35,7 @@ CODES = {
     "ID": (ev.EV_ABS, ev.ABS_MT_TRACKING_ID),
     "MX": (ev.EV_ABS, ev.ABS_MT_POSITION_X),
     "MY": (ev.EV_ABS, ev.ABS_MT_POSITION_Y),
+    "TOOL": (ev.EV_ABS, ev.ABS_MT_TOOL_TYPE),
     "DROPPED": (ev.EV_SYN, ev.SYN_DROPPED),
 }
 WIDE, TALL = ev.Axis(0, 15000, 100), ev.Axis(0, 10000, 100)
@@ -68,7 +69,7 @@ def events(script, start=0.0):
             result.append(ev.Event(*divmod(microseconds, 10**6), ev.EV_SYN, ev.SYN_REPORT, 0))
             microseconds += 5000
         elif word.startswith("+"):
-            microseconds += 1000 * int(word)
+            microseconds += round(1000 * float(word[1:]))
         else:
             result.append(ev.Event(*divmod(microseconds, 10**6), *CODES[name], int(value or 0)))
     return result

@@ -5,6 +5,7 @@ import json
 import click
 
 from edgesig.cli.output import printable
+from firmware_io.drivers import SERIAL_KINDS
 from firmware_io.evdev.discovery import list_pens, list_serial_ports
 
 
@@ -24,4 +25,5 @@ def command(as_json: bool) -> None:
         if found.problem:
             click.echo(printable(f"  {found.problem}"))
     if ports:
-        click.echo("If a pad is on a serial port, KIND is its protocol: isdv4, wacom4 or topaz.")
+        *kinds, last = SERIAL_KINDS.values()
+        click.echo(f"If a pad is on a serial port, KIND is its protocol: {', '.join(kinds)} or {last}.")

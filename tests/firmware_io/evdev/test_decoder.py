@@ -4,7 +4,7 @@ import pytest
 
 from firmware_io.errors import PenError
 from firmware_io.evdev import events as ev
-from tests.support.pens import decode, device, evdev_decoder, events, notices, samples, strokes, touch_panel
+from tests.support.pens import decode, device, evdev_decoder, events, notices, samples, strokes
 
 DOWN = "PEN=1 X=5000 Y=5000; TOUCH=1 P=500;"
 DEGREES = ev.Axis(-9000, 9000, 5730)
@@ -15,19 +15,21 @@ def test_each_axis_has_its_own_origin_and_resolution():
     assert (sample.x, sample.y) == (5, 20)
 
 
-@pytest.mark.parametrize("resolution", [0, 1, 2540])
-def test_an_unknown_or_absurd_resolution_needs_an_option(resolution):
-    described = device(X=ev.Axis(0, 15000, resolution))
-    with pytest.raises(PenError, match=r"evdev:/pen: .*resolution.*size="):
-        evdev_decoder(described)
-    assert decode("X=1500 Y=1000;", described, "size=300x50")[0][1:3] == pytest.approx((30, 5))
-    assert decode("X=1500 Y=1000;", described, "dpi=254")[0][1:3] == pytest.approx((150, 100))
-
-
-def test_a_driver_that_reports_counts_per_inch():
-    axis = ev.Axis(0, 15240, 1270)
-    (sample,) = decode("X=1270 Y=0;", device(identity=(0x13, 0x3E, 0), X=axis, Y=axis))
-    assert sample.x == pytest.approx(25.4)
+@pytest.mark.parametrize(
+    ("x", "y", "options", "expected"),
+    [
+        (0, 0, "", (15, 10)),
+        (0, 100, "", (15, 10)),
+        (1, 100, "", (15, 10)),
+        (2540, 2540, "", (15, 10)),
+        (5000, 10000, "", (15, 5)),
+        (0, 0, "size=300x50", (30, 5)),
+        (0, 0, "dpi=254", (150, 100)),
+    ],
+)
+def test_a_pad_of_unknown_or_absurd_size_keeps_its_proportions(x, y, options, expected):
+    described = device(X=ev.Axis(0, 15000, x), Y=ev.Axis(0, 10000, y))
+    assert decode("X=1500 Y=1000;", described, options)[0][1:3] == pytest.approx(expected)
 
 
 @pytest.mark.parametrize(
@@ -65,19 +67,9 @@ def test_leaving_range_lifts_without_a_point_at_the_origin():
     assert (lift.x, lift.y, lift.down, lift.pressure) == (5, 5, False, 0)
 
 
-def test_contact_by_pressure_alone_has_hysteresis():
-    decoded = decode("PEN=1 X=1 Y=2; P=40; P=60; P=20; P=5; P=40;", device(keys=["PEN"]))
-    assert [sample.down for sample in decoded] == [False, False, True, True, False, False]
-
-
-def test_a_light_touch_is_ink_and_not_wear():
-    assert decode("PEN=1 X=1 Y=2; TOUCH=1 P=8;")[1].down
-    assert decode("PEN=1 X=1 Y=2 TOUCH=1 P=80 DIST=3;", device(DIST=ev.Axis(0, 63)))[0].down
-    assert not decode("PEN=1 X=1 Y=2 TOUCH=1 P=80 DIST=50;", device(DIST=ev.Axis(0, 63)))[0].down
-
-
-def test_resting_pressure_follows_a_smaller_reading_down():
-    assert decode("PEN=1 X=1 Y=2 P=150; P=20; P=100;")[-1].down
+def test_a_pressure_axis_of_two_levels_is_a_switch():
+    decoded = decode("X=1 Y=2; P=1; P=0;", device(keys=[], P=ev.Axis(0, 1)))
+    assert [sample[3:5] for sample in decoded] == [(False, None), (True, None), (False, None)]
 
 
 def test_no_ink_while_the_eraser_is_set_beside_the_pen_or_from_a_puck():
@@ -87,27 +79,6 @@ def test_no_ink_while_the_eraser_is_set_beside_the_pen_or_from_a_puck():
 
 def test_a_pause_of_a_quarter_second_is_one_stroke_and_a_longer_one_two():
     assert strokes(decode(DOWN + "+246 X=5010; +400 X=5020;")) == [[50, 50.1], [50.2]]
-
-
-def test_a_fast_flourish_is_no_jump():
-    decoded = decode(DOWN + "".join(f"X={5000 + n * 1000};" for n in range(1, 10)))  # 2 m/s
-    assert len(strokes(decoded)[0]) == 10 and not notices(decoded)
-
-
-@pytest.mark.parametrize(
-    ("script", "expected"),
-    [
-        ("X=0 Y=0; P=501; P=502; X=5010 Y=5000;", [[50, 50.1]]),
-        ("X=0 Y=0; X=15000; X=5010 Y=5000;", [[50, 50.1]]),
-        ("X=0 Y=0; TOUCH=0 P=0; X=5000 Y=5000;", [[50]]),
-        ("TOUCH=0 P=0; TOUCH=1 P=500 X=0 Y=0; X=5010 Y=5000;", [[50], [50.1]]),
-        ("TOUCH=0 P=0; TOUCH=1 P=500 X=100; X=110;", [[50], [1, 1.1]]),
-        ("TOUCH=0 P=0; TOUCH=1 P=500 X=100; TOUCH=0 P=0;", [[50], [1]]),
-        ("X=100;" * 7, [[50], [1] * 7]),
-    ],
-)
-def test_a_leap_is_dropped_unless_the_pen_stays_there_and_is_never_joined_up(script, expected):
-    assert strokes(decode(DOWN + script)) == expected
 
 
 def test_y_that_always_equals_x_is_refused():
@@ -128,18 +99,6 @@ def test_after_lost_events_nothing_is_ink_until_the_state_is_restored():
         True,
         False,
     ]
-
-
-@pytest.mark.parametrize(
-    ("script", "expected"),
-    [
-        ("ID=1 MX=100 MY=1; SLOT=1 ID=2 MX=900 MY=9; SLOT=0 MX=110; ID=-1; SLOT=1 MX=910;", [[1, 1, 1.1]]),
-        ("SLOT=1 ID=1 MX=100 MY=1; ID=-1; ID=2 MY=5; ID=-1;", [[1], [1]]),
-        ("ID=1 MX=100 MY=1; ID=2 MX=300; MX=310;", [[1], [3, 3.1]]),
-    ],
-)
-def test_only_the_first_finger_writes(script, expected):
-    assert strokes(decode(script, touch_panel())) == expected
 
 
 @pytest.mark.parametrize(

@@ -3,13 +3,13 @@ import random
 
 import pytest
 
-from firmware_io.quirks import wacom4_model
-from firmware_io.reading import AWAY, ERASER, Reading
+from firmware_io.report import AWAY, ERASER, Report
 from firmware_io.serial import isdv4
+from firmware_io.serial.wacom4_models import wacom4_model
 from tests.support.pens import ISDV4_PACKET, ISDV4_REPLY, WACOM4_HOVER, serial_decoder, topaz_packet
 
 PACKETS = {"isdv4": ISDV4_PACKET, "wacom4": WACOM4_HOVER[:7], "topaz": topaz_packet(1000, 500)}
-POINT = Reading(10001, 5002, True, 200 / 255)
+POINT = Report(10001, 5002, True, 200 / 255)
 
 
 def test_isdv4_packet_and_reply():
@@ -27,25 +27,25 @@ def test_isdv4_skips_fingers_and_replies():
 
 def test_isdv4_tells_the_eraser_from_the_second_button():
     with_bit, away = b"\xa5" + ISDV4_PACKET[1:], isdv4.pack(0, 0, 0, 0)
-    readings = serial_decoder("isdv4").feed(with_bit + away + ISDV4_PACKET + with_bit)
-    assert readings == [ERASER, AWAY, POINT, POINT]
+    reports = serial_decoder("isdv4").feed(with_bit + away + ISDV4_PACKET + with_bit)
+    assert reports == [ERASER, AWAY, POINT, POINT]
 
 
 def test_isdv4_has_the_channels_that_it_declares():
     decoder = isdv4.Isdv4Decoder(isdv4.Limits(20000, 15000, 0, 126, 126))
-    (reading,) = decoder.feed(isdv4.pack(isdv4.NEAR, 1, 2, 0, 63, 126))
+    (report,) = decoder.feed(isdv4.pack(isdv4.NEAR, 1, 2, 0, 63, 126))
     assert decoder.channels == {"azimuth", "altitude"}
-    assert (reading.pressure, reading.tilt) == (None, (0, math.radians(64)))
+    assert (report.pressure, report.tilt) == (None, (0, math.radians(64)))
 
 
 @pytest.mark.parametrize(
     ("model", "packet", "expected"),
     [
-        ("UD-1212 V1.4", "E9 00 01 0E 00 02 3F", Reading(16385, 32770, True, 1.0)),
-        ("UD-1212 V1.4", "E8 00 01 0C 00 02 00", Reading(1, 2, True, 129 / 255)),
-        ("UD-1212 V1.2", "E8 00 01 0C 00 02 00", Reading(1, 2, True, 64 / 127)),
-        ("ET-0405 V1.1", "EC 00 01 08 00 02 00", Reading(1, 2, True, 257 / 511)),
-        ("ET-0405 V1.1", "E8 00 01 28 00 02 40", Reading(1, 2, True, 0.0)),
+        ("UD-1212 V1.4", "E9 00 01 0E 00 02 3F", Report(16385, 32770, True, 1.0)),
+        ("UD-1212 V1.4", "E8 00 01 0C 00 02 00", Report(1, 2, True, 129 / 255)),
+        ("UD-1212 V1.2", "E8 00 01 0C 00 02 00", Report(1, 2, True, 64 / 127)),
+        ("ET-0405 V1.1", "EC 00 01 08 00 02 00", Report(1, 2, True, 257 / 511)),
+        ("ET-0405 V1.1", "E8 00 01 28 00 02 40", Report(1, 2, True, 0.0)),
         ("ET-0405 V1.1", "E8 00 01 48 00 02 00", ERASER),
         ("UD-1212 V1.4", "E8 00 01 28 00 02 00", ERASER),
         ("UD-1212 V1.4", "C8 00 01 08 00 02 00", AWAY),  # a puck
@@ -69,8 +69,8 @@ def test_topaz_packets():
     skipped = [topaz_packet(5, 5, 0xC1 | kind << 2) for kind in (2, 3, 7)]
     skipped += [topaz_packet(4095, 4095), topaz_packet(4096, 5)]
     kept = [topaz_packet(1000, 500, 0xD1), topaz_packet(9, 8, 0xC4), topaz_packet(4095, 4095, 0xC0)]
-    readings = serial_decoder("topaz").feed(b"".join(skipped + kept))
-    assert readings == [Reading(1000, 500, True), Reading(9, 8, False), AWAY]
+    reports = serial_decoder("topaz").feed(b"".join(skipped + kept))
+    assert reports == [Report(1000, 500, True), Report(9, 8, False), AWAY]
 
 
 @pytest.mark.parametrize("kind", PACKETS)

@@ -6,9 +6,10 @@ from contextlib import closing
 import pytest
 
 from firmware_io.errors import PenError
+from firmware_io.opening import open_pen
 from firmware_io.sample import Sample
 from firmware_io.serial import isdv4
-from firmware_io.spec import open_pen, parse_pen
+from firmware_io.spec import parse_pen
 from firmware_io.virtual import VirtualPad
 from tests.support import pens
 from tests.support.pens import ScriptedPad, read_until, topaz_packet
@@ -35,7 +36,8 @@ def played(pad, ink, count, **options):
 @pytest.mark.parametrize("speed", [20, math.inf])
 def test_what_the_virtual_pad_plays_is_what_the_pen_reads(speed):
     with VirtualPad() as pad:
-        received = played(pad, LOOPS, len(LOOPS), speed=speed)
+        approach, *received = played(pad, LOOPS, 1 + len(LOOPS), speed=speed)
+    assert not approach.down
     for got, sent in zip(received, LOOPS, strict=True):
         assert (got.x, got.y, got.pressure) == pytest.approx(
             (sent.x, sent.y, sent.pressure * sent.down), abs=0.0051
@@ -53,7 +55,7 @@ def test_the_virtual_pad_samples_at_its_own_rate_and_hovers_through_gaps():
         Sample(5.04, 3, 0, True),
     ]
     with VirtualPad(rate=200, pressure=False) as pad:
-        received = played(pad, ink, 10, speed=math.inf)
+        received = played(pad, ink, 11, speed=math.inf)
     assert pens.strokes(received) == [[0, 0.5, 1], [4]]
     assert received[-1][1:] == (4, 0, False, None, None, None)
 
@@ -61,7 +63,7 @@ def test_the_virtual_pad_samples_at_its_own_rate_and_hovers_through_gaps():
 def test_a_pad_that_falls_silent_in_mid_stroke_lifts_and_then_needs_no_polling():
     with VirtualPad() as pad, opened(pad.spec) as pen:
         assert pen.deadline is None
-        pad.write(pens.ISDV4_PACKET)
+        pad.write(isdv4.pack(isdv4.NEAR | isdv4.TIP, 700, 700, 500))
         (ink,) = read_until(pen, bool)
         (lift,) = pen.read(pen.deadline)
         assert (lift.t, lift.x, lift.down) == (pytest.approx(ink.t + 0.001), ink.x, False)
@@ -97,10 +99,11 @@ def test_wacom4_replies_may_come_in_pieces_without_a_carriage_return():
         assert read_until(pen, bool)[0].y == pytest.approx((3780 - 2974) * 0.0254)
 
 
-def test_wacom4_of_unknown_resolution_is_refused():
+def test_wacom4_of_unknown_resolution_has_square_counts():
     replies = pens.WACOM4_REPLIES | {b"~R\r": b"~R0,0,0,0,0\r"}
-    with ScriptedPad(replies) as pad, pytest.raises(PenError, match=r"resolution.*size="):
-        open_pen(parse_pen(f"wacom4:{pad.path}"))
+    with ScriptedPad(replies) as pad, opened(f"wacom4:{pad.path}?rate=100") as pen:
+        pad.write(pens.WACOM4_HOVER)
+        assert read_until(pen, bool)[0][1:3] == pytest.approx((6585 * 150 / 15360, 2974 * 150 / 15360))
 
 
 @pytest.mark.parametrize("parity", ["none", "odd", "even"])

@@ -44,11 +44,10 @@ def test_the_header_may_lie_beside_the_events(read, tmp_path, header):
     assert read(evemu_events(SCRIBBLE)) == read(EVEMU)
 
 
-def test_an_unknown_scale_is_guessed_aloud_until_a_comment_gives_it(read, caplog):
+def test_a_recording_needs_no_size_and_a_comment_gives_it_options(read, caplog):
+    assert read(UNSCALED)[0][1:3] == pytest.approx((10, 20))
     assert read(UNSCALED + "# edgesig: size=300x200\n# edgesig: mirror=y\n")[0][1:3] == (20, 160)
     assert not caplog.text
-    assert read(UNSCALED)[0][1:3] == pytest.approx((10, 20))
-    assert "pad-scribble.rec" in caplog.text and "a guess" in caplog.text
 
 
 def test_a_recording_that_stops_in_mid_stroke_ends_with_a_lift(read):

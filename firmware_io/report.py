@@ -4,19 +4,23 @@ import math
 from typing import NamedTuple
 
 TILT_SPREAD = math.radians(64)
+LIFT_DELAY = 0.001  # an inferred lift follows the last ink by this many seconds
 
 
-class Reading(NamedTuple):
+class Report(NamedTuple):
     x: int  # counts from the axis's minimum
     y: int
-    down: bool
+    down: bool | None  # the tip switch; None if only pressure can tell
     pressure: float | None = None  # 0 to 1
     tilt: tuple[float, float] | None = None  # radians towards +x and +y
+    distance: float | None = None  # above the pad, 0 to 1
     near: bool = True  # False: nothing that writes is in range, and the position means nothing
     eraser: bool = False
 
 
-AWAY = Reading(0, 0, down=False, near=False)
+TimedReport = tuple[float, Report]
+
+AWAY = Report(0, 0, down=False, near=False)
 ERASER = AWAY._replace(eraser=True)
 
 
