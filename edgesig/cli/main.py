@@ -13,10 +13,12 @@ from edgesig.errors import EdgesigError
 from firmware_io.errors import PenError
 
 EXTRA_OF_MODULE = {
-    **dict.fromkeys(["jinja2", "joblib", "matplotlib", "scipy", "sklearn", "threadpoolctl", "tqdm"], "train"),
+    **dict.fromkeys(["joblib", "matplotlib", "scipy", "sklearn", "threadpoolctl", "tqdm"], "train"),
     **dict.fromkeys(["dask", "distributed"], "cluster"),
     **dict.fromkeys(["onnx", "torch"], "network"),
 }
+
+ON_SOME_PLATFORMS = {"evdev", "gpiod", "onnxruntime", "osdp"}  # see the markers in pyproject.toml
 
 
 class Commands(click.Group):
@@ -42,10 +44,18 @@ class Commands(click.Group):
         except OSError as error:
             complain(f"{error.filename}: {error.strerror}" if error.filename else str(error))
         except ModuleNotFoundError as error:
-            extra = EXTRA_OF_MODULE.get(str(error.name).partition(".")[0])
-            if extra is None:
+            module = str(error.name).partition(".")[0]
+            if extra := EXTRA_OF_MODULE.get(module):
+                complain(
+                    f"this command needs {module}; on a workstation, in edgesig's folder, run:"
+                    f" pipx install --force '.[{extra}]' (or pip install '.[{extra}]')"
+                )
+            elif module in ON_SOME_PLATFORMS:
+                complain(
+                    f"this command needs {module}, which has no build for this system or is not installed"
+                )
+            else:
                 raise
-            complain(f"this command needs {error.name}; in edgesig's folder, run: pip install '.[{extra}]'")
         except (KeyboardInterrupt, click.Abort):
             complain("interrupted")
         ctx.exit(FAULT)
