@@ -69,7 +69,7 @@ def parse_csv(text: str) -> Ink:
     _check_headings(table)
     rows = list(islice(table.rows, MAX_SAMPLES + 1))
     units = table.units
-    if rows and (below := _units_row(rows[0][1])):
+    if rows and (below := _units_row(rows[0][1])) is not None:
         units, rows = units | below, rows[1:]
     check_sample_count(len(rows))
     lines = [line for line, _ in rows]
@@ -107,10 +107,12 @@ def _check_headings(table: Table) -> None:
                 raise FormatError(f"the column '{heading}' is unknown; if it is '{name}', name it so")
 
 
-def _units_row(cells: Cells) -> dict[str, str]:
+def _units_row(cells: Cells) -> dict[str, str] | None:
     """Some people put the units in a row of their own, under the header."""
     units = {name: re.sub(r"[\s()\[\]-]", "", cell).lower() for name, cell in cells.items()}
-    return {name: unit for name, unit in units.items() if unit} if units["x"] in _LENGTHS else {}
+    if units["x"] not in _LENGTHS and cells["x"] != "-":
+        return None
+    return {name: unit for name, unit in units.items() if unit}
 
 
 def _unit(name: str, unit: str | None) -> float:

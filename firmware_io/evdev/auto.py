@@ -24,7 +24,7 @@ class WhicheverWrites:
     def __init__(self, pens: list[EvdevPen], panels: list[EvdevPen]) -> None:
         self._pens, self._panels = pens, panels
         self.name = " or ".join(node.name for node in pens + panels)
-        self.channels = frozenset.intersection(*(node.channels for node in pens + panels))
+        self.channels = _shared_channels(pens + panels)
         self._writer: EvdevPen | None = None
         self._last: Sample | None = None
         self._inked_at = -math.inf
@@ -85,6 +85,7 @@ class WhicheverWrites:
             self._poll.unregister(panel.fileno())
             panel.close()
         self._panels = []
+        self.channels = _shared_channels(self._pens)
         return passed
 
     def _lift(self) -> list[Sample | Notice]:
@@ -99,6 +100,10 @@ def open_pen(spec: PenSpec) -> Pen:
         raise errors[0]
     panels, _ = _open_all(spec, stand_ins, grab=False)  # the screen must go on working
     return WhicheverWrites(pens, panels) if len(pens + panels) > 1 else pens[0]
+
+
+def _shared_channels(nodes: list[EvdevPen]) -> frozenset[str]:
+    return frozenset.intersection(*(node.channels for node in nodes))
 
 
 def _open_all(spec: PenSpec, nodes: list[Found], grab: bool) -> tuple[list[EvdevPen], list[PenError]]:

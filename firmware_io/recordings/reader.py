@@ -21,6 +21,7 @@ OPTIONS_LINE = re.compile(r"^[ \t]*#[ \t]*edgesig:(.*)", re.MULTILINE | re.IGNOR
 
 
 def is_recording(text: str) -> bool:
+    text = text.replace("\r", "\n")
     return bool(EVEMU_LINE.search(text) or LIBINPUT_LINE.search(text))
 
 

@@ -52,6 +52,7 @@ AS_SAVED = {
     "repeated header": table(HEADER, [*ROWS[:5], HEADER, *ROWS[5:]]),
     "TRUE": CLEAN.replace(",1,", ",TRUE,"),
     "milliseconds, named": table("t (ms),x [mm],y [mm],down,pressure", scaled(0, 1000)),
+    "units row of dashes": table(HEADER, ["-,-,-,-,-", *ROWS]),
     "units row": table(HEADER, ["ms,mm,mm,-,0-1", *scaled(0, 1000)]),
 }
 

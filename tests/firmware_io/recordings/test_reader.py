@@ -30,7 +30,7 @@ def read(tmp_path):
 )
 def test_both_formats_however_saved(read, text, saved):
     samples = read(saved(text))
-    assert is_recording(text)
+    assert is_recording(saved(text))
     assert strokes(samples) == [[10, 10.5, 11]]
     assert samples[3][:5] == pytest.approx((0.015, 11, 20, True, 512 / 1023))
 
