@@ -58,12 +58,12 @@ class Study:
     def early(self, name):
         """The share of accepted owners let in at a lift, and false accepts with and without those tests."""
         trials = self.trials[MAIN, name]
-        kinds, readings = trials.probes["kind"], trials.readings
-        lifted = readings.copy()
+        kinds, checks = trials.probes["kind"], trials.checks
+        lifted = checks.copy()
         lifted["at_lift"] = True  # a file may end with the pen down, but a person lifts it
         lifts, ends = (
-            np.greater_equal(*self.by_fold(replace(trials, readings=tests)))
-            for tests in (lifted, readings[~readings["at_lift"]])
+            np.greater_equal(*self.by_fold(replace(trials, checks=tests)))
+            for tests in (lifted, checks[~checks["at_lift"]])
         )
         either = lifts | ends
         share = 100 * lifts[kinds == GENUINE].sum() / either[kinds == GENUINE].sum()

@@ -4,8 +4,8 @@ import numpy as np
 
 from edgesig.ink.alterations import at_rate, on_grid, scaled, turned
 from edgesig.ink.limits import MIN_POINTS
-from edgesig.ink.resampling import signature_points
 from edgesig.ink.samples import DOWN, Ink
+from edgesig.ink.trace import signature_points
 from edgesig.matching.replay import is_copy, speed_profile
 
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from edgesig.matching.features.framing import moments
+from edgesig.matching.framing import moments
 from edgesig.matching.mixture import ITERATIONS, fit_mixture
 from edgesig.training.evaluation.rates import eer
 from edgesig.training.selection.classes import frames_of

@@ -12,12 +12,13 @@ import numpy as np
 
 from edgesig.formats.recipes import shipped_recipe
 from edgesig.ink.limits import MIN_POINTS
-from edgesig.ink.resampling import signature_points
+from edgesig.ink.trace import signature_points
+from edgesig.matching.building import start_template
 from edgesig.matching.calibration import usual
 from edgesig.matching.comparison import summarise
-from edgesig.matching.enrolment import EnrolmentError, start_template, usable_references
+from edgesig.matching.enrolment import EnrolmentError, usable_references
 from edgesig.matching.features.local_features import SHARMA_LOCAL
-from edgesig.matching.histogram import chi_squared, histogram
+from edgesig.matching.measures.histogram import chi_squared, histogram
 from edgesig.matching.mixture import fit_mixture
 from edgesig.matching.recipe import Recipe
 from edgesig.matching.template import pack_mixture, unpack_mixture
@@ -101,9 +102,9 @@ def score_episode(recipes, episode):
         if first.air not in points:
             points[first.air] = [signature_points(ink, first.air) for _, ink in episode.probes]
         scorable = np.array([each is not None and len(each) >= MIN_POINTS for each in points[first.air]])
-        gallery, own = start_template(first, references)
+        enrolled, own = start_template(first, references)
         probes = [each for each, kept in zip(points[first.air], scorable, strict=True) if kept]
-        frames = [gallery.framing.frames(each) for each in (*own, *probes)]
+        frames = [enrolled.framing.frames(each) for each in (*own, *probes)]
         for _, same_mixture in groupby(same_frames, _mixture_settings):
             first = (same_mixture := list(same_mixture))[0]
             fitted = fit_mixture(np.concatenate(frames[:count]), first.components, first.variance_floor)

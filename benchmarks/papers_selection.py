@@ -111,14 +111,14 @@ def tables(signers):
     local_errors = errors_of(classifier, sample, "Local subsets")
     refitted = errors_of(classifier, sample[:REFITTED_SUBSETS], "Refitted subsets", refit=True)
 
-    def readings(study, tried, other):
+    def checks(study, tried, other):
         """With our normalisation, then with the literal one."""
         return [
             _correlation(study.values(criteria["users"], tried), other(criteria))
             for criteria in (study.ours, study.literal)
         ]
 
-    between_classes = readings(
+    between_classes = checks(
         overall, subsets, lambda criteria: overall.values(criteria["forgeries"], subsets)
     )
     return {
@@ -129,7 +129,7 @@ def tables(signers):
             [
                 "EER, global features",
                 f"{len(subsets):,}",
-                *readings(overall, subsets, lambda _: global_errors),
+                *checks(overall, subsets, lambda _: global_errors),
                 "−0.64",
             ],
             ["J′ against forgeries, global features", f"{len(subsets):,}", *between_classes, "0.78"],
@@ -139,7 +139,7 @@ def tables(signers):
                 *overall.classes_on_published(),
                 "0.78",
             ],
-            ["EER, local features", len(sample), *readings(local, sample, lambda _: local_errors), "−0.79"],
+            ["EER, local features", len(sample), *checks(local, sample, lambda _: local_errors), "−0.79"],
         ],
         "marginals": [
             ["Subsets", "Mean EER, marginals", "Mean EER, refitted", "Correlation"],

@@ -7,8 +7,8 @@ from dtaidistance import dtw_ndim
 
 from edgesig.formats.recipes import shipped_recipe
 from edgesig.formats.signatures import read_signature
-from edgesig.ink.resampling import signature_points
 from edgesig.ink.samples import Ink
+from edgesig.ink.trace import signature_points
 from edgesig.matching.enrolment import build_template
 from edgesig.matching.matcher import Matcher
 from edgesig.training.timing import time_attempt
@@ -30,8 +30,8 @@ def lasting(inks, seconds):
 
 def dtaidistance_seconds(matcher, ink):
     """Its features are ready beforehand, and it computes no other measure."""
-    frames = matcher.gallery.framing.frames(signature_points(ink))
-    probe, *references = (np.ascontiguousarray(each, float) for each in [frames, *matcher.gallery.frames])
+    frames = matcher.enrolled.framing.frames(signature_points(ink))
+    probe, *references = (np.ascontiguousarray(each, float) for each in [frames, *matcher.enrolled.frames])
     began = time.process_time()
     for reference in references:
         dtw_ndim.distance_fast(probe, reference)

@@ -14,7 +14,7 @@ from edgesig.formats.recipes import shipped_recipe
 from edgesig.matching.recipe import METHODS, PRESSURE
 from edgesig.training.calibration.site_calibration import plan
 from edgesig.training.calibration.site_thresholds import fit_site
-from edgesig.training.corpus import Signer, load_corpus
+from edgesig.training.corpus import Writer, load_corpus
 from edgesig.training.evaluation.protocol import GENUINE, SKILLED, Protocol
 from edgesig.training.evaluation.trials import run_trials
 
@@ -24,7 +24,7 @@ STRANGERS = 10
 
 def trials_of(recipe, signers):
     """Of the whole corpus, and of the enrolment folder that its first five signatures make."""
-    enrolled, protocol = plan([Signer(signer.name, signer.genuine[:5], ()) for signer in signers])
+    enrolled, protocol = plan([Writer(signer.name, signer.genuine[:5], ()) for signer in signers])
     return (
         run_trials(recipe, signers, Protocol(strangers=STRANGERS)),
         run_trials(recipe, enrolled, replace(protocol, strangers=STRANGERS)),

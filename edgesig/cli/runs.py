@@ -13,7 +13,7 @@ from edgesig.matching.calibration import SECURITY_LEVELS
 from edgesig.matching.recipe import METHODS, Recipe
 
 if TYPE_CHECKING:
-    from edgesig.training.corpus import Signer
+    from edgesig.training.corpus import Writer
     from edgesig.training.evaluation.summary import Evaluation
 
 Command = TypeVar("Command", bound=Callable[..., Any])
@@ -55,7 +55,7 @@ def check_outputs(*paths: Path | None) -> None:
 
 @contextmanager
 def long_run(
-    recipe: Recipe, signers: "Sequence[Signer]", settings: object, cluster: str | None
+    recipe: Recipe, signers: "Sequence[Writer]", settings: object, cluster: str | None
 ) -> Iterator[None]:
     """Resumes an interrupted run of the same code, signatures, recipe and `settings`."""
     import hashlib

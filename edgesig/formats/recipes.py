@@ -1,9 +1,10 @@
-"""Recipe files. A recipe's encoder lies beside it, under the same name with `.onnx`."""
+"""Recipe files. A recipe's network lies beside it, under the same name with `.onnx`."""
 
 from importlib.resources import files
 from pathlib import Path
 
 from edgesig.formats.reading import naming, read_limited
+from edgesig.matching.measures.table import measures_of
 from edgesig.matching.recipe import Recipe, RecipeError
 from edgesig.private import write_private
 
@@ -17,11 +18,10 @@ def _read(path: Path) -> bytes:
 
 
 def read_recipe(path: Path) -> Recipe:
-    content = _read(path)
+    content, beside = _read(path), path.with_suffix(".onnx")
     try:
-        recipe = Recipe.from_json(content)
-        if "encoder" in recipe.measures:
-            return Recipe.from_json(content, _read(path.with_suffix(".onnx")))
+        recipe = Recipe.from_json(content, _read(beside) if b'"neural"' in content else None)
+        measures_of(recipe)
     except RecipeError as error:
         raise RecipeError(f"{path}: {error}") from error
     return recipe
@@ -32,8 +32,8 @@ def shipped_recipe(method: str = DEFAULT_METHOD) -> Recipe:
 
 
 def write_recipe(recipe: Recipe, path: Path) -> None:
-    if recipe.encoder is not None:
-        write_private(path.with_suffix(".onnx"), recipe.encoder)
+    if recipe.network is not None:
+        write_private(path.with_suffix(".onnx"), recipe.network)
     write_private(path, recipe.to_json().encode())
 
 

@@ -5,19 +5,27 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from enum import StrEnum
 
+import numpy as np
+
 from edgesig.errors import EdgesigError
-from edgesig.ink.limits import MAX_SECONDS, MIN_EXTENT_MM, MIN_POINTS
-from edgesig.ink.resampling import Resampler, extent
-from edgesig.ink.samples import Ink
-from edgesig.ink.strokes import Strokes, checked_rows
+from edgesig.ink.limits import MAX_PAUSE_SECONDS, MAX_POINTS, MAX_SECONDS, MIN_POINTS, QUIET_SECONDS
+from edgesig.ink.points import pauses
+from edgesig.ink.samples import DOWN, Ink, T
+from edgesig.ink.trace import Trace, Writing, writing_of
 from edgesig.matching.calibration import Evidence, door_score
 from edgesig.matching.comparison import Comparison
 from edgesig.matching.matcher import Matcher
 from edgesig.matching.replay import speed_profile
+from edgesig.matching.signature import Signature
 
 # As shares of the shortest reference's ink time:
 SLIP_SHARE = 0.35  # less is not scored
 MATCH_SHARE = 0.8  # less never matches
+HOPELESS_SHARE = 3.0  # of the longest's; past it, only the end is tested
+
+# In ink that was handed over whole, a lift counts only if no more than a flourish follows it.
+FLOURISH_SHARE = 0.2
+FLOURISH_STROKES = 2
 
 
 class State(StrEnum):
@@ -34,7 +42,7 @@ class Verdict:
 
 
 @dataclass(frozen=True)
-class Reading:
+class Check:
     """One test of the ink so far."""
 
     evidence: Evidence
@@ -43,110 +51,152 @@ class Reading:
 
 
 class Attempt:
-    """Does no I/O and reads no clock. With `early`, the first lift that scores well enough is a match.
+    """Does no I/O and reads no clock.
 
-    Without it the verdict is the same, but waits for the signature's end.
+    A `live` attempt ends when the pen stays away, and matches at the first lift that scores well enough.
+    Any other judges all the ink that it was fed, at `finish`.
     """
 
     def __init__(
-        self, matcher: Matcher, early: bool = True, observe: Callable[[Reading], None] | None = None
+        self, matcher: Matcher, live: bool = True, observe: Callable[[Check], None] | None = None
     ) -> None:
         self.verdict: Verdict | None = None
         self.scorable = False  # once true, the attempt is no longer free
-        self._matcher, self._early, self._observe = matcher, early, observe
-        self._strokes = Strokes(matcher.recipe.air)
-        self._resampler = Resampler()
-        self._comparison = Comparison(matcher.gallery)
+        self._matcher, self._live, self._observe = matcher, live, observe
+        self._trace = Trace(matcher.recipe.air, matcher.patience)
+        self._comparison = Comparison(matcher.standard(0).references)
         self._best = -math.inf
-        self._tested: tuple[int, Evidence] = (0, {})
+        self._judged = Writing()  # the ink of the verdict, which more may follow
+        self._evidence: Evidence = {}
 
     @property
     def started(self) -> bool:
-        return self._strokes.began is not None
+        return self._trace.began is not None
+
+    @property
+    def ended(self) -> bool:
+        """Whether the signature is over. After an early match it may go on."""
+        return self._trace.ended
 
     @property
     def deadline(self) -> float | None:
-        return None if self.verdict else self._strokes.deadline
+        return None if self.ended else self._trace.deadline
+
+    @property
+    def may_match(self) -> bool:
+        """Whether there is so much ink that the next lift will be tested."""
+        return not self._too_short(self._trace.writing)
 
     def feed(self, ink: Ink) -> None:
-        if self.verdict:
+        if not self._live:
+            self._trace.add(ink)
             return
-        for row in checked_rows(ink):
-            if self._strokes.add(row):
-                self._lift()
-            elif self._strokes.ended:
-                self.finish()
-            if self.verdict:
-                return
-        self._collect()
-        self._comparison.catch_up(self._resampler.points)
+        for _ in self._trace.follow(ink):
+            self._lift()
+        if self.ended:
+            self.finish()
+        elif not self.verdict and self._trace.down:
+            writing = self._note_progress()
+            if len(writing.points) < HOPELESS_SHARE * self._matcher.longest:
+                self._comparison_for(writing).catch_up(self._matcher.points_of(writing))
 
     def advance(self, now: float) -> None:
         """Nothing more was written up to `now`."""
         if self.deadline is not None and now >= self.deadline:
-            self._strokes.ended = True
             self.finish()
 
     def finish(self) -> None:
+        self._trace.ended = True
         if self.verdict:
             return
-        self._strokes.finish()
-        self._collect()
-        if self.scorable and not self._strokes.overran:
-            self._test(at_lift=False)
-        if self._best >= self._matcher.threshold:
-            self.verdict = Verdict(State.MATCH, self._best)
-        elif self._strokes.overran:
-            self.verdict = Verdict(State.RETRY, reason=f"the signature lasted over {MAX_SECONDS:g} seconds")
-        elif self.scorable:
-            self.verdict = Verdict(State.NO_MATCH, self._best)
-        else:
-            self.verdict = Verdict(State.RETRY, reason=self._why_unscorable())
+        writing = self._note_progress()
+        if reason := self._why_not_judged(writing):
+            self.verdict = Verdict(State.RETRY, reason=reason)
+            return
+        if not self._live:
+            for earlier in self._before_flourish(writing):
+                self._test(earlier, at_lift=True)
+        self._test(writing, at_lift=False)
+        self.verdict = Verdict(
+            State.MATCH if self._best >= self._matcher.threshold else State.NO_MATCH, self._best
+        )
+
+    def ink(self) -> Ink:
+        """All that was written, with times from first contact."""
+        return self._trace.ink()
 
     def profile(self) -> bytes:
-        return speed_profile(self._resampler.points)
+        return speed_profile(self._judged.points)
 
-    def _collect(self) -> None:
-        self._resampler.extend(self._strokes.take())
-        points = self._resampler.points
-        if not self.scorable and len(points) >= max(MIN_POINTS, SLIP_SHARE * self._matcher.shortest):
-            self.scorable = extent(points) >= MIN_EXTENT_MM
+    def _note_progress(self) -> Writing:
+        writing = self._trace.writing
+        self.scorable |= len(writing.points) >= max(MIN_POINTS, SLIP_SHARE * self._matcher.shortest)
+        return writing
 
-    @property
-    def _too_short(self) -> bool:
-        return len(self._resampler.points) < MATCH_SHARE * self._matcher.shortest
+    def _too_short(self, writing: Writing) -> bool:
+        return len(writing.points) < max(MIN_POINTS, MATCH_SHARE * self._matcher.shortest)
 
     def _lift(self) -> None:
-        self._collect()
-        if self.scorable and not self._too_short:
-            self._test(at_lift=True)
-            if self._early and self._best >= self._matcher.threshold:
+        if self.verdict:
+            return
+        writing = self._note_progress()
+        if not self._too_short(writing) and len(writing.points) < HOPELESS_SHARE * self._matcher.longest:
+            self._test(writing, at_lift=True)
+            if self._best >= self._matcher.threshold:
                 self.verdict = Verdict(State.MATCH, self._best)
 
-    def _test(self, at_lift: bool) -> None:
-        points = self._resampler.points
-        if self._tested[0] != len(points):
-            self._tested = len(points), self._matcher.evidence(self._comparison, points)
-        reading = Reading(self._tested[1], at_lift, self._too_short)
-        score = self._matcher.calibration.score(reading.evidence)
-        if not all(map(math.isfinite, [score, *reading.evidence.values()])):
-            raise EdgesigError("the score is not a finite number; check the bundle")
-        self._best = max(self._best, float(door_score(score, at_lift, reading.too_short)))
-        if self._observe:
-            self._observe(reading)
+    def _before_flourish(self, whole: Writing) -> list[Writing]:
+        rows, found = self._trace.rows, []
+        down = rows[:, DOWN] > 0
+        lifts = np.flatnonzero(down[:-1] & ~down[1:]) + 1
+        lifts = lifts[rows[lifts, T] < whole.start + whole.points[-1, T]]
+        for lift in lifts[::-1][:FLOURISH_STROKES]:
+            written = int(np.searchsorted(whole.points[:, T], rows[lift, T] - whole.start))
+            if written < len(whole.points) / (1 + FLOURISH_SHARE):
+                break
+            if pauses(whole.points[written - 1 :]).max() > QUIET_SECONDS:
+                break
+            if not self._too_short(writing := writing_of(rows[: lift + 1], self._matcher.recipe.air)):
+                found.insert(0, writing)
+        return found
 
-    def _why_unscorable(self) -> str:
-        points = self._resampler.points
+    def _comparison_for(self, writing: Writing) -> Comparison:
+        references = self._matcher.standard(writing.period).references
+        if references is not self._comparison.references:
+            self._comparison = Comparison(references)
+        return self._comparison
+
+    def _test(self, writing: Writing, at_lift: bool) -> None:
+        if not np.array_equal(writing.points, self._judged.points):
+            comparison = self._comparison_for(writing)
+            signature = Signature(self._matcher.points_of(writing), comparison.references.framing)
+            self._evidence = comparison.distances(signature) | self._matcher.standard(writing.period).evidence
+            self._judged = writing
+        check = Check(self._evidence, at_lift, self._too_short(writing))
+        score = self._matcher.calibration.score(check.evidence)
+        if not all(map(math.isfinite, [score, *check.evidence.values()])):
+            raise EdgesigError("the score is not a finite number; check the bundle")
+        self._best = max(self._best, float(door_score(score, at_lift, check.too_short)))
+        if self._observe:
+            self._observe(check)
+
+    def _why_not_judged(self, writing: Writing) -> str | None:
         if not self.started:
             return "there is no ink"
-        if not len(points) or extent(points) < MIN_EXTENT_MM:
+        if self._trace.overran or len(writing.points) >= MAX_POINTS:
+            return f"the signature lasted over {MAX_SECONDS:g} seconds"
+        if not len(writing.points):
             return "only a dot was written"
-        return "the ink is too short to be a signature"
+        if not self.scorable or len(writing.points) < MIN_POINTS:
+            return "the ink is too short to be a signature"
+        if pauses(writing.points).max() > MAX_PAUSE_SECONDS:
+            return f"the ink has a pause of over {MAX_PAUSE_SECONDS:g} seconds; sign in one go"
+        return None
 
 
-def judge(matcher: Matcher, ink: Ink, observe: Callable[[Reading], None] | None = None) -> Verdict:
-    """The door's verdict on a whole signature, with a score that does not depend on the threshold."""
-    attempt = Attempt(matcher, early=False, observe=observe)
+def judge(matcher: Matcher, ink: Ink, observe: Callable[[Check], None] | None = None) -> Verdict:
+    """The verdict on all of this ink, with a score that does not depend on the threshold."""
+    attempt = Attempt(matcher, live=False, observe=observe)
     attempt.feed(ink)
     attempt.finish()
     assert attempt.verdict is not None

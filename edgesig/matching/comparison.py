@@ -2,104 +2,97 @@
 
 import numpy as np
 
-from edgesig.ink.limits import MAX_POINTS
-from edgesig.ink.samples import PRESSURE, Array
-from edgesig.matching.dtw import Warp, cosine, manhattan
-from edgesig.matching.features.framing import FrameStream
-from edgesig.matching.histogram import chi_squared, histogram
-from edgesig.matching.recipe import MIXTURE_MEASURES, NO_PRESSURE
+from edgesig.ink.points import positions, with_positions
+from edgesig.ink.samples import Array
+from edgesig.matching.dtw import Warp
+from edgesig.matching.measures.measure import Probe
+from edgesig.matching.measures.table import measures_of
 from edgesig.matching.references import References
+from edgesig.matching.signature import Signature
 
-# Pose removes the level of pressure, so it is evidence of its own: bounded, as a new pen changes it too.
-MAX_PRESSURE_LEVEL = 0.2
-
-
-class _FrameMeasures:
-    """The measures that read frames. Each gives a distance per reference, or one for them all."""
-
-    def __init__(self, gallery: References) -> None:
-        self._gallery = gallery
-        self._wanted = wanted = set(gallery.recipe.measures)
-        self._count = 0
-        self._log_density = self._world_log_density = 0.0
-        if "dtw" in wanted:
-            self._warp = Warp(gallery.tracks, manhattan(gallery.tracks, gallery.feature_weights))
-        if "encoder" in wanted:
-            self._encoder = gallery.new_encoder()
-            self._encoded_warp = Warp(gallery.encoded_tracks, cosine(gallery.encoded_tracks))
-        if "histogram" in wanted:
-            self._posteriors = np.empty((MAX_POINTS, len(gallery.mixture.weights)), dtype=np.float32)
-
-    def push(self, frames: Array) -> None:
-        wanted, start = self._wanted, self._count
-        self._count += len(frames)
-        if "dtw" in wanted:
-            self._warp.push(frames)
-        if "encoder" in wanted:
-            self._encoded_warp.push(self._encoder.push(frames))
-        if wanted & MIXTURE_MEASURES:
-            log_densities, posteriors = self._gallery.mixture.explain(frames)
-            self._log_density += log_densities.sum()
-            if "histogram" in wanted:
-                self._posteriors[start : self._count] = posteriors
-        if "world" in wanted:
-            self._world_log_density += self._gallery.world.mixture.explain(frames)[0].sum()
-
-    def distances(self) -> dict[str, Array]:
-        wanted, recipe, found = self._wanted, self._gallery.recipe, {}
-        if "dtw" in wanted:
-            found["dtw"] = self._warp.distances()
-        if "encoder" in wanted:
-            found["encoder"] = self._encoded_warp.distances()
-        if "histogram" in wanted:
-            counts = histogram(self._posteriors[: self._count], recipe.segments, recipe.overlap)
-            found["histogram"] = chi_squared(counts, self._gallery.histograms)
-        if "likelihood" in wanted:
-            found["likelihood"] = np.array([-self._log_density / self._count])
-        if "world" in wanted:
-            found["world"] = np.array([(self._world_log_density - self._log_density) / self._count])
-        return found
+UNSETTLED_FRAMES = 5  # the next sample still bends the curve through the last ones
+MIN_SETTLED_FRAMES = 30
+FREE_TURN, FULL_TURN = (
+    0.12,
+    0.2,
+)  # radians; below the first it is mostly noise, from the second it is all undone
+MAX_TURN = 0.7
+MIN_LIKENESS = 0.8  # ink of another shape has no turn to speak of
 
 
 class Comparison:
-    """Both methods take all the points so far. A recipe that cannot stream does its work in `distances`."""
+    """Takes all the points so far at each call, and resumes from the frames that have not changed."""
 
-    def __init__(self, gallery: References) -> None:
-        self._gallery = gallery
-        self._stream = FrameStream(gallery.framing)
-        self._measures = _FrameMeasures(gallery)
-        self._seen = 0
+    def __init__(self, references: References) -> None:
+        self.references = references
+        self._restart()
 
     def catch_up(self, points: Array) -> None:
-        if self._gallery.recipe.streams and len(points) > self._seen:
-            self._measures.push(self._stream.push(points[self._seen :]))
-            self._seen = len(points)
+        if self.references.recipe.streams and len(points) >= MIN_SETTLED_FRAMES + UNSETTLED_FRAMES:
+            frames = self.references.framing.frames(points)
+            self._push(frames[: max(len(frames) - UNSETTLED_FRAMES, len(self._pushed))])
 
-    def distances(self, points: Array) -> dict[str, Array]:
-        gallery, template = self._gallery, self._gallery.template
-        self.catch_up(points)
-        if not gallery.recipe.streams:
-            self._measures = _FrameMeasures(gallery)
-            self._measures.push(gallery.framing.frames(points))
-        found = self._measures.distances()
-        if "pressure_level" in gallery.recipe.measures:
-            found["pressure_level"] = np.zeros(1)
-            if gallery.variant != NO_PRESSURE:
-                gap = abs(pressure_level(points) - template["pressure_levels"].mean())
-                found["pressure_level"] = np.array([min(gap, MAX_PRESSURE_LEVEL)])
-        return found
+    def probe(self, signature: Signature) -> Probe:
+        self._push(signature.frames)
+        return Probe(signature, self.references, self._warp)
+
+    def upright(self, signature: Signature) -> tuple["Comparison", Probe]:
+        """Ink that was written at an angle is turned back, and compared afresh."""
+        probe = self.probe(signature)
+        if self._warp and self.references.recipe.normalisation == "scale-free" and (turn := _turn(probe)):
+            points = with_positions(signature.points, positions(signature.points) * np.exp(1j * turn))
+            afresh = Comparison(self.references)
+            return afresh, afresh.probe(Signature(points, signature.framing))
+        return self, probe
+
+    def distances(self, signature: Signature) -> dict[str, float]:
+        comparison, probe = self.upright(signature)
+        scheme, nearest = self.references.recipe.scheme, len(self.references.enrolled)
+        return {
+            name: summarise(np.sort(measure.value(probe))[:nearest], scheme)
+            for name, measure in comparison._measures.items()
+        }
+
+    def _restart(self) -> None:
+        references = self.references
+        self._measures = {name: kind(references) for name, kind in measures_of(references.recipe).items()}
+        self._warp = Warp(references.tracks) if any(m.needs_warp for m in self._measures.values()) else None
+        self._pushed = np.empty((0, len(references.features)), dtype=np.float32)
+
+    def _push(self, frames: Array) -> None:
+        done = len(self._pushed)
+        if done and not (len(frames) >= done and np.abs(frames[:done] - self._pushed).max() < 1e-4):
+            self._restart()
+        if len(new := frames[len(self._pushed) :]):
+            for listener in (self._warp, *self._measures.values()):
+                if listener:
+                    listener.push(new)
+        self._pushed = frames
 
 
-def pressure_level(points: Array) -> float:
-    return float(np.log(max(points[:, PRESSURE].mean(), 0) + 0.001))
+def _turn(probe: Probe) -> float:
+    likeness = probe.alignment.likeness()
+    overall = complex(likeness.sum()) / len(likeness)
+    turn = float(np.angle(overall))
+    if abs(overall) < MIN_LIKENESS or abs(turn) > MAX_TURN:
+        return 0.0
+    return turn * min(max((abs(turn) - FREE_TURN) / (FULL_TURN - FREE_TURN), 0), 1)
+
+
+def usual_distances(references: References, signatures: list[Signature]) -> dict[str, float]:
+    """The mean of each measure among the references themselves, each against the rest."""
+    found = [Comparison(references.without(own)).distances(each) for own, each in enumerate(signatures)]
+    return {name: sum(each[name] for each in found) / len(found) for name in found[0]}
 
 
 def summarise(distances: Array, scheme: str) -> float:
     """One distance from those to each reference. `blend` lies halfway between the mean and the minimum."""
     values = distances.tolist()
     mean = sum(values) / len(values)
-    return float(
-        {"blend": (mean + min(values)) / 2, "mean": mean, "minimum": min(values), "maximum": max(values)}[
-            scheme
-        ]
-    )
+    schemes = {
+        "blend": (mean + min(values)) / 2,
+        "mean": mean,
+        "minimum": min(values),
+        "maximum": max(values),
+    }
+    return float(schemes[scheme])

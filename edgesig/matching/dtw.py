@@ -1,83 +1,105 @@
 """Dynamic time warping against several references at once, a row for each frame that arrives."""
 
-from collections.abc import Callable, Sequence
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
+from edgesig.ink.limits import MAX_POINTS
 from edgesig.ink.samples import Array
+from edgesig.matching import kernel
 
-BLOCK_VALUES = 200_000  # keeps the costs' scratch array in the processor's cache
+LANES = 4  # the kernel takes this many features at a time
+STEP_BYTES = 2**20  # the steps of an ordinary signature fit; a longer one's are worked out again in blocks
+MIN_BLOCK = 2 * math.isqrt(MAX_POINTS)  # frames; where steps and checkpoints together take least memory
 
 
 class Tracks:
-    """References side by side. Their padding lies past their ends, so it never counts."""
+    """Weighted references, laid out for the kernel. Padding lies past their ends, so it never counts."""
 
-    def __init__(self, references: Sequence[Array]) -> None:
-        self.lengths = np.array([len(frames) for frames in references])
-        self.shape = (len(references), int(self.lengths.max()))
-        padded = np.zeros((references[0].shape[1], *self.shape), dtype=np.float32)
+    def __init__(self, references: Sequence[Array], weights: Array) -> None:
+        self.lengths = np.array([len(frames) for frames in references], dtype=np.int32)
+        if not self.lengths.min():
+            raise ValueError("a reference has no frames")
+        self.weights = 2 * weights.astype(np.float32)
+        shape = (-(-len(weights) // LANES) * LANES, self.lengths.max(), len(references))
+        columns = np.zeros(shape, dtype=np.float32)
         for index, frames in enumerate(references):
-            padded[:, index, : len(frames)] = frames.T
-        self.columns = padded.reshape(len(padded), -1)  # (features, references * length)
+            columns[: len(weights), : len(frames), index] = (frames * self.weights).T
+        self.columns = columns.reshape(len(columns), -1)
+        self.halves = self.columns.sum(axis=0) / 2
 
 
-Cost = Callable[[Array], Array]  # (frames, features) to (frames, references * length)
+class Paths(NamedTuple):
+    """(references, frames): the first and the last frame of each reference that a frame is matched with."""
 
+    firsts: Array
+    lasts: Array
 
-def manhattan(tracks: Tracks, weights: Array) -> Cost:
-    weights = weights.astype(np.float32)
-    reference_sums = weights @ tracks.columns
-
-    def cost(frames: Array) -> Array:
-        # |a - b| = 2 max(a, b) - a - b takes one pass over the large array instead of two.
-        costs: Array = (2 * weights) @ np.maximum(frames[:, :, None], tracks.columns)
-        costs -= reference_sums
-        costs -= (frames @ weights)[:, None]
-        return costs
-
-    return cost
-
-
-def cosine(tracks: Tracks) -> Cost:
-    """For frames of unit length."""
-    return lambda frames: 1 - frames @ tracks.columns
-
-
-def next_row(row: Array, costs_before: Array, costs_through: Array, scratch: Array) -> None:
-    """Advances `row`, (references, 1 + length), by one frame, given that frame's cumulative costs.
-
-    A path enters the new row from above or diagonally and then runs along it: a min-plus scan.
-    """
-    np.minimum(row[:, 1:], row[:, :-1], out=scratch)
-    scratch -= costs_before
-    np.fmin.accumulate(scratch, axis=1, out=scratch)
-    np.add(scratch, costs_through, out=row[:, 1:])
-    row[:, 0] = np.inf
-
-
-def first_row(shape: tuple[int, int]) -> Array:
-    row = np.full((shape[0], 1 + shape[1]), np.inf, dtype=np.float32)
-    row[:, 0] = 0
-    return row
+    def onto_references(self, values: Array) -> Array:
+        """Takes a row for each frame; gives one for each frame of each reference, laid end to end."""
+        lengths = self.lasts[:, -1].astype(np.intp) + 1
+        means = np.zeros((lengths.sum(), values.shape[1]))
+        if len(values) != self.firsts.shape[1]:
+            raise ValueError("the values are not those of the warped frames")
+        kernel.average(np.ascontiguousarray(values, float), *self, np.cumsum(lengths) - lengths, means)
+        return means
 
 
 class Warp:
-    def __init__(self, tracks: Tracks, cost: Cost) -> None:
+    """The cost of a cell is the weighted Manhattan distance between its two frames."""
+
+    def __init__(self, tracks: Tracks) -> None:
         self._tracks = tracks
-        self._cost = cost
-        self._row = first_row(tracks.shape)
-        self._scratch = np.empty(tracks.shape, dtype=np.float32)
+        features, width = tracks.columns.shape
+        self._frames = np.empty((MAX_POINTS, features), dtype=np.float32)
+        self.count = 0  # of frames so far
+        self._row = np.full(len(tracks.lengths) + width, np.inf, dtype=np.float32)
+        self._row[: len(tracks.lengths)] = 0
+        self._scratch = np.empty((2, width), dtype=np.float32)
+        self._block = max(STEP_BYTES // width, MIN_BLOCK)
+        self._steps = np.empty((min(self._block, MAX_POINTS), width), dtype=np.uint8)
+        self._checkpoints: list[Array] = []  # the row before each block
 
     def push(self, frames: Array) -> None:
-        block = max(BLOCK_VALUES // self._tracks.columns.size, 1)
-        for start in range(0, len(frames), block):
-            costs = self._cost(frames[start : start + block]).reshape(-1, *self._tracks.shape)
-            through = np.cumsum(costs, axis=2)
-            for before_row, through_row in zip(through - costs, through, strict=True):
-                next_row(self._row, before_row, through_row, self._scratch)
+        end, weights = self.count + len(frames), self._tracks.weights
+        self._frames[self.count : end, : len(weights)] = frames * weights
+        self._frames[self.count : end, len(weights) :] = 0
+        while self.count < end:
+            block, done = divmod(self.count, self._block)
+            if not done:
+                self._checkpoints.append(self._row.copy())
+            stop = min(end, (block + 1) * self._block)
+            self._advance(self._row, self.count, stop, self._steps[done:])
+            self.count = stop
 
-    def distances(self) -> Array:
-        """The cheapest path's cost to each reference's end, per frame of that reference."""
+    def costs(self) -> Array:
+        """Of the cheapest path to each reference's end."""
         lengths = self._tracks.lengths
-        distances: Array = self._row[np.arange(len(lengths)), lengths] / lengths
-        return distances
+        costs: Array = self._row[lengths * len(lengths) + np.arange(len(lengths))]
+        return costs
+
+    def paths(self) -> Paths:
+        places = self._tracks.lengths - 1
+        paths = Paths(*np.empty((2, len(places), self.count), dtype=np.int32))
+        steps = self._steps
+        for block, checkpoint in reversed(list(enumerate(self._checkpoints))):
+            start, stop = block * self._block, min((block + 1) * self._block, self.count)
+            if stop < self.count:
+                steps = np.empty_like(steps) if steps is self._steps else steps
+                self._advance(checkpoint.copy(), start, stop, steps)
+            kernel.trace(steps[: stop - start], start, places, *paths)
+        return paths
+
+    def _advance(self, row: Array, start: int, stop: int, steps: Array) -> None:
+        tracks = self._tracks
+        kernel.advance(
+            self._frames[start:stop],
+            tracks.columns,
+            tracks.halves,
+            len(tracks.lengths),
+            row,
+            self._scratch,
+            steps,
+        )

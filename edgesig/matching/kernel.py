@@ -96,3 +96,26 @@ def trace(
             if j > 0 and steps[i, j * count + r] == DIAGONAL:
                 j -= 1
         places[r] = j
+
+
+def average(
+    values: cython.double[:, ::1],
+    firsts: cython.int[:, ::1],
+    lasts: cython.int[:, ::1],
+    starts: cython.Py_ssize_t[::1],
+    means: cython.double[:, ::1],
+):
+    """For each frame of each reference, laid end to end, the mean of the values that are matched with it."""
+    r: cython.Py_ssize_t
+    i: cython.Py_ssize_t
+    j: cython.Py_ssize_t
+    column: cython.Py_ssize_t
+    for r in range(firsts.shape[0]):
+        latest: cython.Py_ssize_t = -1
+        matched: cython.int = 0
+        for i in range(firsts.shape[1]):
+            for j in range(starts[r] + firsts[r, i], starts[r] + lasts[r, i] + 1):
+                matched = matched + 1 if j == latest else 1
+                latest = j
+                for column in range(values.shape[1]):
+                    means[j, column] += (values[i, column] - means[j, column]) / matched

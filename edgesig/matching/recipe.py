@@ -4,36 +4,38 @@ import hashlib
 import json
 import math
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass, field, fields, replace
+from dataclasses import MISSING, asdict, dataclass, field, fields, replace
 from typing import Any, Self
 
 from edgesig.errors import EdgesigError
 from edgesig.matching.calibration import NO_EVIDENCE, SECURITY_LEVELS, Calibration, usual
 from edgesig.matching.features.catalogue import CATALOGUE, channels_of
+from edgesig.matching.migrations import RECIPE_STEPS, Stored
 from edgesig.matching.world import World
 
-VERSION = 1
+VERSION = 2
 PRESSURE, NO_PRESSURE = VARIANTS = ("pressure", "no_pressure")
 
-# The first measure of a method is its main one.
-MEASURES = {
-    "fused": ("dtw", "histogram", "world", "pressure_level"),
+_FUSED = ("dtw", "shape", "velocity", "air_time", "sluggishness", "plainness", "tremor", "pressure_level")
+# What a new recipe of each method measures. The first is its main measure.
+METHOD_MEASURES = {
+    "fused": _FUSED,
     "dtw": ("dtw", "pressure_level"),
     "gmm-hist1": ("histogram",),
     "gmm-hist2": ("histogram",),
     "gmm-like": ("likelihood",),
     "gmm-world": ("world",),
     "global-gmm": ("world",),
-    "neural": ("dtw", "encoder", "histogram", "world", "pressure_level"),
+    "neural": (*_FUSED, "network"),
 }
-METHODS = tuple(MEASURES)
-MIXTURE_MEASURES = {"histogram", "likelihood", "world"}  # those that need the user's mixture
-ENROLMENT_TERMS = ("length", "fewness")  # log of the references' mean seconds of ink; 1 / their number
+METHODS = tuple(METHOD_MEASURES)
+# The logarithm of the references' mean seconds of ink; 1 / their number; how many more have been learnt.
+ENROLMENT_TERMS = ("length", "inverse_count", "learnt")
 
 CHOICES: dict[str, Any] = {
     "method": METHODS,
     "air": (False, True),
-    "normalisation": ("adapt", "minmax", "none"),
+    "normalisation": ("scale-free", "adapt", "minmax", "none"),
     "scaling": ("references", "signature", "world", "none"),
     "components": range(1, 129),
     "world_components": range(1, 129),
@@ -43,6 +45,7 @@ CHOICES: dict[str, Any] = {
     "centred": (False, True),
     "security": SECURITY_LEVELS,
 }
+_NOT_SETTINGS = ("security", "calibrations", "world", "network")
 
 
 class RecipeError(EdgesigError):
@@ -51,13 +54,14 @@ class RecipeError(EdgesigError):
 
 @dataclass(frozen=True, eq=False)
 class Recipe:
-    """docs/recipes.md describes each field."""
+    """docs/recipes.md describes each field. A default never changes, as stored recipes leave it out."""
 
     method: str
     features: tuple[str, ...]
+    measures: tuple[str, ...] = ()  # the method's, if not given
     feature_weights: Mapping[str, float] = field(default_factory=dict)
     air: bool = False
-    normalisation: str = "adapt"
+    normalisation: str = "scale-free"
     scaling: str = "references"
     components: int = 32
     world_components: int = 32
@@ -69,7 +73,7 @@ class Recipe:
     security: str = "balanced"
     calibrations: Mapping[str, Calibration] = field(default_factory=dict)  # by variant
     world: World | None = None
-    encoder: bytes | None = field(default=None, repr=False)
+    network: bytes | None = field(default=None, repr=False)
 
     def __post_init__(self) -> None:
         for name, choices in CHOICES.items():
@@ -83,10 +87,19 @@ class Recipe:
             raise RecipeError("variance_floor and feature_weights must be above 0")
         if self.method == "global-gmm" and self.scaling == "signature":
             raise RecipeError("a global feature cannot be scaled by its own signature")
-        if self.method == "neural" and not self.streams:
-            raise RecipeError("the encoder needs a normalisation and a scaling that stream")
+        object.__setattr__(self, "measures", self.measures or METHOD_MEASURES[self.method])
+        self._check_measures()
         self._check_features()
         self._check_calibrations()
+
+    def _check_measures(self) -> None:
+        own = METHOD_MEASURES[self.method]
+        if self.measures[0] != own[0] or ("network" in self.measures) != ("network" in own):
+            raise RecipeError(
+                f"these are not the measures of {self.method}; leave `measures` out to get them"
+            )
+        if len(set(self.measures)) != len(self.measures) or not all(type(m) is str for m in self.measures):
+            raise RecipeError("measures must name each measure only once")
 
     def _check_features(self) -> None:
         if not self.features or len(set(self.features)) != len(self.features):
@@ -110,8 +123,8 @@ class Recipe:
                 raise RecipeError(f"a threshold must be a finite number above {NO_EVIDENCE:g}")
 
     @property
-    def measures(self) -> tuple[str, ...]:
-        return MEASURES[self.method]
+    def encoder(self) -> bytes | None:
+        return self.network
 
     @property
     def terms(self) -> tuple[str, ...]:
@@ -130,6 +143,11 @@ class Recipe:
     def calibrated(self) -> bool:
         needed = {*self.calibrations, NO_PRESSURE if self.features_of(NO_PRESSURE) else PRESSURE}
         return all(self.security in self.calibration(variant).thresholds for variant in needed)
+
+    @property
+    def learns(self) -> bool:
+        """Only where the thresholds allow for learnt references."""
+        return bool(self.calibrations) and all("learnt" in c.forger for c in self.calibrations.values())
 
     def variant(self, channels: frozenset[str]) -> str:
         return PRESSURE if "pressure" in channels & channels_of(self.features) else NO_PRESSURE
@@ -150,29 +168,41 @@ class Recipe:
 
     def changed(self, **settings: Any) -> Self:
         """Other settings make other scores, so the result has no thresholds."""
+        if settings.get("method", self.method) != self.method:
+            settings.setdefault("measures", ())
         changed = replace(self, calibrations={}, **settings)
-        if changed._fingerprint() == self._fingerprint():
-            return replace(changed, calibrations=self.calibrations)
-        fusion = self.calibrations if len(self.measures) > 1 and changed.method == self.method else {}
-        return replace(
-            changed, calibrations={v: Calibration(c.forger, c.stranger) for v, c in fusion.items()}
-        )
+        return changed._with_calibrations(self.calibrations, changed._fingerprint() == self._fingerprint())
 
-    def settings(self) -> dict[str, Any]:
-        apart = ("security", "calibrations", "world", "encoder")
-        return {f.name: getattr(self, f.name) for f in fields(self) if f.name not in apart}
+    def _with_calibrations(self, calibrations: Mapping[str, Calibration], intact: bool) -> Self:
+        """Of those fitted to other settings, only a fusion's weights are still worth starting from."""
+        if not intact:
+            terms = {*self.terms, "bias"} if len(self.measures) > 1 else set()
+            calibrations = {
+                variant: Calibration(each.forger, each.stranger)
+                for variant, each in calibrations.items()
+                if terms >= {*each.forger, *each.stranger}
+            }
+        return replace(self, calibrations=calibrations)
+
+    def settings(self, compact: bool = False) -> dict[str, Any]:
+        """`compact` leaves out what is at its default, so that a field added later changes nothing."""
+        found = {}
+        for each in fields(self):
+            default = each.default if each.default_factory is MISSING else each.default_factory()
+            if each.name not in _NOT_SETTINGS and not (compact and getattr(self, each.name) == default):
+                found[each.name] = getattr(self, each.name)
+        return found
 
     def _fingerprint(self) -> str:
-        parts = json.loads(
-            json.dumps([self.settings(), self.world and self.world.to_dict()]), parse_int=float
-        )
-        described = json.dumps(parts, sort_keys=True)  # an editor may write 1.0 as 1
-        return hashlib.sha256(described.encode() + (self.encoder or b"")).hexdigest()[:16]
+        parts = [self.settings(compact=True), self.world and self.world.to_dict()]
+        described = json.dumps(json.loads(json.dumps(parts), parse_int=float), sort_keys=True)  # 1 is 1.0
+        return hashlib.sha256(described.encode() + (self.network or b"")).hexdigest()[:16]
 
-    def to_json(self) -> str:
+    def to_json(self, compact: bool = False) -> str:
+        """A kiosk that does not know a newer field can still read the `compact` form, unless it is in use."""
         document = {
             "version": VERSION,
-            **self.settings(),
+            **self.settings(compact),
             "security": self.security,
             "calibrated_for": self._fingerprint(),
             "calibrations": {variant: asdict(c) for variant, c in self.calibrations.items()},
@@ -181,27 +211,36 @@ class Recipe:
         return json.dumps(document, indent=1) + "\n"
 
     @classmethod
-    def from_json(cls, text: str | bytes, encoder: bytes | None = None) -> Self:
+    def from_json(cls, text: str | bytes, network: bytes | None = None) -> Self:
         """A recipe whose settings were edited after its calibration comes back without thresholds."""
         try:
-            document = dict(json.loads(text))
-            if (version := document.pop("version", VERSION)) != VERSION:
-                raise RecipeError(f"recipe version {version!r} needs a newer edgesig")
+            document, network, intact = _migrated(Stored(dict(json.loads(text)), network))
             if unknown := document.keys() - {f.name for f in fields(cls)} - {"calibrated_for"}:
                 raise RecipeError(f"a recipe has no field {min(unknown)!r}")
             fingerprint, calibrations = document.pop("calibrated_for", None), document.pop("calibrations", {})
-            if missing := {"method", "features"} - document.keys():
-                raise RecipeError(f"a recipe needs the field {min(missing)!r}")
             document["features"] = tuple(document["features"])
+            document["measures"] = tuple(document.get("measures", ()))
             document["world"] = World.from_dict(document["world"]) if document.get("world") else None
-            recipe = cls(**document, encoder=encoder)
+            recipe = cls(**document, network=network if document["method"] == "neural" else None)
             stored = {variant: _calibration(**parts) for variant, parts in calibrations.items()}
         except (AttributeError, KeyError, RecursionError, TypeError, ValueError) as error:
             raise RecipeError(f"not a recipe ({type(error).__name__}: {error})") from error
-        if fingerprint != recipe._fingerprint():
-            terms = {*recipe.terms, "bias"} if len(recipe.measures) > 1 else set()
-            stored = {v: Calibration(c.forger, c.stranger) for v, c in stored.items() if terms >= {*c.forger}}
-        return replace(recipe, calibrations=stored)
+        return recipe._with_calibrations(
+            stored, fingerprint == recipe._fingerprint() if intact is None else intact
+        )
+
+
+def _migrated(stored: Stored) -> Stored:
+    version = stored.document.pop("version", 1 if "calibrated_for" in stored.document else VERSION)
+    if type(version) is not int or version < 1:
+        raise RecipeError(f"{version!r} is not the version of a recipe")
+    if version > VERSION:
+        raise RecipeError(f"recipe version {version} needs a newer edgesig")
+    if missing := {"method", "features"} - stored.document.keys():
+        raise RecipeError(f"a recipe needs the field {min(missing)!r}")
+    for step in range(version, VERSION):
+        stored = RECIPE_STEPS[step](stored)
+    return stored
 
 
 def _calibration(forger: Any, stranger: Any, ranges: Any, thresholds: Any) -> Calibration:

@@ -1,17 +1,20 @@
 """One user's template, opened for one kind of pen."""
 
+from collections.abc import Sequence
+from copy import copy
 from functools import cached_property
+from typing import Self
 
 import numpy as np
 
 from edgesig.errors import EdgesigError
 from edgesig.ink.samples import Array
 from edgesig.matching.dtw import Tracks
-from edgesig.matching.encoder import Encoder
-from edgesig.matching.features.framing import Framing
-from edgesig.matching.features.pose import usual_progress
+from edgesig.matching.framing import Framing
 from edgesig.matching.mixture import Mixture
+from edgesig.matching.pose import usual_progress
 from edgesig.matching.recipe import NO_PRESSURE, PRESSURE, Recipe
+from edgesig.matching.signature import Signature
 from edgesig.matching.template import Template, unpack_ink, unpack_mixture
 from edgesig.matching.world import World
 
@@ -22,12 +25,31 @@ class References:
     def __init__(self, recipe: Recipe, template: Template, variant: str) -> None:
         self.recipe, self.template, self.variant = recipe, template, variant
         self.features = recipe.features_of(variant)
-        enrolled = recipe.features_of(PRESSURE if "pressure_levels" in template else NO_PRESSURE)
-        self._columns = [enrolled.index(name) for name in self.features]
+        self.enrolled = list(range(len(template["lengths"])))  # those of the template that are in use
+        stored = recipe.features_of(PRESSURE if "pressure_levels" in template else NO_PRESSURE)
+        self._columns = [stored.index(name) for name in self.features]
+
+    def with_signatures(self, signatures: Sequence[Signature]) -> Self:
+        """The same framing and models, around other ink."""
+        changed = copy(self)
+        changed.signatures = list(signatures)
+        for derived in ("tracks", "outlines"):
+            vars(changed).pop(derived, None)
+        return changed
+
+    def without(self, index: int) -> Self:
+        rest = self.with_signatures(self.signatures[:index] + self.signatures[index + 1 :])
+        rest.enrolled = [other for other in self.enrolled if other != index]
+        return rest
 
     @cached_property
-    def references(self) -> list[Array]:
-        return unpack_ink(self.template)
+    def signatures(self) -> list[Signature]:
+        """None for a method that keeps no ink."""
+        return [Signature(points, self.framing) for points in self._ink]
+
+    @cached_property
+    def _ink(self) -> list[Array]:
+        return unpack_ink(self.template) if "ink" in self.template else []
 
     @cached_property
     def world(self) -> World:
@@ -37,7 +59,7 @@ class References:
 
     @cached_property
     def usual_progress(self) -> Array | None:
-        return usual_progress(self.references) if self.recipe.normalisation == "adapt" else None
+        return usual_progress(self._ink) if self.recipe.normalisation == "adapt" else None
 
     @cached_property
     def framing(self) -> Framing:
@@ -49,32 +71,15 @@ class References:
         return Framing(self.recipe, self.features, self.usual_progress, moments)
 
     @cached_property
-    def frames(self) -> list[Array]:
-        return [self.framing.frames(points) for points in self.references]
-
-    @cached_property
     def tracks(self) -> Tracks:
-        return Tracks(self.frames)
+        weights = np.array([self.recipe.feature_weights.get(name, 1.0) for name in self.features])
+        return Tracks([signature.frames for signature in self.signatures], weights / weights.sum())
 
     @cached_property
-    def feature_weights(self) -> Array:
-        weights = np.array([self.recipe.feature_weights.get(name, 1.0) for name in self.features])
-        shares: Array = weights / weights.sum()
-        return shares
+    def outlines(self) -> Array:
+        """Each signature's, end to end."""
+        return np.concatenate([signature.outline for signature in self.signatures])
 
     @cached_property
     def mixture(self) -> Mixture:
         return unpack_mixture(self.template).marginal(self._columns)
-
-    @cached_property
-    def histograms(self) -> Array:
-        return self.template[f"{self.variant}/histograms"].astype(np.float32)
-
-    @cached_property
-    def encoded_tracks(self) -> Tracks:
-        return Tracks([self.new_encoder().push(frames) for frames in self.frames])
-
-    def new_encoder(self) -> Encoder:
-        if self.recipe.encoder is None:
-            raise EdgesigError("the recipe has no encoder; `edgesig train-encoder` makes one")
-        return Encoder(self.recipe.encoder, [self.recipe.features.index(name) for name in self.features])

@@ -4,17 +4,15 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from edgesig.ink.limits import MAX_SECONDS, MIN_EXTENT_MM, MIN_POINTS, MIN_REFERENCES, RATE
-from edgesig.ink.resampling import extent, signature_points
+from edgesig.ink.limits import MAX_SECONDS, MIN_POINTS, MIN_REFERENCES, RATE
 from edgesig.ink.samples import Array, Ink
-from edgesig.matching.dtw import Tracks, Warp, manhattan
-from edgesig.matching.features.framing import Framing, moments
+from edgesig.ink.trace import signature_points
+from edgesig.matching.dtw import Tracks, Warp
+from edgesig.matching.framing import Framing, moments
 from edgesig.matching.recipe import Recipe
 from edgesig.matching.replay import resembles, speed_profile
 
-SHAPE = Recipe(
-    "dtw", ("vx", "vy", "speed", "cos", "sin", "ax", "ay", "normal_acceleration"), normalisation="none"
-)
+SHAPE = Recipe("dtw", ("vx", "vy", "speed", "cos", "sin", "ax", "ay", "normal_acceleration"))
 SLIP_SHARE = 0.4  # of the references' median ink time
 DUPLICATE_LIKENESS = 0.9995
 
@@ -36,12 +34,10 @@ def shape_distances(references: Sequence[Array]) -> Array:
     weights = np.full(len(SHAPE.features), 1 / len(SHAPE.features))
     distances = np.zeros((len(frames), len(frames)))
     for index in range(1, len(frames)):
-        tracks = Tracks(frames[:index])
-        warp = Warp(tracks, manhattan(tracks, weights))
+        tracks = Tracks(frames[:index], weights)
+        warp = Warp(tracks)
         warp.push(frames[index])
-        distances[index, :index] = (
-            warp.distances() * 2 * tracks.lengths / (tracks.lengths + len(frames[index]))
-        )
+        distances[index, :index] = warp.costs() * 2 / (tracks.lengths + len(frames[index]))
     return distances + distances.T
 
 
@@ -52,7 +48,7 @@ def screen(references: Mapping[str, Ink]) -> dict[str, str]:
         points = signature_points(ink)
         if points is None:
             dropped[name] = f"it lasts over {MAX_SECONDS:g} seconds"
-        elif len(points) < MIN_POINTS or extent(points) < MIN_EXTENT_MM:
+        elif len(points) < MIN_POINTS:
             dropped[name] = "it is a dot or a slip"
         else:
             kept[name] = points

@@ -4,7 +4,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from edgesig.ink.samples import COLUMNS, Array, X, Y
+from edgesig.ink.limits import RATE
+from edgesig.ink.points import pauses
+from edgesig.ink.samples import COLUMNS, Array, T, X, Y
 from edgesig.matching.mixture import Mixture
 
 Template = dict[str, Array]
@@ -14,11 +16,13 @@ def pack_ink(references: Sequence[Array], channels: frozenset[str]) -> Template:
     """Points as 16-bit integers. A column that is not stored has the scale 0."""
     columns = sorted([X, Y, *map(COLUMNS.index, channels)])
     points = np.concatenate(references)
+    gaps = np.concatenate([np.append(0, pauses(each)) for each in references])
     scales = np.zeros(len(COLUMNS), dtype=np.float32)
-    scales[columns] = np.maximum(np.abs(points[:, columns]).max(axis=0), 1e-3) / 32000
+    scales[columns] = np.maximum(np.abs(points[:, columns]).max(axis=0), 1e-30) / 32000
     return {
         "ink": (points[:, columns] / scales[columns]).round().astype(np.int16, order="C"),
         "ink_scales": scales,
+        "pauses_ms": np.ceil(gaps * 1000 - 0.01).astype(np.uint16),
     }
 
 
@@ -26,7 +30,12 @@ def unpack_ink(template: Template) -> list[Array]:
     scales = template["ink_scales"].astype(np.float64)
     points = np.zeros((len(template["ink"]), len(COLUMNS)))
     points[:, scales > 0] = template["ink"] * scales[scales > 0]
-    return np.split(points, np.cumsum(template["lengths"])[:-1])
+    references = np.split(points, np.cumsum(template["lengths"], dtype=int)[:-1])
+    if "pauses_ms" in template:
+        points[:, T] = template["pauses_ms"] / 1000 + 1 / RATE
+        for each in references:
+            each[:, T] = np.cumsum(each[:, T]) - 1 / RATE
+    return references
 
 
 def pack_mixture(mixture: Mixture) -> Template:

@@ -9,15 +9,15 @@ from edgesig.ink.samples import Ink
 
 
 @dataclass(frozen=True)
-class Signer:
+class Writer:
     name: str
     genuine: tuple[Ink, ...]  # in the order of writing
     forged: tuple[Ink, ...]
 
 
-def load_corpus(folder: Path) -> list[Signer]:
+def load_corpus(folder: Path) -> list[Writer]:
     return [
-        Signer(
+        Writer(
             writer.name, tuple(map(read_signature, writer.genuine)), tuple(map(read_signature, writer.forged))
         )
         for writer in scan_folder(folder)

@@ -5,12 +5,13 @@ from collections.abc import Sequence
 import numpy as np
 
 from edgesig.ink.samples import Ink
-from edgesig.matching.enrolment import EnrolmentError, start_template, usable_references
-from edgesig.matching.features.framing import Framing, moments
+from edgesig.matching.building import start_template
+from edgesig.matching.enrolment import EnrolmentError, usable_references
+from edgesig.matching.framing import Framing, moments
 from edgesig.matching.mixture import fit_mixture
 from edgesig.matching.recipe import Recipe
 from edgesig.matching.world import World
-from edgesig.training.corpus import Signer
+from edgesig.training.corpus import Writer
 
 REFERENCES = 5
 MAX_FRAMES = 20_000
@@ -20,7 +21,7 @@ def needs_world(recipe: Recipe) -> bool:
     return "world" in recipe.measures or recipe.scaling == "world"
 
 
-def with_world(recipe: Recipe, signers: Sequence[Signer]) -> Recipe:
+def with_world(recipe: Recipe, signers: Sequence[Writer]) -> Recipe:
     """The recipe with a world model of these writers' first signatures, if it uses one, and no thresholds."""
     if not needs_world(recipe):
         return recipe.changed(world=None)
@@ -39,15 +40,15 @@ def with_world(recipe: Recipe, signers: Sequence[Signer]) -> Recipe:
 
     unscaled, scaled = [], []
     for references in enrolments:
-        gallery, points = start_template(recipe, references)
-        own = [Framing(recipe, gallery.features, gallery.usual_progress).unscaled(each) for each in points]
+        enrolled, points = start_template(recipe, references)
+        own = [Framing(recipe, enrolled.features, enrolled.usual_progress).unscaled(each) for each in points]
         unscaled += own
         if recipe.scaling != "world":
-            scaled += [gallery.framing.scaled(frames) for frames in own]
+            scaled += [enrolled.framing.scaled(frames) for frames in own]
     overall = moments(np.concatenate(unscaled))
     frames = np.concatenate(scaled or [(each - overall[0]) / overall[1] for each in unscaled])
     sample = frames[np.random.default_rng(0).permutation(len(frames))[:MAX_FRAMES]]
     world = World(
-        gallery.features, overall, fit_mixture(sample, recipe.world_components, recipe.variance_floor)
+        enrolled.features, overall, fit_mixture(sample, recipe.world_components, recipe.variance_floor)
     )
     return recipe.changed(world=World.from_dict(world.to_dict()))  # rounded as its file will be

@@ -101,7 +101,7 @@ def test_the_owner_is_let_in_at_a_lift():
 
 
 def test_a_lift_needs_a_margin():
-    matcher = Matcher(shipped_recipe(), owner_matcher().gallery.template, PROBE.channels)
+    matcher = Matcher(shipped_recipe(), owner_matcher().enrolled.template, PROBE.channels)
     matcher.threshold = judge(matcher, PROBE).score - 0.5
     attempt = fed(matcher, PROBE, 10, early=True)
     assert attempt.verdict is None
@@ -110,7 +110,7 @@ def test_a_lift_needs_a_margin():
 
 
 def test_short_ink_never_matches_however_well_it_scores():
-    matcher = Matcher(shipped_recipe(), owner_matcher().gallery.template, PROBE.channels)
+    matcher = Matcher(shipped_recipe(), owner_matcher().enrolled.template, PROBE.channels)
     matcher.calibration = replace(matcher.calibration, forger={"bias": 50}, stranger={"bias": 50})
     inked = np.cumsum(PROBE.down)
     assert judge(matcher, PROBE[inked < 0.79 * matcher.shortest]).state is State.NO_MATCH
@@ -146,7 +146,7 @@ def test_a_value_that_is_no_number_is_a_fault(column, value):
 @pytest.mark.filterwarnings("ignore")
 @pytest.mark.parametrize("tensor", ["moments", "mixture", "pressure/usual", "pressure/histograms"])
 def test_a_damaged_template_is_a_fault(tensor):
-    template = dict(owner_matcher().gallery.template)
+    template = dict(owner_matcher().enrolled.template)
     template[tensor] = template[tensor] * np.nan
     with pytest.raises(EdgesigError, match="finite"):
         judge(Matcher(shipped_recipe(), template, PROBE.channels), PROBE)
@@ -157,7 +157,7 @@ def test_doodles_are_refused():
 
 
 def test_a_pen_without_pressure_has_its_own_threshold():
-    matcher = Matcher(shipped_recipe(), owner_matcher().gallery.template, frozenset())
+    matcher = Matcher(shipped_recipe(), owner_matcher().enrolled.template, frozenset())
     assert matcher.threshold == shipped_recipe().calibrations[NO_PRESSURE].thresholds["balanced"]
     assert matcher.threshold != owner_matcher().threshold
     assert judge(matcher, PROBE.with_channels(frozenset())).state is State.MATCH

@@ -86,9 +86,9 @@ def test_a_simple_or_variable_signature_gets_advice():
 
 def test_a_simple_or_variable_signature_gets_no_laxer_threshold():
     matcher = matcher_of(GOOD)
-    readings = []
-    judge(matcher, OWNER.forged(0), readings.append)
-    evidence, calibration = readings[-1].evidence, matcher.calibration
+    checks = []
+    judge(matcher, OWNER.forged(0), checks.append)
+    evidence, calibration = checks[-1].evidence, matcher.calibration
     for term, edge, beyond in [(usual("dtw"), 1, 1.0), (usual("histogram"), 1, 1.0), ("length", 0, -1.0)]:
         limit = calibration.ranges[term][edge]
         assert calibration.score({**evidence, term: limit + beyond}) == calibration.score(

@@ -3,13 +3,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from edgesig.ink.resampling import signature_points
 from edgesig.ink.samples import Ink
+from edgesig.ink.trace import signature_points
 from edgesig.matching.features.catalogue import CATALOGUE, compute
-from edgesig.matching.features.framing import FrameStream, Framing
 from edgesig.matching.features.global_features import GLOBAL_FEATURES
 from edgesig.matching.features.local_features import LOCAL_FEATURES, RICHIARDI_LOCAL, SHARMA_LOCAL
-from edgesig.matching.features.pose import usual_progress
+from edgesig.matching.framing import FrameStream, Framing
+from edgesig.matching.pose import usual_progress
 from edgesig.matching.recipe import Recipe
 from tests.support.inks import OWNER, drawn
 

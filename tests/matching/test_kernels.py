@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from sklearn.mixture import GaussianMixture
 
 from edgesig.matching.dtw import Tracks, Warp, cosine, manhattan
-from edgesig.matching.histogram import chi_squared, histogram
+from edgesig.matching.measures.histogram import chi_squared, histogram
 from edgesig.matching.mixture import Mixture
 from edgesig.matching.template import pack_mixture, unpack_mixture
 

@@ -19,7 +19,7 @@ def edited(tmp_path, **fields):
 def test_each_method_ships_rising_thresholds_for_both_kinds_of_pad(method, tmp_path):
     write_recipe(shipped_recipe(method), tmp_path / "copy.json")
     recipe = read_recipe(tmp_path / "copy.json")
-    assert (recipe.encoder is not None) == (method == "neural")
+    assert (recipe.network is not None) == (method == "neural")
     for variant in VARIANTS:
         convenient, balanced, strict = (recipe.calibrations[variant].thresholds[s] for s in SECURITY_LEVELS)
         assert 0 < convenient <= balanced < strict

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from edgesig.ink.alterations import at_rate, turned
-from edgesig.ink.resampling import signature_points
+from edgesig.ink.trace import signature_points
 from edgesig.matching.replay import is_copy, speed_profile
 from tests.support.inks import OWNER, changed
 

@@ -6,13 +6,13 @@ from click.testing import CliRunner
 
 from edgesig.cli.main import cli
 from edgesig.demo.generated import GeneratedWriter, write_enrolment_folder
-from edgesig.training.corpus import Signer
+from edgesig.training.corpus import Writer
 
 
 def generated_signers(count, genuine=8, forged=3):
     writers = [GeneratedWriter(seed) for seed in range(count)]
     return [
-        Signer(f"w{n}", tuple(map(w.genuine, range(genuine))), tuple(map(w.forged, range(forged))))
+        Writer(f"w{n}", tuple(map(w.genuine, range(genuine))), tuple(map(w.forged, range(forged))))
         for n, w in enumerate(writers)
     ]
 

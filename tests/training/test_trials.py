@@ -5,7 +5,7 @@ from sklearn.metrics import roc_curve
 from edgesig.demo.generated import GeneratedWriter
 from edgesig.formats.recipes import shipped_recipe
 from edgesig.matching.attempt import judge
-from edgesig.training.corpus import Signer
+from edgesig.training.corpus import Writer
 from edgesig.training.evaluation.protocol import GENUINE, RANDOM, SKILLED, Protocol, episodes
 from edgesig.training.evaluation.rates import eer, error_rates
 from edgesig.training.evaluation.trials import PROBE, run_episode
@@ -14,7 +14,7 @@ from tests.support.inks import dot, matcher_of
 
 def signer(seed, genuine=7):
     writer = GeneratedWriter(seed)
-    return Signer(str(seed), tuple(map(writer.genuine, range(genuine))), (writer.forged(0), dot()))
+    return Writer(str(seed), tuple(map(writer.genuine, range(genuine))), (writer.forged(0), dot()))
 
 
 @pytest.mark.parametrize("protocol", [Protocol(), Protocol(3, "random", 2), Protocol(10)])

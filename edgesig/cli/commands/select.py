@@ -67,13 +67,13 @@ def command(
     from edgesig.formats.recipes import write_recipe
     from edgesig.training.corpus import load_corpus
     from edgesig.training.selection.choice import has_forgeries_to_select_on, select
-    from edgesig.training.selection.proposals import Request
+    from edgesig.training.selection.proposals import SearchOptions
 
     check_outputs(output, report)
     recipe = starting_recipe(method, recipe_path, security)
     signers = load_corpus(folder)
     classes = classes or ("forgeries" if has_forgeries_to_select_on(signers) else "users")
-    request = Request(criterion, classes, size, criterion != "eer" if angles is None else angles)
+    request = SearchOptions(criterion, classes, size, criterion != "eer" if angles is None else angles)
     with long_run(recipe, signers, request, cluster):
         selection = select(recipe, signers, request)
         write_recipe(selection.recipe, output)

@@ -8,8 +8,7 @@ from edgesig.ink.samples import Array
 from edgesig.matching.features.feature import DELTA_REACH, Feature, Signals, delta, difference
 
 SWING_POINTS = 20
-HISTORY = SWING_POINTS  # no feature looks further back
-SLOW = 5.0  # mm/s; below this, direction is mostly the pad's noise
+SLOW = 5.0  # a second, where a scale-free signature averages 100; below this, direction is mostly the pad's noise
 
 PRESSURE, AZIMUTH, ALTITUDE = (frozenset([name]) for name in ("pressure", "azimuth", "altitude"))
 NONE: frozenset[str] = frozenset()
@@ -102,7 +101,7 @@ _STEPS: list[Row] = [
 _OWN: list[Row] = [
     ("cos", "cosine of the direction", _share("vx", "speed", 1e-3), NONE, 2),
     ("sin", "sine of the direction", _share("vy", "speed", 1e-3), NONE, 2),
-    ("log_speed", "logarithm of speed + 5 mm/s", lambda s: np.log(s["speed"] + SLOW), NONE, 2),
+    ("log_speed", "logarithm of speed + 5", lambda s: np.log(s["speed"] + SLOW), NONE, 2),
     ("normal_acceleration", "acceleration across the path", _normal_acceleration, NONE, 4),
     ("turn_rate", "angular velocity, squashed with arcsinh", _turn_rate, NONE, 4),
     ("pressure_swing", "pressure minus its mean over the last 0.2 s", _pressure_swing, PRESSURE, 0),

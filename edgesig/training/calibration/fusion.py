@@ -8,6 +8,7 @@ from scipy.special import expit
 
 from edgesig.ink.samples import Array
 from edgesig.matching.calibration import Calibration, usual
+from edgesig.matching.measures.table import measures_of
 from edgesig.matching.recipe import Recipe
 from edgesig.training.evaluation.protocol import GENUINE, RANDOM, SKILLED
 from edgesig.training.evaluation.trials import Trials
@@ -16,33 +17,36 @@ RIDGE = 0.01  # holds back the side terms, which would learn how the corpora dif
 MAIN_RIDGE = 3e-4
 ORDINARY = 95  # the percentile of enrolments past which variety or simplicity buys nothing more
 FAR_OUT = 1e9
-MIN_FEWNESS_SPREAD = 0.02  # a dropped reference here and there cannot tell what their number is worth
+MIN_INVERSE_COUNT_SPREAD = 0.02  # a dropped reference here and there cannot tell what their number is worth
 
 Input = tuple[dict[str, float], float | None]  # a sum of terms, and the lower bound of its weight
 
 
 def fit_weights(recipe: Recipe, groups: Sequence[Trials]) -> Calibration:
     """Each group, such as a corpus, counts equally. Without forgeries, strangers stand in for forgers."""
-    ranges = _ranges(recipe, np.concatenate([group.readings for group in groups]))
+    ranges = _ranges(recipe, np.concatenate([group.checks for group in groups]))
     fits = {kind: _fit(recipe, groups, kind, Calibration({}, {}, ranges)) for kind in (SKILLED, RANDOM)}
     plain = recipe.calibration("").forger
     return Calibration(fits[SKILLED] or fits[RANDOM] or plain, fits[RANDOM] or fits[SKILLED] or plain, ranges)
 
 
-def _ranges(recipe: Recipe, readings: Array) -> dict[str, tuple[float, float]]:
+def _ranges(recipe: Recipe, checks: Array) -> dict[str, tuple[float, float]]:
     # A histogram alone varies so much among honest short signatures that a lower cap would lock them out.
     cap = ORDINARY if len(recipe.measures) > 1 else 100
-    ranges = {usual(m): (-FAR_OUT, np.percentile(readings[usual(m)], cap)) for m in recipe.measures}
-    ranges["length"] = tuple(np.percentile(readings["length"], [100 - ORDINARY, ORDINARY]))
-    ranges["fewness"] = readings["fewness"].min(), readings["fewness"].max()
+    ranges = {usual(m): (-FAR_OUT, np.percentile(checks[usual(m)], cap)) for m in recipe.measures}
+    ranges["length"] = tuple(np.percentile(checks["length"], [100 - ORDINARY, ORDINARY]))
+    ranges["inverse_count"] = checks["inverse_count"].min(), checks["inverse_count"].max()
     return {term: (round(float(low), 4), round(float(high), 4)) for term, (low, high) in ranges.items()}
 
 
-def _inputs(recipe: Recipe, fewness: Array) -> list[Input]:
+def _inputs(recipe: Recipe, inverse_count: Array) -> list[Input]:
     """A greater distance may never raise the score. A method of one measure keeps that measure's ranking."""
-    inputs: list[Input] = [({m: -1.0, usual(m): recipe.centring}, 0.0) for m in recipe.measures]
-    if fewness.std() > MIN_FEWNESS_SPREAD:
-        inputs.append(({"fewness": 1.0}, None))
+    inputs: list[Input] = [
+        ({name: -1.0, usual(name): recipe.centring * measure.centred}, 0.0)
+        for name, measure in measures_of(recipe).items()
+    ]
+    if inverse_count.std() > MIN_INVERSE_COUNT_SPREAD:
+        inputs.append(({"inverse_count": 1.0}, None))
     if len(recipe.measures) > 1:
         inputs += [({usual(recipe.measures[0]): -1.0}, 0.0), ({"length": 1.0}, None)]
     return inputs
@@ -51,11 +55,11 @@ def _inputs(recipe: Recipe, fewness: Array) -> list[Input]:
 def _fit(
     recipe: Recipe, groups: Sequence[Trials], kind: int, clipping: Calibration
 ) -> dict[str, float] | None:
-    inputs = _inputs(recipe, np.concatenate([group.readings["fewness"] for group in groups]))
+    inputs = _inputs(recipe, np.concatenate([group.checks["inverse_count"] for group in groups]))
     tables, signs, shares = [], [], []
     for group in groups:
-        kinds = group.probes["kind"][group.readings["probe"]]
-        final = ~group.readings["at_lift"] & ~group.readings["too_short"]
+        kinds = group.probes["kind"][group.checks["probe"]]
+        final = ~group.checks["at_lift"] & ~group.checks["too_short"]
         evidence = clipping.clipped(group.evidence)
         table = np.column_stack([sum(w * evidence[t] for t, w in terms.items()) for terms, _ in inputs])
         ours, theirs = table[final & (kinds == GENUINE)], table[final & (kinds == kind)]

@@ -17,7 +17,7 @@ from edgesig.training.calibration.site_thresholds import (
     has_forgeries,
     writers_with,
 )
-from edgesig.training.corpus import Signer
+from edgesig.training.corpus import Writer
 from edgesig.training.evaluation.protocol import GENUINE, SKILLED, Episode, Protocol, episodes
 from edgesig.training.evaluation.summary import WORLD_OF_THESE, Evaluation, lacks_world
 from edgesig.training.evaluation.trials import Trials, run_episodes
@@ -37,7 +37,7 @@ class Calibrated:
     held_out: dict[str, Evaluation]  # by variant, the folder's own kind of pad first
 
 
-def plan(signers: Sequence[Signer]) -> tuple[list[Signer], Protocol]:
+def plan(signers: Sequence[Writer]) -> tuple[list[Writer], Protocol]:
     """The writers to use, and how."""
     by_forgeries = sorted(
         np.random.default_rng(0).permutation(len(signers)), key=lambda index: not signers[index].forged
@@ -48,7 +48,7 @@ def plan(signers: Sequence[Signer]) -> tuple[list[Signer], Protocol]:
     return list(map(_screened, sample)), ENROLMENT_FOLDER
 
 
-def _screened(signer: Signer) -> Signer:
+def _screened(signer: Writer) -> Writer:
     """A file that export would drop is no genuine probe: its low score would ease the threshold."""
     dropped = screen({str(number): ink for number, ink in enumerate(signer.genuine[:PLENTY])})
     return replace(
@@ -56,7 +56,7 @@ def _screened(signer: Signer) -> Signer:
     )
 
 
-def channels_in(signers: Sequence[Signer]) -> frozenset[str]:
+def channels_in(signers: Sequence[Writer]) -> frozenset[str]:
     """Those that every signature has."""
     pens = {ink.channels for signer in signers for ink in (*signer.genuine, *signer.forged)}
     return frozenset.intersection(*pens) if pens else frozenset()
@@ -74,12 +74,12 @@ def on_both_pens(recipe: Recipe, episode: Episode) -> Episode:
     return replace(episode, probes=(*episode.probes, *stripped))
 
 
-def prepared(recipe: Recipe, signers: Sequence[Signer]) -> tuple[Recipe, list[str]]:
+def prepared(recipe: Recipe, signers: Sequence[Writer]) -> tuple[Recipe, list[str]]:
     """An edited recipe made ready for trials on these writers, and what that took."""
     caveats = []
     has_pressure = any("pressure" in ink.channels for signer in signers for ink in signer.genuine)
     pressure_free = recipe.features_of(NO_PRESSURE)
-    if not (has_pressure or recipe.calibrated or recipe.encoder) and pressure_free not in (
+    if not (has_pressure or recipe.calibrated or recipe.network) and pressure_free not in (
         (),
         recipe.features,
     ):
@@ -98,7 +98,7 @@ def small_world(recipe: Recipe, writers: int) -> list[str]:
     return [f"a world model of {writers} writers protects anyone else poorly; it needs {WORLD_WRITERS}"]
 
 
-def calibrate(recipe: Recipe, signers: Sequence[Signer]) -> Calibrated:
+def calibrate(recipe: Recipe, signers: Sequence[Writer]) -> Calibrated:
     sample, protocol = plan(signers)
     recipe, caveats = prepared(recipe, sample)
     if len(sample) < len(signers):
@@ -108,7 +108,7 @@ def calibrate(recipe: Recipe, signers: Sequence[Signer]) -> Calibrated:
 
 
 def fit_trials(
-    recipe: Recipe, trials: Trials, signers: Sequence[Signer], protocol: Protocol, caveats: Sequence[str] = ()
+    recipe: Recipe, trials: Trials, signers: Sequence[Writer], protocol: Protocol, caveats: Sequence[str] = ()
 ) -> Calibrated:
     """A variant that too few writers show keeps the recipe's thresholds, if it has any."""
     calibrations = {variant: known for variant, known in recipe.calibrations.items() if known.thresholds}

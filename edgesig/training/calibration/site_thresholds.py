@@ -55,7 +55,7 @@ def fit_site(recipe: Recipe, variant: str, trials: Trials, one_sitting: bool = F
 
 def _lifted(calibration: Calibration, trials: Trials) -> Calibration:
     """Weights made for other features may put the owners below zero, where no threshold can follow them."""
-    final = ~trials.readings["at_lift"] & (trials.probes["kind"][trials.readings["probe"]] == GENUINE)
+    final = ~trials.checks["at_lift"] & (trials.probes["kind"][trials.checks["probe"]] == GENUINE)
     scores = np.append(calibration.score(trials.evidence)[final], np.inf)
     lift = max(NO_EVIDENCE - float(np.percentile(scores, OUTLYING_OWNERS, method="lower")), 0)
     forger, stranger = (

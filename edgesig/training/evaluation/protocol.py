@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from edgesig.ink.samples import Ink
-from edgesig.training.corpus import Signer
+from edgesig.training.corpus import Writer
 
 GENUINE, SKILLED, RANDOM = KINDS = range(3)  # of probe: the owner, a forger, another writer's own signature
 
@@ -29,7 +29,7 @@ class Episode:
     probes: tuple[tuple[int, Ink], ...]  # with their kinds
 
 
-def episodes(signers: Sequence[Signer], protocol: Protocol) -> Iterator[Episode]:
+def episodes(signers: Sequence[Writer], protocol: Protocol) -> Iterator[Episode]:
     """A writer with no signature to spare, as in an enrolment folder, has each left out in turn."""
     for repeat in range(protocol.repeats if protocol.choice == "random" else 1):
         for writer, signer in enumerate(signers):

@@ -9,7 +9,7 @@ import numpy as np
 
 from edgesig.ink.samples import Array, without_pressure
 from edgesig.matching.recipe import Recipe
-from edgesig.training.corpus import Signer
+from edgesig.training.corpus import Writer
 from edgesig.training.evaluation.protocol import GENUINE, RANDOM, SKILLED, Protocol
 from edgesig.training.evaluation.rates import Rate, error_rates
 from edgesig.training.evaluation.trials import run_trials
@@ -38,7 +38,7 @@ FITTED_ELSEWHERE = (
 class Evaluation:
     recipe: Recipe
     protocol: Protocol
-    signers: Sequence[Signer]
+    signers: Sequence[Writer]
     probes: Array  # of trials.PROBE; a writer is an index into `signers`
     scores: Array
     thresholds: Array  # each probe's; inf where there is none
@@ -116,9 +116,9 @@ class Evaluation:
         return {name: int((self.probes["kind"] == kind).sum()) for kind, name in KIND_NAMES.items()}
 
 
-def on_a_pad_without_pressure(signers: Sequence[Signer]) -> list[Signer]:
+def on_a_pad_without_pressure(signers: Sequence[Writer]) -> list[Writer]:
     return [
-        Signer(s.name, *(tuple(map(without_pressure, inks)) for inks in (s.genuine, s.forged)))
+        Writer(s.name, *(tuple(map(without_pressure, inks)) for inks in (s.genuine, s.forged)))
         for s in signers
     ]
 
@@ -128,7 +128,7 @@ def lacks_world(recipe: Recipe) -> bool:
     return needs_world(recipe) and (recipe.world is None or not recipe.calibrated)
 
 
-def evaluate(recipe: Recipe, signers: Sequence[Signer], protocol: Protocol, **settings: Any) -> Evaluation:
+def evaluate(recipe: Recipe, signers: Sequence[Writer], protocol: Protocol, **settings: Any) -> Evaluation:
     """`settings` replace the recipe's. They must leave its frames as they are, as its world model stays."""
     caveat = FITTED_ELSEWHERE
     if lacks_world(recipe):

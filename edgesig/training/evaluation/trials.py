@@ -8,12 +8,12 @@ import numpy as np
 
 from edgesig.errors import EdgesigError
 from edgesig.ink.samples import Array
-from edgesig.matching.attempt import Reading, judge
+from edgesig.matching.attempt import Check, judge
 from edgesig.matching.calibration import Calibration, door_score
 from edgesig.matching.enrolment import EnrolmentError, build_template, usable_references
 from edgesig.matching.matcher import Matcher
 from edgesig.matching.recipe import NO_PRESSURE, PRESSURE, Recipe
-from edgesig.training.corpus import Signer
+from edgesig.training.corpus import Writer
 from edgesig.training.evaluation.protocol import Episode, Protocol, episodes
 from edgesig.training.parallel import run_all
 
@@ -23,27 +23,27 @@ PROBE = np.dtype([("writer", int), ("repeat", int), ("kind", int), ("pressure", 
 @dataclass(frozen=True, eq=False)
 class Trials:
     probes: Array  # of PROBE
-    readings: Array  # "probe" (an index), "at_lift", "too_short" and the recipe's terms; none for a slip
+    checks: Array  # "probe" (an index), "at_lift", "too_short" and the recipe's terms; none for a slip
     unenrolled: dict[int, str]  # writer to reason
 
     @property
     def evidence(self) -> dict[str, Array]:
-        return {term: self.readings[term] for term in self.readings.dtype.names or ()}
+        return {term: self.checks[term] for term in self.checks.dtype.names or ()}
 
     def where(self, chosen: Array) -> "Trials":
         """The probes that a mask chooses."""
-        readings = self.readings[chosen[self.readings["probe"]]]
-        readings["probe"] = (np.cumsum(chosen) - 1)[readings["probe"]]
-        return replace(self, probes=self.probes[chosen], readings=readings)
+        checks = self.checks[chosen[self.checks["probe"]]]
+        checks["probe"] = (np.cumsum(chosen) - 1)[checks["probe"]]
+        return replace(self, probes=self.probes[chosen], checks=checks)
 
     def of_variant(self, variant: str) -> "Trials":
         return self.where(self.probes["pressure"] == (variant == PRESSURE))
 
     def scores_by(self, calibration: Calibration) -> Array:
         """Each probe's score; -inf for one that could not be scored, which counts as refused."""
-        readings, scores = self.readings, np.full(len(self.probes), -np.inf)
-        tests = door_score(calibration.score(self.evidence), readings["at_lift"], readings["too_short"])
-        np.maximum.at(scores, readings["probe"], tests)
+        checks, scores = self.checks, np.full(len(self.probes), -np.inf)
+        tests = door_score(calibration.score(self.evidence), checks["at_lift"], checks["too_short"])
+        np.maximum.at(scores, checks["probe"], tests)
         return scores
 
     def scores(self, recipe: Recipe) -> Array:
@@ -59,19 +59,19 @@ class Trials:
 
 
 def join(parts: Iterable[Trials]) -> Trials:
-    probes, readings, count = [], [], 0
+    probes, checks, count = [], [], 0
     unenrolled: dict[int, str] = {}
     for part in parts:
         probes.append(part.probes)
-        readings.append(part.readings.copy())
-        readings[-1]["probe"] += count
+        checks.append(part.checks.copy())
+        checks[-1]["probe"] += count
         unenrolled |= part.unenrolled
         count += len(part.probes)
-    return Trials(np.concatenate(probes), np.concatenate(readings), unenrolled)
+    return Trials(np.concatenate(probes), np.concatenate(checks), unenrolled)
 
 
 def run_episode(recipe: Recipe, episode: Episode) -> Trials:
-    reading_type = [
+    check_type = [
         ("probe", int),
         ("at_lift", bool),
         ("too_short", bool),
@@ -81,18 +81,18 @@ def run_episode(recipe: Recipe, episode: Episode) -> Trials:
         references = {f"signature {number}": ink for number, ink in enumerate(episode.references, 1)}
         template = build_template(recipe, usable_references(references)[0])
     except EnrolmentError as error:
-        return Trials(np.empty(0, PROBE), np.empty(0, reading_type), {episode.writer: str(error)})
+        return Trials(np.empty(0, PROBE), np.empty(0, check_type), {episode.writer: str(error)})
     matchers = {pen: Matcher(recipe, template, pen) for pen in {ink.channels for _, ink in episode.probes}}
     probes, rows = [], []
     for index, (kind, ink) in enumerate(episode.probes):
         matcher = matchers[ink.channels]
-        readings: list[Reading] = []
-        judge(matcher, ink, readings.append)
+        checks: list[Check] = []
+        judge(matcher, ink, checks.append)
         probes.append((episode.writer, episode.repeat, kind, matcher.variant == PRESSURE))
         rows += [
-            (index, r.at_lift, r.too_short, *(r.evidence[term] for term in recipe.terms)) for r in readings
+            (index, r.at_lift, r.too_short, *(r.evidence[term] for term in recipe.terms)) for r in checks
         ]
-    return Trials(np.array(probes, PROBE), np.array(rows, reading_type), {})
+    return Trials(np.array(probes, PROBE), np.array(rows, check_type), {})
 
 
 def run_episodes(recipe: Recipe, planned: Sequence[Episode], label: str = "Scoring") -> Trials:
@@ -106,6 +106,6 @@ def run_episodes(recipe: Recipe, planned: Sequence[Episode], label: str = "Scori
 
 
 def run_trials(
-    recipe: Recipe, signers: Sequence[Signer], protocol: Protocol, label: str = "Scoring"
+    recipe: Recipe, signers: Sequence[Writer], protocol: Protocol, label: str = "Scoring"
 ) -> Trials:
     return run_episodes(recipe, list(episodes(signers, protocol)), label)

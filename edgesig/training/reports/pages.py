@@ -15,8 +15,8 @@ from edgesig.training.evaluation.summary import RATE_NAMES, Evaluation
 from edgesig.training.reports import charts
 from edgesig.training.selection.choice import Selection
 from edgesig.training.selection.proposals import IMPOSTOR_OF, PAPER_SIZE
+from edgesig.training.selection.proxy import ProxyVerifier
 from edgesig.training.selection.search import all_subsets
-from edgesig.training.selection.stand_in import ProxyVerifier
 
 WORST_WRITERS = 10
 CRITERION_NAMES = {

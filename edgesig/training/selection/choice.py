@@ -18,12 +18,12 @@ from edgesig.training.calibration.site_calibration import (
     prepared,
     small_world,
 )
-from edgesig.training.corpus import Signer
+from edgesig.training.corpus import Writer
 from edgesig.training.evaluation.protocol import GENUINE, RANDOM, SKILLED, Episode, episodes
 from edgesig.training.evaluation.summary import Evaluation
 from edgesig.training.evaluation.trials import Trials, run_episodes
 from edgesig.training.selection.finals import Finals, comparable_scores, run_finals
-from edgesig.training.selection.proposals import Proposals, Request, candidates_for, propose
+from edgesig.training.selection.proposals import Proposals, SearchOptions, candidates_for, propose
 
 MIN_WRITERS = 4  # two to select on, two to report on
 HELD_OUT_EVERY = 3
@@ -38,8 +38,8 @@ SELECTED_ON_SOME = "these figures may include writers on whom the features were 
 
 @dataclass(frozen=True)
 class Selection:
-    request: Request
-    selecting: list[Signer]
+    request: SearchOptions
+    selecting: list[Writer]
     proposals: Proposals
     finals: Finals
     found: Evaluation  # both on the held-out writers, without thresholds
@@ -99,18 +99,18 @@ def _error(evaluation: Evaluation) -> float:
     return rate.value
 
 
-def has_forgeries_to_select_on(signers: Sequence[Signer]) -> bool:
+def has_forgeries_to_select_on(signers: Sequence[Writer]) -> bool:
     return sum(bool(signer.forged) for signer in signers) >= MIN_WRITERS
 
 
-def split(signers: Sequence[Signer]) -> tuple[list[int], list[int]]:
+def split(signers: Sequence[Writer]) -> tuple[list[int], list[int]]:
     """Writers to select on, and writers to hold out. Those with forgeries are shared out like the rest."""
     shuffled = np.random.default_rng(0).permutation(len(signers)).tolist()
     order = sorted(shuffled, key=lambda index: not signers[index].forged)
     return sorted(set(order) - set(order[::HELD_OUT_EVERY])), sorted(order[::HELD_OUT_EVERY])
 
 
-def select(recipe: Recipe, everyone: Sequence[Signer], request: Request) -> Selection:
+def select(recipe: Recipe, everyone: Sequence[Writer], request: SearchOptions) -> Selection:
     _check(recipe, everyone, request)
     signers, protocol = plan(everyone)
     seen, held_out = split(signers)
@@ -156,9 +156,9 @@ def select(recipe: Recipe, everyone: Sequence[Signer], request: Request) -> Sele
     )
 
 
-def _check(recipe: Recipe, signers: Sequence[Signer], request: Request) -> None:
-    if "encoder" in recipe.measures:
-        raise EdgesigError(f"{recipe.method} keeps the features that its encoder was trained on; use fused")
+def _check(recipe: Recipe, signers: Sequence[Writer], request: SearchOptions) -> None:
+    if "network" in recipe.measures:
+        raise EdgesigError(f"{recipe.method} keeps the features that its network was trained on; use fused")
     if len(signers) < MIN_WRITERS:
         raise EdgesigError(f"selection needs at least {MIN_WRITERS} writers, and there are {len(signers)}")
     if request.classes == "forgeries" and not has_forgeries_to_select_on(signers):

@@ -5,11 +5,11 @@ from collections.abc import Sequence
 import numpy as np
 
 from edgesig.ink.limits import MIN_POINTS
-from edgesig.ink.resampling import signature_points
 from edgesig.ink.samples import Array, Ink
-from edgesig.matching.features.framing import Framing, moments
+from edgesig.ink.trace import signature_points
+from edgesig.matching.framing import Framing, moments
 from edgesig.matching.recipe import Recipe
-from edgesig.training.corpus import Signer
+from edgesig.training.corpus import Writer
 
 Problem = list[Array]  # classes to tell apart, each (frames, features); a criterion is a mean over problems
 
@@ -28,7 +28,7 @@ def frames_of(recipe: Recipe, features: Sequence[str], inks: Sequence[Ink]) -> A
 
 
 def problems_of(
-    recipe: Recipe, features: Sequence[str], signers: Sequence[Signer], classes: str
+    recipe: Recipe, features: Sequence[str], signers: Sequence[Writer], classes: str
 ) -> list[Problem]:
     """With `users`, one problem with a class for each. With `forgeries`, each user against their forgers."""
     if classes == "users":

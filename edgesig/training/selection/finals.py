@@ -5,12 +5,12 @@ from dataclasses import dataclass, replace
 
 from edgesig.ink.samples import Array
 from edgesig.matching.recipe import Recipe
-from edgesig.training.corpus import Signer
+from edgesig.training.corpus import Writer
 from edgesig.training.evaluation.protocol import GENUINE, Protocol, episodes
 from edgesig.training.evaluation.rates import eer
 from edgesig.training.evaluation.trials import Trials, run_episodes
-from edgesig.training.selection.proposals import IMPOSTOR_OF, Proposals, Request
-from edgesig.training.selection.stand_in import with_impostors
+from edgesig.training.selection.proposals import IMPOSTOR_OF, Proposals, SearchOptions
+from edgesig.training.selection.proxy import with_impostors
 from edgesig.training.world import with_world
 
 CLEAR_GAIN, CLEAR_GAIN_POINTS = 0.1, 0.4  # a smaller fall in EER, as a share or in points, is mostly luck
@@ -36,7 +36,7 @@ class Finals:
         return default - best >= max(CLEAR_GAIN * default, CLEAR_GAIN_POINTS)
 
 
-def with_features(default: Recipe, features: Sequence[str], signers: Sequence[Signer]) -> Recipe:
+def with_features(default: Recipe, features: Sequence[str], signers: Sequence[Writer]) -> Recipe:
     """It has no thresholds, and a world model of these writers if it needs one."""
     if set(features) == set(default.features):
         return default
@@ -51,7 +51,11 @@ def comparable_scores(trials: Trials, recipe: Recipe) -> Array:
 
 
 def run_finals(
-    default: Recipe, proposals: Proposals, signers: Sequence[Signer], protocol: Protocol, request: Request
+    default: Recipe,
+    proposals: Proposals,
+    signers: Sequence[Writer],
+    protocol: Protocol,
+    request: SearchOptions,
 ) -> Finals:
     impostor = IMPOSTOR_OF[request.classes]
 

@@ -9,13 +9,13 @@ from edgesig.errors import EdgesigError
 from edgesig.ink.samples import Ink
 from edgesig.matching.features.catalogue import CATALOGUE
 from edgesig.matching.recipe import Recipe
-from edgesig.training.corpus import Signer
+from edgesig.training.corpus import Writer
 from edgesig.training.evaluation.protocol import RANDOM, SKILLED, Protocol, episodes
 from edgesig.training.selection.classes import frames_of, normalised, problems_of
 from edgesig.training.selection.fisher import Fisher
 from edgesig.training.selection.information import MutualInformation
+from edgesig.training.selection.proxy import ProxyVerifier
 from edgesig.training.selection.search import Criterion, Search, Subset, exhaustive_search, floating_search
-from edgesig.training.selection.stand_in import ProxyVerifier
 
 IMPOSTOR_OF = {"users": RANDOM, "forgeries": SKILLED}
 PAPER_SIZE = 12
@@ -24,7 +24,7 @@ MAX_FREE_SIZE = 18  # each feature costs the kiosk time
 
 
 @dataclass(frozen=True)
-class Request:
+class SearchOptions:
     criterion: str  # eer, fisher or mi
     classes: str  # users or forgeries
     size: int | None  # None leaves it to the search for eer, and means twelve for the others
@@ -42,7 +42,7 @@ class Proposals:
         return tuple(self.candidates[column] for column in subset)
 
 
-def candidates_for(recipe: Recipe, signers: Sequence[Signer], channels: frozenset[str]) -> tuple[str, ...]:
+def candidates_for(recipe: Recipe, signers: Sequence[Writer], channels: frozenset[str]) -> tuple[str, ...]:
     """The recipe's features, then the catalogue's others of that kind, without constants and repetitions."""
     is_global = CATALOGUE[recipe.features[0]].is_global
     names = [
@@ -65,14 +65,14 @@ def _few(inks: tuple[Ink, ...]) -> tuple[Ink, ...]:
 def propose(
     recipe: Recipe,
     candidates: tuple[str, ...],
-    signers: Sequence[Signer],
+    signers: Sequence[Writer],
     protocol: Protocol,
-    request: Request,
+    request: SearchOptions,
 ) -> Proposals:
     columns = range(len(candidates))
     if request.criterion != "eer":
         if not CATALOGUE[candidates[0]].is_global:
-            signers = [Signer(s.name, _few(s.genuine), _few(s.forged)) for s in signers]
+            signers = [Writer(s.name, _few(s.genuine), _few(s.forged)) for s in signers]
         problems = problems_of(recipe, candidates, signers, request.classes)
         if not problems:
             raise EdgesigError("too few signatures can be used to tell two classes apart")

@@ -9,7 +9,7 @@ from edgesig.matching.calibration import SECURITY_LEVELS, Calibration
 from edgesig.matching.recipe import PRESSURE, VARIANTS
 from edgesig.training.calibration.site_calibration import calibrate, fit_trials, plan
 from edgesig.training.calibration.site_thresholds import fit_site
-from edgesig.training.corpus import Signer
+from edgesig.training.corpus import Writer
 from edgesig.training.evaluation.protocol import GENUINE, KINDS, SKILLED, Protocol
 from edgesig.training.evaluation.summary import on_a_pad_without_pressure
 from edgesig.training.evaluation.trials import PROBE, Trials
@@ -23,10 +23,10 @@ def drawn_trials(writers, distances=(5, 8, 15), each=(40, 40, 10), seed=0):
     """Owners, forgers and strangers whose distances lie around these means."""
     probes = np.array([(w, 0, k, True) for w in range(writers) for k in KINDS for _ in range(each[k])], PROBE)
     columns = [("probe", int), ("at_lift", bool), ("too_short", bool), *((t, float) for t in RECIPE.terms)]
-    readings = np.zeros(len(probes), columns)
-    readings["probe"] = np.arange(len(probes))
-    readings["likelihood"] = np.random.default_rng(seed).normal(np.array(distances)[probes["kind"]])
-    return Trials(probes, readings, {})
+    checks = np.zeros(len(probes), columns)
+    checks["probe"] = np.arange(len(probes))
+    checks["likelihood"] = np.random.default_rng(seed).normal(np.array(distances)[probes["kind"]])
+    return Trials(probes, checks, {})
 
 
 def admitted(calibration, trials, kind):
@@ -71,7 +71,7 @@ def test_one_writer_is_refused(tmp_path):
 
 def test_a_strangers_file_in_a_folder_is_not_taken_for_the_owners():
     alice, bob = generated_signers(2, genuine=5)
-    (kept,), _ = plan([Signer("alice", (*alice.genuine, bob.genuine[0]), ())])
+    (kept,), _ = plan([Writer("alice", (*alice.genuine, bob.genuine[0]), ())])
     assert kept.genuine == alice.genuine
 
 
@@ -118,6 +118,6 @@ def test_a_writers_reported_threshold_owes_nothing_to_their_own_scores():
 
     trials = drawn_trials(5)
     before = thresholds(trials)
-    trials.readings["likelihood"][trials.probes["writer"] == 0] -= 3
+    trials.checks["likelihood"][trials.probes["writer"] == 0] -= 3
     after = thresholds(trials)
     assert (after[0] == before[0], after[1] == before[1]) == (True, False)

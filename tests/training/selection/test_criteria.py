@@ -11,8 +11,8 @@ from edgesig.training.selection.classes import normalised, problems_of
 from edgesig.training.selection.fisher import Fisher
 from edgesig.training.selection.information import MutualInformation
 from edgesig.training.selection.proposals import candidates_for
+from edgesig.training.selection.proxy import ProxyVerifier, _path_costs
 from edgesig.training.selection.search import all_subsets, exhaustive_search, floating_search
-from edgesig.training.selection.stand_in import ProxyVerifier, _path_costs
 from tests.support.workstation import generated_signers
 
 

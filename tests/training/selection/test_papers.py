@@ -35,7 +35,7 @@ def test_the_shared_work_gives_the_doors_scores(episode):
     recipes += [replace(recipes[-1], scheme=scheme, segments=2) for scheme in ("minimum", "maximum")]
     for recipe, scores in zip(recipes, score_episode(recipes, episode), strict=True):
         trials = run_episode(recipe, episode)
-        at_the_end = recipe.calibration("").score(trials.evidence)[~trials.readings["at_lift"]]
+        at_the_end = recipe.calibration("").score(trials.evidence)[~trials.checks["at_lift"]]
         assert scores == pytest.approx(at_the_end, rel=1e-4, abs=1e-5)
 
 

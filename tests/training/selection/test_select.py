@@ -5,15 +5,15 @@ import pytest
 from edgesig.demo.generated import GeneratedWriter
 from edgesig.formats.recipes import read_recipe, shipped_recipe
 from edgesig.matching.features.catalogue import CATALOGUE
-from edgesig.training.corpus import Signer
+from edgesig.training.corpus import Writer
 from edgesig.training.selection import choice
 from edgesig.training.selection.choice import select, split
 from edgesig.training.selection.finals import Finalist, Finals, with_features
-from edgesig.training.selection.proposals import Request
+from edgesig.training.selection.proposals import SearchOptions
 from tests.support.daemon import Daemon
 from tests.support.workstation import corpus_folder, generated_signers, run, run_json
 
-FREE = Request("eer", "forgeries", None, angles=False)
+FREE = SearchOptions("eer", "forgeries", None, angles=False)
 USELESS = ("mean_ay",)
 
 
@@ -56,7 +56,7 @@ def test_the_method_decides_the_kind_of_feature(tmp_path, corpus, method, criter
 
 
 def test_the_search_never_sees_the_held_out_writers(signers):
-    request, recipe = Request("fisher", "users", 5, angles=False), shipped_recipe("global-gmm")
+    request, recipe = SearchOptions("fisher", "users", 5, angles=False), shipped_recipe("global-gmm")
     swapped = list(signers)
     for place, other in zip(split(signers)[1], generated_signers(6, genuine=10)[4:], strict=True):
         swapped[place] = other
@@ -66,7 +66,7 @@ def test_the_search_never_sees_the_held_out_writers(signers):
 
 
 def test_forgeries_are_shared_between_both_sides():
-    seen, held_out = split([Signer("", (), ("forgery",) * (n < 4)) for n in range(30)])
+    seen, held_out = split([Writer("", (), ("forgery",) * (n < 4)) for n in range(30)])
     assert (len(seen), len(held_out)) == (20, 10)
     assert len({0, 1, 2, 3} & {*seen}) == len({0, 1, 2, 3} & {*held_out}) == 2
 

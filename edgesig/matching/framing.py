@@ -4,11 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from edgesig.ink.samples import ALTITUDE, AZIMUTH, COLUMNS, PRESSURE, Array, X, Y
+from edgesig.ink.samples import ALTITUDE, AZIMUTH, PRESSURE, Array, X, Y
 from edgesig.matching.features.catalogue import compute, reach_of
-from edgesig.matching.features.local_features import HISTORY
-from edgesig.matching.features.pose import Pose
+from edgesig.matching.pose import adapted
 from edgesig.matching.recipe import Recipe
+from edgesig.matching.scale import scale_free
 
 SQUASH = 2.0  # arcsinh turns logarithmic at about 1 / SQUASH deviations
 MIN_DEVIATION = 1e-6
@@ -32,12 +32,14 @@ class Framing:
 
     recipe: Recipe
     features: tuple[str, ...]
-    usual_progress: Array | None  # for Pose, if the recipe adapts
+    usual_progress: Array | None = None  # if the recipe adapts
     moments: Array | None = None  # of the references or of the world, if the recipe scales by those
 
     def unscaled(self, points: Array) -> Array:
-        if self.usual_progress is not None:
-            points = Pose(self.usual_progress).correct(points)
+        if self.recipe.normalisation == "scale-free":
+            points = scale_free(points)
+        elif self.usual_progress is not None:
+            points = adapted(points, self.usual_progress)
         elif self.recipe.normalisation == "minmax":
             points = _min_max(points)
         return compute(points, self.features)[: len(points) - reach_of(self.features)]
@@ -52,22 +54,3 @@ class Framing:
 
     def frames(self, points: Array) -> Array:
         return self.scaled(self.unscaled(points))
-
-
-class FrameStream:
-    """Gives the frames of `Framing.frames` as their points arrive. Only for recipes that stream."""
-
-    def __init__(self, framing: Framing) -> None:
-        self._framing = framing
-        self._pose = None if framing.usual_progress is None else Pose(framing.usual_progress)
-        self._reach = reach_of(framing.features)
-        self._window = np.empty((0, len(COLUMNS)))
-        self._done = 0  # points of the window whose frames have been given
-
-    def push(self, points: Array) -> Array:
-        window = np.concatenate([self._window, self._pose.correct(points) if self._pose else points])
-        ready = max(len(window) - self._reach, 0)
-        frames = compute(window, self._framing.features)[self._done : ready]
-        forget = max(ready - HISTORY, 0)
-        self._window, self._done = window[forget:], ready - forget
-        return self._framing.scaled(frames)

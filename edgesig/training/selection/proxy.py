@@ -13,12 +13,13 @@ from scipy.special import expit
 
 from edgesig.errors import EdgesigError
 from edgesig.ink.limits import MIN_POINTS
-from edgesig.ink.resampling import signature_points
 from edgesig.ink.samples import Array, Ink
-from edgesig.matching.dtw import Tracks, first_row, manhattan, next_row
-from edgesig.matching.enrolment import EnrolmentError, start_template, usable_references
+from edgesig.ink.trace import signature_points
+from edgesig.matching.building import start_template
+from edgesig.matching.dtw import Tracks, Warp
+from edgesig.matching.enrolment import EnrolmentError, usable_references
 from edgesig.matching.features.catalogue import CATALOGUE
-from edgesig.matching.features.framing import moments
+from edgesig.matching.framing import moments
 from edgesig.matching.recipe import Recipe
 from edgesig.training.evaluation.protocol import GENUINE, Episode
 from edgesig.training.evaluation.rates import Curve
@@ -100,8 +101,8 @@ def _aligned_costs(recipe: Recipe, features: Sequence[str], episode: Episode) ->
     rows, genuine = [], []
     if references := _usable(episode):
         wide = Recipe("dtw", tuple(features), air=recipe.air, normalisation=recipe.normalisation)
-        gallery, points = start_template(wide, references)
-        own = [gallery.framing.frames(each)[::STRIDE] for each in points]
+        enrolled, points = start_template(wide, references)
+        own = [enrolled.framing.frames(each)[::STRIDE] for each in points]
         guide = np.array(
             [recipe.feature_weights.get(name, 1.0) * (name in recipe.features) for name in features]
         )
@@ -110,7 +111,7 @@ def _aligned_costs(recipe: Recipe, features: Sequence[str], episode: Episode) ->
             probe = signature_points(ink, recipe.air)
             if probe is not None and len(probe) >= MIN_POINTS:
                 rows.append(
-                    _path_costs(gallery.framing.frames(probe)[::STRIDE], own, guide).mean(axis=0) - usual
+                    _path_costs(enrolled.framing.frames(probe)[::STRIDE], own, guide).mean(axis=0) - usual
                 )
                 genuine.append(kind == GENUINE)
     return np.reshape(rows, (-1, len(features))), np.array(genuine, dtype=bool)
@@ -119,31 +120,12 @@ def _aligned_costs(recipe: Recipe, features: Sequence[str], episode: Episode) ->
 def _path_costs(frames: Array, references: Sequence[Array], guide: Array) -> Array:
     """(references, features): each feature's cost along the cheapest path under the weights `guide`."""
     used = guide > 0
-    tracks = Tracks([reference[:, used] for reference in references])
-    costs = manhattan(tracks, guide[used])(frames[:, used]).reshape(-1, *tracks.shape)
-    through = np.cumsum(costs, axis=2)
-    row, scratch = first_row(tracks.shape), np.empty(tracks.shape, dtype=np.float32)
-    totals = [row.copy()]
-    for before_row, through_row in zip(through - costs, through, strict=True):
-        next_row(row, before_row, through_row, scratch)
-        totals.append(row.copy())
-    paths = [
-        _path(table, len(each)) for table, each in zip(np.stack(totals, axis=1), references, strict=True)
-    ]
-    return np.array(
-        [
-            np.abs(frames[i] - each[j]).sum(axis=0) / len(each)
-            for (i, j), each in zip(paths, references, strict=True)
-        ]
-    )
-
-
-def _path(totals: Array, length: int) -> Array:
-    """(2, steps): pairs of frames, walking back from the end. `totals` has a border at index 0."""
-    i, j, pairs = len(totals) - 1, length, []
-    while i and j:
-        pairs.append((i - 1, j - 1))
-        both, up, left = totals.item(i - 1, j - 1), totals.item(i - 1, j), totals.item(i, j - 1)
-        least = min(both, up, left)
-        i, j = (i - 1, j - 1) if both == least else (i - 1, j) if up == least else (i, j - 1)
-    return np.array(pairs).T
+    warp = Warp(Tracks([reference[:, used] for reference in references], guide[used]))
+    warp.push(frames[:, used])
+    costs = []
+    for reference, firsts, lasts in zip(references, *warp.paths(), strict=True):
+        spans = lasts - firsts + 1
+        ours = np.repeat(np.arange(len(frames)), spans)
+        theirs = np.arange(len(ours)) + np.repeat(lasts + 1 - np.cumsum(spans), spans)
+        costs.append(np.abs(frames[ours] - reference[theirs]).sum(axis=0) / len(reference))
+    return np.array(costs)

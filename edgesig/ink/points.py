@@ -1,0 +1,67 @@
+"""Points: a signature's strokes at RATE, whatever the pen's own rate.
+
+They have Ink's columns, with time and position from first contact. Time keeps the pauses, though the
+points skip them: the jump to the next stroke takes one step, and a rest is cut short.
+"""
+
+import numpy as np
+
+from edgesig.ink.curves import sample_curves
+from edgesig.ink.limits import MAX_POINTS, RATE
+from edgesig.ink.samples import AZIMUTH, COLUMNS, Array, T, X, Y
+from edgesig.ink.segmentation import Strokes, runs
+
+STILL_SHARE = 0.012  # of the largest stroke: a tip that stays this close to one spot is resting
+REST_POINTS = 10  # how much of one rest counts as writing
+MIN_PAUSE_SECONDS = 1.75 / RATE  # a longer step between two points is a lift or a rest
+
+NO_POINTS = np.empty((0, len(COLUMNS)))
+
+
+def resample(rows: Array, strokes: Strokes, period: float = 1 / RATE) -> Array:
+    if rows[:, AZIMUTH].any():
+        rows = rows.copy()
+        rows[:, AZIMUTH] = np.unwrap(rows[:, AZIMUTH], period=360)
+    points = np.empty((MAX_POINTS, len(COLUMNS)))
+    starts, stops = (np.ascontiguousarray(edges, np.intp) for edges in strokes[:2])
+    return points[: sample_curves(np.ascontiguousarray(rows), starts, stops, period, points)]
+
+
+def resting(points: Array, size: float, rest_points: int = REST_POINTS) -> Array:
+    """Marks each point by which the tip has been still for `rest_points`."""
+    path, half = positions(points), rest_points // 2
+    now, still = path[rest_points:], np.zeros(len(points), dtype=bool)
+    moved = np.maximum(np.abs(now - path[: len(now)]), np.abs(now - path[half : half + len(now)]))
+    still[rest_points:] = moved < STILL_SHARE * size
+    return still
+
+
+def positions(points: Array) -> Array:
+    """As complex numbers."""
+    path: Array = points[:, X] + 1j * points[:, Y]
+    return path
+
+
+def with_positions(points: Array, path: Array) -> Array:
+    moved = points.copy()
+    moved[:, X], moved[:, Y] = path.real, path.imag
+    return moved
+
+
+def pauses(points: Array) -> Array:
+    """The seconds lost between each point and the next; 0 within a stroke."""
+    steps = points[1:, T] - points[:-1, T]
+    return np.where(steps > MIN_PAUSE_SECONDS, steps - 1 / RATE, 0)
+
+
+def as_sampled_every(period: float, points: Array) -> Array:
+    """The points that a slower pen would have given."""
+    fine = Strokes(*runs(pauses(points) == 0))
+    # Half a step is lost at each end of a stroke, as a pen's clock does not wait for the tip.
+    inset = np.minimum(round((period * RATE - 1) / 2 - 0.01), (fine.stops - fine.starts - 1) // 2)
+    coarse = [
+        resample(points[start:stop], Strokes(np.array([0]), np.array([stop - start])), period)
+        for start, stop in zip(fine.starts + inset, fine.stops - inset, strict=True)
+    ]
+    stops = np.cumsum([len(stroke) for stroke in coarse])
+    return resample(np.concatenate(coarse), Strokes(np.append(0, stops[:-1]), stops)).copy()

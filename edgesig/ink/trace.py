@@ -1,0 +1,152 @@
+"""One signature's samples as they arrive, in a fixed buffer, and when it has ended."""
+
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from edgesig.errors import EdgesigError
+from edgesig.ink.limits import (
+    MAX_POINTS,
+    MAX_SAMPLES,
+    MAX_SECONDS,
+    MAX_VALUE,
+    MIN_STEP_SECONDS,
+    QUIET_SECONDS,
+    RATE,
+)
+from edgesig.ink.points import NO_POINTS, REST_POINTS, resample, resting
+from edgesig.ink.samples import COLUMNS, DOWN, Array, Ink, T, X, Y
+from edgesig.ink.segmentation import find_strokes, with_air
+
+
+class Writing(NamedTuple):
+    """What counts of the samples so far. Later ink can show that earlier ink was a dot or a rest."""
+
+    points: Array = NO_POINTS
+    period: float = 1 / RATE  # of the pen's own samples
+    start: float = 0.0  # seconds from first contact to the first point
+
+
+def writing_of(rows: Array, air: bool = False, rest_points: int = REST_POINTS) -> Writing:
+    strokes = find_strokes(rows)
+    if not len(strokes.starts):
+        return Writing()
+    points = resample(rows, with_air(rows, strokes) if air else strokes)
+    points = points[~resting(points, strokes.size, rest_points)]
+    start = float(points[0, T])
+    points[:, : Y + 1] -= points[0, : Y + 1]
+    return Writing(points, strokes.period, start)
+
+
+class Trace:
+    """`patience` tells how long the pen may stay away after these points. A resting pen gets no less than usual."""
+
+    def __init__(
+        self, air: bool = False, patience: Callable[[Array], float] = lambda _: QUIET_SECONDS
+    ) -> None:
+        self.began: float | None = None
+        self.ended = False
+        self.overran = False
+        self._air, self._patience = air, patience
+        self._channels: frozenset[str] = frozenset()
+        self._buffer = np.empty((MAX_SAMPLES, len(COLUMNS)))
+        self._count = 0
+        self._landed = 0.0  # when the tip last came down
+        self._writing: Writing | None = None
+
+    @property
+    def rows(self) -> Array:
+        """With times from first contact."""
+        return self._buffer[: self._count]
+
+    @property
+    def down(self) -> bool:
+        return bool(self._count and self._buffer[self._count - 1, DOWN] > 0)
+
+    @property
+    def writing(self) -> Writing:
+        if self._writing is None:
+            self._writing = writing_of(self.rows, self._air)
+        return self._writing
+
+    @property
+    def deadline(self) -> float | None:
+        """When the signature ends, on the samples' clock, unless more is written."""
+        if self.began is None:
+            return None
+        points, _, start = self.writing
+        moved = max(self._landed, start + points[-1, T] if len(points) else 0)
+        patience = self._patience(points)
+        return float(self.began + moved + (max(patience, QUIET_SECONDS) if self.down else patience))
+
+    def ink(self) -> Ink:
+        return Ink(self.rows.copy(), self._channels)
+
+    def follow(self, ink: Ink) -> Iterator[None]:
+        """Takes a live pen's samples, up to the signature's end, and stops at each lift."""
+        rows = self._from_first_contact(ink)
+        while len(rows) and not self.ended:
+            down = rows[:, DOWN] > 0
+            lifts = ~down & np.append(self.down, down[:-1])
+            stop = int(lifts.argmax()) + 1 if lifts.any() else len(rows)
+            late = rows[:stop, T] >= self.deadline
+            stop = int(late.argmax()) if late.any() else stop
+            if not stop:
+                self.ended = True
+                return
+            self._keep(rows[:stop])
+            if lifts[stop - 1] and not self.ended:
+                yield
+            rows = rows[stop:]
+
+    def feed(self, ink: Ink) -> None:
+        for _ in self.follow(ink):
+            pass
+
+    def add(self, ink: Ink) -> None:
+        """Takes samples however long their pauses."""
+        rows = self._from_first_contact(ink)
+        if len(rows) and not self.ended:
+            self._keep(rows)
+
+    def _from_first_contact(self, ink: Ink) -> Array:
+        rows = ink.rows
+        if not (np.isfinite(rows[:, T]).all() and (np.abs(rows[:, X:]) <= MAX_VALUE).all()):
+            raise EdgesigError("a sample holds a value that is not a finite number of a plausible size")
+        if self.began is None:
+            down = rows[:, DOWN] > 0
+            rows = rows[down.argmax() if down.any() else len(rows) :]
+            if len(rows):
+                self.began, self._channels = float(rows[0, T]), ink.channels
+        return rows
+
+    def _keep(self, new: Array) -> None:
+        rows = np.concatenate([self.rows[-1:] if self._count else np.zeros((1, len(COLUMNS))), new])
+        rows[1:, T] -= self.began
+        rows[:, T] = np.maximum.accumulate(rows[:, T])
+        down, ticks = rows[:, DOWN] > 0, np.floor(rows[:, T] / MIN_STEP_SECONDS + 0.01)
+        rows, in_time = rows[1:], rows[1:, T] <= MAX_SECONDS
+        changed, later = down[1:] != down[:-1], ticks[1:] > ticks[:-1]
+        kept = rows[in_time & (changed | (later if self._air else later & down[1:]))]
+        if (down[1:] & ~in_time).any() or self._count + len(kept) > MAX_SAMPLES:
+            self.ended = self.overran = True
+            kept = kept[: MAX_SAMPLES - self._count]
+        if len(landings := rows[changed & down[1:], T]):
+            self._landed = float(landings[-1])
+        if len(kept):
+            self._buffer[self._count : self._count + len(kept)] = kept
+            self._count += len(kept)
+            self._writing = None
+
+
+def whole_writing(ink: Ink, air: bool = False) -> Writing | None:
+    """What an attempt would make of a whole signature, or None if it is over the limit."""
+    trace = Trace(air)
+    trace.add(ink)
+    return None if trace.overran or len(trace.writing.points) >= MAX_POINTS else trace.writing
+
+
+def signature_points(ink: Ink, air: bool = False) -> Array | None:
+    writing = whole_writing(ink, air)
+    return None if writing is None else writing.points

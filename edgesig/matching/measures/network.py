@@ -1,0 +1,85 @@
+"""A small network over what is left between the probe and its references, once they are warped onto it.
+
+It sees differences, so it cannot learn the writers that it was trained on.
+"""
+
+import os
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+
+from edgesig.errors import EdgesigError
+from edgesig.ink.samples import Array
+from edgesig.matching.alignment import Alignment
+from edgesig.matching.measures.measure import Measure, Probe
+
+STRIDE = 2  # it sees every second frame
+LOCAL_REACH = 15
+MISFIT_FLOOR = 0.01
+FEATURE_VIEWS = 5
+PATH_VIEWS = 11
+
+
+class Network(Measure):
+    needs_ink = needs_warp = True
+
+    def value(self, probe: Probe) -> Array:
+        session = load_session(self.references.recipe.network)
+        return np.asarray(
+            session.run(None, {"residuals": residuals(probe.alignment)})[0], dtype=float
+        ).ravel()
+
+
+@lru_cache(maxsize=2)
+def load_session(model: bytes | None) -> Any:
+    if model is None:
+        raise EdgesigError("the recipe has no network; `edgesig train-network` makes one")
+    os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # or importing it starts an uploader and stores a device id
+    import onnxruntime  # 29 MB that the other methods do without
+
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = options.inter_op_num_threads = 1
+    options.enable_cpu_mem_arena = options.enable_mem_pattern = False
+    options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
+    try:
+        return onnxruntime.InferenceSession(model, options, providers=["CPUExecutionProvider"])
+    except Exception as error:  # onnxruntime's errors share no base class
+        raise EdgesigError("the recipe's network is not an ONNX model that can run here") from error
+
+
+def residuals(alignment: Alignment) -> Array:
+    """(frames, FEATURE_VIEWS * features + PATH_VIEWS). The features of a channel that the pen lacks stay 0."""
+    references, probe = alignment.references, alignment.probe
+    firsts, lasts = alignment.paths
+    seen = np.arange(0, len(probe.frames), STRIDE)
+    matched = (firsts[:, seen] + lasts[:, seen]) // 2
+    along = matched + alignment.starts[:, None]
+
+    ours = probe.frames[seen]
+    theirs = np.concatenate([signature.frames for signature in references.signatures])[along]
+    mean = theirs.mean(axis=0)
+    gaps = np.abs(theirs - ours)
+    views = np.zeros((len(seen), FEATURE_VIEWS, len(references.recipe.features)), dtype=np.float32)
+    views[:, :, [references.recipe.features.index(name) for name in references.features]] = np.stack(
+        [ours, ours - mean, np.abs(ours - mean), theirs.std(axis=0, ddof=1), gaps.mean(axis=0)], axis=1
+    )
+
+    before, after = np.maximum(seen - 2, 0), np.minimum(seen + 2, len(probe.frames) - 1)
+    slope = np.log((lasts[:, after] - firsts[:, before] + 1) / (after - before + 1))
+    whole, local = (
+        np.log(misfit[along] / MISFIT_FLOOR + 1)
+        for misfit in (np.abs(alignment.misfit), alignment.local_misfit(LOCAL_REACH))
+    )
+    distance = gaps.mean(axis=2)
+    nearest = np.sort(np.stack([distance, whole, local]), axis=1)[:, : (len(along) + 1) // 2].mean(axis=1)
+    paused = np.convolve(np.minimum(probe.pauses, 0.3) > 0, np.ones(5), "same")[seen]
+    path_views = [
+        *nearest,
+        *(values.mean(axis=0) for values in (distance, whole, local, slope)),
+        slope.std(axis=0, ddof=1),
+        np.minimum(paused, 1),
+        np.full(len(seen), np.log(len(probe.frames) / alignment.lengths.mean())),
+        np.full(len(seen), "pressure" in references.features),
+    ]
+    return np.column_stack([views.reshape(len(seen), -1), *path_views]).astype(np.float32)

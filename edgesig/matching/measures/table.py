@@ -1,0 +1,29 @@
+"""Every measure, by the name that recipes know it by."""
+
+from edgesig.matching.measures.manner import AirTime, Plainness, PressureLevel, Sluggishness, Tremor
+from edgesig.matching.measures.measure import Measure
+from edgesig.matching.measures.mixtures import AgainstWorld, Histogram, Likelihood
+from edgesig.matching.measures.network import Network
+from edgesig.matching.measures.warped import Dtw, Shape, Velocity
+from edgesig.matching.recipe import Recipe, RecipeError
+
+MEASURES: dict[str, type[Measure]] = {
+    "dtw": Dtw,
+    "shape": Shape,
+    "velocity": Velocity,
+    "air_time": AirTime,
+    "sluggishness": Sluggishness,
+    "plainness": Plainness,
+    "tremor": Tremor,
+    "pressure_level": PressureLevel,
+    "histogram": Histogram,
+    "likelihood": Likelihood,
+    "world": AgainstWorld,
+    "network": Network,
+}
+
+
+def measures_of(recipe: Recipe) -> dict[str, type[Measure]]:
+    if unknown := set(recipe.measures) - MEASURES.keys():
+        raise RecipeError(f"there is no measure {min(unknown)!r} in this edgesig; it may need a newer one")
+    return {name: MEASURES[name] for name in recipe.measures}

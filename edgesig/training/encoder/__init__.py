@@ -1,1 +1,0 @@
-"""Training the learnt encoder. Needs torch."""
