@@ -1,4 +1,4 @@
-"""Which samples are a signature's strokes. Every length is a share of the ink's own size, so no unit matters."""
+"""Which samples are a signature's strokes. Lengths are shares of the ink's own size, so no unit matters."""
 
 from typing import NamedTuple
 

@@ -40,7 +40,7 @@ def writing_of(rows: Array, air: bool = False, rest_points: int = REST_POINTS) -
 
 
 class Trace:
-    """`patience` tells how long the pen may stay away after these points. A resting pen gets no less than usual."""
+    """`patience` tells how long the pen may stay away after these points."""
 
     def __init__(
         self, air: bool = False, patience: Callable[[Array], float] = lambda _: QUIET_SECONDS
@@ -123,7 +123,7 @@ class Trace:
 
     def _keep(self, new: Array) -> None:
         rows = np.concatenate([self.rows[-1:] if self._count else np.zeros((1, len(COLUMNS))), new])
-        rows[1:, T] -= self.began
+        rows[1:, T] -= self.began or 0.0
         rows[:, T] = np.maximum.accumulate(rows[:, T])
         down, ticks = rows[:, DOWN] > 0, np.floor(rows[:, T] / MIN_STEP_SECONDS + 0.01)
         rows, in_time = rows[1:], rows[1:, T] <= MAX_SECONDS

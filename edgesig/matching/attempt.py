@@ -20,7 +20,8 @@ from edgesig.matching.signature import Signature
 
 # As shares of the shortest reference's ink time:
 SLIP_SHARE = 0.35  # less is not scored
-MATCH_SHARE = 0.8  # less never matches
+MATCH_SHARE = 0.6  # less never matches
+LIFT_SHARE = 0.8  # less is tested only at its end
 HOPELESS_SHARE = 3.0  # of the longest's; past it, only the end is tested
 
 # In ink that was handed over whole, a lift counts only if no more than a flourish follows it.
@@ -85,7 +86,7 @@ class Attempt:
     @property
     def may_match(self) -> bool:
         """Whether there is so much ink that the next lift will be tested."""
-        return not self._too_short(self._trace.writing)
+        return self._worth_a_test(self._trace.writing)
 
     def feed(self, ink: Ink) -> None:
         if not self._live:
@@ -133,20 +134,22 @@ class Attempt:
         self.scorable |= len(writing.points) >= max(MIN_POINTS, SLIP_SHARE * self._matcher.shortest)
         return writing
 
-    def _too_short(self, writing: Writing) -> bool:
-        return len(writing.points) < max(MIN_POINTS, MATCH_SHARE * self._matcher.shortest)
+    def _worth_a_test(self, writing: Writing) -> bool:
+        least = max(MIN_POINTS, LIFT_SHARE * self._matcher.shortest)
+        return least <= len(writing.points) < HOPELESS_SHARE * self._matcher.longest
 
     def _lift(self) -> None:
         if self.verdict:
             return
         writing = self._note_progress()
-        if not self._too_short(writing) and len(writing.points) < HOPELESS_SHARE * self._matcher.longest:
+        if self._worth_a_test(writing):
             self._test(writing, at_lift=True)
             if self._best >= self._matcher.threshold:
                 self.verdict = Verdict(State.MATCH, self._best)
 
     def _before_flourish(self, whole: Writing) -> list[Writing]:
-        rows, found = self._trace.rows, []
+        rows = self._trace.rows
+        found: list[Writing] = []
         down = rows[:, DOWN] > 0
         lifts = np.flatnonzero(down[:-1] & ~down[1:]) + 1
         lifts = lifts[rows[lifts, T] < whole.start + whole.points[-1, T]]
@@ -156,7 +159,7 @@ class Attempt:
                 break
             if pauses(whole.points[written - 1 :]).max() > QUIET_SECONDS:
                 break
-            if not self._too_short(writing := writing_of(rows[: lift + 1], self._matcher.recipe.air)):
+            if self._worth_a_test(writing := writing_of(rows[: lift + 1], self._matcher.recipe.air)):
                 found.insert(0, writing)
         return found
 
@@ -172,7 +175,7 @@ class Attempt:
             signature = Signature(self._matcher.points_of(writing), comparison.references.framing)
             self._evidence = comparison.distances(signature) | self._matcher.standard(writing.period).evidence
             self._judged = writing
-        check = Check(self._evidence, at_lift, self._too_short(writing))
+        check = Check(self._evidence, at_lift, len(writing.points) < MATCH_SHARE * self._matcher.shortest)
         score = self._matcher.calibration.score(check.evidence)
         if not all(map(math.isfinite, [score, *check.evidence.values()])):
             raise EdgesigError("the score is not a finite number; check the bundle")

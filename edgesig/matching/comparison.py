@@ -12,10 +12,8 @@ from edgesig.matching.signature import Signature
 
 UNSETTLED_FRAMES = 5  # the next sample still bends the curve through the last ones
 MIN_SETTLED_FRAMES = 30
-FREE_TURN, FULL_TURN = (
-    0.12,
-    0.2,
-)  # radians; below the first it is mostly noise, from the second it is all undone
+# In radians. Below the first a turn is mostly noise; from the second it is all undone.
+FREE_TURN, FULL_TURN = 0.12, 0.2
 MAX_TURN = 0.7
 MIN_LIKENESS = 0.8  # ink of another shape has no turn to speak of
 

@@ -4,12 +4,11 @@
 
 A row interleaves the references: cell `j * count + r` is frame `j` of reference `r`. Each pass over a row is
 then one flat loop, and the scan's chain of dependence is `count` times shorter.
+
+A step tells how a cell was reached: 0 diagonally, 1 from above, 2 or 3 from the left.
 """
 
 import cython
-
-DIAGONAL = cython.declare(cython.int, 0)  # and 1 is from above
-LEFT = cython.declare(cython.int, 2)  # a flag, which overrides those two
 
 
 @cython.cfunc
@@ -71,7 +70,7 @@ def advance(
         for k in range(width):
             cells[k] = costs[k] + min(entries[k], before[k])
         for k in range(width):
-            step[k] |= LEFT * (before[k] < entries[k])
+            step[k] |= 2 * (before[k] < entries[k])
 
 
 def trace(
@@ -90,10 +89,10 @@ def trace(
         j = places[r]
         for i in range(steps.shape[0] - 1, -1, -1):
             lasts[r, first_frame + i] = j
-            while j > 0 and steps[i, j * count + r] & LEFT:
+            while j > 0 and steps[i, j * count + r] >= 2:
                 j -= 1
             firsts[r, first_frame + i] = j
-            if j > 0 and steps[i, j * count + r] == DIAGONAL:
+            if j > 0 and steps[i, j * count + r] == 0:
                 j -= 1
         places[r] = j
 

@@ -46,7 +46,7 @@ _V1_TERMS = {"fewness": "inverse_count", "encoder": "dtw", "usual_encoder": "usu
 
 def _recipe_1_to_2(stored: Stored) -> Stored:
     """Version 2 names its measures, and has no encoder."""
-    document = _V1_DEFAULTS | stored.document
+    document: dict[str, Any] = _V1_DEFAULTS | stored.document
     settings = {name: document[name] for name in ("method", "features", *_V1_DEFAULTS)}
     parts = json.loads(json.dumps([settings, document.get("world")]), parse_int=float)
     digest = hashlib.sha256(json.dumps(parts, sort_keys=True).encode() + (stored.network or b""))

@@ -28,7 +28,9 @@ def time_attempt(recipe: Recipe, template: Template, ink: Ink) -> Timing:
             start = index + 1
 
     claimed = time.process_time()
-    attempt = Attempt(Matcher(recipe, template, ink.channels), early=False)
+    matcher = Matcher(recipe, template, ink.channels)
+    matcher.threshold = np.inf  # no early match may cut the work short
+    attempt = Attempt(matcher)
     began = time.process_time()
     for batch in batches:
         attempt.feed(batch)

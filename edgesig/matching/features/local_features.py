@@ -8,7 +8,7 @@ from edgesig.ink.samples import Array
 from edgesig.matching.features.feature import DELTA_REACH, Feature, Signals, delta, difference
 
 SWING_POINTS = 20
-SLOW = 5.0  # a second, where a scale-free signature averages 100; below this, direction is mostly the pad's noise
+SLOW = 5.0  # where a scale-free speed averages 100; below this, direction is mostly the pad's noise
 
 PRESSURE, AZIMUTH, ALTITUDE = (frozenset([name]) for name in ("pressure", "azimuth", "altitude"))
 NONE: frozenset[str] = frozenset()

@@ -13,9 +13,7 @@ from edgesig.matching.signature import Signature
 TINY = 1e-6
 MAX_PRESSURE_GAP = 0.2  # bounded, as a new pen changes it too
 COUNTED_PAUSE_SECONDS = 0.5
-THOUGHT_SECONDS = (
-    0.8  # the longest pause, if it is longer than this, was to think and is not held against anyone
-)
+THOUGHT_SECONDS = 0.8  # one pause longer than this is to think, and is held against nobody
 AIR_FLOOR_SECONDS = 0.3
 
 _known: WeakKeyDictionary[Signature, dict[type, float]] = WeakKeyDictionary()

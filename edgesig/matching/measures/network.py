@@ -49,7 +49,7 @@ def load_session(model: bytes | None) -> Any:
 
 
 def residuals(alignment: Alignment) -> Array:
-    """(frames, FEATURE_VIEWS * features + PATH_VIEWS). The features of a channel that the pen lacks stay 0."""
+    """(frames, FEATURE_VIEWS * features + PATH_VIEWS). A missing channel's features stay 0."""
     references, probe = alignment.references, alignment.probe
     firsts, lasts = alignment.paths
     seen = np.arange(0, len(probe.frames), STRIDE)
