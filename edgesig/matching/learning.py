@@ -1,0 +1,75 @@
+"""Which of an owner's signatures join their references. The enrolled ones always stay."""
+
+import math
+import zlib
+from collections.abc import Sequence
+
+import numpy as np
+import safetensors.numpy
+
+from edgesig.errors import EdgesigError
+from edgesig.ink.samples import COLUMNS, DOWN, Ink, Y
+from edgesig.matching.attempt import Check, judge
+from edgesig.matching.matcher import Matcher
+from edgesig.matching.recipe import Recipe
+from edgesig.matching.template import Template
+
+MAX_LEARNT = 5
+MAX_FAILURES = 1  # a match after more refusals than this may be a forger's lucky try
+# On the score, from the threshold:
+MARGIN = 0.3  # what a match must clear
+ANCHOR = -1.5  # what it must reach against the enrolled references alone, so that no chain of steps leads away
+NEAR_MISS = -5.0  # the same, where someone vouches for it
+
+
+def learn(
+    recipe: Recipe,
+    template: Template,
+    learnt: Sequence[Ink],
+    ink: Ink,
+    failures: int,
+    vouched: bool = False,
+) -> list[Ink] | None:
+    """The learnt signatures with this one last and the oldest dropped, or None if it is not to be learnt.
+
+    `failures` counts the refusals since the last match.
+    """
+    if not recipe.learns or (failures > MAX_FAILURES and not vouched):
+        return None
+    anchored = _clearance(Matcher(recipe, template, ink.channels), ink)
+    if anchored < (NEAR_MISS if vouched else ANCHOR):
+        return None
+    if not vouched and anchored < MARGIN:
+        if not learnt or _clearance(Matcher(recipe, template, ink.channels, learnt), ink) < MARGIN:
+            return None
+    return [*learnt, unpack_learnt(pack_learnt(ink))][-MAX_LEARNT:]
+
+
+def is_near_miss(recipe: Recipe, template: Template, ink: Ink) -> bool:
+    """Whether it is so like the enrolment that it would be learnt, if someone vouched for it."""
+    return recipe.learns and _clearance(Matcher(recipe, template, ink.channels), ink) >= NEAR_MISS
+
+
+def _clearance(matcher: Matcher, ink: Ink) -> float:
+    """Of the whole signature: what follows an early match is learnt too, so it has to be as good."""
+    checks: list[Check] = []
+    judge(matcher, ink, checks.append)
+    if not checks or checks[-1].too_short:
+        return -math.inf
+    return float(matcher.calibration.score(checks[-1].evidence)) - matcher.threshold
+
+
+def pack_learnt(ink: Ink) -> bytes:
+    """A column for each channel that it has, with time and position from the first sample."""
+    rows = ink.rows.copy()
+    rows[:, : Y + 1] -= rows[:1, : Y + 1]
+    names = [*COLUMNS[: DOWN + 1], *ink.channels]
+    columns = {name: rows[:, COLUMNS.index(name)].astype(np.float32) for name in names}
+    return zlib.compress(safetensors.numpy.save(columns))
+
+
+def unpack_learnt(packed: bytes) -> Ink:
+    try:
+        return Ink.from_columns(**safetensors.numpy.load(zlib.decompress(packed)))
+    except (TypeError, ValueError, zlib.error, safetensors.SafetensorError) as error:
+        raise EdgesigError("a learnt signature is damaged") from error
