@@ -29,6 +29,12 @@ def turned(ink: Ink, degrees: float) -> Ink:
     return _moved(ink, lambda position: position * np.exp(1j * np.radians(degrees)))
 
 
+def mirrored(ink: Ink, across: bool, down: bool) -> Ink:
+    return _moved(
+        ink, lambda position: position.real * (1 - 2 * across) + 1j * position.imag * (1 - 2 * down)
+    )
+
+
 def on_grid(ink: Ink, millimetres: float) -> Ink:
     return _moved(ink, lambda position: np.round(position / millimetres) * millimetres)
 
@@ -48,3 +54,29 @@ def at_rate(ink: Ink, rate: float) -> Ink:
         for column in range(X, stroke.shape[1]):
             rows[during, column] = np.interp(grid[during], stroke[:, T], stroke[:, column])
     return replace(ink, rows=rows)
+
+
+def thinned(ink: Ink, share: float, seconds: float = 0.016) -> Ink:
+    """As a drawing library keeps points: each stroke's ends, and between them only those that are at least
+    `seconds` and this share of the signature's extent from the last."""
+    position, down, times = ink.column("x") + 1j * ink.column("y"), ink.down, ink.column("t")
+    least = share * np.ptp(ink.rows[down, X : Y + 1], axis=0).max()
+    before, after = np.append(False, down[:-1]), np.append(down[1:], False)
+    kept, last = (down != before) | (down & ~after), 0
+    for index in np.flatnonzero(down):
+        kept[index] |= times[index] - times[last] >= seconds and abs(position[index] - position[last]) > least
+        last = index if kept[index] else last
+    return ink[kept]
+
+
+def paused(ink: Ink, seconds: float, lifted: bool = True, share: float = 0.5) -> Ink:
+    """The pen stops after this share of the ink, and is lifted or rests where it is."""
+    inked = np.flatnonzero(ink.down)
+    at = inked[int(len(inked) * share)]
+    waiting = np.tile(ink.rows[at], (1 if lifted else round(seconds * 100), 1))
+    waiting[:, T] += np.arange(1, len(waiting) + 1) / 100
+    if lifted:
+        waiting[:, [DOWN, PRESSURE]] = 0
+    later = ink.rows[at + 1 :].copy()
+    later[:, T] += seconds
+    return replace(ink, rows=np.vstack([ink.rows[: at + 1], waiting, later]))

@@ -8,7 +8,15 @@ from enum import StrEnum
 import numpy as np
 
 from edgesig.errors import EdgesigError
-from edgesig.ink.limits import BATCH_SECONDS, RATE, MAX_PAUSE_SECONDS, MAX_POINTS, MAX_SECONDS, MIN_POINTS, QUIET_SECONDS
+from edgesig.ink.limits import (
+    BATCH_SECONDS,
+    MAX_PAUSE_SECONDS,
+    MAX_POINTS,
+    MAX_SECONDS,
+    MIN_POINTS,
+    QUIET_SECONDS,
+    RATE,
+)
 from edgesig.ink.points import pauses
 from edgesig.ink.samples import DOWN, Ink, T
 from edgesig.ink.trace import Trace, Writing, writing_of
@@ -86,7 +94,10 @@ class Attempt:
     @property
     def nearly_whole(self) -> bool:
         """Whether a lift may be tested within the next batch of ink. It never depends on the score."""
-        return len(self._trace.writing.points) + 1.2 * BATCH_SECONDS * RATE >= LIFT_SHARE * self._matcher.shortest
+        return (
+            len(self._trace.writing.points) + 1.2 * BATCH_SECONDS * RATE
+            >= LIFT_SHARE * self._matcher.shortest
+        )
 
     def feed(self, ink: Ink) -> None:
         if not self._live:

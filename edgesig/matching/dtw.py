@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from edgesig.errors import EdgesigError
 from edgesig.ink.limits import MAX_POINTS
 from edgesig.ink.samples import Array
 from edgesig.matching import kernel
@@ -20,8 +21,6 @@ class Tracks:
 
     def __init__(self, references: Sequence[Array], weights: Array) -> None:
         self.lengths = np.array([len(frames) for frames in references], dtype=np.int32)
-        if not self.lengths.min():
-            raise ValueError("a reference has no frames")
         self.weights = 2 * weights.astype(np.float32)
         shape = (-(-len(weights) // LANES) * LANES, self.lengths.max(), len(references))
         columns = np.zeros(shape, dtype=np.float32)
@@ -29,6 +28,7 @@ class Tracks:
             columns[: len(weights), : len(frames), index] = (frames * self.weights).T
         self.columns = columns.reshape(len(columns), -1)
         self.halves = self.columns.sum(axis=0) / 2
+        _require(self.lengths.min() and np.isfinite(self.halves).all())
 
 
 class Paths(NamedTuple):
@@ -63,6 +63,7 @@ class Warp:
         self._checkpoints: list[Array] = []  # the row before each block
 
     def push(self, frames: Array) -> None:
+        _require(np.isfinite(frames).all())
         end, weights = self.count + len(frames), self._tracks.weights
         self._frames[self.count : end, : len(weights)] = frames * weights
         self._frames[self.count : end, len(weights) :] = 0
@@ -103,3 +104,9 @@ class Warp:
             self._scratch,
             steps,
         )
+
+
+def _require(sound: object) -> None:
+    """The kernel checks nothing, and a minimum can lose a NaN."""
+    if not sound:
+        raise EdgesigError("the frames are not finite numbers; check the bundle")

@@ -18,7 +18,9 @@ MAX_LEARNT = 5
 MAX_FAILURES = 1  # a match after more refusals than this may be a forger's lucky try
 # On the score, from the threshold:
 MARGIN = 0.3  # what a match must clear
-ANCHOR = -1.5  # what it must reach against the enrolled references alone, so that no chain of steps leads away
+ANCHOR = (
+    -1.5
+)  # what it must reach against the enrolled references alone, so that no chain of steps leads away
 NEAR_MISS = -5.0  # the same, where someone vouches for it
 
 

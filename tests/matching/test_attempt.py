@@ -9,18 +9,36 @@ from hypothesis import strategies as st
 from edgesig.demo.generated import GeneratedWriter
 from edgesig.errors import EdgesigError
 from edgesig.formats.recipes import shipped_recipe
+from edgesig.ink.alterations import at_rate, paused, scaled
 from edgesig.ink.samples import Ink
 from edgesig.matching.attempt import Attempt, State, judge
 from edgesig.matching.matcher import ChannelError, Matcher
 from edgesig.matching.recipe import METHODS, NO_PRESSURE
-from tests.support.inks import OWNER, changed, doodles, dot, drawn, hovering, joined, owner_matcher
+from tests.support.inks import (
+    OWNER,
+    changed,
+    doodles,
+    dot,
+    drawn,
+    hovering,
+    joined,
+    matcher_of,
+    owner_matcher,
+)
 
 PROBE = OWNER.genuine(7)
+RANDOM = np.random.default_rng(0)
 methods = st.sampled_from(METHODS)
 
 
-def fed(matcher, ink, chunk, early=False):
-    attempt = Attempt(matcher, early)
+def never_early(method="fused"):
+    matcher = Matcher(shipped_recipe(method), owner_matcher(method).template, PROBE.channels)
+    matcher.threshold = np.inf
+    return matcher
+
+
+def fed(matcher, ink, chunk):
+    attempt = Attempt(matcher)
     for at in range(0, len(ink), chunk):
         attempt.feed(ink[at : at + chunk])
     return attempt
@@ -40,7 +58,7 @@ def test_every_method_prefers_the_owner(method):
 
 @given(methods, st.integers(1, 90), st.booleans())
 def test_chunks_change_nothing(method, chunk, forged):
-    matcher, ink = owner_matcher(method), joined(dot(), 0.5, OWNER.forged(0) if forged else PROBE)
+    matcher, ink = never_early(method), joined(dot(), 0.5, OWNER.forged(0) if forged else PROBE)
     attempt = fed(matcher, ink, chunk)
     attempt.finish()
     assert attempt.verdict.score == pytest.approx(judge(matcher, ink).score, abs=1e-3)
@@ -80,41 +98,100 @@ def test_a_resting_pen_ends_the_signature():
     assert attempt.verdict.state is State.MATCH
 
 
-def test_quiet_ends_the_signature():
-    forgery = OWNER.forged(0)
-    attempt = fed(owner_matcher(), forgery, 50, early=True)
-    assert attempt.deadline == pytest.approx(forgery.column("t")[-1] + 2, abs=0.25)
+def waits_after(ink):
+    attempt = fed(never_early(), ink, 50)
+    seconds = attempt.deadline - ink.column("t")[ink.down][-1]
     attempt.advance(attempt.deadline - 0.01)
     assert attempt.verdict is None
     attempt.advance(attempt.deadline)
-    assert attempt.verdict.state is State.NO_MATCH
+    assert attempt.ended and attempt.verdict
+    return seconds
 
 
-def test_ink_after_the_end_is_ignored():
-    assert judge(owner_matcher(), joined(OWNER.forged(0), 2.1, PROBE)) == judge(
-        owner_matcher(), OWNER.forged(0)
-    )
+def test_the_wait_is_long_for_unfinished_ink_and_short_for_whole_ink():
+    assert waits_after(paused(PROBE, 9)[: len(PROBE) // 2 + 20][:150]) == pytest.approx(4, abs=0.15)
+    assert waits_after(dot()) == pytest.approx(2, abs=0.15)
+    assert 0.5 < waits_after(OWNER.genuine(1)) < 0.9
+
+
+def test_the_wait_tells_nothing_of_the_score():
+    backwards = changed(PROBE, x=np.negative)
+    assert judge(owner_matcher(), backwards).score < judge(owner_matcher(), PROBE).score - 5
+    assert waits_after(backwards) == waits_after(PROBE)
+
+
+@pytest.mark.parametrize("share", [0.2, 0.5, 0.7])
+@pytest.mark.parametrize(("seconds", "lifted"), [(2.5, True), (3.5, True), (1, False), (2.5, False)])
+def test_a_pause_to_think_refuses_no_owner(seconds, lifted, share):
+    ink = paused(PROBE, seconds, lifted, share)
+    assert fed(owner_matcher(), ink, 25).verdict.state is State.MATCH
+    assert judge(owner_matcher(), ink).state is State.MATCH
+
+
+def test_a_pen_is_not_followed_past_the_signatures_end():
+    attempt = fed(owner_matcher(), joined(OWNER.forged(0), 2.1, PROBE), 1000)
+    assert (attempt.verdict.state, len(attempt.ink()) <= len(OWNER.forged(0))) == (State.NO_MATCH, True)
+
+
+@pytest.mark.parametrize(
+    ("ink", "state"),
+    [
+        (joined(dot(), 3, PROBE), State.MATCH),
+        (joined(PROBE, 3, dot()), State.MATCH),
+        (joined(PROBE, 0.2, doodles(0.3)[0]), State.MATCH),
+        (joined(PROBE, 0.2, GeneratedWriter(2).genuine(0)), State.NO_MATCH),
+        (joined(PROBE, 3, GeneratedWriter(2).genuine(0)), State.NO_MATCH),
+        (joined(PROBE, 15, GeneratedWriter(2).genuine(0)[:40]), State.RETRY),
+        (joined(PROBE, 120, GeneratedWriter(2).genuine(0)), State.RETRY),
+    ],
+)
+def test_ink_that_is_handed_over_is_judged_whole(ink, state):
+    assert judge(owner_matcher(), ink).state is state
+
+
+@given(st.floats(-4, 4))
+def test_size_and_unit_change_nothing(power):
+    ink = scaled(joined(dot(), 1, PROBE), 10**power)
+    assert judge(owner_matcher(), ink).score == pytest.approx(judge(owner_matcher(), PROBE).score, abs=0.02)
+    enrolled_so = matcher_of([scaled(OWNER.genuine(n), 10**power) for n in range(5)])
+    assert judge(enrolled_so, PROBE).score == pytest.approx(judge(owner_matcher(), PROBE).score, abs=0.02)
+
+
+@pytest.mark.parametrize("signed", [25, 60, 400])
+@pytest.mark.parametrize("enrolled", [25, 133])
+def test_enrolling_at_one_rate_and_signing_at_another(enrolled, signed):
+    matcher = matcher_of([at_rate(OWNER.genuine(n), enrolled) for n in range(5)])
+    assert fed(matcher, at_rate(PROBE, signed), 20).verdict.state is State.MATCH
+    assert judge(matcher, at_rate(OWNER.forged(0), signed)).state is State.NO_MATCH
+
+
+def test_the_whole_signature_is_kept_after_an_early_match():
+    attempt = fed(owner_matcher(), PROBE, 10)
+    verdict, profile = attempt.verdict, attempt.profile()
+    attempt.feed(joined(PROBE, 0.2, doodles(0.5)[0])[len(PROBE) :])
+    assert (attempt.verdict, attempt.profile(), attempt.ended) == (verdict, profile, False)
+    assert attempt.ink().down.sum() == PROBE.down.sum() + 51
 
 
 def test_the_owner_is_let_in_at_a_lift():
-    assert fed(owner_matcher(), PROBE, 10, early=True).verdict.state is State.MATCH
+    assert fed(owner_matcher(), PROBE, 10).verdict.state is State.MATCH
 
 
 def test_a_lift_needs_a_margin():
-    matcher = Matcher(shipped_recipe(), owner_matcher().enrolled.template, PROBE.channels)
+    matcher = Matcher(shipped_recipe(), owner_matcher().template, PROBE.channels)
     matcher.threshold = judge(matcher, PROBE).score - 0.5
-    attempt = fed(matcher, PROBE, 10, early=True)
+    attempt = fed(matcher, PROBE, 10)
     assert attempt.verdict is None
     attempt.finish()
     assert attempt.verdict.state is State.MATCH
 
 
 def test_short_ink_never_matches_however_well_it_scores():
-    matcher = Matcher(shipped_recipe(), owner_matcher().enrolled.template, PROBE.channels)
+    matcher = Matcher(shipped_recipe(), owner_matcher().template, PROBE.channels)
     matcher.calibration = replace(matcher.calibration, forger={"bias": 50}, stranger={"bias": 50})
     inked = np.cumsum(PROBE.down)
-    assert judge(matcher, PROBE[inked < 0.79 * matcher.shortest]).state is State.NO_MATCH
-    assert judge(matcher, PROBE[inked < 0.82 * matcher.shortest]).state is State.MATCH
+    assert judge(matcher, PROBE[inked < 0.59 * matcher.shortest]).state is State.NO_MATCH
+    assert judge(matcher, PROBE[inked < 0.63 * matcher.shortest]).state is State.MATCH
 
 
 @pytest.mark.parametrize(
@@ -122,7 +199,7 @@ def test_short_ink_never_matches_however_well_it_scores():
     [
         (PROBE[:0], "no ink", False),
         (dot(), "dot", False),
-        (drawn(np.sin, np.cos, 1.5), "dot", False),
+        (drawn(*[lambda s: RANDOM.normal(9, 0.01, len(s))] * 2, 1.5), "dot", False),
         (PROBE[:30], "too short", False),
         (scribble(31), "over 30 seconds", True),
     ],
@@ -144,9 +221,11 @@ def test_a_value_that_is_no_number_is_a_fault(column, value):
 
 
 @pytest.mark.filterwarnings("ignore")
-@pytest.mark.parametrize("tensor", ["moments", "mixture", "pressure/usual", "pressure/histograms"])
+@pytest.mark.parametrize(
+    "tensor", ["moments", "pressure/usual/dtw", "pressure/usual/tremor", "pressure_levels"]
+)
 def test_a_damaged_template_is_a_fault(tensor):
-    template = dict(owner_matcher().enrolled.template)
+    template = dict(owner_matcher().template)
     template[tensor] = template[tensor] * np.nan
     with pytest.raises(EdgesigError, match="finite"):
         judge(Matcher(shipped_recipe(), template, PROBE.channels), PROBE)
@@ -157,7 +236,7 @@ def test_doodles_are_refused():
 
 
 def test_a_pen_without_pressure_has_its_own_threshold():
-    matcher = Matcher(shipped_recipe(), owner_matcher().enrolled.template, frozenset())
+    matcher = Matcher(shipped_recipe(), owner_matcher().template, frozenset())
     assert matcher.threshold == shipped_recipe().calibrations[NO_PRESSURE].thresholds["balanced"]
     assert matcher.threshold != owner_matcher().threshold
     assert judge(matcher, PROBE.with_channels(frozenset())).state is State.MATCH
@@ -169,15 +248,10 @@ def test_a_missing_angle_is_refused_by_name():
         Matcher(shipped_recipe().changed(features=("vx", "d_azimuth")), {}, PROBE.channels)
 
 
-def test_memory_does_not_grow_with_the_signature():
-    def peak(ink):
-        tracemalloc.start()
-        fed(owner_matcher(), ink, 25)
-        try:
-            return tracemalloc.get_traced_memory()[1]
-        finally:
-            tracemalloc.stop()
-
-    short, long = scribble(3), scribble(29)
-    peak(short)
-    assert peak(long) < 1.05 * peak(short)
+def test_memory_stays_within_its_bound_however_long_the_signature():
+    tracemalloc.start()
+    try:
+        fed(owner_matcher(), scribble(29), 25).finish()
+        assert tracemalloc.get_traced_memory()[1] < 9e6  # most of it reserved, and never touched by short ink
+    finally:
+        tracemalloc.stop()

@@ -1,11 +1,11 @@
 import numpy as np
 import pytest
 
-from benchmarks.conditions import CONDITIONS
 from edgesig.demo.generated import GeneratedWriter
 from edgesig.formats.folders import scan_folder
 from edgesig.formats.recipes import shipped_recipe
 from edgesig.formats.signatures import read_signature
+from edgesig.ink.alterations import at_rate, paused, pressed, scaled, thinned, turned
 from edgesig.matching.attempt import State, judge
 from edgesig.matching.calibration import usual
 from edgesig.matching.enrolment import EnrolmentError, enrol
@@ -74,8 +74,17 @@ def test_real_owners_get_in_as_people_really_sign(people):
     plain = accepted(lambda ink: ink)
     assert accepted(lambda ink: joined(dot(), 0.8, ink)) == plain
     assert accepted(lambda ink: hovering(joined(ink, 0.01, dot()[-1:]), 1)) == plain
-    for name in ("larger", "half pressure", "turned"):
-        assert np.mean(accepted(CONDITIONS[name].alter)) >= 0.7, name
+    assert accepted(lambda ink: scaled(ink, 0.5)) == accepted(lambda ink: scaled(ink, 10)) == plain
+    for name, alter in {
+        "half pressure": lambda ink: pressed(ink, 0.5),
+        "turned": lambda ink: turned(ink, 20),
+        "33 Hz": lambda ink: at_rate(ink, 33),
+        "400 Hz": lambda ink: at_rate(ink, 400),
+        "thinned": lambda ink: thinned(ink, 0.01),
+        "a pause": lambda ink: paused(ink, 2.5),
+        "a rest": lambda ink: paused(ink, 1, lifted=False),
+    }.items():
+        assert np.mean(accepted(alter)) >= 0.85, name
 
 
 def test_a_simple_or_variable_signature_gets_advice():
@@ -89,7 +98,7 @@ def test_a_simple_or_variable_signature_gets_no_laxer_threshold():
     checks = []
     judge(matcher, OWNER.forged(0), checks.append)
     evidence, calibration = checks[-1].evidence, matcher.calibration
-    for term, edge, beyond in [(usual("dtw"), 1, 1.0), (usual("histogram"), 1, 1.0), ("length", 0, -1.0)]:
+    for term, edge, beyond in [(usual("dtw"), 1, 1.0), (usual("shape"), 1, 1.0), ("length", 0, -1.0)]:
         limit = calibration.ranges[term][edge]
         assert calibration.score({**evidence, term: limit + beyond}) == calibration.score(
             {**evidence, term: limit}

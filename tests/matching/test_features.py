@@ -8,7 +8,7 @@ from edgesig.ink.trace import signature_points
 from edgesig.matching.features.catalogue import CATALOGUE, compute
 from edgesig.matching.features.global_features import GLOBAL_FEATURES
 from edgesig.matching.features.local_features import LOCAL_FEATURES, RICHIARDI_LOCAL, SHARMA_LOCAL
-from edgesig.matching.framing import FrameStream, Framing
+from edgesig.matching.framing import Framing
 from edgesig.matching.pose import usual_progress
 from edgesig.matching.recipe import Recipe
 from tests.support.inks import OWNER, drawn
@@ -63,12 +63,14 @@ def test_azimuth_does_not_jump_at_north():
 
 
 @given(
-    st.lists(st.sampled_from(LOCAL), min_size=1, max_size=6, unique=True), st.integers(1, 40), st.booleans()
+    st.lists(st.sampled_from(LOCAL), min_size=1, max_size=6, unique=True),
+    st.integers(40, 200),
+    st.sampled_from(["scale-free", "adapt", "none"]),
 )
-def test_any_subset_streams(names, chunk, adapt):
+def test_later_ink_leaves_earlier_frames_as_they_are(names, written, normalisation):
     points = signature_points(OWNER.genuine(0))
-    progress = usual_progress([signature_points(OWNER.genuine(1))]) if adapt else None
-    framing = Framing(Recipe("dtw", tuple(names), scaling="none"), tuple(names), progress)
-    stream = FrameStream(framing)
-    streamed = np.concatenate([stream.push(points[at : at + chunk]) for at in range(0, len(points), chunk)])
-    np.testing.assert_allclose(streamed, framing.frames(points), rtol=1e-4, atol=1e-4)
+    progress = usual_progress([signature_points(OWNER.genuine(1))]) if normalisation == "adapt" else None
+    recipe = Recipe("dtw", tuple(names), normalisation=normalisation, scaling="none")
+    framing = Framing(recipe, tuple(names), progress)
+    early = framing.frames(points[:written])
+    np.testing.assert_allclose(early, framing.frames(points)[: len(early)], rtol=1e-4, atol=1e-4)

@@ -1,12 +1,16 @@
 import codecs
 import json
+from dataclasses import dataclass, replace
+from pathlib import Path
 
 import pytest
 
 from edgesig.errors import EdgesigError
 from edgesig.formats.recipes import choose_recipe, read_recipe, shipped_recipe, write_recipe
 from edgesig.matching.calibration import SECURITY_LEVELS
-from edgesig.matching.recipe import METHODS, VARIANTS
+from edgesig.matching.recipe import METHOD_MEASURES, METHODS, VARIANTS, Recipe
+
+RELEASED = Path(__file__).with_name("released")
 
 
 def edited(tmp_path, **fields):
@@ -34,7 +38,7 @@ def test_changed_settings_inherit_no_threshold(tmp_path, change):
         choose_recipe(None, edited(tmp_path, **change))
 
 
-def test_another_encoder_inherits_no_threshold(tmp_path):
+def test_another_network_inherits_no_threshold(tmp_path):
     write_recipe(shipped_recipe("neural"), tmp_path / "neural.json")
     (tmp_path / "neural.onnx").write_bytes(b"another")
     assert not read_recipe(tmp_path / "neural.json").calibrated
@@ -52,11 +56,13 @@ def test_a_recipe_saved_on_windows_is_the_same(tmp_path):
         ({"features": ["sped"]}, "no feature 'sped'"),
         ({"features": ["vx", "vx"]}, "only once"),
         ({"features": ["mean_speed"]}, "global"),
+        ({"measures": ["dtw", "slant"]}, "no measure 'slant'"),
+        ({"method": "gmm-like"}, "not the measures of gmm-like"),
         ({"components": 500}, "1 to 128"),
         ({"air": "no"}, "air is 'no'"),
         ({"componnts": 5}, "no field 'componnts'"),
         ({"feature_weights": {"sped": 2}}, "no feature 'sped'"),
-        ({"version": 2}, "newer edgesig"),
+        ({"version": 3}, "newer edgesig"),
         ({"variance_floor": "x"}, "not a recipe"),
         ({"calibrations": {"pressure": {"forger": {}}}}, "not a recipe"),
     ],
@@ -78,3 +84,32 @@ def test_a_door_needs_finite_weights_and_a_threshold_without_pressure(tmp_path):
     calibrations["pressure"]["forger"]["dtw"] = float("nan")
     with pytest.raises(EdgesigError, match="finite"):
         choose_recipe(None, edited(tmp_path, calibrations=calibrations))
+
+
+def test_a_field_that_is_added_with_a_default_changes_nothing():
+    @dataclass(frozen=True, eq=False)
+    class Later(Recipe):
+        smoothing: float = 0.0
+
+    later = Later.from_json(shipped_recipe().to_json())
+    assert later.calibrated
+    assert Recipe.from_json(later.to_json(compact=True)).calibrated
+    with pytest.raises(EdgesigError, match="no field 'smoothing'"):
+        Recipe.from_json(replace(later, smoothing=1.0).to_json(compact=True))
+
+
+def test_a_stored_recipe_keeps_its_measures_when_its_method_gains_one(monkeypatch):
+    stored = shipped_recipe().to_json(compact=True)
+    measures = shipped_recipe().measures
+    monkeypatch.setitem(METHOD_MEASURES, "fused", (*measures, "likelihood"))
+    assert (Recipe.from_json(stored).measures, Recipe.from_json(stored).calibrated) == (measures, True)
+
+
+def test_a_released_recipe_keeps_its_measures_and_thresholds_unless_edited(tmp_path):
+    released = json.loads((RELEASED / "fused.json").read_text())
+    recipe = read_recipe(RELEASED / "fused.json")
+    assert recipe.measures == ("dtw", "histogram", "world", "pressure_level")
+    assert (recipe.normalisation, recipe.learns) == ("adapt", False)
+    assert recipe.calibrations["pressure"].thresholds == released["calibrations"]["pressure"]["thresholds"]
+    assert Recipe.from_json(recipe.to_json()).calibrated
+    assert not Recipe.from_json(json.dumps(released | {"components": 8})).calibrated

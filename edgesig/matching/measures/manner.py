@@ -36,7 +36,7 @@ def _smoothed(values: Array, weights: Array) -> Array:
 class Trait(Measure):
     """Compares the logarithms of a quantity. A forger errs one way, so the other way earns little."""
 
-    needs_ink, centred = True, False
+    needs_ink, centring = True, 0.0
     bounds = (-np.inf, np.inf)
 
     @staticmethod
@@ -96,7 +96,7 @@ class Plainness(Trait):
 class Tremor(Trait):
     """The quick part of the speed's changes. More of it, or less, is unlike the owner."""
 
-    centred = True
+    centring = 1.0
 
     @staticmethod
     def quantity(signature: Signature) -> float:

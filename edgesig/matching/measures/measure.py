@@ -19,7 +19,7 @@ class Measure(ABC):
     needs_ink: ClassVar[bool] = False  # the template must keep the references' points
     needs_warp: ClassVar[bool] = False
     needs_mixture: ClassVar[bool] = False
-    centred: ClassVar[bool] = True  # its usual value among the references is taken off
+    centring: ClassVar[float] = 1.0  # the share of its usual value among the references that is taken off
 
     def __init__(self, references: References) -> None:
         self.references = references

@@ -23,6 +23,7 @@ PATH_VIEWS = 11
 
 class Network(Measure):
     needs_ink = needs_warp = True
+    centring = 0.8
 
     def value(self, probe: Probe) -> Array:
         session = load_session(self.references.recipe.network)

@@ -42,7 +42,7 @@ def _ranges(recipe: Recipe, checks: Array) -> dict[str, tuple[float, float]]:
 def _inputs(recipe: Recipe, inverse_count: Array) -> list[Input]:
     """A greater distance may never raise the score. A method of one measure keeps that measure's ranking."""
     inputs: list[Input] = [
-        ({name: -1.0, usual(name): recipe.centring * measure.centred}, 0.0)
+        ({name: -1.0, usual(name): recipe.centring * measure.centring}, 0.0)
         for name, measure in measures_of(recipe).items()
     ]
     if inverse_count.std() > MIN_INVERSE_COUNT_SPREAD:

@@ -1,52 +1,14 @@
 import numpy as np
 import pytest
-from dtaidistance import dtw, dtw_ndim
-from dtaidistance.innerdistance import InnerDistBase
 from hypothesis import given
 from hypothesis import strategies as st
 from sklearn.mixture import GaussianMixture
 
-from edgesig.matching.dtw import Tracks, Warp, cosine, manhattan
 from edgesig.matching.measures.histogram import chi_squared, histogram
 from edgesig.matching.mixture import Mixture
 from edgesig.matching.template import pack_mixture, unpack_mixture
 
 seeds = st.integers(0, 2**32 - 1)
-
-
-def sequences(random, features):
-    return [random.normal(size=(length, features)).astype(np.float32) for length in random.integers(1, 40, 4)]
-
-
-def warped(references, probe, cost):
-    tracks = Tracks(references)
-    warp = Warp(tracks, cost(tracks))
-    warp.push(probe)
-    return warp.distances() * tracks.lengths
-
-
-@given(seeds, st.integers(1, 6))
-def test_dtw_agrees_with_dtaidistance(seed, features):
-    random = np.random.default_rng(seed)
-    probe, *references = sequences(random, features)
-    weights = random.uniform(0.1, 1, features)
-
-    class Manhattan(InnerDistBase):
-        inner_dist = staticmethod(lambda a, b: weights @ np.abs(a - b))
-        result = inner_val = staticmethod(lambda value: value)
-
-    expected = [dtw.distance(probe, reference, inner_dist=Manhattan) for reference in references]
-    assert warped(references, probe, lambda tracks: manhattan(tracks, weights)) == pytest.approx(
-        expected, abs=1e-3
-    )
-
-
-@given(seeds)
-def test_cosine_dtw_agrees_with_dtaidistance(seed):
-    codes = sequences(np.random.default_rng(seed), 8)
-    probe, *references = [each / np.linalg.norm(each, axis=1, keepdims=True) for each in codes]
-    expected = [dtw_ndim.distance_fast(probe.astype(float), r.astype(float)) ** 2 / 2 for r in references]
-    assert warped(references, probe, cosine) == pytest.approx(expected, abs=1e-3)
 
 
 @pytest.mark.filterwarnings("ignore")

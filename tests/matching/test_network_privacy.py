@@ -9,7 +9,7 @@ prepare(shipped_recipe("neural"))
 """
 
 
-def test_loading_the_encoder_starts_no_telemetry(tmp_path):
+def test_loading_the_network_starts_no_telemetry(tmp_path):
     environment = {"PATH": os.environ["PATH"], "HOME": str(tmp_path)}
     subprocess.run([sys.executable, "-c", LOAD], env=environment, check=True)
     assert list(tmp_path.iterdir()) == []
