@@ -41,9 +41,9 @@ def learn(
     anchored = _clearance(Matcher(recipe, template, ink.channels), ink)
     if anchored < (NEAR_MISS if vouched else ANCHOR):
         return None
-    if not vouched and anchored < MARGIN:
-        if not learnt or _clearance(Matcher(recipe, template, ink.channels, learnt), ink) < MARGIN:
-            return None
+    is_sure = vouched or anchored >= MARGIN
+    if not (is_sure or _clearance(Matcher(recipe, template, ink.channels, learnt), ink) >= MARGIN):
+        return None
     return [*learnt, unpack_learnt(pack_learnt(ink))][-MAX_LEARNT:]
 
 

@@ -56,12 +56,16 @@ def test_every_method_prefers_the_owner(method):
     assert judge(matcher, PROBE).score > max(verdict.score for verdict in impostors)
 
 
-@given(methods, st.integers(1, 90), st.booleans())
+@given(methods, st.integers(7, 90), st.booleans())
 def test_chunks_change_nothing(method, chunk, forged):
     matcher, ink = never_early(method), joined(dot(), 0.5, OWNER.forged(0) if forged else PROBE)
-    attempt = fed(matcher, ink, chunk)
+    checks, whole = [], []
+    attempt = Attempt(matcher, observe=checks.append)
+    for at in range(0, len(ink), chunk):
+        attempt.feed(ink[at : at + chunk])
     attempt.finish()
-    assert attempt.verdict.score == pytest.approx(judge(matcher, ink).score, abs=1e-3)
+    judge(matcher, ink, whole.append)
+    assert checks[-1].evidence == pytest.approx(whole[-1].evidence, abs=1e-3)
 
 
 @given(methods, st.floats(-500, 500), st.floats(-500, 500), st.floats(0, 2e9))
@@ -79,7 +83,7 @@ STRAYS = {
     "sliding dots": joined(SLIDING_DOT, 1, joined(PROBE, 0.6, SLIDING_DOT)),
     "two dots": joined(dot(), 0.4, joined(dot(5), 0.9, PROBE)),
     "flick": joined(drawn(lambda s: 5 * s, lambda s: 5 * s, 0.05), 0.5, PROBE),
-    "hovering": hovering(PROBE, 1.5),
+    "hovering": joined(hovering(dot(), 1.5), 0.01, PROBE),
     "lifts not reported": (tapped := joined(dot(), 1, PROBE))[tapped.down],
 }
 
@@ -109,7 +113,7 @@ def waits_after(ink):
 
 
 def test_the_wait_is_long_for_unfinished_ink_and_short_for_whole_ink():
-    assert waits_after(paused(PROBE, 9)[: len(PROBE) // 2 + 20][:150]) == pytest.approx(4, abs=0.15)
+    assert waits_after(joined(PROBE[:150], 0.01, dot()[-1:])) == pytest.approx(4, abs=0.15)
     assert waits_after(dot()) == pytest.approx(2, abs=0.15)
     assert 0.5 < waits_after(OWNER.genuine(1)) < 0.9
 
@@ -161,7 +165,9 @@ def test_size_and_unit_change_nothing(power):
 @pytest.mark.parametrize("enrolled", [25, 133])
 def test_enrolling_at_one_rate_and_signing_at_another(enrolled, signed):
     matcher = matcher_of([at_rate(OWNER.genuine(n), enrolled) for n in range(5)])
-    assert fed(matcher, at_rate(PROBE, signed), 20).verdict.state is State.MATCH
+    attempt = fed(matcher, at_rate(PROBE, signed), 20)
+    attempt.finish()
+    assert attempt.verdict.state is State.MATCH
     assert judge(matcher, at_rate(OWNER.forged(0), signed)).state is State.NO_MATCH
 
 

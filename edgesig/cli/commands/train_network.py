@@ -32,7 +32,7 @@ def command(
     check_outputs(output)
     if output.suffix.lower() == ".onnx":
         raise EdgesigError(f"{output}: name the recipe, as in neural.json; the network is written beside it")
-    recipe = choose_recipe(None if recipe_path else "neural", recipe_path, calibrated=False)
+    recipe = choose_recipe(None, recipe_path, calibrated=False)
     recipe = recipe.changed(method="neural")
     network = train([examples_of(recipe, load_corpus(folder)) for folder in folders], steps or STEPS, seed)
     write_recipe(recipe.changed(network=network.to_onnx()), output)
