@@ -13,6 +13,7 @@ from edgesig.ink.segmentation import Strokes, runs
 
 STILL_SHARE = 0.012  # of the largest stroke: a tip that stays this close to one spot is resting
 REST_POINTS = 10  # how much of one rest counts as writing
+THOUGHT_POINTS = 40  # of a rest that goes on for this much longer, nothing does
 MIN_PAUSE_SECONDS = 1.75 / RATE  # a longer step between two points is a lift or a rest
 
 NO_POINTS = np.empty((0, len(COLUMNS)))
@@ -33,6 +34,9 @@ def resting(points: Array, size: float, rest_points: int = REST_POINTS) -> Array
     now, still = path[rest_points:], np.zeros(len(points), dtype=bool)
     moved = np.maximum(np.abs(now - path[: len(now)]), np.abs(now - path[half : half + len(now)]))
     still[rest_points:] = moved < STILL_SHARE * size
+    for start, stop in np.flatnonzero(still != np.append(still[1:], False)).reshape(-1, 2) + 1:
+        if stop - start >= THOUGHT_POINTS:
+            still[start - rest_points + 1 : start] = True
     return still
 
 

@@ -106,6 +106,7 @@ class Matcher:
             **{usual(name): value for name, value in among.items()},
             "length": math.log(lengths.mean() / RATE),
             "inverse_count": 1 / len(lengths),
+            "slow_pen": math.log(period * RATE) if period else 0.0,
             "learnt": math.log1p(len(self._learnt) / len(lengths)),
         }
         return Standard(references, evidence)

@@ -29,8 +29,9 @@ METHOD_MEASURES = {
     "neural": (*_FUSED, "network"),
 }
 METHODS = tuple(METHOD_MEASURES)
-# The logarithm of the references' mean seconds of ink; 1 / their number; how many more have been learnt.
-ENROLMENT_TERMS = ("length", "inverse_count", "learnt")
+# The logarithm of the references' mean seconds of ink; 1 / their number; and, each 0 for none, how many
+# more have been learnt, and how much slower than RATE the pen is.
+ENROLMENT_TERMS = ("length", "inverse_count", "learnt", "slow_pen")
 
 CHOICES: dict[str, Any] = {
     "method": METHODS,
