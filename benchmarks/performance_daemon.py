@@ -10,16 +10,16 @@ import numpy as np
 import psutil
 
 from benchmarks.performance_scorer import lasting
+from edgesig.bundle.contents import Person, pack_template
 from edgesig.bundle.keys import SiteKey
-from edgesig.bundle.layout import Record, pack_template
 from edgesig.bundle.writer import write_bundle
 from edgesig.daemon.state.store import SAVE_CLOCK_SECONDS
+from edgesig.demo.kiosk import VirtualKiosk
 from edgesig.formats.recipes import shipped_recipe
 from edgesig.formats.signatures import read_signature
 from edgesig.matching.enrolment import build_template
 from firmware_io.serial import isdv4
 from firmware_io.virtual import VirtualPad
-from tests.support.daemon import Daemon
 
 PEOPLE = 10
 PROBES = 2
@@ -51,10 +51,10 @@ class Site:
     def daemon(self, method="fused", users=PEOPLE):
         """Users beyond the first few repeat their templates."""
         recipe, bundle = shipped_recipe(method), self.folder / "bundle"
-        records = [Record("", pack_template(build_template(recipe, inks[:5]))) for inks in self.inks]
+        records = [Person("", pack_template(build_template(recipe, inks[:5]))) for inks in self.inks]
         named = (replace(records[n % len(records)], name=f"user{n}") for n in range(users))
         write_bundle(bundle, self.key, recipe, named, sequence=1)
-        return Daemon(bundle, self.folder / "key", TimedPad())
+        return VirtualKiosk(bundle, self.folder / "key", TimedPad())
 
     def rehearse(self, door, idle=False, **start):
         """Everyone signs. Gives the medians, and closes the daemon."""

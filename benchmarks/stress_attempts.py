@@ -9,9 +9,9 @@ from contextlib import suppress
 from pathlib import Path
 
 from edgesig.demo.generated import GeneratedWriter
+from edgesig.demo.kiosk import VirtualKiosk, then_hover, wait_until
 from edgesig.protocol.varlink import VERIFIER, VarlinkError, encode
 from firmware_io.sample import Sample
-from tests.support.daemon import Daemon, then_hover, wait_until
 from tests.support.signers import SEEDS, as_json, submit
 
 MAX_GROWTH = {"resident KB": 2048, "descriptors": 2, "state KB": 64}  # over the second half of the run
@@ -140,7 +140,9 @@ WEIGHTS = {
 def run_attempts(site, attempts, seed):
     chance, outcomes, readings = random.Random(seed), defaultdict(Counter), []
     settings = {"lockout_failures": 10**6, "slowdown_failures": 10**6, "slowdown_window_seconds": 5}
-    with Daemon(site.bundle, site.kiosk_key, terminals=[os.getuid()], log_entries=500, **settings) as door:
+    with VirtualKiosk(
+        site.bundle, site.kiosk_key, terminals=[os.getuid()], log_entries=500, **settings
+    ) as door:
         visitors = Visitors(door, chance)
         for number in range(1, attempts + 1):
             (visit,) = chance.choices(list(WEIGHTS), list(WEIGHTS.values()))

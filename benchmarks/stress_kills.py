@@ -16,10 +16,10 @@ from edgesig.bundle.reader import Bundle
 from edgesig.bundle.writer import write_bundle
 from edgesig.cli.main import cli
 from edgesig.demo.generated import GeneratedWriter, write_enrolment_folder
+from edgesig.demo.kiosk import VirtualKiosk
 from edgesig.errors import EdgesigError
 from edgesig.protocol.client import Client
 from edgesig.protocol.varlink import ADMIN, VarlinkError
-from tests.support.daemon import Daemon
 from tests.support.signers import SEEDS, submit
 
 COPIES = 60  # of each person in an installed bundle, so that an install lasts long enough to be hit
@@ -45,7 +45,7 @@ class Forked:
         return self.process.exitcode
 
 
-class ForkedDaemon(Daemon):
+class ForkedDaemon(VirtualKiosk):
     def launch(self):
         self.process = Forked(self.folder / "output", "serve", "--config", self.config)
 
@@ -114,7 +114,7 @@ def kill_verifying(door, chance, kills):
 def kill_installing(door, site, chance, kills):
     key, path = load_site_key(site.key), site.bundle.with_name("next.bundle")
     with Bundle(site.bundle, key) as bundle:
-        recipe, sequence, records = bundle.recipe, bundle.sequence, list(bundle.records())
+        recipe, sequence, records = bundle.recipe, bundle.sequence, list(bundle.people())
     records += [replace(record, name=f"{record.name} {n}") for record in records for n in range(COPIES)]
     acknowledged = set()
 

@@ -10,8 +10,8 @@ from contextlib import ExitStack, suppress
 
 from benchmarks.stress_attempts import memory_kb
 from edgesig.demo.generated import GeneratedWriter
+from edgesig.demo.kiosk import VirtualKiosk
 from edgesig.protocol.varlink import MAX_MESSAGE_BYTES, MAX_VALUES, SERVICE, VERIFIER, encode
-from tests.support.daemon import Daemon
 from tests.support.signers import SEEDS
 
 HEADROOM_MB = 32  # over what the daemon has at rest
@@ -54,7 +54,7 @@ FILES = {
 
 def run_limits(site):
     results = []
-    with Daemon(site.bundle, site.kiosk_key, terminals=[os.getuid()]) as door:
+    with VirtualKiosk(site.bundle, site.kiosk_key, terminals=[os.getuid()]) as door:
         alice = GeneratedWriter(SEEDS["alice"])
         door.sign("alice", alice.genuine(5))
         cap = (memory_kb(door, "VmData") << 10) + (HEADROOM_MB << 20)

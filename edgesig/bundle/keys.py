@@ -79,7 +79,12 @@ class SiteKey(KioskKey):
 
 def load_kiosk_key(path: Path) -> KioskKey:
     """Takes a kiosk key or KEY, which gives a `SiteKey`."""
-    match = _key_line(path)
+    return parse_key(_start_of(path), path)
+
+
+def parse_key(content: bytes, path: Path | str) -> KioskKey:
+    """`path` names it in messages."""
+    match = _key_line(content)
     if not match:
         raise BundleError(f"{path}: not an edgesig key")
     kind, version, digits = match.groups()
@@ -104,7 +109,7 @@ def load_site_key(path: Path) -> SiteKey:
 
 
 def is_key_file(path: Path) -> bool:
-    return path.is_file() and _key_line(path) is not None
+    return path.is_file() and _key_line(_start_of(path)) is not None
 
 
 def derive(secret: bytes, purpose: bytes) -> bytes:
@@ -131,10 +136,13 @@ def _key_text(note: str, kind: str, material: bytes) -> str:
     return f"# {note}\nedgesig-{kind}-key-{KEY_VERSION}:{material.hex()}{_checksum(material)}\n"
 
 
-def _key_line(path: Path) -> re.Match[str] | None:
+def _start_of(path: Path) -> bytes:
     try:
         with path.open("rb") as stream:
-            content = stream.read(_MAX_KEY_FILE_BYTES)
+            return stream.read(_MAX_KEY_FILE_BYTES)
     except OSError as error:
         raise BundleError(f"{path}: cannot read the key: {error.strerror}") from None
+
+
+def _key_line(content: bytes) -> re.Match[str] | None:
     return _KEY_LINE.search(content.decode(json.detect_encoding(content), errors="replace"))

@@ -4,21 +4,18 @@ import hashlib
 import json
 import secrets
 import struct
-import zlib
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
-import safetensors.numpy
 from cryptography.hazmat.primitives.ciphers.aead import AESGCM
 
 from edgesig.bundle.keys import DOOR_ID_BYTES, derive
 from edgesig.ink.samples import Array
-from edgesig.matching.template import Template
 
 MAGIC = b"EDGESIG\0"
-VERSION = 1
+VERSION = 2
 SALT_BYTES = 16
 DIGEST_BYTES = 32
 HEADER = struct.Struct(f"<8sH32s{DOOR_ID_BYTES}s{SALT_BYTES}s")  # magic, version, public key, door, salt
@@ -44,31 +41,6 @@ class Cipher:
 
     def unseal(self, sealed: bytes, role: bytes) -> bytes:
         return self._aes.decrypt(sealed[:_NONCE_BYTES], sealed[_NONCE_BYTES:], role)
-
-
-@dataclass(frozen=True)
-class Record:
-    """All that a bundle knows of one person."""
-
-    name: str
-    packed_template: bytes = field(repr=False)
-    badges: tuple[str, ...] = ()
-    notes: dict[str, Any] = field(default_factory=dict)  # from one export to the next; kiosks ignore them
-
-    @property
-    def aliases(self) -> tuple[str, ...]:
-        return (self.name, *self.badges)
-
-    def template(self) -> Template:
-        return safetensors.numpy.load(zlib.decompress(self.packed_template))
-
-    def to_bytes(self) -> bytes:
-        return join({"name": self.name, "badges": self.badges, "notes": self.notes}, self.packed_template)
-
-    @classmethod
-    def from_bytes(cls, plain: bytes) -> Self:
-        fields, packed_template = split(plain)
-        return cls(fields["name"], packed_template, tuple(fields["badges"]), fields["notes"])
 
 
 @dataclass(frozen=True)
@@ -101,15 +73,10 @@ class Directory:
     def candidates(self, alias: str) -> list[int]:
         return [int(slot) for slot in self.lookup["slot"][self.lookup["tag"] == _tag(alias)]]
 
-    def without(self, slot: int) -> Self:
+    def without(self, slots: list[int]) -> Self:
         lengths = self.lengths.copy()
-        lengths[slot] = 0
-        return type(self)(lengths, self.lookup[self.lookup["slot"] != slot])
-
-
-def pack_template(template: Template) -> bytes:
-    contiguous = {name: np.asarray(array, order="C") for name, array in template.items()}
-    return zlib.compress(safetensors.numpy.save(contiguous))
+        lengths[slots] = 0
+        return type(self)(lengths, self.lookup[lengths[self.lookup["slot"]] > 0])
 
 
 def digest(part: bytes) -> bytes:

@@ -3,27 +3,30 @@
 import os
 import threading
 import zlib
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO, Self
 
+import msgspec
 import numpy as np
 from cryptography.exceptions import InvalidSignature, InvalidTag
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PublicKey
 
-from edgesig.bundle import layout
+from edgesig.bundle import layout, migrations
+from edgesig.bundle.contents import Manifest, Person
 from edgesig.bundle.errors import BundleError
 from edgesig.bundle.keys import KioskKey
-from edgesig.bundle.layout import FOOTER, HEADER, Record
-from edgesig.errors import EdgesigError
+from edgesig.bundle.layout import FOOTER, HEADER
+from edgesig.errors import Code, EdgesigError
 from edgesig.matching.recipe import Recipe
 from edgesig.matching.template import Template
-from edgesig.names import user_name
+from edgesig.names import badge_name, user_name
 from edgesig.private import private_file
 
-__all__ = ["Bundle", "BundleError", "erase_user", "is_bundle"]
+__all__ = ["Bundle", "BundleError", "erase_user", "erase_users", "is_bundle"]
 
+MAX_BADGE_DIGITS = 32
 _DAMAGED = "the bundle is truncated, damaged or changed; export or copy it again"
 
 
@@ -57,34 +60,45 @@ class Bundle:
         return len(self._directory.slots())
 
     def users(self) -> Iterator[str]:
-        return (record.name for record in self.records())
+        return (person.name for person in self.people())
 
-    def records(self) -> Iterator[Record]:
-        return (self._record(slot) for slot in self._directory.slots())
+    def people(self) -> Iterator[Person]:
+        return (self._person(slot) for slot in self._directory.slots())
 
     def authenticate(self) -> None:
         """Checks the bytes that opening did not: every record."""
         for slot in self._directory.slots():
             self._sealed_record(slot)
 
-    def find(self, name_or_badge: str) -> Record | None:
+    def find(self, name_or_badge: str) -> Person | None:
         found = self._locate(name_or_badge)
         return found[1] if found else None
 
     def resolve(self, name_or_badge: str) -> str | None:
-        record = self.find(name_or_badge)
-        return record.name if record else None
+        person = self.find(name_or_badge)
+        return person.name if person else None
+
+    def spelling_of(self, swiped: str) -> str:
+        """A reader's badge as this bundle spells it, if one person's differs only in zeros or case."""
+        if self.find(swiped):
+            return swiped
+        bare = badge_name(swiped)
+        padded = map(bare.zfill, range(len(bare), MAX_BADGE_DIGITS + 1))
+        spellings = padded if bare.isdigit() else (bare, bare.lower())
+        found = {person.name: each for each in spellings if (person := self.find(each))}
+        return found.popitem()[1] if len(found) == 1 else swiped
 
     def template(self, user: str) -> Template:
-        record = self.find(user)
-        if record is None:
+        person = self.find(user)
+        if person is None:
             raise BundleError(f"{self.path}: that user is not enrolled")  # no name: this reaches system logs
-        return record.template()
+        if not person.signs:
+            raise BundleError(f"{self.path}: that user has a PIN and no signatures")
+        return person.template()
 
-    def copy_without(self, user: str, stream: BinaryIO) -> None:
+    def copy_without(self, users: Collection[str], stream: BinaryIO) -> None:
         """The signature still holds, since it covers the records' digests and not the records."""
-        found = self._locate(user)
-        directory = self._directory.without(found[0]) if found else self._directory
+        directory = self._directory.without([found[0] for found in map(self._locate, users) if found])
         stream.write(self._header)
         for slot in directory.slots():
             stream.write(self._sealed_record(slot))
@@ -97,14 +111,23 @@ class Bundle:
                 f"{self.path}: {'not an edgesig bundle' if self._header else 'the file is empty'}"
             )
         self._require(len(self._header) == HEADER.size)
-        _, version, public, door_id, salt = HEADER.unpack(self._header)
-        if version != layout.VERSION:
-            raise BundleError(f"{self.path}: bundle format {version} needs a newer edgesig, or is damage")
+        _, self.version, public, door_id, salt = HEADER.unpack(self._header)
+        self._require(self.version > 0)
+        if self.version > layout.VERSION:
+            raise BundleError(
+                f"{self.path}: bundle format {self.version} needs a newer edgesig; this one reads up to"
+                f" {layout.VERSION}",
+                Code.BUNDLE_TOO_NEW,
+            )
         if public != key.public:
-            raise BundleError(f"{self.path}: wrong key: the bundle was signed with another site's key")
+            raise BundleError(
+                f"{self.path}: wrong key: the bundle was signed with another site's key", Code.WRONG_KEY
+            )
         secret = key.secret_of(door_id)
         if secret is None:
-            raise BundleError(f"{self.path}: wrong key: the bundle was exported for another door")
+            raise BundleError(
+                f"{self.path}: wrong key: the bundle was exported for another door", Code.WRONG_KEY
+            )
         self._cipher = layout.Cipher(secret, salt)
 
     def _open_tail(self, key: KioskKey) -> None:
@@ -123,27 +146,31 @@ class Bundle:
         self._require(self._offsets[-1] == start and (self._directory.lengths <= layout.MAX_PART_BYTES).all())
         self._require(np.isin(self._directory.lookup["slot"], self._directory.slots()).all())
 
-        fields, encoder = layout.split(zlib.decompress(self._cipher.unseal(self._manifest, b"manifest")))
-        self.sequence: int = fields["sequence"]
-        self.door: str | None = fields["door"]
+        fields, network = layout.split(zlib.decompress(self._cipher.unseal(self._manifest, b"manifest")))
+        manifest = msgspec.convert(migrations.manifest(fields, self.version), Manifest)
+        self.sequence, self.door, self.made = manifest.sequence, manifest.door, manifest.made
+        self.settings = manifest.settings
         try:
-            self.recipe = Recipe.from_json(fields["recipe"], encoder or None)
-        except EdgesigError as error:
-            raise BundleError(f"{self.path}: this edgesig cannot use the bundle's recipe: {error}") from None
+            self.recipe = Recipe.from_json(manifest.recipe, network or None)
+        except EdgesigError as error:  # it is signed, so whatever this release does not know is a later one's
+            raise BundleError(
+                f"{self.path}: this edgesig cannot use the bundle's recipe: {error}", Code.BUNDLE_TOO_NEW
+            ) from None
 
-    def _locate(self, name_or_badge: str) -> tuple[int, Record] | None:
+    def _locate(self, name_or_badge: str) -> tuple[int, Person] | None:
         try:
             alias = user_name(name_or_badge)
         except EdgesigError:
             return None
         for slot in self._directory.candidates(alias):
-            record = self._record(slot)
-            if alias in record.aliases:
-                return slot, record
+            person = self._person(slot)
+            if alias in person.aliases:
+                return slot, person
         return None
 
-    def _record(self, slot: int) -> Record:
-        return Record.from_bytes(self._cipher.unseal(self._sealed_record(slot), b"record"))
+    def _person(self, slot: int) -> Person:
+        fields, template = layout.split(self._cipher.unseal(self._sealed_record(slot), b"record"))
+        return Person.from_parts(migrations.person(fields, template, self.version), template)
 
     def _sealed_record(self, slot: int) -> bytes:
         with self._reporting():
@@ -162,7 +189,7 @@ class Bundle:
 
     def _require(self, intact: object) -> None:
         if not intact:
-            raise BundleError(f"{self.path}: {_DAMAGED}")
+            raise BundleError(f"{self.path}: {_DAMAGED}", Code.BUNDLE_DAMAGED)
 
     @contextmanager
     def _reporting(self) -> Iterator[None]:
@@ -171,16 +198,20 @@ class Bundle:
         except OSError as error:
             raise BundleError(f"{self.path}: {error.strerror or error}") from None
         except (InvalidSignature, InvalidTag, ValueError):
-            raise BundleError(f"{self.path}: {_DAMAGED}") from None
+            raise BundleError(f"{self.path}: {_DAMAGED}", Code.BUNDLE_DAMAGED) from None
 
 
 def erase_user(path: Path, key: KioskKey, user: str) -> bool:
-    """Rewrites the bundle without the person's name, badges and template. False if they were not in it."""
+    return erase_users(path, key, [user])
+
+
+def erase_users(path: Path, key: KioskKey, users: Collection[str]) -> bool:
+    """Rewrites the bundle without their names, badges and templates. False if none was in it."""
     with Bundle(path, key) as bundle:
-        if bundle.resolve(user) is None:
+        if not any(map(bundle.find, users)):
             return False
         with private_file(path) as stream:
-            bundle.copy_without(user, stream)
+            bundle.copy_without(users, stream)
             bundle.close()  # Windows replaces no open file
     return True
 

@@ -1,11 +1,15 @@
 """Writes a bundle, one record at a time."""
 
 import secrets
+import time
 import zlib
 from collections.abc import Iterable
 from pathlib import Path
 
+import msgspec
+
 from edgesig.bundle import layout
+from edgesig.bundle.contents import DEFAULT_SETTINGS, Manifest, Person, SiteSettings
 from edgesig.bundle.errors import BundleError
 from edgesig.bundle.keys import SiteKey
 from edgesig.matching.recipe import Recipe
@@ -16,32 +20,35 @@ def write_bundle(
     path: Path,
     key: SiteKey,
     recipe: Recipe,
-    records: Iterable[layout.Record],
+    people: Iterable[Person],
     sequence: int,
     door: str | None = None,
+    settings: SiteSettings = DEFAULT_SETTINGS,
 ) -> None:
-    """Replaces `path` whole or, if anything fails (`records` included), not at all."""
+    """Replaces `path` whole or, if anything fails (`people` included), not at all."""
     kiosk_key = key.kiosk_key(door)
     salt = secrets.token_bytes(layout.SALT_BYTES)
     cipher = layout.Cipher(kiosk_key.secret, salt)
     header = layout.HEADER.pack(layout.MAGIC, layout.VERSION, key.public, kiosk_key.door_id, salt)
-    fields = {"sequence": sequence, "door": door, "recipe": recipe.to_json()}
-    manifest = cipher.seal(zlib.compress(layout.join(fields, recipe.encoder or b"")), b"manifest")
-    _check_size(path, "the recipe with its encoder", manifest)
+    fields = msgspec.to_builtins(
+        Manifest(sequence, door, time.time(), recipe.to_json(compact=True), settings)
+    )
+    manifest = cipher.seal(zlib.compress(layout.join(fields, recipe.network or b"")), b"manifest")
+    _check_size(path, "the recipe with its network", manifest)
 
     lengths: list[int] = []
     aliases: list[tuple[str, int]] = []
     digests = bytearray()
     with private_file(path) as stream:
         stream.write(header)
-        for slot, record in enumerate(records):
+        for slot, person in enumerate(people):
             if slot == layout.MAX_USERS:
                 raise BundleError(f"{path}: a bundle holds at most {layout.MAX_USERS:,} users")
-            sealed = cipher.seal(record.to_bytes(), b"record")
-            _check_size(path, f"the template of '{record.name}'", sealed)
+            sealed = cipher.seal(layout.join(*person.to_parts()), b"record")
+            _check_size(path, f"the template of '{person.name}'", sealed)
             stream.write(sealed)
             lengths.append(len(sealed))
-            aliases += [(alias, slot) for alias in record.aliases]
+            aliases += [(alias, slot) for alias in person.aliases]
             digests += layout.digest(sealed)
         signature = key.sign(layout.signed_message(header, manifest, bytes(digests)))
         directory = layout.Directory.of(lengths, aliases)

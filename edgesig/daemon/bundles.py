@@ -7,14 +7,15 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from edgesig.bundle.keys import KioskKey, load_kiosk_key
-from edgesig.bundle.reader import Bundle, erase_user
+from edgesig.bundle.reader import Bundle, erase_users
 from edgesig.daemon.config import Config, default_key
 from edgesig.daemon.state.ledger import Ledger
-from edgesig.errors import EdgesigError
+from edgesig.errors import Code, EdgesigError
 from edgesig.matching.matcher import check_channels, prepare
 from edgesig.private import sync_folder
 
 INSTALLED = "bundle"
+ADOPTED_KEY = "key.kiosk"
 INCOMING = "incoming-"
 
 
@@ -22,7 +23,7 @@ INCOMING = "incoming-"
 class InService:
     key: KioskKey | None
     bundle: Bundle | None
-    problem: str | None = None  # why there is no bundle
+    problem: EdgesigError | None = None  # why there is no bundle
 
     def close(self) -> None:
         if self.bundle:
@@ -34,6 +35,7 @@ class BundleStore:
 
     def __init__(self, folder: Path, ledger: Ledger) -> None:
         self.installed = folder / INSTALLED
+        self.adopted_key = folder / ADOPTED_KEY
         self.ledger = ledger
         for pattern in (f"{INCOMING}*", ".*.partial"):  # what a killed daemon left
             for leftover in folder.glob(pattern):
@@ -41,18 +43,14 @@ class BundleStore:
 
     def load(self, config: Config) -> InService:
         """A fault in a file that `config` names is raised. Other faults leave a daemon that can be mended."""
-        key_path = config.key or default_key()
-        if not (config.key or config.bundle or (key_path.exists() and key_path.stat().st_size)):
-            return InService(
-                None, None, "there is no key yet; put the kiosk key in place, and restart the daemon"
-            )
-        key = load_kiosk_key(key_path)
+        key, adopted = None, self.adopted_key.exists()
         try:
+            key = load_kiosk_key(self.adopted_key) if adopted else _configured_key(config)
             return self.put_in_service(self._newest(config.bundle, key), key)
         except EdgesigError as error:
-            if config.bundle:
+            if config.bundle or not (key or adopted or error.code == Code.NO_KEY):
                 raise
-            return InService(key, None, str(error))
+            return InService(key, None, EdgesigError(error, error.code))
 
     def put_in_service(self, path: Path, key: KioskKey) -> InService:
         with ExitStack() as on_failure:
@@ -76,8 +74,8 @@ class BundleStore:
             if channels is not None:
                 check_channels(bundle.recipe, channels)
             erased = list(filter(self.ledger.is_erased, bundle.users())) if self.ledger.erased_count() else []
-        for user in erased:
-            erase_user(path, key, user)
+        if erased:
+            erase_users(path, key, erased)
         with path.open("rb") as stream:
             os.fsync(stream)
         path.replace(self.installed)
@@ -92,7 +90,7 @@ class BundleStore:
                 if path and path.exists():
                     if key is None:
                         raise EdgesigError(f"{path}: there is no key to open it")
-                    erase_user(path.resolve(), key, user)
+                    erase_users(path.resolve(), key, [user])
             except OSError as error:
                 remaining.append(f"{path}: {error.strerror}")
             except EdgesigError as error:
@@ -102,7 +100,7 @@ class BundleStore:
     def _newest(self, configured: Path | None, key: KioskKey) -> Path:
         if configured is None:
             if not self.installed.exists():
-                raise EdgesigError("there is no bundle yet; run: edgesig install BUNDLE")
+                raise EdgesigError("there is no bundle yet; run: edgesig install BUNDLE", Code.NO_BUNDLE)
             return self.installed
         # An installed bundle that does not open loses, and the ledger still knows how new it was.
         with (
@@ -118,6 +116,19 @@ class BundleStore:
         if bundle.sequence < (newest := self.ledger.sequence(key.fingerprint)):
             raise EdgesigError(
                 f"{bundle.path}: older than a bundle that was in service here"
-                f" (sequence {bundle.sequence}, after {newest}); export a new one"
+                f" (sequence {bundle.sequence}, after {newest}); export a new one",
+                Code.BUNDLE_OLDER,
+            )
+        if not bundle.recipe.calibrated:
+            raise EdgesigError(
+                f"{bundle.path}: it can admit nobody, since its recipe has no thresholds; export it again",
+                Code.ADMITS_NOBODY,
             )
         prepare(bundle.recipe)
+
+
+def _configured_key(config: Config) -> KioskKey:
+    path = config.key or default_key()
+    if not (config.key or config.bundle or (path.exists() and path.stat().st_size)):
+        raise EdgesigError("there is no key yet; on the workstation, run: edgesig adopt", Code.NO_KEY)
+    return load_kiosk_key(path)

@@ -9,14 +9,17 @@ from pathlib import Path
 from typing import Any
 
 from edgesig.errors import EdgesigError
+from edgesig.protocol.varlink import DEFAULT_SOCKET as DEFAULT_SOCKET
+from edgesig.protocol.varlink import admin_socket_of as admin_socket_of
+from edgesig.protocol.verifier import MAX_TIMEOUT_SECONDS as MAX_TIMEOUT_SECONDS
 
 DEFAULT_CONFIG = Path("/etc/edgesig/edgesig.toml")
-DEFAULT_SOCKET = Path("/run/edgesig/verifier.sock")
 DEFAULT_STATE = Path("/var/lib/edgesig")
 DEFAULT_KEY = Path("/etc/edgesig/key.kiosk")
 KEY_CREDENTIAL = "key.kiosk"
+TERMINAL_ACCOUNT = "edgesig-terminal"
+NO_PEN = "none"
 
-MAX_TIMEOUT_SECONDS = 300
 MAX_SETTING = 1_000_000
 
 
@@ -43,24 +46,30 @@ class Config:
     timeout: float = 30
     socket_group: str | None = None
     callers: list[str | int] | None = None  # None: whoever the socket's permissions let in
-    terminals: list[str | int] = field(default_factory=list)
+    terminals: list[str | int] | None = None  # None: TERMINAL_ACCOUNT, if the system has it
+    admins: list[str | int] = field(default_factory=list)
     policy: Policy = Policy()
+    path: Path | None = None  # of the file that was read
+    flags: Mapping[str, Any] = field(default_factory=dict)
 
 
 KINDS: dict[str, Any] = {
     **dict.fromkeys(["socket", "admin_socket", "state", "key", "bundle"], Path),
     **dict.fromkeys(["pen", "socket_group"], str),
-    **dict.fromkeys(["callers", "terminals"], list),
+    **dict.fromkeys(["callers", "terminals", "admins"], list),
     "timeout": float,
     **{setting.name: setting.type for setting in fields(Policy)},
 }
 
 
-def load_config(path: Path | None, flags: Mapping[str, Any] | None = None) -> Config:
-    """Reads `path`, or else the default file if there is one. Flags that are not None win."""
+def load_config(path: Path | None, flags: Mapping[str, Any] | None = None, text: str | None = None) -> Config:
+    """Reads `path`, or else the default file if there is one. Flags that are not None win.
+
+    `text` stands in for the file's.
+    """
     if path is None and DEFAULT_CONFIG.exists():
         path = DEFAULT_CONFIG
-    settings = read_settings(path) if path else {}
+    settings = read_settings(path, text) if path else {}
     settings |= {name: value for name, value in (flags or {}).items() if value is not None}
     settings.setdefault("socket", DEFAULT_SOCKET)
     settings.setdefault("admin_socket", admin_socket_of(settings["socket"]))
@@ -72,11 +81,7 @@ def load_config(path: Path | None, flags: Mapping[str, Any] | None = None) -> Co
         )
     if settings.get("timeout", 0) > MAX_TIMEOUT_SECONDS:
         raise EdgesigError(f"{path}: timeout must be at most {MAX_TIMEOUT_SECONDS} seconds")
-    return Config(policy=policy, **settings)
-
-
-def admin_socket_of(socket: Path) -> Path:
-    return Path(f"{socket}.admin")
+    return Config(policy=policy, path=path, flags=flags or {}, **settings)
 
 
 def default_key() -> Path:
@@ -84,9 +89,9 @@ def default_key() -> Path:
     return Path(credentials, KEY_CREDENTIAL) if credentials else DEFAULT_KEY
 
 
-def read_settings(path: Path) -> dict[str, Any]:
+def read_settings(path: Path, text: str | None = None) -> dict[str, Any]:
     try:
-        table = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+        table = tomllib.loads(path.read_text(encoding="utf-8-sig") if text is None else text)
     except (ValueError, RecursionError) as error:
         raise EdgesigError(f"{path}: not TOML in UTF-8: {error}") from None
     return {name: checked(path, name, value) for name, value in table.items()}

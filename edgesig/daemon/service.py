@@ -8,17 +8,21 @@ import signal
 import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing, contextmanager
+from functools import partial
 from pathlib import Path
 
-from edgesig.daemon.admin import Admin
+from edgesig.daemon import admin
 from edgesig.daemon.config import Config
 from edgesig.daemon.kiosk import Kiosk
-from edgesig.daemon.notify import feed_watchdog, notify
 from edgesig.daemon.rpc.listeners import bound_socket, inherited_sockets
 from edgesig.daemon.rpc.server import Server
-from edgesig.daemon.verifier import Verifier
+from edgesig.daemon.verifier import ASIDES, Verifier
 from edgesig.errors import EdgesigError
+from edgesig.notify import feed_watchdog, notify
 from edgesig.private import private_folder
+from edgesig.protocol import admin as admin_interface
+from edgesig.protocol import verifier as verifier_interface
+from edgesig.protocol.interface import Interface
 from firmware_io.errors import PenError
 
 log = logging.getLogger(__name__)
@@ -37,22 +41,26 @@ async def run(read_config: Callable[[], Config]) -> None:
     with ExitStack() as stack:
         stack.enter_context(exclusive(config.state))
         kiosk = stack.enter_context(closing(Kiosk(config)))
-        tidy_after = await kiosk.records.tidy()
+        await kiosk.meet_bundle()
+        tidy_after = await kiosk.store.tidy()
         tasks = [asyncio.create_task(kiosk.pad.keep_open())]
         try:
             await kiosk.pad.find()  # so that a caller who waits for the socket finds the pen as well
-            verifier, admin = inherited_sockets(config.admin_socket)
-            admin = admin or stack.enter_context(bound_socket(config.admin_socket, 0o600))
-            verifier = verifier or stack.enter_context(
-                bound_socket(config.socket, 0o660, config.socket_group)
+            verifier, owners = inherited_sockets(config.admin_socket)
+            shared = (0o660, config.socket_group)
+            owners = owners or stack.enter_context(
+                bound_socket(config.admin_socket, *(shared if config.admins else (0o600, None)))
             )
+            verifier = verifier or stack.enter_context(bound_socket(config.socket, *shared))
             kiosk.announce()
             log.info("listening on %s", verifier.getsockname())
             notify("READY=1")
             jobs = (
-                Server(verifier, Verifier(kiosk).interface).run(),
-                Server(admin, Admin(kiosk).interface, owner_only=True).run(),
-                kiosk.records.keep_tidy(tidy_after),
+                Server(verifier, Interface(verifier_interface), Verifier(kiosk).handle, asides=ASIDES).run(),
+                Server(
+                    owners, Interface(admin_interface), partial(admin.handle, kiosk), kiosk.is_admin
+                ).run(),
+                kiosk.store.keep_tidy(tidy_after),
                 obey(signals, kiosk, read_config),
                 feed_watchdog(),
             )
@@ -72,7 +80,8 @@ async def obey(signals: asyncio.Queue[int], kiosk: Kiosk, read_config: Callable[
     while await signals.get() == signal.SIGHUP:
         notify("RELOADING=1", f"MONOTONIC_USEC={time.monotonic_ns() // 1000}")
         try:
-            await kiosk.reload(read_config())
+            async with kiosk.changing:
+                await kiosk.reload(read_config())
         except (EdgesigError, PenError, OSError) as error:
             log.error("not reloaded, so all stays as it was: %s", error)
         notify("READY=1")

@@ -1,160 +1,238 @@
-"""The door's policy around one attempt: admission, the charge, the replay check and the audit entry."""
+"""The door's policy around one attempt: admission, the charge, the receipt and the log's entry."""
 
 import asyncio
 import logging
 import math
-from collections.abc import Iterator
+import os
+from collections.abc import AsyncIterator
 from concurrent.futures import Future
-from contextlib import contextmanager, suppress
+from contextlib import asynccontextmanager, suppress
 from sqlite3 import Connection
+from typing import Self
 
+from edgesig.bundle.contents import Person
 from edgesig.daemon.kiosk import Kiosk
 from edgesig.daemon.pad.capture import Capture
+from edgesig.daemon.pad.pad import HANG_UP_SECONDS
+from edgesig.daemon.signing import Signing
 from edgesig.daemon.state import audit, history, lockout
-from edgesig.daemon.state.audit import Entry, Kind
+from edgesig.daemon.state.audit import Entry, Kind, Note
 from edgesig.daemon.state.store import outcome
-from edgesig.errors import EdgesigError
+from edgesig.errors import Code, EdgesigError
 from edgesig.ink.samples import Ink
-from edgesig.matching.attempt import Attempt, State
-from edgesig.matching.matcher import Matcher
-from edgesig.matching.replay import is_copy
 from edgesig.names import user_name
-from edgesig.protocol.varlink import Parameters, VarlinkError
+from edgesig.protocol import errors
+from edgesig.protocol.receipts import Claims, ink_hash, sign_receipt
+from edgesig.protocol.verifier import Answer, State
 
-OUTCOMES = {
-    "Busy": "busy",
-    "InvalidParameter": "invalid",
-    "Locked": "locked",
-    "NotEnrolled": "not_enrolled",
-    "PenUnavailable": "unavailable",
-    "PermissionDenied": "denied",
+OUTCOMES: dict[type[errors.VarlinkError], str] = {
+    errors.Busy: "busy",
+    errors.InvalidParameter: "invalid",
+    errors.Locked: "locked",
+    errors.NotEnrolled: "not_enrolled",
+    errors.PenUnavailable: "unavailable",
+    errors.PermissionDenied: "denied",
+    errors.PinOnly: "pin_only",
+    errors.RequestReused: "invalid",
 }
+PIN_ACTION = "verify_pin"
 
 log = logging.getLogger(__name__)
 
 
+def answer_of(entry: Entry) -> Answer:
+    """It holds no score, and no word of why someone was refused."""
+    state = State(entry.outcome)
+    if state is State.MATCH:
+        return Answer(state, attempt=entry.attempt, user=entry.user, receipt=entry.receipt)
+    return Answer(state, None if state is State.NO_MATCH else entry.reason, attempt=entry.attempt)
+
+
+def as_reply(error: Exception) -> errors.VarlinkError:
+    """Any fault, as an error that callers know."""
+    if isinstance(error, errors.VarlinkError):
+        return error
+    if isinstance(error, EdgesigError):
+        return errors.PenUnavailable(str(error), error.code)
+    log.error("an attempt failed", exc_info=error)
+    return errors.PenUnavailable("edgesig itself is at fault; see the daemon's journal", Code.OTHER)
+
+
 class Verification:
-    """As a context, it turns any fault into an error reply, and records the outcome once that is sent."""
+    """As a context, it turns any fault into an error reply, and logs whatever the outcome."""
 
-    attempt: Attempt
+    person: Person  # once admitted
 
-    def __init__(self, kiosk: Kiosk, peer: str, action: str, claim: str) -> None:
-        self.kiosk = kiosk
-        self.records = kiosk.records
-        self.claim = claim
-        self.user = kiosk.enrolled_name(claim)
-        self.entry = Entry(peer, action, self.user)
-        if self.user is None:
-            with suppress(EdgesigError):
-                self.entry.user = user_name(claim)
-        self.originals: list[bytes] = []
-        self.charge: Future[int] | None = None  # gives the log's row once it is durable
-        self.accepted: bytes | None = None
-        self.replayed = False
+    def __init__(
+        self, kiosk: Kiosk, peer: str, action: str, claim: str, reference: str | None = None
+    ) -> None:
+        self.kiosk, self.store, self.claim = kiosk, kiosk.store, claim
+        self.attempt = os.urandom(12).hex()
+        self.streak = 0  # refusals just before this attempt
+        self.is_logged = False
+        self._owes = False  # a failure, unless it ends in a match
+        self._charge: Future[None] | None = None
+        self._known = known = kiosk.enrolled(claim)
+        entry = Entry(audit.iso_time(), peer, action, None, "interrupted", None, attempt=self.attempt)
+        self.note = Note(Kind.UNSCORED, entry, known.enrolment or None if known else None)
+        with suppress(EdgesigError):
+            spelt = user_name(claim)
+            self.note.amend(
+                user=known.name if known else spelt, badge=spelt if known and spelt != known.name else None
+            )
+        if reference is not None:
+            self.note.amend(reference=reference.encode(errors="replace").decode())
 
-    def __enter__(self) -> "Verification":
+    def __enter__(self) -> Self:
         return self
 
     def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
-        asyncio.get_running_loop().call_soon(self._record)
-        if isinstance(error, VarlinkError):
-            self.entry.outcome, self.entry.reason = OUTCOMES[error.name], error.parameters.get("reason")
-        elif isinstance(error, Exception) and not isinstance(error, ConnectionError):
-            reason = str(error)
-            if not isinstance(error, EdgesigError):
-                log.error("an attempt failed", exc_info=error)
-                reason = "edgesig itself is at fault; see the daemon's journal"
-            self.entry.outcome, self.entry.reason = "unavailable", reason
-            raise VarlinkError("PenUnavailable", reason=reason) from None
+        reply = None
+        if isinstance(error, Exception) and not isinstance(error, ConnectionError):
+            reply = as_reply(error)
+        if not self.is_logged:
+            self.note.request = None  # only an answer is given again
+            if reply:
+                self.note.amend(outcome=OUTCOMES[type(reply)], reason=reply.parameters.get("reason"))
+            if isinstance(reply, errors.NotEnrolled):
+                self._note_why_not_enrolled()
+            self._log(None, flush=True)
+        if reply:
+            raise reply from None
 
-    @contextmanager
-    def alone(self, turn: Capture | None) -> Iterator[None]:
+    def admit(self, to_sign: bool) -> None:
+        self.person = self.kiosk.admissible(self.claim)
+        self._check_still_admissible()
+        if to_sign and not self.person.signs:
+            raise errors.PinOnly
+
+    @asynccontextmanager
+    async def alone(self, capture: Capture | None) -> AsyncIterator[None]:
         """Two attempts at once for one user would both slip past the lock and the replay check."""
-        self.user = user = self.kiosk.admissible(self.claim)
-        if user in self.kiosk.signing:
-            raise VarlinkError("Busy")
-        self.kiosk.signing[user] = turn
+        user, signing = self.person.name, self.kiosk.signing
+        if user in signing:
+            await asyncio.sleep(HANG_UP_SECONDS)
+        if user in signing:
+            raise errors.Busy
+        signing[user] = capture
         try:
+            await self.check_lock()
             yield
         finally:
-            del self.kiosk.signing[user]
+            del signing[user]
 
-    async def begin(self, channels: frozenset[str]) -> None:
-        user = self.kiosk.admissible(self.claim)
-
-        def look_up(db: Connection, now: float) -> tuple[float, list[bytes]]:
-            return lockout.wait_seconds(db, self.records.policy, user, now), history.profiles(db, user)
-
-        seconds, accepted = await self.records.run(look_up)
+    async def check_lock(self) -> None:
+        user = self.person.name
+        seconds = await self.store.run(lambda db, now: lockout.wait_seconds(db, self.store.policy, user, now))
+        self._check_still_admissible()
         if seconds:
-            raise VarlinkError("Locked", seconds=math.ceil(seconds * 10) / 10)
+            raise errors.Locked(math.ceil(seconds * 10) / 10)
+
+    async def signing(self, channels: frozenset[str], live: bool) -> Signing:
+        user, learning = self.person.name, self.kiosk.learning
+        await learning.settled(user)
+        self.admit(to_sign=True)
+        person, recipe = self.person, self.kiosk.bundle.recipe
+        self.streak, accepted, learnt = await self.store.run(
+            lambda db, _: (lockout.streak(db, user), history.profiles(db, user), learning.learnt(db, person))
+        )
+        return Signing(recipe, person, learnt, accepted, channels, live)
+
+    def owe(self) -> None:
+        """The charge goes to the disk with the outcome, and so still before the verdict."""
+        self._owes, self.note.kind = True, Kind.SCORED
+
+    def charge(self) -> None:
+        """The charge goes to the disk now, while the person writes."""
+        if self._charge is None:
+            self.owe()
+            note = Note(self.note.kind, self.note.entry, self.note.enrolment)
+
+            def work(db: Connection, now: float) -> None:
+                if self._count_failure(db, now):
+                    audit.begin(db, note, self.store.run_id)
+
+            self._charge = self.store.start(work)
+
+    async def accept(
+        self, ink: Ink | None = None, profile: bytes | None = None, flush: bool = True
+    ) -> Answer:
+        """A signature's match has `ink` and `profile`, and a PIN's neither."""
+        assert self._owes
+        await self._before_verdict()
+        self.note.amend(outcome=State.MATCH, receipt=None if ink is None else self._receipt(ink))
+        self.kiosk.note_match(self.attempt, self.person, by_pin=ink is None)
+        return await self._answer(profile, flush)
+
+    async def refuse(self, state: State, reason: str | None) -> Answer:
+        await self._before_verdict()
+        self.note.amend(outcome=state, reason=reason)
+        return await self._answer(None, flush=True)
+
+    async def _before_verdict(self) -> None:
+        if self._charge and not (self._charge.done() and self._charge.exception() is None):
+            await outcome(self._charge)
         self._check_still_admissible()
-        bundle = self.kiosk.bundle
-        matcher = Matcher(bundle.recipe, bundle.template(user), channels)
-        self.originals = [*matcher.reference_profiles, *accepted]
-        self.attempt = Attempt(matcher)  # always early: the replay check must see the very ink that matched
 
-    def feed(self, ink: Ink) -> None:
-        try:
-            self.attempt.feed(ink)
-        finally:
-            self._charge_if_due()
-
-    async def judge(self) -> Parameters:
-        """The final reply, once the attempt has a verdict. It holds no score, and no word of a replay."""
-        self._charge_if_due()
-        if self.charge:
-            await outcome(self.charge)
-        self._check_still_admissible()
-        verdict = self.attempt.verdict
-        assert verdict
-        if verdict.state is State.RETRY:
-            return self.conclude(State.RETRY, verdict.reason)
-        if verdict.state is not State.MATCH or not self.charge:
-            return self.conclude(State.NO_MATCH, None)
-        profile = self.attempt.profile()
-        if is_copy(profile, self.originals):
-            self.replayed = True
-            self.entry.reason = "replay"
-            return self.conclude(State.NO_MATCH, None)
-        self.accepted = profile
-        return self.conclude(State.MATCH, None)
-
-    def conclude(self, state: str, reason: str | None) -> Parameters:
-        self.entry.outcome = str(state)
-        self.entry.reason = self.entry.reason or reason
-        return {"state": state, "reason": reason} if reason else {"state": state}
+    async def _answer(self, profile: bytes | None, flush: bool) -> Answer:
+        if logging_it := self._log(profile, flush):
+            await outcome(logging_it)
+        return answer_of(self.note.entry)
 
     def _check_still_admissible(self) -> None:
-        if self.kiosk.admissible(self.claim) != self.user:  # a new bundle gave the badge to someone else
-            raise VarlinkError("NotEnrolled", user=self.claim)
+        # A new bundle may have given the badge to someone else, or enrolled the name anew.
+        now, then = self.kiosk.admissible(self.claim), self._known
+        if then is None or (now.name, now.enrolment) != (then.name, then.enrolment):
+            raise errors.NotEnrolled(self.claim)
 
-    def _charge_if_due(self) -> None:
-        if self.attempt.scorable and self.charge is None:
-            self.charge = self.records.start(self._charge)
-            self.records.charged.set()
-
-    def _charge(self, db: Connection, now: float) -> int:
-        assert self.user
-        if not self.kiosk.ledger.is_erased(self.user):
-            lockout.charge(db, self.records.policy, self.user, now)
-        return self.records.append(db, Kind.SCORED, self.entry)
-
-    def _record(self) -> None:
-        if self.charge:
-            self.records.start(self._settle)
+    def _note_why_not_enrolled(self) -> None:
+        user = self.note.entry.user
+        if self._known:
+            reason = self.kiosk.why_shut_out(self._known, self.claim)
         else:
-            self.records.note_unscored(self.entry)
+            reason = "revoked" if user and self.kiosk.ledger.is_revoked(user) else None
+        self.note.amend(reason=reason)
+        if not self._owes:
+            self.note.kind = Kind.SHUT_OUT if reason else Kind.UNKNOWN
 
-    def _settle(self, db: Connection, now: float) -> None:
-        assert self.user and self.charge
-        if self.charge.exception():
-            return
-        audit.amend(db, self.charge.result(), self.entry)
-        if self.accepted is None:
-            lockout.start_lock(
-                db, self.records.policy, self.user, now
-            )  # from the refusal, not from the charge
-        elif not self.kiosk.ledger.is_erased(self.user):
-            lockout.clear(db, self.user)
-            history.remember(db, self.user, self.accepted)
+    def _receipt(self, ink: Ink) -> str:
+        keys, entry = self.store.keys, self.note.entry
+        claims = Claims(
+            self.person.name,
+            entry.reference,
+            ink_hash(ink),
+            keys.fingerprint,
+            self.kiosk.bundle.door,
+            audit.iso_time(),
+            self.attempt,
+        )
+        return sign_receipt(claims, keys.receipt_key)
+
+    def _log(self, profile: bytes | None, flush: bool) -> Future[None] | None:
+        self.is_logged = True
+        if not self._owes:
+            self.store.note_unscored(self.note)
+            return None
+        self.store.charged.set()
+        return self.store.start(lambda db, now: self._settle(db, now, profile), flush=flush)
+
+    def _count_failure(self, db: Connection, now: float) -> bool:
+        if self.kiosk.ledger.is_erased(self.person.name):
+            return False
+        lockout.charge(db, self.store.policy, self.person.name, now)
+        if self.note.entry.action != PIN_ACTION:
+            lockout.extend_streak(db, self.person.name)
+        return True
+
+    def _settle(self, db: Connection, now: float, profile: bytes | None) -> None:
+        user = self.person.name
+        self.store.append(db, self.note)
+        if self.note.entry.outcome == State.MATCH:
+            lockout.clear(db, user)
+            if profile is not None and not self.kiosk.ledger.is_erased(user):
+                lockout.end_streak(db, user)
+                history.remember(db, user, profile)
+        elif self._charge and not self._charge.exception():
+            lockout.start_lock(db, self.store.policy, user, now)  # from the refusal, not from the charge
+        else:
+            self._count_failure(db, now)

@@ -1,94 +1,255 @@
 """io.edgesig.Verifier: what controllers and terminals call."""
 
 import asyncio
-from contextlib import suppress
+import time
+from contextlib import nullcontext, suppress
+from hashlib import sha256
+from sqlite3 import Connection
 from typing import Any
 
-from edgesig.daemon.kiosk import Kiosk
-from edgesig.daemon.pad.capture import Capture, Unusable
-from edgesig.daemon.rpc.connection import Call
-from edgesig.daemon.verification import Verification
-from edgesig.ink.samples import Ink
-from edgesig.protocol.interface import Interface
-from edgesig.protocol.samples import TERMINAL_FIELDS, ink_from_json, samples_to_json
-from edgesig.protocol.varlink import VERIFIER, Parameters, VarlinkError
+import msgspec
 
-MAX_AT_TERMINALS = 4
-CHUNK_SAMPLES = 100  # between two chunks, the pad and other callers get their turn
+from edgesig.bundle.pins import NO_PIN
+from edgesig.daemon.kiosk import Kiosk
+from edgesig.daemon.pad.capture import Capture, NoSignature
+from edgesig.daemon.rpc.connection import Call
+from edgesig.daemon.rpc.server import handler_name
+from edgesig.daemon.signing import Signing
+from edgesig.daemon.state import audit
+from edgesig.daemon.state.audit import Entry, Kind, Note
+from edgesig.daemon.verification import PIN_ACTION, Verification, answer_of, as_reply
+from edgesig.errors import EdgesigError
+from edgesig.ink.samples import Ink
+from edgesig.protocol import errors
+from edgesig.protocol.messages import Empty, Message, Method
+from edgesig.protocol.receipts import ink_hash
+from edgesig.protocol.samples import ink_as_sent, ink_of, wire_samples
+from edgesig.protocol.verifier import (
+    Answer,
+    Check,
+    LogDoor,
+    Sample,
+    Standing,
+    Stands,
+    State,
+    Verify,
+    VerifyInk,
+    VerifyPin,
+)
+
+ASIDES = frozenset(method.__name__ for method in (Check, Stands, LogDoor))
+MAX_OFF_THE_PAD = 4  # attempts at once
+MAX_AGO_SECONDS = 10**7
+END = Ink.from_samples([])
 
 
 class Verifier:
     def __init__(self, kiosk: Kiosk) -> None:
         self.kiosk = kiosk
-        self.interface = Interface(VERIFIER, {"Verify": self.verify, "VerifyInk": self.verify_ink})
+        self._repeatable = asyncio.Lock()  # a repeated request waits for the first one's answer
 
-    async def verify(self, call: Call, user: str, timeout: float | None, ink: bool | None) -> Parameters:
-        with Verification(self.kiosk, call.peer.name, "verify", user) as trial:
-            self._permit(call, ink=bool(ink))
-            timeout = self.kiosk.timeout(timeout)
-            self.kiosk.admissible(user)
-            await self.kiosk.pad.find()
-            with self.kiosk.pad.lend(drawn=bool(ink)) as turn, trial.alone(turn):
-                await trial.begin(turn.channels)
-                try:
-                    await turn.ready(timeout)
-                    await call.progress(state="ready")
-                    drawn = await self._follow_pen(call, trial, turn, bool(ink))
-                except Unusable as unusable:
-                    return trial.conclude(unusable.state, unusable.reason)
-                reply = await trial.judge()
-                if trial.replayed:
-                    await self._wait_for_end(turn)  # an early refusal would tell that the ink had matched
-                elif trial.accepted:
-                    self.kiosk.pad.expect_more_strokes()
-                return reply | {"ink": drawn} if drawn else reply
+    async def handle(self, call: Call, request: Method[Any]) -> Message:
+        try:
+            reply: Message = await getattr(self, handler_name(request))(call, request)
+        except EdgesigError as error:
+            raise as_reply(error) from None
+        return reply
 
-    async def verify_ink(self, call: Call, user: str, samples: list[Any]) -> Parameters:
-        with Verification(self.kiosk, call.peer.name, "verify_ink", user) as trial:
+    async def verify(self, call: Call, request: Verify) -> Answer:
+        kiosk, claim = self.kiosk, self._claim(request.user, request.swiped)
+        with Verification(kiosk, call.peer.name, "verify", claim, request.reference) as verification:
+            self._permit(call, ink=request.ink)
+            kiosk.serves_pad = True
+            timeout = kiosk.timeout(request.timeout)
+            verification.admit(to_sign=True)
+            await kiosk.pad.find()
+            with kiosk.pad.lend(drawn=request.ink) as capture:
+                async with verification.alone(capture):
+                    signing = await verification.signing(capture.channels, live=True)
+                    try:
+                        await capture.ready(timeout)
+                        await call.progress(Answer(State.READY))
+                        return await self._at_pad(call, verification, signing, capture, request.ink)
+                    except NoSignature as nothing:
+                        return await verification.refuse(State(nothing.state), nothing.reason)
+
+    async def verify_ink(self, call: Call, request: VerifyInk) -> Answer:
+        peer = call.peer.name
+        with Verification(self.kiosk, peer, "verify_ink", request.user, request.reference) as verification:
             self._permit(call, ink=True)
-            ink = ink_from_json(samples)
-            if list(self.kiosk.signing.values()).count(None) >= MAX_AT_TERMINALS:
-                raise VarlinkError("Busy")
-            with trial.alone(None):
-                if not ink.down.any():
-                    return trial.conclude("retry", "there is no ink")
-                await trial.begin(ink.channels)
-                for start in range(0, len(ink), CHUNK_SAMPLES):
-                    trial.feed(ink[start : start + CHUNK_SAMPLES])
-                    await asyncio.sleep(0)
-                trial.attempt.finish()
-                return await trial.judge()
+            self.kiosk.serves_terminal = True
+            ink, sent = ink_of(request.samples), ink_as_sent(request.samples)
+            async with nullcontext() if request.request is None else self._repeatable:
+                if first := await self._first_answer(verification, request, sent):
+                    return first
+                self._check_room()
+                verification.admit(to_sign=True)
+                async with verification.alone(None):
+                    if not ink.down.any():
+                        return await verification.refuse(State.RETRY, "there is no ink")
+                    signing = await verification.signing(ink.channels, live=False)
+                    try:
+                        signing.feed(ink)
+                        signing.feed(END)
+                    finally:
+                        if signing.scorable:
+                            verification.owe()
+                    return await self._conclude(verification, signing, signing.is_replay(), sent)
+
+    async def verify_pin(self, call: Call, request: VerifyPin) -> Answer:
+        claim = self._claim(request.user, request.swiped)
+        with Verification(self.kiosk, call.peer.name, PIN_ACTION, claim) as verification:
+            self._permit(call, ink=False)
+            self._check_room()
+            verification.admit(to_sign=False)
+            async with verification.alone(None):
+                verification.charge()
+                pin = verification.person.pin
+                right = await asyncio.to_thread((pin or NO_PIN).matches, request.pin)
+                if pin is None or pin != self.kiosk.admissible(claim).pin:
+                    return await verification.refuse(State.NO_MATCH, "no_pin")
+                if self.kiosk.has_passed(pin.until):
+                    return await verification.refuse(State.NO_MATCH, "expired")
+                return await (verification.accept() if right else verification.refuse(State.NO_MATCH, None))
+
+    async def check(self, call: Call, request: Check) -> Empty:
+        kiosk = self.kiosk
+        self._permit(call, ink=False)
+        kiosk.serves_pad |= request.pad
+        kiosk.serves_terminal |= not request.pad and kiosk.access.allows(call.peer, ink=True)
+        await kiosk.store.run(lambda db, now: None)  # finds out whether a fault has come or gone
+        for problem in kiosk.problems(request.pad):
+            raise errors.PenUnavailable(str(problem), problem.code)
+        if request.user is not None:
+            claim = self._claim(request.user, request.swiped)
+            with Verification(kiosk, call.peer.name, "check", claim) as verification:
+                kiosk.admissible(claim)
+                verification.is_logged = True  # only guesses at names are; a page asks every second
+                verification.admit(to_sign=True)
+                await verification.check_lock()
+        return Empty()
+
+    async def stands(self, call: Call, request: Stands) -> Standing:
+        self._permit(call, ink=False)
+        return Standing(self.kiosk.stands(request.attempt))
+
+    async def log_door(self, call: Call, request: LogDoor) -> Empty:
+        self._permit(call, ink=False)
+        if len(request.attempts) > 2 or not all(attempt.isascii() for attempt in request.attempts):
+            raise errors.InvalidParameter("attempts")
+        if not 0 <= request.ago <= MAX_AGO_SECONDS:
+            raise errors.InvalidParameter("ago")
+        store, when = self.kiosk.store, audit.iso_time(max(0, time.time() - request.ago))
+        note = Note(Kind.DOOR, Entry(when, call.peer.name, "door", None, request.event, None))
+
+        def work(db: Connection, now: float) -> None:
+            if matches := [match for each in request.attempts if (match := audit.matched(db, each))]:
+                first, *others = matches
+                partner = others[0].user if others else None
+                note.amend(user=first.user, badge=first.badge, attempt=first.attempt, partner=partner)
+            store.append(db, note)
+
+        await store.run(work)
+        store.charged.set()
+        return Empty()
 
     def _permit(self, call: Call, ink: bool) -> None:
         if not self.kiosk.access.allows(call.peer, ink):
-            raise VarlinkError("PermissionDenied")
+            raise errors.PermissionDenied
 
-    async def _follow_pen(
-        self, call: Call, trial: Verification, turn: Capture, show_ink: bool
-    ) -> list[Parameters]:
-        """Feeds the attempt until it has a verdict, or with `show_ink` to the end. Gives the unsent ink."""
-        attempt, announced = trial.attempt, False
-        unsent: list[Parameters] = []
-        while attempt.verdict is None or show_ink:
-            batch = await turn.take(attempt.deadline)
-            if batch is None:
-                attempt.finish()
-                break
-            if not batch:
-                attempt.advance(turn.sample_time)
-            else:
-                trial.feed(Ink.from_samples(batch))
-                if show_ink:
-                    unsent += samples_to_json(batch, turn.start, TERMINAL_FIELDS)
-                if unsent and call.request.more:
-                    await call.progress(state="writing", ink=unsent)
-                    unsent = []
-                elif not announced:
-                    await call.progress(state="writing")
-                announced = True
-        return unsent
+    def _claim(self, user: str, swiped: bool) -> str:
+        if swiped:
+            with suppress(EdgesigError):  # the attempt meets the same fault, and logs it
+                return self.kiosk.bundle.spelling_of(user)
+        return user
 
-    async def _wait_for_end(self, turn: Capture) -> None:
-        with suppress(Unusable):
-            while await turn.take() is not None:
-                pass
+    def _check_room(self) -> None:
+        if list(self.kiosk.signing.values()).count(None) >= MAX_OFF_THE_PAD:
+            raise errors.Busy
+
+    async def _first_answer(self, verification: Verification, request: VerifyInk, sent: Ink) -> Answer | None:
+        if request.request is None:
+            return None
+        note = verification.note
+        note.request = name = _digest(note.entry.peer, request.request)
+        note.contents = _digest(request.user, request.reference, ink_hash(sent))
+        if not (found := await self.kiosk.store.run(lambda db, _: audit.answered(db, name))):
+            return None
+        entry, contents = found
+        if contents != note.contents:
+            raise errors.RequestReused(request.request)
+        verification.is_logged = True
+        return answer_of(entry)
+
+    async def _at_pad(
+        self, call: Call, verification: Verification, signing: Signing, capture: Capture, show_ink: bool
+    ) -> Answer:
+        unsent: list[Sample] = []
+        shown: list[Sample] = []
+
+        async def follow_pen() -> None:
+            began = signing.attempt.started
+            batch = await capture.take(signing.attempt.deadline)
+            try:
+                signing.feed(Ink.from_samples(batch))
+            finally:
+                if signing.scorable:
+                    verification.charge()
+            capture.lift_may_match = signing.attempt.nearly_whole and not (
+                signing.attempt.verdict or show_ink
+            )
+            if show_ink and batch:
+                shown.extend(drawn := wire_samples(batch, capture.start or 0))
+                if call.more:
+                    await call.progress(Answer(State.WRITING, ink=drawn))
+                else:
+                    unsent.extend(drawn)
+            elif not began:
+                await call.progress(Answer(State.WRITING))
+
+        while not signing.attempt.verdict:
+            await follow_pen()
+        replay = signing.is_replay()
+        while (replay or show_ink) and not signing.attempt.ended:
+            await follow_pen()  # an early refusal would tell that the ink had matched
+        ink = ink_as_sent(shown) if show_ink else signing.attempt.ink()
+        if not signing.attempt.ended:
+            self.kiosk.pad.expect_more_strokes(capture)
+        answer = await self._conclude(verification, signing, replay, ink, capture)
+        return msgspec.structs.replace(answer, ink=unsent or None)
+
+    async def _conclude(
+        self,
+        verification: Verification,
+        signing: Signing,
+        replay: bool,
+        ink: Ink,
+        capture: Capture | None = None,
+    ) -> Answer:
+        assert signing.attempt.verdict
+        state, failures = State(signing.attempt.verdict.state), None
+        if replay:
+            answer = await verification.refuse(State.NO_MATCH, "replay")
+        elif state is State.MATCH:
+            # A door need not wait for the disk. The flush follows, with whatever is learnt.
+            flush = capture is None or verification.note.entry.reference is not None
+            answer = await verification.accept(ink, signing.attempt.profile(), flush)
+            failures = verification.streak
+        else:
+            answer = await verification.refuse(state, signing.attempt.verdict.reason)
+        if state is not State.RETRY:
+            whole = None if replay else _whole_ink(signing, capture)
+            self.kiosk.learning.consider(verification.person, verification.attempt, whole, failures)
+        return answer
+
+
+async def _whole_ink(signing: Signing, capture: Capture | None) -> Ink:
+    """After an early match, the strokes that follow."""
+    with suppress(NoSignature):
+        while capture and not signing.attempt.ended:
+            signing.feed(Ink.from_samples(await capture.take(signing.attempt.deadline)))
+    return signing.attempt.ink()
+
+
+def _digest(*parts: str | None) -> str:
+    return sha256(ascii(parts).encode()).hexdigest()[:32]

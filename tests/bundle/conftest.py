@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
+from edgesig.bundle.contents import Person, pack_template
 from edgesig.bundle.keys import SiteKey
-from edgesig.bundle.layout import Record, pack_template
 from edgesig.bundle.writer import write_bundle
 from edgesig.formats.recipes import shipped_recipe
 
@@ -19,7 +19,7 @@ def write(tmp_path, key):
     def write(people, door=None, key=key, sequence=1):
         path = tmp_path / f"{door}.bundle"
         records = (
-            Record(name, pack_template({"ink": n + np.arange(3, dtype=np.int16)}), badges)
+            Person(name, pack_template({"ink": n + np.arange(3, dtype=np.int16)}), badges)
             for n, (name, badges) in enumerate(people.items())
         )
         write_bundle(path, key, shipped_recipe("dtw"), records, sequence, door)

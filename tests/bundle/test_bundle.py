@@ -36,7 +36,7 @@ def test_names_and_badges_resolve(path, key, asked, user):
 
 def test_templates_keep_shape_type_and_order_of_values():
     template = {"scalar": np.array(1.5, np.float32), "turned": np.arange(6, dtype=np.int16).reshape(2, 3).T}
-    unpacked = layout.Record("al", layout.pack_template(template)).template()
+    unpacked = layout.Person("al", layout.pack_template(template)).template()
     for name, array in template.items():
         np.testing.assert_array_equal(unpacked[name], array, strict=True)
 

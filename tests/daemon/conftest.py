@@ -2,8 +2,8 @@ import os
 
 import pytest
 
-from tests.support.bundles import make_bundle
-from tests.support.daemon import Daemon
+from edgesig.demo.bundles import make_bundle
+from edgesig.demo.kiosk import VirtualKiosk
 from tests.support.signers import ROSTER, SEEDS, Signers
 
 
@@ -19,7 +19,7 @@ def signers(site):
 
 @pytest.fixture(scope="session")
 def shared_door(site):
-    with Daemon(site.bundle, site.kiosk_key, terminals=[os.getuid()]) as door:
+    with VirtualKiosk(site.bundle, site.kiosk_key, terminals=[os.getuid()]) as door:
         yield door
 
 
@@ -37,7 +37,7 @@ def start_door(site):
     doors = []
 
     def start(bundle=site.bundle, key=site.kiosk_key, **settings):
-        doors.append(Daemon(bundle, key, **{"terminals": [os.getuid()]} | settings))
+        doors.append(VirtualKiosk(bundle, key, **{"terminals": [os.getuid()]} | settings))
         return doors[-1].start()
 
     yield start

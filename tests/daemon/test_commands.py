@@ -11,7 +11,7 @@ from edgesig.cli.main import cli
 from edgesig.daemon.state.audit import PAGE, Entry, Kind, append
 from edgesig.daemon.state.database import Database
 from edgesig.daemon.state.ledger import Ledger
-from tests.support.daemon import wait_until
+from edgesig.demo.kiosk import wait_until
 from tests.support.signers import ODD_NAME, submit
 
 

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from edgesig.protocol.interface import Interface
 from edgesig.protocol.samples import TERMINAL_FIELDS, ink_from_json
-from edgesig.protocol.varlink import VERIFIER, Framer, VarlinkError, encode, parse_request
+from edgesig.protocol.varlink import VERIFIER, Framer, VarlinkError, encode, parse_call
 
 INTERFACE = Interface(VERIFIER, {})
 CALL = b'{"method":"io.edgesig.Verifier.Verify","parameters":{"user":"a\\"b","timeout":1.5},"more":true}\0'
@@ -26,7 +26,7 @@ def outcomes(chunks):
         for chunk in chunks:
             framer.feed(chunk)
             for message in iter(framer.next_message, None):
-                found.append(repr(parse_request(message)))
+                found.append(repr(parse_call(message)))
     return found
 
 
@@ -40,9 +40,7 @@ def test_a_damaged_stream_gives_the_same_requests_however_it_is_cut(at, removed,
 @given(st.dictionaries(st.sampled_from(["user", "timeout", "ink", "other"]), values))
 def test_only_parameters_of_the_declared_types_get_through(parameters):
     try:
-        request = parse_request(
-            json.dumps({"method": f"{VERIFIER}.Verify", "parameters": parameters}).encode()
-        )
+        request = parse_call(json.dumps({"method": f"{VERIFIER}.Verify", "parameters": parameters}).encode())
         arguments = INTERFACE.arguments(request.method, request.parameters)
     except VarlinkError as error:
         assert error.name == "InvalidParameter" and encode(error.parameters)

@@ -8,9 +8,9 @@ from contextlib import closing
 import numpy as np
 import pytest
 
+from edgesig.demo.kiosk import wait_until
 from edgesig.ink.limits import QUIET_SECONDS
 from edgesig.ink.samples import DOWN, Ink, T
-from tests.support.daemon import wait_until
 from tests.support.signers import ODD_NAME, failures, log_of, refusal, submit
 
 

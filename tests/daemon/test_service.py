@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.support.daemon import Daemon, wait_until
+from edgesig.demo.kiosk import VirtualKiosk, wait_until
 
 ACTIVATE = """
 import fcntl, os, sys
@@ -54,7 +54,7 @@ def test_it_replaces_an_abandoned_socket_and_removes_its_own(start_door):
 
 
 def test_under_systemd_it_notifies_and_never_unlinks_an_inherited_socket(site, signers):
-    door = Daemon(site.bundle, site.kiosk_key)
+    door = VirtualKiosk(site.bundle, site.kiosk_key)
     with (
         socket.socket(socket.AF_UNIX) as admin,
         socket.socket(socket.AF_UNIX) as verifier,

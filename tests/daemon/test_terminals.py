@@ -6,11 +6,11 @@ from contextlib import contextmanager
 
 import pytest
 
+from edgesig.demo.kiosk import wait_until
 from edgesig.errors import EdgesigError
 from edgesig.protocol.client import Client
 from edgesig.protocol.samples import MAX_SAMPLES
 from edgesig.protocol.varlink import ADMIN
-from tests.support.daemon import wait_until
 from tests.support.signers import as_json, failures, log_of, refusal, submit
 
 NOBODY = 65534

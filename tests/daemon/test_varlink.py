@@ -4,7 +4,7 @@ import pytest
 
 from edgesig.daemon.rpc.rate import BURST, CALLS_PER_SECOND, MAX_TRACKED, RateLimit
 from edgesig.protocol.samples import MAX_SAMPLES
-from edgesig.protocol.varlink import MAX_DEPTH, MAX_VALUES, Framer, VarlinkError, encode, parse_request
+from edgesig.protocol.varlink import MAX_DEPTH, MAX_VALUES, Framer, VarlinkError, encode, parse_call
 
 
 def test_messages_are_the_same_wherever_the_stream_is_cut():
@@ -26,7 +26,7 @@ def test_a_message_over_the_limit_is_refused_finished_or_not(data):
 
 
 def test_null_fields_count_as_absent():
-    request = parse_request(b'{"method":"a.b.C","parameters":null,"more":null,"oneway":null,"upgrade":null}')
+    request = parse_call(b'{"method":"a.b.C","parameters":null,"more":null,"oneway":null,"upgrade":null}')
     assert (request.interface, request.method, request.parameters, request.more) == ("a.b", "C", {}, False)
 
 
@@ -49,14 +49,12 @@ def test_null_fields_count_as_absent():
 )
 def test_a_bad_message_is_refused_by_its_cause(message, cause):
     with pytest.raises(VarlinkError, match=cause):
-        parse_request(message)
+        parse_call(message)
 
 
 def test_brackets_within_text_are_not_nesting():
     user = '\\"[{' * 100
-    assert (
-        parse_request(encode({"method": "a.B", "parameters": {"user": user}})[:-1]).parameters["user"] == user
-    )
+    assert parse_call(encode({"method": "a.B", "parameters": {"user": user}})[:-1]).parameters["user"] == user
 
 
 def test_the_longest_signature_fits_in_a_message():
@@ -65,7 +63,7 @@ def test_the_longest_signature_fits_in_a_message():
     framer.feed(
         json.dumps({"method": "a.B", "parameters": {"samples": [sample] * MAX_SAMPLES}}).encode() + b"\0"
     )
-    assert len(parse_request(framer.next_message()).parameters["samples"]) == MAX_SAMPLES
+    assert len(parse_call(framer.next_message()).parameters["samples"]) == MAX_SAMPLES
 
 
 def test_the_rate_limit_is_each_callers_own_and_refills():

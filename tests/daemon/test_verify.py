@@ -8,11 +8,11 @@ import unicodedata
 
 import pytest
 
+from edgesig.demo.kiosk import then_hover, wait_until
 from edgesig.ink.limits import QUIET_SECONDS
 from edgesig.protocol.client import Client
 from edgesig.protocol.varlink import ADMIN, encode
 from firmware_io.sample import Sample
-from tests.support.daemon import then_hover, wait_until
 from tests.support.signers import ODD_NAME, failures, log_of, refusal
 
 

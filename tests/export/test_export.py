@@ -36,7 +36,7 @@ def enrolled_anew(method="dtw"):
 def templates():
     with Bundle(BUNDLE, load_kiosk_key(KEY)) as bundle:
         return {
-            record.name: {k: v.tobytes() for k, v in record.template().items()} for record in bundle.records()
+            record.name: {k: v.tobytes() for k, v in record.template().items()} for record in bundle.people()
         }
 
 

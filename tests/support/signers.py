@@ -2,6 +2,7 @@
 
 import itertools
 
+import msgspec
 import pytest
 
 from edgesig.bundle.keys import load_kiosk_key
@@ -11,8 +12,9 @@ from edgesig.matching.attempt import Attempt, State
 from edgesig.matching.matcher import Matcher
 from edgesig.matching.replay import is_copy
 from edgesig.protocol.client import Client
-from edgesig.protocol.samples import TERMINAL_FIELDS, samples_to_json
-from edgesig.protocol.varlink import ADMIN, VarlinkError
+from edgesig.protocol.errors import VarlinkError
+from edgesig.protocol.samples import wire_samples
+from edgesig.protocol.varlink import ADMIN
 
 ODD_NAME = "Zoë O'Neil/<b>; DROP"
 SEEDS = {"alice": 1, "bob": 2, ODD_NAME: 3}
@@ -45,13 +47,11 @@ class Signers:
 
 
 def as_json(ink):
-    return samples_to_json(ink.samples(), 0, TERMINAL_FIELDS)
+    return msgspec.to_builtins(wire_samples(ink.samples()))
 
 
 def submit(door, user, ink):
-    """The state that VerifyInk gives."""
-    with door.client() as client:
-        return client.call("VerifyInk", user=user, samples=as_json(ink))["state"]
+    return door.submit(user, ink)
 
 
 def refusal(function, *arguments, **keywords):

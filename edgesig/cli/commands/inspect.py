@@ -22,7 +22,7 @@ def command(bundle_path: Path, key_path: Path, as_json: bool) -> None:
 
     key = load_kiosk_key(key_path)
     with Bundle(bundle_path, key) as bundle:
-        badges = {record.name: record.badges for record in bundle.records()}
+        badges = {record.name: record.badges for record in bundle.people()}
     facts: dict[str, Any] = {
         "method": bundle.recipe.method,
         "features": list(bundle.recipe.features),

@@ -5,15 +5,18 @@ import math
 from pathlib import Path
 
 import click
+import msgspec
 
 from edgesig.cli.admin import json_option, socket_option
 from edgesig.cli.output import FAULT, printable
-from edgesig.daemon.config import MAX_TIMEOUT_SECONDS, load_config
+from edgesig.daemon.config import load_config
 from edgesig.errors import EdgesigError
+from edgesig.protocol import errors
 from edgesig.protocol.client import Client
-from edgesig.protocol.varlink import VERIFIER, Parameters, VarlinkError
+from edgesig.protocol.errors import VarlinkError
+from edgesig.protocol.verifier import MAX_TIMEOUT_SECONDS, Answer, State, Verify
 
-EXIT_CODES = {"match": 0, "no_match": 1}
+EXIT_CODES = {State.MATCH: 0, State.NO_MATCH: 1}
 
 
 @click.command()
@@ -21,10 +24,18 @@ EXIT_CODES = {"match": 0, "no_match": 1}
 @click.option(
     "--timeout", type=click.FloatRange(0, MAX_TIMEOUT_SECONDS), help="Seconds to wait for the first ink."
 )
+@click.option("--reference", help="What is being signed for. The receipt names it.")
 @socket_option
 @json_option
 @click.pass_context
-def command(ctx: click.Context, user: str, timeout: float | None, socket: Path | None, as_json: bool) -> None:
+def command(
+    ctx: click.Context,
+    user: str,
+    timeout: float | None,
+    reference: str | None,
+    socket: Path | None,
+    as_json: bool,
+) -> None:
     """Ask USER, a name or a badge, for a signature.
 
     Exits with 0 on a match, 1 on no match, 2 on wrong usage and 3 on anything else.
@@ -32,43 +43,42 @@ def command(ctx: click.Context, user: str, timeout: float | None, socket: Path |
     if timeout is not None and math.isnan(timeout):
         raise click.BadParameter("nan is not a number of seconds", param_hint="--timeout")
     try:
-        reply = ask(socket or load_config(None).socket, user, timeout, prompt=not as_json)
+        answer = ask(
+            socket or load_config(None).socket, Verify(user, timeout, reference=reference), prompt=not as_json
+        )
     except EdgesigError as error:
         reason = explain(error, user)
         if as_json:
             details = {"error": error.name, **error.parameters} if isinstance(error, VarlinkError) else {}
             click.echo(json.dumps({"state": "error", **details, "reason": reason}))
         raise EdgesigError(reason) from None
-    state, reason = reply["state"], reply.get("reason", "")
     if as_json:
-        click.echo(json.dumps({"state": state, "reason": reason or None}))
+        click.echo(json.dumps({"reason": None} | msgspec.to_builtins(answer)))
     else:
-        click.echo(printable(f"{state}: {reason}" if reason else state))
-    ctx.exit(EXIT_CODES.get(state, FAULT))
+        click.echo(printable(f"{answer.state}: {answer.reason}" if answer.reason else answer.state))
+    ctx.exit(EXIT_CODES.get(answer.state, FAULT))
 
 
-def ask(socket: Path, user: str, timeout: float | None, prompt: bool) -> Parameters:
-    with Client(socket, VERIFIER) as daemon:
-        for reply in daemon.stream("Verify", user=user, timeout=timeout):
-            if "state" not in reply:
-                raise EdgesigError(f"{socket}: the answer is not edgesig's")
-            if prompt and reply["state"] == "ready":
+def ask(socket: Path, request: Verify, prompt: bool) -> Answer:
+    with Client(socket) as daemon:
+        for answer in daemon.follow(request):
+            if prompt and answer.state is State.READY:
                 click.echo("Sign now.", err=True)
-    return reply
+    return answer
 
 
 def explain(error: EdgesigError, user: str) -> str:
-    if not isinstance(error, VarlinkError):
-        return str(error)
-    match error.name:
-        case "NotEnrolled":
-            return f"{user}: not enrolled at this door, or revoked"
-        case "Locked":
-            return f"{user}: too many failures; try again in {math.ceil(error.parameters['seconds'])} s"
-        case "Busy":
+    match error:
+        case errors.NotEnrolled():
+            return f"{user}: not enrolled at this door, revoked, or outside their dates"
+        case errors.PinOnly():
+            return f"{user}: has a PIN and no signatures"
+        case errors.Locked(seconds):
+            return f"{user}: too many failures; try again in {math.ceil(seconds)} s"
+        case errors.Busy():
             return "busy: someone else is signing"
-        case "PermissionDenied":
+        case errors.PermissionDenied():
             return "permission denied: the daemon's `callers` setting does not name this user"
-        case "InterfaceNotFound":
+        case errors.InterfaceNotFound():
             return "this is not the verifier's socket"
     return str(error)

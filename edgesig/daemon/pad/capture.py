@@ -1,21 +1,24 @@
-"""One caller's turn at the pad: the samples of one signature, in batches."""
+"""One caller's use of the pad: the samples of one signature, in batches."""
 
 import asyncio
 import math
 import time
-from collections.abc import Callable
+from collections.abc import AsyncGenerator, Callable
 from contextlib import suppress
 
 from edgesig.ink.limits import BATCH_SECONDS, MAX_SECONDS, QUIET_SECONDS
-from edgesig.ink.strokes import Strokes
+from edgesig.ink.samples import Ink
+from edgesig.ink.trace import Trace
+from edgesig.protocol import admin
+from edgesig.protocol.admin import Captured, CaptureState
 from firmware_io.pen import Notice
 from firmware_io.sample import Sample
 
 DRAWN_BATCH_SECONDS = 0.05  # ink on a screen should follow the pen
 
 
-class Unusable(Exception):
-    """There is no signature to judge. `state` is `retry` or `timeout`."""
+class NoSignature(Exception):
+    """There is nothing to judge. `state` is `retry` or `timeout`."""
 
     def __init__(self, state: str, reason: str | None) -> None:
         self.state = state
@@ -23,17 +26,17 @@ class Unusable(Exception):
 
 
 class Capture:
-    """Ends by the pad's clock or by the machine's, since either may run ahead."""
-
     def __init__(self, channels: frozenset[str], catch_up: Callable[[], float], drawn: bool) -> None:
         self.channels = channels
         self.catch_up = catch_up  # reads the pen now, and tells when the pad will be clear of earlier ink
         self.is_open = False  # until it is, ink belongs to whoever wrote before
-        self.start = 0.0  # of the ink, on the samples' clock
-        self.ends_at = 0.0
-        self.lead = 0.0  # of the samples' clock over the machine's
+        self.start: float | None = None  # of the ink, on the samples' clock
+        self.lift_may_match = False
+        self._down = False
+        self._deadline = math.inf  # on the samples' clock
+        self._ends_at = math.inf  # on the machine's
+        self._lead = 0.0  # of the samples' clock over the machine's
         self._pending: list[Sample] = []
-        self._strokes = Strokes(air=False)  # only for its rule of when a signature has ended
         self._batch = DRAWN_BATCH_SECONDS if drawn else BATCH_SECONDS
         self._taken_at = 0.0
         self._notice: str | None = None
@@ -41,18 +44,19 @@ class Capture:
         self._wake = asyncio.Event()
 
     @property
-    def started(self) -> bool:
-        return self._strokes.began is not None
+    def is_urgent(self) -> bool:
+        """Whether someone may be waiting for the very next sample."""
+        return self.lift_may_match and self._down
 
     def accept(self, event: Sample | Notice, now: float) -> None:
-        if self._fault or self._strokes.ended:
+        if self._fault:
             return
         if isinstance(event, Notice):
             self._notice = event.reason
             if event.voids:
                 self._pending.clear()
-                self.fail(Unusable("retry", event.reason))
-        elif event.down or self.started:
+                self.fail(NoSignature("retry", event.reason))
+        elif event.down or self.start is not None:
             self._add(event, now)
 
     def missed_ink(self) -> None:
@@ -75,55 +79,62 @@ class Capture:
             if self._fault:
                 raise self._fault
             if time.monotonic() >= give_up_at:
-                raise Unusable("timeout", "the pad was never clear of earlier writing")
+                raise NoSignature("timeout", "the pad was never clear of earlier writing")
             await self._sleep(min(clear_at, give_up_at))
             clear_at = self.catch_up()
-        if not self.started:
-            self.ends_at = time.monotonic() + timeout
+        self._ends_at = time.monotonic() + timeout
 
-    async def take(self, sample_deadline: float | None = None) -> list[Sample] | None:
-        """The next batch; an empty one at `sample_deadline`; None when the signature is over."""
-        if not (self._pending or self._fault):
-            await self._sleep(min(self.ends_at, (sample_deadline or math.inf) - self.lead))
-        now = time.monotonic()
-        if not self._pending:
-            self.catch_up()  # on a stalled machine, ink may be waiting
-        if self._pending:
-            batch, self._pending, self._taken_at = self._pending, [], now
+    async def take(self, deadline: float | None) -> list[Sample]:
+        """The next batch, or none once `deadline` has passed: by the pad's clock or by the machine's."""
+        if deadline is not None and deadline != self._deadline:
+            self._deadline, self._ends_at = deadline, deadline - self._lead
+        while True:
+            if not (self._wake.is_set() or self._fault):
+                await self._sleep(self._ends_at)
+            now = time.monotonic()
+            if not self._pending:
+                self.catch_up()  # on a stalled machine, ink may be waiting
             self._wake.clear()
-            self._strokes.take()
-            return batch
-        if self._fault:
-            raise self._fault
-        if now < self.ends_at:
-            return []
-        if not self.started:
-            raise Unusable("timeout", self._notice)
-        if self._strokes.overran:
-            raise Unusable("retry", f"the signature lasted over {MAX_SECONDS:g} seconds")
-        return None
+            if self._pending:
+                batch, self._pending, self._taken_at = self._pending, [], now
+                return batch
+            if self._fault:
+                raise self._fault
+            if now >= self._ends_at:
+                if deadline is None:
+                    raise NoSignature("timeout", self._notice)
+                return []
 
-    @property
-    def sample_time(self) -> float:
-        """The present, on the samples' clock."""
-        return time.monotonic() + self.lead
+    async def unjudged(self, timeout: float) -> AsyncGenerator[Captured, None]:
+        """One whole signature, as the replies to `Capture`."""
+        trace = Trace()
+        try:
+            await self.ready(timeout)
+            yield Captured(CaptureState.READY)
+            while not trace.ended and (batch := await self.take(trace.deadline)):
+                trace.feed(Ink.from_samples(batch))
+                if trace.ended:
+                    batch = [sample for sample in batch if sample.t < (trace.deadline or 0)]
+                ink = [admin.Sample(round(each.t - (self.start or 0), 6), *each[1:]) for each in batch]
+                yield Captured(CaptureState.WRITING, ink=ink)
+            if trace.overran:
+                raise NoSignature("retry", f"the signature lasted over {MAX_SECONDS:g} seconds")
+        except NoSignature as nothing:
+            yield Captured(CaptureState(nothing.state), nothing.reason)
+        else:
+            yield Captured(CaptureState.DONE)
 
     def _add(self, sample: Sample, now: float) -> None:
-        if not self.started:
+        if self.start is None:
             self.start = sample.t
         self._pending.append(sample)
-        self.lead = sample.t - now
-        deadline = self._strokes.deadline
-        lifted = self._strokes.add([value or 0 for value in sample])
-        if self._strokes.ended:
-            self.ends_at = now
-        elif self._strokes.deadline != deadline:
-            self.ends_at = now + QUIET_SECONDS
-        if lifted or self._strokes.ended or now >= self._taken_at + self._batch:  # a lift may be a match
+        self._lead = sample.t - now
+        lifted, self._down = self._down and not sample.down, sample.down
+        if lifted or sample.t >= self._deadline or now >= self._taken_at + self._batch:
             self._wake.set()
 
     async def _sleep(self, until: float) -> None:
+        self._wake.clear()
         with suppress(TimeoutError):
             async with asyncio.timeout(until - time.monotonic()):
                 await self._wake.wait()
-        self._wake.clear()

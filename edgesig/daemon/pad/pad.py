@@ -6,16 +6,19 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
-from edgesig.daemon.pad.capture import Capture
+from edgesig.daemon.config import NO_PEN
+from edgesig.daemon.pad.capture import Capture, NoSignature
 from edgesig.daemon.pad.quiet import Quiet
+from edgesig.errors import Code
 from edgesig.ink.limits import QUIET_SECONDS
-from edgesig.protocol.varlink import VarlinkError
+from edgesig.protocol.errors import Busy, PenUnavailable
 from firmware_io.errors import PenError
+from firmware_io.opening import open_pen
 from firmware_io.pen import Pen
 from firmware_io.sample import Sample
-from firmware_io.spec import open_pen, parse_pen
+from firmware_io.spec import parse_pen
 
-READ_SECONDS = 0.02  # between reads while data flows: waking for each sample would cost more than scoring
+READ_SECONDS = 0.05  # between reads while data flows: waking for each sample would cost more than scoring
 MAX_READS_AT_ONCE = 32
 FIRST_RETRY_SECONDS = 0.25
 LAST_RETRY_SECONDS = 10
@@ -25,13 +28,21 @@ HANG_UP_SECONDS = 0.01  # for the loop to notice one that came just before the n
 log = logging.getLogger(__name__)
 
 
+def check_pen(spec: str) -> None:
+    if spec != NO_PEN:
+        parse_pen(spec)
+
+
 class Pad:
     def __init__(self, spec: str) -> None:
-        parse_pen(spec)
+        check_pen(spec)
         self.spec = spec
         self.pen: Pen | None = None
         self.problem = f"{spec}: still looking for the pen"
-        self.turn: Capture | None = None
+        self.capture: Capture | None = None
+        self.ever_had_pen = False
+        self._finishing: Capture | None = None  # has its verdict, but its writer may go on
+        self._loop: asyncio.AbstractEventLoop
         self._quiet = Quiet()
         self._timer: asyncio.TimerHandle | None = None
         self._watched: int | None = None
@@ -44,20 +55,20 @@ class Pad:
         try:
             while True:
                 began = time.monotonic()
-                await self._open()
+                await self.open()
                 if self.pen:
                     await self._lost.wait()
                     if time.monotonic() > began + LAST_RETRY_SECONDS:
                         delay = FIRST_RETRY_SECONDS
                 with suppress(TimeoutError):
-                    await asyncio.wait_for(self._wanted.wait(), delay)
+                    await asyncio.wait_for(self._wanted.wait(), None if self.spec == NO_PEN else delay)
                 delay = min(2 * delay, LAST_RETRY_SECONDS)
         finally:
-            self._close()
+            self.close()
 
     async def find(self) -> None:
         """Gives a missing pen a moment to turn up, and a busy one a moment to come free."""
-        if self.turn:
+        if self.capture:
             await asyncio.sleep(HANG_UP_SECONDS)
         if self.pen is None:
             self._tried.clear()
@@ -73,30 +84,33 @@ class Pad:
 
     @contextmanager
     def lend(self, drawn: bool) -> Iterator[Capture]:
-        if self.turn:
-            raise VarlinkError("Busy")
+        if self.capture:
+            raise Busy
         self._catch_up()  # what was written before the call is not the caller's
         if self.pen is None:
-            raise VarlinkError("PenUnavailable", reason=self.problem)
-        self.turn = Capture(self.pen.channels, self._catch_up, drawn)
+            raise PenUnavailable(self.problem, Code.NO_PEN)
+        self.capture = Capture(self.pen.channels, self._catch_up, drawn)
         try:
-            yield self.turn
+            yield self.capture
         finally:
-            self.turn = None
+            self.capture = None
 
-    def expect_more_strokes(self) -> None:
+    def expect_more_strokes(self, capture: Capture) -> None:
         """After an early match, all ink is that signature's until it has surely ended."""
         self._quiet.needed = QUIET_SECONDS
+        self._finishing = capture
 
-    async def _open(self) -> None:
-        spec = self.spec
+    async def open(self) -> None:
+        spec, self._loop = self.spec, asyncio.get_running_loop()
         try:
+            if spec == NO_PEN:
+                raise PenError(f'this kiosk has no pad (pen = "{NO_PEN}")')
             self.pen = await asyncio.to_thread(open_pen, parse_pen(spec))
         except (PenError, OSError) as error:
             self._report(str(error))
         else:
             log.info("pen: %s", self.pen.name)
-            self.problem = ""
+            self.problem, self.ever_had_pen = "", True
             self._quiet = Quiet()
             self._lost.clear()
             self._poll()
@@ -107,18 +121,19 @@ class Pad:
 
     def _poll(self, data_flows: bool = False) -> None:
         """Reads, then waits: for the next batch while data flows, else for data or the pen's deadline."""
-        self._stop_waiting()
         data_flows |= self._read()
         if self.pen is None:
             return
-        loop = asyncio.get_running_loop()
-        if data_flows:
-            self._timer = loop.call_later(READ_SECONDS, self._poll)
+        if data_flows and not (self.capture and self.capture.is_urgent):
+            self._stop_waiting()
+            self._timer = self._loop.call_later(min(READ_SECONDS, self.pen.read_every), self._poll)
             return
-        self._watched = self.pen.fileno()
-        loop.add_reader(self._watched, self._poll, True)
-        if self.pen.deadline is not None:
-            self._timer = loop.call_at(self.pen.deadline, self._poll)
+        self._stop_timer()
+        if self._watched is None:
+            self._watched = self.pen.fileno()
+            self._loop.add_reader(self._watched, self._poll, True)
+        if (deadline := self.pen.deadline) is not None:
+            self._timer = self._loop.call_at(deadline, self._poll)
 
     def _catch_up(self) -> float:
         for _ in range(MAX_READS_AT_ONCE):
@@ -136,44 +151,57 @@ class Pad:
         except Exception as error:  # whatever it is, a pen that is no longer read must not look well
             self._lose(str(error))
             return False
-        self._open_turn_if_clear(now)
+        self._hand_over_if_clear(now)
         for event in events:
             if isinstance(event, Sample):
                 self._quiet.tick(event.t)
-                self._open_turn_if_clear(now)
+                self._hand_over_if_clear(now)
                 if event.down:
                     self._quiet.ink(now)
-            if self.turn and self.turn.is_open:
-                self.turn.accept(event, now)
-            elif self.turn and isinstance(event, Sample) and event.down:
-                self.turn.missed_ink()
+            if self._finishing:
+                self._finishing.accept(event, now)
+            if self.capture and self.capture.is_open:
+                self.capture.accept(event, now)
+            elif self.capture and isinstance(event, Sample) and event.down:
+                self.capture.missed_ink()
         return bool(events)
 
-    def _open_turn_if_clear(self, now: float) -> None:
-        if self._quiet.is_clear(now) and self.turn:
-            self.turn.open()
+    def _hand_over_if_clear(self, now: float) -> None:
+        if self._quiet.is_clear(now):
+            self._stop_finishing()
+            if self.capture:
+                self.capture.open()
+
+    def _stop_finishing(self) -> None:
+        if self._finishing:
+            self._finishing.fail(NoSignature("timeout", None))
+            self._finishing = None
 
     def _lose(self, reason: str) -> None:
-        self._close()
+        self.close()
         self._report(reason)
         self._lost.set()
-        if self.turn:
-            self.turn.fail(VarlinkError("PenUnavailable", reason=reason))
+        self._stop_finishing()
+        if self.capture:
+            self.capture.fail(PenUnavailable(reason, Code.NO_PEN))
 
     def _report(self, problem: str) -> None:
         if problem != self.problem:
             log.warning("no pen: %s", problem)
         self.problem = problem
 
-    def _stop_waiting(self) -> None:
+    def _stop_timer(self) -> None:
         if self._timer:
             self._timer.cancel()
             self._timer = None
+
+    def _stop_waiting(self) -> None:
+        self._stop_timer()
         if self._watched is not None:
-            asyncio.get_running_loop().remove_reader(self._watched)
+            self._loop.remove_reader(self._watched)
             self._watched = None
 
-    def _close(self) -> None:
+    def close(self) -> None:
         self._stop_waiting()
         if self.pen:
             self.pen.close()

@@ -4,11 +4,14 @@ import asyncio
 import select
 import socket
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from dataclasses import dataclass
+from pathlib import Path
 
 from edgesig.daemon.rpc.peers import Peer
-from edgesig.protocol.varlink import Framer, Parameters, Request, VarlinkError, encode
+from edgesig.protocol.errors import ExpectedMore
+from edgesig.protocol.messages import Message
+from edgesig.protocol.varlink import Framer, Parameters, encode
 
 SEND_SECONDS = 5
 
@@ -19,9 +22,10 @@ class Connection:
         self.socket = client
         self.peer = Peer.of(client)
         self.framer = Framer()
-        self.cleanup = ExitStack()  # runs when the connection closes
         self.message_bytes = 0  # of the message being answered
         self.in_call = False
+        self.login: str | None = None  # as the client introduced itself
+        self.upload: Path | None = None  # of a file that it is sending
 
     @property
     def held_bytes(self) -> int:
@@ -61,23 +65,25 @@ class Connection:
 
     def close(self) -> None:
         self.socket.close()
-        self.cleanup.close()
+        if self.upload:
+            self.upload.unlink(missing_ok=True)
 
 
 @dataclass(frozen=True)
 class Call:
     connection: Connection
-    request: Request
+    more: bool
+    oneway: bool
 
     @property
     def peer(self) -> Peer:
         return self.connection.peer
 
     def require_more(self) -> None:
-        if not self.request.more:
-            raise VarlinkError("ExpectedMore")
+        if not self.more:
+            raise ExpectedMore
 
-    async def progress(self, **parameters: object) -> None:
+    async def progress(self, reply: Message) -> None:
         """A reply before the last, for a caller that asked for `more`."""
-        if self.request.more and not self.request.oneway:
-            await self.connection.send({"parameters": parameters, "continues": True})
+        if self.more and not self.oneway:
+            await self.connection.send({"parameters": reply, "continues": True})

@@ -5,11 +5,12 @@ import pwd
 import socket
 import struct
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Self
 
-from edgesig.daemon.config import Config
+from edgesig.daemon.config import TERMINAL_ACCOUNT, Config
 from edgesig.errors import EdgesigError
 
 UCRED = struct.Struct("iII")
@@ -32,16 +33,16 @@ class Peer:
         except KeyError:
             return str(self.uid)
 
-    @property
-    def is_owner(self) -> bool:
-        return self.uid in (0, os.geteuid())
-
 
 class Access:
-    """Which peers the configuration lets ask, and which of them may see and send ink."""
+    """Which peers the configuration lets ask, see and send ink, and administer."""
 
     def __init__(self, config: Config) -> None:
-        self.terminals = user_ids("terminals", config.terminals)
+        self.admins = user_ids("admins", config.admins) | {0, os.geteuid()}
+        self.terminals = user_ids("terminals", config.terminals or [])
+        if config.terminals is None:
+            with suppress(KeyError):
+                self.terminals.add(pwd.getpwnam(TERMINAL_ACCOUNT).pw_uid)
         self.callers = (
             None if config.callers is None else user_ids("callers", config.callers) | self.terminals
         )

@@ -2,17 +2,24 @@
 
 import asyncio
 import logging
+import re
 import socket
 import time
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable, Collection
 from contextlib import suppress
+from typing import Any
 
 from edgesig.daemon.rpc.connection import Call, Connection
 from edgesig.daemon.rpc.peers import Peer
 from edgesig.daemon.rpc.rate import RateLimit
+from edgesig.protocol import service
+from edgesig.protocol.errors import Busy, InterfaceNotFound, PermissionDenied, VarlinkError
 from edgesig.protocol.interface import Interface
-from edgesig.protocol.varlink import MAX_MESSAGE_BYTES, SERVICE, Parameters, VarlinkError, parse_request
+from edgesig.protocol.messages import Message, Method
+from edgesig.protocol.varlink import MAX_MESSAGE_BYTES, Envelope, Parameters, parse_call
+
+Handler = Callable[[Call, Any], Awaitable[Message]]  # takes the request, and gives the last reply
 
 MAX_CONNECTIONS = 64
 MAX_BUFFERED_BYTES = 2 * MAX_MESSAGE_BYTES  # unanswered messages of all connections together
@@ -27,14 +34,28 @@ def version() -> str:
     return metadata.version("edgesig")
 
 
-class Server:
-    """Serves one interface. `owner_only` takes the place of the limit on the call rate."""
+def handler_name(request: Method[Any]) -> str:
+    """`VerifyInk` is handled by `verify_ink`."""
+    return re.sub("(?<=.)(?=[A-Z])", "_", type(request).__name__).lower()
 
-    def __init__(self, listener: socket.socket, interface: Interface, owner_only: bool = False) -> None:
+
+class Server:
+    """Serves one interface. `trusts` limits who may call, in place of the limit on the call rate.
+
+    The methods in `asides` share a rate of their own, so that they never hold up the others.
+    """
+
+    def __init__(
+        self,
+        listener: socket.socket,
+        interface: Interface,
+        handle: Handler,
+        trusts: Callable[[Peer], bool] | None = None,
+        asides: Collection[str] = (),
+    ) -> None:
         self.listener = listener
-        self.owner_only = owner_only
-        service = Interface(SERVICE, {"GetInfo": self._info, "GetInterfaceDescription": self._description})
-        self.interfaces = {SERVICE: service, interface.name: interface}
+        self.handle, self.trusts, self.asides = handle, trusts, asides
+        self.interfaces = {each.name: each for each in (Interface(service), interface)}
         self.connections: dict[Connection, asyncio.Task[None]] = {}  # the longest silent comes first
         self.rate = RateLimit()
 
@@ -92,46 +113,35 @@ class Server:
                 self._drop_greediest(lambda other: other.held_bytes)
 
     async def _answer(self, connection: Connection, message: bytes) -> None:
-        if not self.owner_only and not self.rate.allows(connection.peer, time.monotonic()):
-            await asyncio.sleep(PENALTY_SECONDS)
-            if not parse_request(message).oneway:
-                await connection.send(self._refusal(VarlinkError("Busy")))
-            return
-        call = Call(connection, parse_request(message))
+        envelope = parse_call(message)
         try:
-            reply: Parameters = {"parameters": await self._dispatch(call)}
+            reply: Parameters = {"parameters": await self._dispatch(connection, envelope)}
         except VarlinkError as error:
             reply = self._refusal(error)
-        if not call.request.oneway:
+        if not envelope.oneway:
             await connection.send(reply)
 
-    async def _dispatch(self, call: Call) -> Parameters:
-        request = call.request
-        if self.owner_only and not call.peer.is_owner:
-            raise VarlinkError("PermissionDenied")
-        interface = self._interface(request.interface)
-        arguments = interface.arguments(request.method, request.parameters)
-        with call.connection.calling():
-            return await interface.handlers[request.method](call, **arguments)
+    async def _dispatch(self, connection: Connection, envelope: Envelope) -> Message:
+        if self.trusts:
+            if not self.trusts(connection.peer):
+                raise PermissionDenied
+        elif not self.rate.allows((connection.peer, envelope.method in self.asides), time.monotonic()):
+            await asyncio.sleep(PENALTY_SECONDS)
+            raise Busy
+        request = self._interface(envelope.interface).request(envelope.method, envelope.parameters)
+        envelope.parameters.clear()  # they may be megabytes
+        if isinstance(request, service.GetInfo):
+            return service.Info("edgesig", "edgesig", version(), "", list(self.interfaces))
+        if isinstance(request, service.GetInterfaceDescription):
+            return service.Description(self._interface(request.name).description)
+        with connection.calling():
+            return await self.handle(Call(connection, envelope.more, envelope.oneway), request)
 
     def _interface(self, name: str) -> Interface:
         if name not in self.interfaces:
-            raise VarlinkError("InterfaceNotFound", interface=name)
+            raise InterfaceNotFound(name)
         return self.interfaces[name]
 
     def _refusal(self, error: VarlinkError) -> Parameters:
-        (name,) = filter(None, (interface.qualified(error) for interface in self.interfaces.values()))
-        return {"error": name, "parameters": error.parameters}
-
-    async def _info(self, call: Call) -> Parameters:
-        names = list(self.interfaces)
-        return {
-            "vendor": "edgesig",
-            "product": "edgesig",
-            "version": version(),
-            "url": "",
-            "interfaces": names,
-        }
-
-    async def _description(self, call: Call, interface: str) -> Parameters:
-        return {"description": self._interface(interface).description}
+        (name,) = (name for name, interface in self.interfaces.items() if type(error) in interface.errors)
+        return {"error": f"{name}.{error.name}", "parameters": error.parameters}

@@ -1,90 +1,162 @@
-"""The audit trail: who asked, for whom, when, and the outcome."""
+"""The audit trail: who asked, for whom, when, and the outcome. Entries are added, and never amended."""
 
 import time
-from dataclasses import dataclass, field
+from collections.abc import Collection
 from datetime import UTC, datetime
-from enum import StrEnum
+from enum import StrEnum, auto
+from json import dumps
 from sqlite3 import Connection
+from typing import Any
 
-from edgesig.daemon.config import Policy
-from edgesig.protocol.varlink import Parameters
+import msgspec
+
+from edgesig.protocol import chain
+from edgesig.protocol.admin import Entry as Entry
+from edgesig.protocol.admin import LogHead, Tally
 
 PAGE = 500
 DAY = 86_400
+COLUMNS = ", ".join(Entry.__struct_fields__)
+NAMED = "(user IN (SELECT value FROM json_each(:names)) OR partner IN (SELECT value FROM json_each(:names)))"
+WANTED = "(:user IS NULL OR :user IN (user, partner, badge)) AND (:erased OR NOT erased)"
 
 
 class Kind(StrEnum):
     """Each kind is bounded by itself, so that calls which cost nothing cannot push the others out."""
 
-    SCORED = "scored"
-    UNSCORED = "unscored"
-    ADMIN = "admin"
+    SCORED = auto()
+    SHUT_OUT = auto()  # by someone revoked, or outside their dates
+    UNKNOWN = auto()  # under a name or badge that is nobody's
+    UNSCORED = auto()
+    DOOR = auto()
+    ADMIN = auto()
 
 
-@dataclass
-class Entry:
-    peer: str
-    action: str
-    user: str | None
-    outcome: str = "interrupted"  # stays if the daemon dies, or the caller hangs up
-    reason: str | None = None
-    time: float = field(default_factory=time.time)
+class Note(msgspec.Struct):
+    """An entry on its way to the log, with what only the kiosk needs."""
+
+    kind: Kind
+    entry: Entry
+    enrolment: str | None = None  # finds a person's entries under a former name
+    request: str | None = None  # this and `contents` are digests
+    contents: str | None = None
+
+    def amend(self, **fields: Any) -> None:
+        self.entry = msgspec.structs.replace(self.entry, **fields)
 
 
-def append(db: Connection, kind: Kind, entry: Entry) -> int:
-    row = (kind, entry.time, entry.peer, entry.action, entry.user, entry.outcome, entry.reason)
-    return db.execute("INSERT INTO log VALUES (NULL, ?, ?, ?, ?, ?, ?, ?)", row).lastrowid or 0
+def iso_time(seconds: float | None = None) -> str:
+    moment = datetime.fromtimestamp(time.time() if seconds is None else seconds, UTC)
+    return moment.isoformat(timespec="seconds")
 
 
-def amend(db: Connection, row: int, entry: Entry) -> None:
+def head(db: Connection) -> LogHead:
+    return LogHead(*db.execute("SELECT id, number, hash FROM head").fetchone())
+
+
+def append(db: Connection, note: Note, running: float, date: float) -> None:
+    last = head(db)
+    entry = chain.chained(note.entry, last.number + 1, last.hash)
+    row = (*msgspec.structs.astuple(entry), note.kind, running, date)
+    row += (note.enrolment, note.request, note.contents)
     db.execute(
-        "UPDATE log SET outcome = ?, reason = ? WHERE id = ? AND time = ?",
-        (entry.outcome, entry.reason, row, entry.time),
+        f"INSERT INTO entries ({COLUMNS}, kind, running, date, enrolment, request, contents)"
+        f" VALUES ({', '.join('?' * len(row))})",
+        row,
+    )
+    db.execute("UPDATE head SET number = ?, hash = ?", (entry.number, entry.hash))
+    db.execute("DELETE FROM pending WHERE attempt = ?", (entry.attempt,))
+
+
+def begin(db: Connection, note: Note, run: str) -> None:
+    """Keeps an attempt's note until it is appended, in case this run of the daemon ends first."""
+    db.execute("INSERT INTO pending VALUES (?, ?, ?)", (note.entry.attempt, run, msgspec.json.encode(note)))
+
+
+def abandoned(db: Connection, run: str | None) -> list[Note]:
+    rows = db.execute("SELECT note FROM pending WHERE run IS NOT ?", (run,))
+    return [msgspec.json.decode(note, type=Note) for (note,) in rows]
+
+
+def trim(db: Connection, kind: Kind, most: int) -> None:
+    db.execute(
+        "DELETE FROM entries WHERE number IN"
+        " (SELECT number FROM entries WHERE kind = ? ORDER BY running DESC LIMIT -1 OFFSET ?)",
+        (kind, most),
     )
 
 
-def trim(db: Connection, policy: Policy, kind: Kind) -> None:
+def expire(db: Connection, days: float, running: float, confirmed_date: float) -> None:
+    """Never by the kiosk's date alone, which may be wrong."""
     db.execute(
-        "DELETE FROM log WHERE id IN (SELECT id FROM log WHERE kind = ? ORDER BY id DESC LIMIT -1 OFFSET ?)",
-        (kind, policy.log_entries),
+        "DELETE FROM entries WHERE number IN (SELECT number FROM entries WHERE running < ? OR date < ?)",
+        (running - days * DAY, confirmed_date - days * DAY),
     )
 
 
-def expire(db: Connection, policy: Policy) -> None:
-    db.execute("DELETE FROM log WHERE time < ?", (time.time() - policy.log_days * DAY,))
+def count_since(db: Connection, kind: Kind, running: float) -> int:
+    query = "SELECT count(*) FROM entries WHERE kind = ? AND running > ?"
+    return int(db.execute(query, (kind, running)).fetchone()[0])
 
 
-def erase(db: Connection, user: str) -> None:
-    db.execute("DELETE FROM log WHERE user = ?", (user,))
+def aliases(db: Connection, names: Collection[str], enrolment: str | None) -> set[str]:
+    """The former names and the badges under which a person has signed."""
+    rows = db.execute(
+        "SELECT DISTINCT user, badge FROM entries WHERE user IN (SELECT value FROM json_each(:names))"
+        " OR enrolment IN (SELECT enrolment FROM entries WHERE user IN (SELECT value FROM json_each(:names)))"
+        " OR enrolment = :enrolment",
+        {"names": dumps(list(names)), "enrolment": enrolment},
+    )
+    return {alias for row in rows for alias in row if alias}
 
 
-def before_last(db: Connection, user: str | None, limit: int) -> int:
-    """The row after which the last `limit` entries come."""
-    query = "SELECT id FROM log WHERE user IS coalesce(?, user) ORDER BY id DESC LIMIT 1 OFFSET ?"
-    row = db.execute(query, (user, limit)).fetchone()
+def count_naming(db: Connection, names: Collection[str]) -> int:
+    query = f"SELECT count(*) FROM entries WHERE {NAMED}"
+    return int(db.execute(query, {"names": dumps(list(names))}).fetchone()[0])
+
+
+def erase(db: Connection, names: Collection[str]) -> None:
+    """The entries stay as links of the chain."""
+    blanks = ", ".join(f"{column} = NULL" for column in (*chain.PERSONAL, "enrolment", "request", "contents"))
+    db.execute(f"UPDATE entries SET erased = 1, {blanks} WHERE {NAMED}", {"names": dumps(list(names))})
+    for note in abandoned(db, None):
+        if note.entry.user in names:
+            db.execute("DELETE FROM pending WHERE attempt = ?", (note.entry.attempt,))
+
+
+def matched(db: Connection, attempt: str) -> Entry | None:
+    query = f"SELECT {COLUMNS} FROM entries WHERE attempt = ? AND outcome = 'match'"
+    return next(map(_entry, db.execute(query, (attempt,))), None)
+
+
+def answered(db: Connection, request: str) -> tuple[Entry, str] | None:
+    """The entry of the call with this `request`, and its contents' digest."""
+    row = db.execute(f"SELECT {COLUMNS}, contents FROM entries WHERE request = ?", (request,)).fetchone()
+    return (_entry(row[:-1]), row[-1]) if row else None
+
+
+def before_last(db: Connection, user: str | None, erased: bool, limit: int) -> int:
+    """The number after which the last `limit` entries come."""
+    query = f"SELECT number FROM entries WHERE {WANTED} ORDER BY number DESC LIMIT 1 OFFSET :limit"
+    row = db.execute(query, {"user": user, "erased": erased, "limit": limit}).fetchone()
     return row[0] if row else 0
 
 
-def page(db: Connection, user: str | None, after: int) -> tuple[list[Parameters], int]:
-    """Entries past the row `after`, and the row to go on from."""
-    cursor = db.execute(
-        "SELECT id, time, peer, action, user, outcome, reason FROM log"
-        " WHERE id > ? AND user IS coalesce(?, user) ORDER BY id LIMIT ?",
-        (after, user, PAGE),
-    )
-    entries = [dict(zip((column[0] for column in cursor.description), row, strict=True)) for row in cursor]
-    for entry in entries:
-        after = entry.pop("id")
-        entry["time"] = datetime.fromtimestamp(entry["time"], UTC).isoformat(timespec="seconds")
-    return entries, after
+def page(db: Connection, user: str | None, erased: bool, after: int) -> list[Entry]:
+    query = f"SELECT {COLUMNS} FROM entries WHERE number > :after AND {WANTED} ORDER BY number LIMIT {PAGE}"
+    return list(map(_entry, db.execute(query, {"user": user, "erased": erased, "after": after})))
 
 
-def summary(db: Connection) -> list[Parameters]:
+def summary(db: Connection) -> list[Tally]:
     """Ranks as if everyone had one more success, since one refusal in one attempt says little."""
     rows = db.execute(
-        "SELECT user, count(*) AS attempts, sum(outcome = 'no_match') AS refused FROM log"
-        " WHERE kind = ? AND outcome IN ('match', 'no_match')"
-        " GROUP BY user ORDER BY refused / (attempts + 1.0) DESC, user",
-        (Kind.SCORED,),
+        "SELECT user, count(*) AS attempts, sum(outcome = 'no_match') AS refused FROM entries"
+        " WHERE outcome IN ('match', 'no_match') AND action != 'verify_pin' AND user NOT NULL"
+        " GROUP BY user ORDER BY refused / (attempts + 1.0) DESC, user"
     )
-    return [{"user": user, "attempts": attempts, "refused": refused} for user, attempts, refused in rows]
+    return [Tally(*row) for row in rows]
+
+
+def _entry(row: tuple[Any, ...]) -> Entry:
+    entry = Entry(*row)
+    return msgspec.structs.replace(entry, erased=bool(entry.erased))

@@ -1,31 +1,18 @@
-"""The SQLite file: its schema, durable transactions, and what its faults mean."""
+"""The SQLite file: durable transactions, and what its faults mean."""
 
 import sqlite3
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from itertools import count
 from pathlib import Path
 
+from edgesig.daemon.state.errors import DamagedState, StateError
 from edgesig.daemon.state.ledger import Ledger
-from edgesig.errors import EdgesigError
+from edgesig.daemon.state.schema import VERSION, migrate
+from edgesig.errors import Code
 from edgesig.private import sync_folder
 
-VERSION = 1
-SCHEMA = f"""
-BEGIN;
-CREATE TABLE clock (seconds REAL NOT NULL) STRICT;
-INSERT INTO clock VALUES (0);
-CREATE TABLE failures (user TEXT PRIMARY KEY, count INTEGER NOT NULL, locked_until REAL NOT NULL) STRICT;
-CREATE TABLE recent_failures (user TEXT NOT NULL, at REAL NOT NULL) STRICT;
-CREATE TABLE history (id INTEGER PRIMARY KEY, user TEXT NOT NULL, profile BLOB NOT NULL) STRICT;
-CREATE INDEX history_by_user ON history (user);
-CREATE TABLE log (
-    id INTEGER PRIMARY KEY, kind TEXT NOT NULL, time REAL NOT NULL, peer TEXT NOT NULL,
-    action TEXT NOT NULL, user TEXT, outcome TEXT NOT NULL, reason TEXT
-) STRICT;
-CREATE INDEX log_by_kind ON log (kind);
-PRAGMA user_version = {VERSION};
-COMMIT;
-"""
+OLDEST_SQLITE = (3, 37)  # for STRICT tables
 SETTINGS = """
 PRAGMA journal_mode = WAL;  -- one flush a commit
 PRAGMA synchronous = FULL;
@@ -35,6 +22,7 @@ PRAGMA cache_size = -256;
 PRAGMA wal_autocheckpoint = 100;
 PRAGMA journal_size_limit = 0;
 """
+FILE_NAME = "state.db"
 JOURNALS = ("-wal", "-shm")
 DISK_FAULTS = {
     sqlite3.SQLITE_FULL: "the disk is full; make room",
@@ -43,15 +31,6 @@ DISK_FAULTS = {
     sqlite3.SQLITE_IOERR: "the disk refuses to read or write; check that it is neither full nor read-only",
     sqlite3.SQLITE_BUSY: "another program has locked it; close that program",
 }
-
-
-class StateError(EdgesigError):
-    """The state cannot be trusted or written, so no door opens."""
-
-
-class DamagedState(StateError):
-    def __init__(self, path: Path, cause: object) -> None:
-        super().__init__(f"{path}: the state is damaged ({cause}); run: edgesig recover")
 
 
 class Database:
@@ -64,16 +43,21 @@ class Database:
         self.as_we_left_it: object = None
 
     @contextmanager
-    def transaction(self) -> Iterator[sqlite3.Connection]:
+    def transaction(self, flush: bool = True) -> Iterator[sqlite3.Connection]:
+        """Without `flush` it outlasts a crash at once, but a power cut only after the next flush."""
         with self._session() as connection, connection:
+            connection.execute(f"PRAGMA synchronous = {'FULL' if flush else 'NORMAL'}")
             yield connection
 
-    def scrub(self) -> None:
-        """Leaves deleted rows in no free page, journal or damaged copy."""
-        for suffix in ("", *JOURNALS):
-            self._file(f".damaged{suffix}").unlink(missing_ok=True)
+    def damaged_copies(self) -> list[Path]:
+        return sorted(self.path.parent.glob(f"{self.path.name}.damaged*"))
+
+    def scrub(self, rebuild: bool) -> None:
+        """Leaves deleted rows in no journal. `rebuild` also clears whatever else the pages still hold."""
         with self._session() as connection:
-            connection.execute("VACUUM")
+            connection.execute("PRAGMA synchronous = FULL")
+            if rebuild:
+                connection.execute("VACUUM")
             busy, *_ = connection.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()
             if busy:
                 raise StateError(f"{self.path}: {DISK_FAULTS[sqlite3.SQLITE_BUSY]}")
@@ -81,9 +65,11 @@ class Database:
     def replace(self) -> None:
         """Starts an empty database, and keeps the old one beside it for whoever wants to read its log."""
         self.close()
+        endings = (".damaged" if number == 1 else f".damaged{number}" for number in count(1))
+        free = next(e for e in endings if not any(self._file(e + s).exists() for s in ("", *JOURNALS)))
         for suffix in (*JOURNALS, ""):
             with suppress(FileNotFoundError):
-                self._file(suffix).replace(self._file(f".damaged{suffix}"))
+                self._file(suffix).replace(self._file(free + suffix))
         with self._session(fresh=True):
             sync_folder(self.path.parent)
 
@@ -109,6 +95,13 @@ class Database:
 
     def _open(self, may_create: bool) -> None:
         self.close()
+        if sqlite3.sqlite_version_info < OLDEST_SQLITE:
+            needed = ".".join(map(str, OLDEST_SQLITE))
+            raise StateError(
+                f"this Python has SQLite {sqlite3.sqlite_version}, and edgesig needs {needed} or newer;"
+                " upgrade the system",
+                Code.SQLITE_TOO_OLD,
+            )
         if may_create:
             self.path.touch(0o600)
         elif not self.path.exists():
@@ -116,12 +109,16 @@ class Database:
         self.connection = connection = sqlite3.connect(self.path, timeout=1)
         (version,) = connection.execute("PRAGMA user_version").fetchone()
         if version > VERSION:
-            raise StateError(f"{self.path}: state version {version} is newer than this edgesig; upgrade it")
-        if version != VERSION and not may_create:
+            raise StateError(
+                f"{self.path}: state version {version} is newer than this edgesig; upgrade it",
+                Code.STATE_TOO_NEW,
+            )
+        if version < 1 and not may_create:
             raise DamagedState(self.path, "it is empty")
-        connection.executescript(SETTINGS + (SCHEMA if version != VERSION else ""))
+        connection.executescript(SETTINGS)
         if connection.execute("PRAGMA integrity_check(1)").fetchone() != ("ok",):
             raise DamagedState(self.path, "it fails SQLite's integrity check")
+        migrate(connection, version)
         self.ledger.note_database()
 
     def _look(self) -> object:

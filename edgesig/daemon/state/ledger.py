@@ -6,14 +6,18 @@ Each fact is the name of a file, so it holds whatever happens to the files' cont
     erased-HASH
     sequence-KEY-NUMBER    the newest bundle that was in service under that signing key
     database               there has been a database, so a missing one is a loss and not a fresh start
+
+The database keeps a copy, so that either brings back the other.
 """
 
 import hashlib
 import threading
+from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
+from sqlite3 import Connection
 
-from edgesig.private import private_folder, remove_partials, sync_folder, write_private
+from edgesig.private import private_folder, remove_partials, sync_folder
 
 
 def digest(user: str) -> str:
@@ -24,9 +28,12 @@ class Ledger:
     """Questions are answered from memory. Changes block on the disk."""
 
     def __init__(self, folder: Path) -> None:
+        self.was_missing = not folder.is_dir()
         self.folder = private_folder(folder)
-        self.facts = frozenset(entry.name for entry in folder.iterdir())
-        self.changing = threading.Lock()
+        # With each file's content. Replaced and never changed, so that other threads may read it.
+        self.facts = {entry.name: _name_in(entry) for entry in folder.iterdir()}
+        self._changing = threading.RLock()
+        self._merged = False
 
     def is_revoked(self, user: str) -> bool:
         return f"revoked-{digest(user)}" in self.facts or self.is_erased(user)
@@ -36,24 +43,17 @@ class Ledger:
 
     def revoked(self) -> list[str]:
         """The names that are still known."""
-        names = []
-        for fact in self._starting("revoked-"):
-            path = self.folder / fact
-            name = path.read_text("utf-8", "replace") if path.exists() else ""
-            names.append(name if fact == f"revoked-{digest(name)}" else "(name unreadable)")
-        return sorted(names)
+        named = self.facts.items()
+        return sorted(name or "(name unreadable)" for fact, name in named if fact.startswith("revoked-"))
 
     def erased_count(self) -> int:
         return len(self._starting("erased-"))
 
-    def revoke(self, user: str) -> None:
-        if not self.is_erased(user):
-            self._add(fact := f"revoked-{digest(user)}")
-            with suppress(OSError):  # the name is only for show
-                write_private(self.folder / fact, user.encode())
+    def revoke(self, users: Iterable[str]) -> None:
+        self._add({f"revoked-{digest(user)}": user for user in users if not self.is_erased(user)})
 
     def erase(self, user: str) -> None:
-        self._add(f"erased-{digest(user)}")
+        self._add({f"erased-{digest(user)}": ""})
         remove_partials(self.folder / f"revoked-{digest(user)}")
         self._remove(f"revoked-{digest(user)}")
 
@@ -66,7 +66,7 @@ class Ledger:
     def raise_sequence(self, key: str, sequence: int) -> None:
         if sequence > self.sequence(key):
             older = self._starting(f"sequence-{key}-")
-            self._add(f"sequence-{key}-{sequence}")
+            self._add({f"sequence-{key}-{sequence}": ""})
             self._remove(*older)
 
     @property
@@ -75,20 +75,54 @@ class Ledger:
 
     def note_database(self) -> None:
         if not self.had_database:
-            self._add("database")
+            self._add({"database": ""})
+
+    def merge(self, db: Connection) -> int:
+        """Takes back what only the database's copy has, once a run, and counts the revocations among it."""
+        if self._merged:
+            return 0
+        copy = dict(db.execute("SELECT fact, name FROM ledger"))
+        known = self.facts
+        lost = {
+            fact: name
+            for fact, name in copy.items()
+            if not (name and self.is_erased(name)) and (fact not in known or name > known[fact])
+        }
+        self._add(lost)
+        self._merged = True
+        return sum(fact.startswith(("revoked-", "erased-")) for fact in lost.keys() - known.keys())
+
+    def mirror(self, db: Connection) -> None:
+        """Brings the copy, and any files that were deleted meanwhile, into line."""
+        with self._changing:
+            copy = set(db.execute("SELECT fact, name FROM ledger"))
+            db.executemany("DELETE FROM ledger WHERE fact = ? AND name = ?", copy - self.facts.items())
+            db.executemany("INSERT INTO ledger VALUES (?, ?)", self.facts.items() - copy)
+            self._add({fact: name for fact, name in self.facts.items() if not (self.folder / fact).exists()})
 
     def _starting(self, prefix: str) -> list[str]:
         return [fact for fact in self.facts if fact.startswith(prefix)]
 
-    def _add(self, fact: str) -> None:
-        with self.changing:
-            self.facts |= {fact}  # first, so that it holds until a restart even if the disk refuses it
-        (self.folder / fact).touch(0o600)  # an empty file fits on a full disk
-        sync_folder(self.folder)
+    def _add(self, facts: dict[str, str]) -> None:
+        if not facts:
+            return
+        with self._changing:
+            self.facts = self.facts | facts  # first, so that it holds until a restart if the disk refuses it
+            private_folder(self.folder)
+            for fact, name in facts.items():
+                (self.folder / fact).touch(0o600)  # an empty file fits on a full disk
+                with suppress(OSError):  # the name is only for show
+                    (self.folder / fact).write_bytes(name.encode())
+            sync_folder(self.folder)
 
     def _remove(self, *facts: str) -> None:
-        for fact in facts:
-            (self.folder / fact).unlink(missing_ok=True)
-        sync_folder(self.folder)
-        with self.changing:
-            self.facts -= set(facts)
+        with self._changing:
+            for fact in facts:
+                (self.folder / fact).unlink(missing_ok=True)
+            sync_folder(private_folder(self.folder))
+            self.facts = {fact: name for fact, name in self.facts.items() if fact not in facts}
+
+
+def _name_in(path: Path) -> str:
+    name = path.read_text("utf-8", "replace") if path.name.startswith("revoked-") else ""
+    return name if path.name == f"revoked-{digest(name)}" else ""

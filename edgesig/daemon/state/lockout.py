@@ -3,7 +3,7 @@
 from sqlite3 import Connection
 
 from edgesig.daemon.config import Policy
-from edgesig.protocol.varlink import Parameters
+from edgesig.protocol.admin import Lock
 
 
 def lock_seconds(policy: Policy, failures: int) -> float:
@@ -55,14 +55,25 @@ def expire(db: Connection, policy: Policy, now: float) -> None:
     db.execute("DELETE FROM recent_failures WHERE at <= ?", (now - policy.slowdown_window_seconds,))
 
 
-def locks(db: Connection, now: float) -> list[Parameters]:
+def locks(db: Connection, now: float) -> list[Lock]:
     rows = db.execute(
         "SELECT user, count, locked_until FROM failures WHERE locked_until > ? ORDER BY user", (now,)
     )
-    return [
-        {"user": user, "failures": count, "seconds": round(until - now, 1)} for user, count, until in rows
-    ]
+    return [Lock(user, count, round(until - now, 1)) for user, count, until in rows]
 
 
 def any_recent(db: Connection) -> bool:
     return db.execute("SELECT 1 FROM recent_failures").fetchone() is not None
+
+
+def streak(db: Connection, user: str) -> int:
+    """Refused signatures since the last that matched. Neither an unlock nor a PIN ends it."""
+    return int(db.execute("SELECT total(count) FROM streaks WHERE user = ?", (user,)).fetchone()[0])
+
+
+def extend_streak(db: Connection, user: str) -> None:
+    db.execute("INSERT INTO streaks VALUES (?, 1) ON CONFLICT DO UPDATE SET count = count + 1", (user,))
+
+
+def end_streak(db: Connection, user: str) -> None:
+    db.execute("DELETE FROM streaks WHERE user = ?", (user,))

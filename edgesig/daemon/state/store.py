@@ -2,29 +2,30 @@
 
 import asyncio
 import logging
-import math
-import time
+import os
 from collections import deque
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
-from dataclasses import replace
 from pathlib import Path
 from sqlite3 import Connection
 from typing import TypeVar
 
+from edgesig.bundle.contents import DEFAULT_SETTINGS
 from edgesig.daemon.config import Policy
-from edgesig.daemon.state import audit, lockout
-from edgesig.daemon.state.audit import Entry, Kind
-from edgesig.daemon.state.database import DamagedState, Database, StateError
+from edgesig.daemon.state import audit, database, identity, inks, leavers, lockout
+from edgesig.daemon.state.audit import Entry, Kind, Note
+from edgesig.daemon.state.clock import Clock, confirmed_date
+from edgesig.daemon.state.errors import DamagedState, StateError
 from edgesig.daemon.state.ledger import Ledger
+from edgesig.protocol import chain
 
 T = TypeVar("T")
 Work = Callable[[Connection, float], T]  # takes the open transaction and the running time
 
 SAVE_CLOCK_SECONDS = 10  # while someone is locked: the most that a power cut adds to their wait
 TIDY_SECONDS = 3600
-MAX_UNWRITTEN = 1000
+MAX_UNWRITTEN = 5000
 
 log = logging.getLogger(__name__)
 
@@ -35,70 +36,75 @@ async def outcome(work: Future[T]) -> T:
 
 
 class Store:
-    """Locks are timed in running time: seconds that a daemon has run on this state, whatever the date."""
-
-    def __init__(self, folder: Path, ledger: Ledger, policy: Policy) -> None:
-        self.ledger = ledger
+    def __init__(self, folder: Path, policy: Policy) -> None:
         self.policy = policy
-        self.database = Database(folder / "state.db", ledger)
-        self.thread = ThreadPoolExecutor(1, "state")
-        self.clock_offset = -math.inf
-        self.problem: str | None = None  # the latest fault, until something is written
-        self.unwritten: deque[Entry] = deque(maxlen=MAX_UNWRITTEN)
+        self.site_settings = DEFAULT_SETTINGS
+        self.clock = Clock()
+        self.ledger = Ledger(folder / "ledger")
+        self.database = database.Database(folder / database.FILE_NAME, self.ledger)
+        self.problem: StateError | None = None  # the latest fault, until something is written
         self.charged = asyncio.Event()
+        self.run_id = os.urandom(8).hex()
+        self._keys_path = folder / identity.FILE_NAME
+        self._keys: identity.OwnKeys | None = None
+        self._thread = ThreadPoolExecutor(1, "state")
+        self._unwritten: deque[Note] = deque(maxlen=MAX_UNWRITTEN)
+        if self.ledger.was_missing and self._keys_path.exists():  # not a new kiosk
+            self.ledger.note_database()
+        self.start(lambda db, now: None).exception()  # takes back what the ledger has lost
 
-    def start(self, work: Work[T], write: bool = False) -> Future[T]:
-        """`write` saves the running time even if `work` changes nothing."""
-        return self.thread.submit(self._transact, work, write)
+    @property
+    def keys(self) -> identity.OwnKeys:
+        if self._keys is None:
+            raise self.problem or StateError("the kiosk has no key of its own yet")
+        return self._keys
 
-    async def run(self, work: Work[T], write: bool = False) -> T:
-        return await outcome(self.start(work, write))
+    def start(self, work: Work[T], write: bool = False, flush: bool = True) -> Future[T]:
+        """`write` saves the clock even if `work` changes nothing."""
+        return self._thread.submit(self._transact, work, write, flush)
 
-    def note_unscored(self, entry: Entry) -> None:
+    async def run(self, work: Work[T], write: bool = False, flush: bool = True) -> T:
+        return await outcome(self.start(work, write, flush))
+
+    def note_unscored(self, note: Note) -> None:
         """A flood of these shares its flushes, so it cannot delay a charge."""
-        self.unwritten.append(entry)
-        if len(self.unwritten) == 1:
-            self.thread.submit(self._write_unscored)
+        self._unwritten.append(note)
+        if len(self._unwritten) == 1:
+            self._thread.submit(self._write_unscored)
 
-    async def note_admin(self, entry: Entry) -> None:
+    async def note_admin(self, *entries: Entry) -> None:
         """Administration goes on while the state is out of order, since it may be the cure."""
+
+        def work(db: Connection, now: float) -> None:
+            for entry in entries:
+                self.append(db, Note(Kind.ADMIN, entry))
+            self.ledger.mirror(db)
+
         with suppress(StateError):
-            await self.run(lambda db, _: self.append(db, Kind.ADMIN, entry))
+            await self.run(work)
 
-    def append(self, db: Connection, kind: Kind, *entries: Entry) -> int:
-        """Gives the last one's row."""
-        for entry in entries:
-            erased = entry.user is not None and self.ledger.is_erased(entry.user)
-            row = audit.append(db, kind, replace(entry, user=None) if erased else entry)
-        audit.trim(db, self.policy, kind)
-        return row
+    def append(self, db: Connection, note: Note) -> None:
+        """Puts a leaver's name to their badge, and keeps an erased person's out."""
+        erased = any(name and self.ledger.is_erased(name) for name in (note.entry.user, note.entry.partner))
+        if note.kind is Kind.UNKNOWN and note.entry.user:
+            for holder in leavers.holders(db, note.entry.user):
+                note.amend(user=holder, badge=note.entry.user, reason="revoked")
+                note.kind, erased = Kind.SHUT_OUT, holder is None
+        if erased and not self.site_settings.hold_log:
+            note = Note(note.kind, chain.anonymous(note.entry))
+        audit.append(db, note, self.clock.running, self.clock.latest_date)
 
-    async def scrub(self) -> None:
-        await outcome(self.thread.submit(self.database.scrub))
+    async def scrub(self, rebuild: bool = False) -> None:
+        await outcome(self._thread.submit(self.database.scrub, rebuild))
 
     async def recover(self) -> bool:
-        """Replaces the database if it is damaged."""
-        try:
-            await outcome(self.thread.submit(self.database.close))  # opening checks all of it
-            await self.run(lambda db, now: None, write=True)
-        except DamagedState:
-            await outcome(self.thread.submit(self.database.replace))
-            self.problem = None
-            return True
-        return False
+        """Replaces what is damaged."""
+        return await outcome(self._thread.submit(self._recover))
 
     async def tidy(self) -> float:
         """Expires what is old, and tells when to do so again."""
-
-        def work(db: Connection, now: float) -> float:
-            audit.expire(db, self.policy)
-            lockout.expire(db, self.policy, now)
-            if locks := lockout.locks(db, now):
-                return float(min(SAVE_CLOCK_SECONDS, *(lock["seconds"] + 0.1 for lock in locks)))
-            return self.policy.slowdown_window_seconds if lockout.any_recent(db) else TIDY_SECONDS
-
         with suppress(StateError):
-            return min(TIDY_SECONDS, await self.run(work, write=True))
+            return min(TIDY_SECONDS, await self.run(self._tidy, write=True))
         return TIDY_SECONDS
 
     async def keep_tidy(self, delay: float) -> None:
@@ -111,30 +117,71 @@ class Store:
 
     def close(self) -> None:
         self.start(lambda db, now: None, write=True)
-        self.thread.submit(self.database.close)
-        self.thread.shutdown()
+        self._thread.submit(self.database.close)
+        self._thread.shutdown()
+
+    def _tidy(self, db: Connection, now: float) -> float:
+        for note in audit.abandoned(db, self.run_id):
+            self.append(db, note)
+        days = min(self.policy.log_days, self.site_settings.log_days or self.policy.log_days)
+        audit.expire(db, days, now, confirmed_date(db))
+        for kind in Kind:
+            audit.trim(db, kind, self.policy.log_entries)
+        lockout.expire(db, self.policy, now)
+        inks.expire(db, now)
+        self.ledger.mirror(db)
+        if locks := lockout.locks(db, now):
+            return min(SAVE_CLOCK_SECONDS, *(lock.seconds + 0.1 for lock in locks))
+        return self.policy.slowdown_window_seconds if lockout.any_recent(db) else TIDY_SECONDS
+
+    def _recover(self) -> bool:
+        replaced = False
+        try:
+            self._keys = identity.load_own_keys(self._keys_path)
+        except DamagedState:
+            self._keys_path.unlink()
+            self._keys, replaced = None, True
+        self.database.close()  # opening checks all of it
+        try:
+            self._transact(lambda db, now: None, write=True)
+        except DamagedState:
+            self.database.replace()
+            self.problem, replaced = None, True
+        return replaced
 
     def _write_unscored(self) -> None:
-        entries = []
-        while self.unwritten:
-            entries.append(self.unwritten.popleft())
-        if entries:
-            self._transact(lambda db, _: self.append(db, Kind.UNSCORED, *entries), write=True)
+        notes = []
+        while self._unwritten:
+            notes.append(self._unwritten.popleft())
 
-    def _transact(self, work: Work[T], write: bool) -> T:
+        def work(db: Connection, now: float) -> None:
+            for note in notes:
+                self.append(db, note)
+            for kind in {note.kind for note in notes}:
+                audit.trim(db, kind, self.policy.log_entries)
+
+        self._transact(work)
+
+    def _transact(self, work: Work[T], write: bool = False, flush: bool = True) -> T:
         try:
-            with self.database.transaction() as db:
-                (saved,) = db.execute("SELECT total(seconds) FROM clock").fetchone()
-                self.clock_offset = max(self.clock_offset, saved - time.monotonic())
-                now = time.monotonic() + self.clock_offset
+            self._keys = self._keys or identity.load_own_keys(self._keys_path)
+            with self.database.transaction(flush) as db:
                 changes = db.total_changes
-                result = work(db, now)
+                self.clock.load(db)
+                if lost := self.ledger.merge(db):
+                    self._note_restored(db, lost)
+                result = work(db, self.clock.running)
                 if write or self.problem or db.total_changes != changes:
-                    db.execute("UPDATE clock SET seconds = ?", (now,))
+                    self.clock.save(db)
         except StateError as error:
-            if str(error) != self.problem:
+            if str(error) != str(self.problem):
                 log.error("no door opens: %s", error)
-            self.problem = str(error)
+            self.problem = StateError(error, error.code)  # without the traceback, and all that it holds
             raise
         self.problem = None
         return result
+
+    def _note_restored(self, db: Connection, count: int) -> None:
+        reason = f"revocations that were gone from ledger/: {count}"
+        log.warning("restored %s", reason)
+        self.append(db, Note(Kind.ADMIN, Entry(audit.iso_time(), "edgesig", "restore", None, "done", reason)))

@@ -7,8 +7,9 @@ from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
+from edgesig.bundle.contents import Person
 from edgesig.bundle.keys import SiteKey
-from edgesig.bundle.layout import MAX_USERS, Record
+from edgesig.bundle.layout import MAX_USERS
 from edgesig.bundle.reader import Bundle, BundleError, is_bundle
 from edgesig.bundle.writer import write_bundle
 from edgesig.errors import EdgesigError
@@ -24,7 +25,7 @@ from edgesig.site.roster import read_roster
 MIN_USERS_FOR_WORKERS = 8  # fewer are enrolled before a worker has started
 
 Tell = Callable[[str], None]
-Outcome = Record | EdgesigError
+Outcome = Person | EdgesigError
 
 
 @dataclass(frozen=True)
@@ -64,7 +65,7 @@ def export_folder(
         changed = [writer for writer in writers if not (previous and is_current(previous, writer, method))]
         sequence = max(time.time_ns() // 1_000_000, previous.sequence + 1 if previous else 0)
 
-        def records() -> Iterator[Record]:
+        def records() -> Iterator[Person]:
             fresh = _enrol_all(partial(enrol_writer, recipe, method), changed, tell)
             for record in _all_or_none(_merged(writers, changed, fresh, previous), folder, tell):
                 yield replace(record, badges=tuple(badges[record.name]))
@@ -127,7 +128,7 @@ def _merged(
     next(fresh, None)  # lets the workers and the progress bar finish
 
 
-def _all_or_none(outcomes: Iterable[tuple[str, Outcome]], folder: Path, tell: Tell) -> Iterator[Record]:
+def _all_or_none(outcomes: Iterable[tuple[str, Outcome]], folder: Path, tell: Tell) -> Iterator[Person]:
     faults, notes = [], []
     for name, outcome in outcomes:
         if isinstance(outcome, EdgesigError):

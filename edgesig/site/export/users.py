@@ -6,7 +6,8 @@ from pathlib import Path
 
 import edgesig
 import firmware_io
-from edgesig.bundle.layout import Record, digest, pack_template
+from edgesig.bundle.contents import Person, pack_template
+from edgesig.bundle.layout import digest
 from edgesig.bundle.reader import Bundle, BundleError
 from edgesig.errors import EdgesigError
 from edgesig.formats.folders import Writer
@@ -46,7 +47,7 @@ def is_current(previous: Bundle, writer: Writer, method: bytes) -> bool:
         return False  # enrolling mends a damaged record, and reports an unreadable file
 
 
-def enrol_writer(recipe: Recipe, method: bytes, writer: Writer) -> Record | EdgesigError:
+def enrol_writer(recipe: Recipe, method: bytes, writer: Writer) -> Person | EdgesigError:
     """A fault is returned, so that one export names everyone who needs attention."""
     from edgesig.matching.enrolment import enrol  # slow to import, and often not needed
 
@@ -58,7 +59,7 @@ def enrol_writer(recipe: Recipe, method: bytes, writer: Writer) -> Record | Edge
     except EdgesigError as error:
         return error
     notes = {"source": source, "dropped": enrolment.dropped, "advice": enrolment.advice}
-    return Record(writer.name, pack_template(enrolment.template), notes=notes)
+    return Person(writer.name, pack_template(enrolment.template), notes=notes)
 
 
 def _label(path: Path, writer: Writer) -> str:

@@ -8,7 +8,7 @@ from benchmarks.pages import rewritten
 from benchmarks.papers import PAGE
 from benchmarks.papers_classifiers import fit_pairs
 from benchmarks.papers_histograms import METHODS, departures, score_episode
-from edgesig.bundle.layout import pack_template
+from edgesig.bundle.contents import pack_template
 from edgesig.formats.folders import scan_folder
 from edgesig.formats.recipes import shipped_recipe
 from edgesig.formats.signatures import read_signature

@@ -1,4 +1,4 @@
-"""Tells systemd how the daemon is doing."""
+"""Tells systemd how a service is doing."""
 
 import asyncio
 import os

@@ -1,0 +1,41 @@
+"""A PIN as it is stored: salted, and slow to guess."""
+
+import os
+from dataclasses import dataclass, field
+
+from cryptography.exceptions import InvalidKey
+from cryptography.hazmat.primitives.hashes import SHA512
+from cryptography.hazmat.primitives.kdf.pbkdf2 import PBKDF2HMAC
+
+ROUNDS = 210_000  # a hash that is hard on memory too would not fit in the daemon's
+
+
+@dataclass(frozen=True)
+class Pin:
+    salt: bytes
+    rounds: int
+    hash: bytes = field(repr=False)
+    until: float | None = None  # seconds since 1970
+
+    @property
+    def id(self) -> str:
+        return self.salt[:8].hex()
+
+    def matches(self, typed: str) -> bool:
+        try:
+            _kdf(self.salt, self.rounds).verify(typed.encode(errors="replace"), self.hash)
+        except InvalidKey:
+            return False
+        return "\0" not in typed  # HMAC pads its key with these
+
+
+NO_PIN = Pin(bytes(16), ROUNDS, bytes(32))  # refuses everything, and takes as long over it
+
+
+def hash_pin(pin: str, until: float | None = None) -> Pin:
+    salt = os.urandom(16)
+    return Pin(salt, ROUNDS, _kdf(salt, ROUNDS).derive(pin.encode()), until)
+
+
+def _kdf(salt: bytes, rounds: int) -> PBKDF2HMAC:
+    return PBKDF2HMAC(SHA512(), 32, salt, rounds)

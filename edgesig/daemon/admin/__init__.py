@@ -1,0 +1,34 @@
+"""io.edgesig.Admin: what the owner calls. `Revoke` is handled by the function `revoke`, and so on."""
+
+import asyncio
+from typing import Any
+
+from edgesig.daemon.admin import access, health, ownership, records, templates
+from edgesig.daemon.kiosk import Kiosk
+from edgesig.daemon.rpc.connection import Call
+from edgesig.daemon.rpc.server import handler_name
+from edgesig.errors import EdgesigError
+from edgesig.protocol.errors import Failed, VarlinkError
+from edgesig.protocol.messages import Message, Method
+from firmware_io.errors import PenError
+
+HANDLERS = {
+    name: member
+    for module in (access, health, ownership, records, templates)
+    for name, member in vars(module).items()
+    if asyncio.iscoroutinefunction(member) and member.__module__ == module.__name__
+}
+
+
+async def handle(kiosk: Kiosk, call: Call, request: Method[Any]) -> Message:
+    try:
+        reply: Message = await HANDLERS[handler_name(request)](kiosk, call, request)
+    except (VarlinkError, ConnectionError):
+        raise
+    except EdgesigError as error:
+        raise Failed(str(error), error.code) from None
+    except PenError as error:
+        raise Failed(str(error)) from None
+    except OSError as error:
+        raise Failed(f"{error.filename or 'the state folder'}: {error.strerror}") from None
+    return reply

@@ -1,0 +1,57 @@
+"""What the handlers share."""
+
+import asyncio
+import functools
+from collections.abc import Awaitable, Callable, Coroutine
+from typing import Any, TypeVar
+
+from edgesig.bundle.reader import Bundle
+from edgesig.daemon.kiosk import Kiosk
+from edgesig.daemon.rpc.connection import Call
+from edgesig.daemon.state.audit import Entry, iso_time
+from edgesig.names import user_name
+from edgesig.protocol import admin
+
+Request = TypeVar("Request")
+Reply = TypeVar("Reply")
+
+
+def uninterrupted(
+    handler: Callable[[Kiosk, Call, Request], Awaitable[Reply]],
+) -> Callable[[Kiosk, Call, Request], Coroutine[Any, Any, Reply]]:
+    """Changes are made one at a time, and finished even if the caller hangs up."""
+
+    async def in_order(kiosk: Kiosk, call: Call, request: Request) -> Reply:
+        async with kiosk.changing:
+            return await handler(kiosk, call, request)
+
+    @functools.wraps(handler)
+    async def shielded(kiosk: Kiosk, call: Call, request: Request) -> Reply:
+        return await asyncio.shield(in_order(kiosk, call, request))
+
+    return shielded
+
+
+def entry(
+    call: Call, action: str, user: str | None = None, outcome: str = "done", reason: str | None = None
+) -> Entry:
+    return Entry(iso_time(), call.connection.login or call.peer.name, action, user, outcome, reason)
+
+
+def name_behind(kiosk: Kiosk, claim: str) -> str:
+    person = kiosk.enrolled(claim)
+    return person.name if person else user_name(claim)
+
+
+def described(bundle: Bundle) -> admin.Bundle:
+    recipe, settings = bundle.recipe, bundle.settings
+    return admin.Bundle(
+        str(bundle.path),
+        bundle.sequence,
+        bundle.door,
+        recipe.method,
+        bundle.user_count,
+        recipe.security,
+        settings.published,
+        settings.learning and recipe.learns,
+    )

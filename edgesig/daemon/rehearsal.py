@@ -1,0 +1,48 @@
+"""Whether this release could serve a kiosk as it stands, tried on a copy so that a running daemon goes on."""
+
+import shutil
+import sqlite3
+import tempfile
+from contextlib import closing
+from dataclasses import replace
+from pathlib import Path
+
+from edgesig.daemon.bundles import ADOPTED_KEY, INSTALLED
+from edgesig.daemon.config import Config
+from edgesig.daemon.kiosk import Kiosk
+from edgesig.daemon.signing import Signing
+from edgesig.daemon.state import database, identity
+from edgesig.daemon.state.errors import DamagedState
+from edgesig.errors import Code
+from firmware_io.sample import OPTIONAL_CHANNELS
+
+
+def rehearse(config: Config) -> None:
+    """Raises the first fault. A kiosk that still lacks a key, a bundle or its pen has none."""
+    with tempfile.TemporaryDirectory(prefix="edgesig-") as folder:
+        _copy_state(config.state, Path(folder))
+        with closing(Kiosk(replace(config, state=Path(folder)))) as kiosk:
+            for problem in kiosk.problems(pad=False):
+                if problem.code not in (Code.NO_KEY, Code.NO_BUNDLE):
+                    raise type(problem)(str(problem).replace(folder, str(config.state)), problem.code)
+            if bundle := kiosk.in_service.bundle:
+                bundle.authenticate()
+                if person := next((person for person in bundle.people() if person.signs), None):
+                    Signing(bundle.recipe, person, [], [], frozenset(OPTIONAL_CHANNELS), live=True)
+
+
+def _copy_state(state: Path, copy: Path) -> None:
+    if (state / "ledger").exists():
+        shutil.copytree(state / "ledger", copy / "ledger")
+    for name in (INSTALLED, ADOPTED_KEY, identity.FILE_NAME):  # these are only read
+        if (state / name).exists():
+            (copy / name).symlink_to((state / name).absolute())
+    if (path := state.absolute() / database.FILE_NAME).exists():
+        try:
+            with (
+                closing(sqlite3.connect(f"{path.as_uri()}?mode=ro", uri=True)) as original,
+                closing(sqlite3.connect(copy / database.FILE_NAME)) as backup,
+            ):
+                original.backup(backup)
+        except sqlite3.Error as error:
+            raise DamagedState(path, error) from None

@@ -1,0 +1,456 @@
+"""Administers one kiosk. Only root, the daemon's own user and `admins` may call."""
+
+from enum import StrEnum, auto
+
+from msgspec import field
+
+from edgesig.errors import Code
+from edgesig.protocol import errors
+from edgesig.protocol.messages import Bulk, Empty, Message, Method, R
+from edgesig.protocol.varlink import ADMIN
+
+
+class AdminMethod(Method[R], frozen=True):
+    interface = ADMIN
+
+
+ERRORS = (errors.Failed, errors.Busy, errors.PenUnavailable)
+
+
+class Introduce(AdminMethod[Empty], frozen=True):
+    """Names the login behind this connection, for the log."""
+
+    login: str
+
+
+# How the kiosk is
+
+
+class Problem(Message, frozen=True):
+    code: str
+    text: str
+
+
+class Bundle(Message, frozen=True):
+    """`published` tells a site's bundle from one that was merely exported."""
+
+    path: str
+    sequence: int
+    door: str | None
+    method: str
+    users: int
+    security: str | None = None
+    published: bool = False
+    learning: bool = False
+
+
+class Pen(Message, frozen=True):
+    """`name` is null while the pen is missing."""
+
+    spec: str
+    name: str | None
+    channels: list[str]
+    busy: bool
+
+
+class Lock(Message, frozen=True):
+    user: str
+    failures: int
+    seconds: float
+
+
+class Formats(Message, frozen=True):
+    """The newest version of each that the kiosk reads. It reads all earlier ones."""
+
+    bundle: int = 1
+    recipe: int = 1
+    state: int = 1
+
+
+class LogHead(Message, frozen=True):
+    """The log's last entry. A new `id` is a new log, as after `Recover`, whose numbers begin again."""
+
+    id: str
+    number: int
+    hash: str
+
+
+class KioskStatus(Message, frozen=True):
+    version: str
+    problems: list[str]
+    bundle: Bundle | None
+    pen: Pen
+    locks: list[Lock]
+    slowed: bool
+    revoked: list[str]
+    erased: int  # revoked people whose names are no longer known
+    faults: list[Problem] = field(default_factory=list)
+    warnings: list[Problem] = field(default_factory=list)
+    formats: Formats = Formats()
+    sequence: int = 0  # the highest that was in service under the present key
+    time: float | None = None  # the kiosk's date, in seconds since 1970
+    log: LogHead | None = None
+    unknown_claims: int = 0  # names and badges that nobody has, in the last day
+    receipt_key: dict[str, str] | None = None
+    fingerprint: str | None = None
+    owner: str | None = None  # the site key's fingerprint
+
+    @property
+    def coded_problems(self) -> list[Problem]:
+        """Also from a kiosk whose release has no codes."""
+        return self.faults or [Problem(Code.OTHER, text) for text in self.problems]
+
+    @property
+    def highest_sequence(self) -> int:
+        return max(self.sequence, self.bundle.sequence if self.bundle else 0)
+
+
+class Status(AdminMethod[KioskStatus], frozen=True):
+    """`problems` is empty when the kiosk can verify, and `faults` gives the same with codes.
+
+    `warnings` need attention, but shut no door.
+    """
+
+
+class Recovered(Message, frozen=True):
+    replaced: bool
+
+
+class Recover(AdminMethod[Recovered], frozen=True):
+    """Replaces a damaged database. Revocations and the bundle's sequence are kept elsewhere too, and stay."""
+
+
+# Whose it is
+
+
+class Identity(Message, frozen=True):
+    """The kiosk's own public keys as JWKs, and the site and door of the kiosk key in use, if any."""
+
+    receipt_key: dict[str, str]
+    adoption_key: dict[str, str]
+    owner: str | None
+    door_id: str | None
+
+
+class Identify(AdminMethod[Identity], frozen=True):
+    pass
+
+
+class Adopted(Message, frozen=True):
+    proof: str  # that it could read the key
+
+
+class Adopt(AdminMethod[Adopted], frozen=True):
+    """Takes a kiosk key, as a JWE for `adoption_key`. Fails with the code `owned` if another site has it."""
+
+    key: str
+
+
+class SettingsFiles(Message, frozen=True):
+    settings: str | None
+    wiring: str | None
+
+
+class Settings(AdminMethod[SettingsFiles], frozen=True):
+    """The text of the daemon's configuration, and of door.toml beside it."""
+
+
+class Configure(AdminMethod[Empty], frozen=True):
+    """Replaces either text, and reloads. Where files and sockets lie cannot be changed this way."""
+
+    settings: Bulk | None = None
+    wiring: Bulk | None = None
+
+
+# Who may come in
+
+
+class Upload(AdminMethod[Empty], frozen=True):
+    """Appends base64 `data` to the bundle that this connection is sending."""
+
+    data: Bulk
+
+
+class Installed(Message, frozen=True):
+    bundle: Bundle
+    erased: list[str]
+
+
+class Install(AdminMethod[Installed], frozen=True):
+    """Checks every byte that this connection sent, and puts it in service. Messages call it `name`.
+
+    `erased` names people in it who were erased here before, and who have been taken out again.
+    """
+
+    name: str
+
+
+class Person(Message, frozen=True):
+    """Times are in seconds since 1970. `pin` tells one PIN from another, and nothing of either."""
+
+    user: str
+    badges: list[str]
+    valid_from: float | None
+    valid_until: float | None
+    enrolment: str
+    pin: str | None
+    pin_until: float | None
+
+
+class Roster(Message, frozen=True):
+    people: list[Person]
+
+
+class People(AdminMethod[Roster], frozen=True):
+    """Everyone in the bundle in service, revoked or not, in several replies. Needs `more`."""
+
+
+class Revocation(Message, frozen=True):
+    user: str
+    enrolled: bool
+    revoked: bool
+    changed: bool
+
+
+class Revoke(AdminMethod[Revocation], frozen=True):
+    """`user` is a name or a badge; the reply gives the name. `enrolled` is false if the bundle lacks it.
+
+    A near miss of someone's name or badge fails with the code `ambiguous_person`, unless `exact`.
+    """
+
+    user: str
+    lift: bool = False
+    exact: bool = False
+
+
+class ShutOut(AdminMethod[Empty], frozen=True):
+    """Revokes many people at once, by their exact names."""
+
+    users: list[str]
+
+
+class Unlocked(Message, frozen=True):
+    cleared: list[str]
+
+
+class Unlock(AdminMethod[Unlocked], frozen=True):
+    """Clears one user's failures, or without `user` everyone's and the slow-down."""
+
+    user: str | None = None
+
+
+class Forgotten(Message, frozen=True):
+    user: str
+    enrolled: bool
+    remaining: list[str]  # copies left behind
+    held: int = 0  # log entries kept because the site holds its records
+
+
+class Forget(AdminMethod[Forgotten], frozen=True):
+    """Revokes a person, and erases them from bundles, learnt ink, history and, unless `hold`, the log.
+
+    `aliases` are their badges and former names, as far as the caller knows. `exact` is as in `Revoke`.
+    """
+
+    user: str
+    aliases: list[str] = field(default_factory=list)
+    hold: bool = False
+    exact: bool = False
+
+
+# The log
+
+
+class Entry(Message, frozen=True):
+    """`time` is ISO 8601 in UTC. `user` is null where the action concerns nobody, and once `erased`.
+
+    `partner` is the second person of an opening. `personal` is a hash of what an erasure takes out.
+    """
+
+    time: str
+    peer: str
+    action: str
+    user: str | None
+    outcome: str
+    reason: str | None
+    badge: str | None = None
+    partner: str | None = None
+    attempt: str | None = None
+    reference: str | None = None
+    receipt: str | None = None
+    erased: bool = False
+    number: int = 0
+    salt: str | None = None
+    personal: str = ""
+    previous: str = ""
+    hash: str = ""
+
+
+class Entries(Message, frozen=True):
+    entries: list[Entry]
+
+
+class Log(AdminMethod[Entries], frozen=True):
+    """The last `limit` entries or all, oldest first, in several replies. Needs `more`.
+
+    With `after`, those past that number, erased ones included, so that the chain can be checked.
+    """
+
+    user: str | None = None
+    limit: int | None = None
+    after: int | None = None
+
+
+class Tally(Message, frozen=True):
+    user: str
+    attempts: int
+    refused: int
+
+
+class Tallies(Message, frozen=True):
+    users: list[Tally]
+
+
+class Summary(AdminMethod[Tallies], frozen=True):
+    """People by the share of their scored attempts that were refused, worst first."""
+
+
+# What one door knows that the others should
+
+
+class Profile(Message, frozen=True):
+    user: str
+    profile: bytes
+    number: int = 0
+
+
+class Profiles(Message, frozen=True):
+    profiles: list[Profile]
+
+
+class Accepted(AdminMethod[Profiles], frozen=True):
+    """Replay profiles of the signatures accepted here, past the number `after`. Needs `more`.
+
+    The numbers begin again with a new log.
+    """
+
+    after: int = 0
+
+
+class Remember(AdminMethod[Empty], frozen=True):
+    """Adds other doors' replay profiles. Those already known, and those of strangers, are ignored."""
+
+    profiles: list[Profile]
+
+
+class InkState(StrEnum):
+    LEARNT = auto()
+    HELD = auto()
+    UNDONE = auto()
+
+
+class KeptInk(Message, frozen=True):
+    """A signature that was learnt, or is held as a near miss until staff confirm it.
+
+    `attempt` names it at every door, and `time` is in seconds since 1970. `in_use` ends as newer ones come.
+    """
+
+    attempt: str
+    user: str
+    enrolment: str
+    time: float
+    state: InkState
+    vouched: bool = False
+    in_use: bool = False
+    ink: bytes | None = None
+
+
+class KeptInks(Message, frozen=True):
+    inks: list[KeptInk]
+
+
+class Learnt(AdminMethod[KeptInks], frozen=True):
+    """How templates changed, oldest first, in several replies. Needs `more`.
+
+    With `ink`, the learnt signatures that are in use come too.
+    """
+
+    user: str | None = None
+    ink: bool = False
+
+
+class Taught(Message, frozen=True):
+    refused: list[str]
+
+
+class Teach(AdminMethod[Taught], frozen=True):
+    """Gives one person the site's learnt signatures, oldest first. One that the door has needs no `ink`.
+
+    `outdated` names those that the site has seen and left out. Any other of the door's counts as newest.
+    The door checks each, and `refused` names the unlike, the undone and those of another enrolment.
+    """
+
+    user: str
+    inks: list[KeptInk]
+    outdated: list[str] = field(default_factory=list)
+
+
+class Vouched(Message, frozen=True):
+    user: str
+    learnt: bool
+
+
+class Vouch(AdminMethod[Vouched], frozen=True):
+    """Confirms that a held attempt was its owner's. `learnt` is false if the template may not move so far."""
+
+    attempt: str
+
+
+class Undone(Message, frozen=True):
+    attempts: list[str]
+
+
+class Unlearn(AdminMethod[Undone], frozen=True):
+    """Undoes, for good, all learning that meets every condition given. What it had replaced returns."""
+
+    user: str | None = None
+    since: float | None = None
+    until: float | None = None
+    attempts: list[str] | None = None
+
+
+# The pad
+
+
+class Sample(Message, frozen=True, omit_defaults=True, gc=False):
+    t: float
+    x: float
+    y: float
+    down: bool
+    pressure: float | None = None
+    azimuth: float | None = None
+    altitude: float | None = None
+
+
+class CaptureState(StrEnum):
+    READY = auto()
+    WRITING = auto()
+    DONE = auto()
+    RETRY = auto()
+    TIMEOUT = auto()
+
+
+class Captured(Message, frozen=True, omit_defaults=True):
+    state: CaptureState
+    reason: str | None = None
+    ink: list[Sample] | None = None
+
+
+class Capture(AdminMethod[Captured], frozen=True):
+    """Streams one signature from the pad, for enrolment. Needs `more`.
+
+    Replies `ready`, then `writing` with each run of samples (`t` counts from first ink), then `done`; or
+    `retry` or `timeout` with a reason.
+    """
+
+    timeout: float | None = None

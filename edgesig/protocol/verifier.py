@@ -1,0 +1,126 @@
+"""Verifies handwritten signatures. Open a door on the state `match`, and on nothing else."""
+
+from enum import StrEnum, auto
+
+import msgspec
+from msgspec import field
+
+from edgesig.protocol import errors
+from edgesig.protocol.messages import Empty, Message, Method, R
+from edgesig.protocol.varlink import VERIFIER
+
+MAX_SAMPLES = 10_000
+MAX_TIMEOUT_SECONDS = 300
+
+
+class VerifierMethod(Method[R], frozen=True):
+    interface = VERIFIER
+
+
+ERRORS = (
+    errors.NotEnrolled,
+    errors.PinOnly,
+    errors.Locked,
+    errors.Busy,
+    errors.RequestReused,
+    errors.PenUnavailable,
+)
+
+
+class State(StrEnum):
+    READY = auto()
+    WRITING = auto()
+    MATCH = auto()
+    NO_MATCH = auto()
+    RETRY = auto()
+    TIMEOUT = auto()
+
+
+class Sample(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True, gc=False):
+    """Seconds, any one unit of length, and pressure from 0 to 1."""
+
+    t: float
+    x: float
+    y: float
+    down: bool
+    pressure: float | None = None
+
+
+class Answer(Message, frozen=True, omit_defaults=True):
+    state: State
+    reason: str | None = None
+    ink: list[Sample] | None = None
+    attempt: str | None = None  # names the log's entry
+    user: str | None = None  # this and `receipt` come only with a match
+    receipt: str | None = None
+
+
+class Verify(VerifierMethod[Answer], frozen=True):
+    """Takes one signature from the pad. `user` is a name or a badge; `timeout` bounds the wait for first ink.
+
+    With `more`, the states `ready` and `writing` come before the final one. `ink` is for terminals only.
+    `swiped` says that a reader gave the badge, so that leading zeros and case may differ from the roster's.
+    """
+
+    user: str
+    timeout: float | None = None
+    ink: bool = False
+    reference: str | None = None
+    swiped: bool = False
+
+
+class VerifyInk(VerifierMethod[Answer], frozen=True):
+    """Judges a signature that a terminal captured itself. A repeated `request` gets its first answer."""
+
+    user: str
+    samples: list[Sample]
+    request: str | None = None
+    reference: str | None = None
+
+
+class VerifyPin(VerifierMethod[Answer], frozen=True):
+    """Judges a PIN, under the same lockout as signatures."""
+
+    user: str
+    pin: str
+    swiped: bool = False
+
+
+class Check(VerifierMethod[Empty], frozen=True):
+    """Gives the error that an attempt would meet now, if any, and charges nobody.
+
+    Without `user` it checks only the kiosk, and without `pad` the pen does not count.
+    """
+
+    user: str | None = None
+    pad: bool = False
+    swiped: bool = False
+
+
+class Standing(Message, frozen=True):
+    stands: bool
+
+
+class Stands(VerifierMethod[Standing], frozen=True):
+    """Whether a recent match still holds: no restart since, and its person's access was never withdrawn."""
+
+    attempt: str
+
+
+class DoorEvent(StrEnum):
+    UNLOCKED = auto()
+    PASSED_ON = auto()
+    EXIT = auto()
+    OPENED = auto()
+    NEVER_OPENED = auto()
+    HELD = auto()
+    FORCED = auto()
+    CLOSED = auto()
+
+
+class LogDoor(VerifierMethod[Empty], frozen=True):
+    """Logs what the door did `ago` seconds ago, under the names of the one or two matches in `attempts`."""
+
+    event: DoorEvent
+    attempts: list[str] = field(default_factory=list)
+    ago: float = 0
