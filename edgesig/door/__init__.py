@@ -1,1 +1,1 @@
-"""The door controller: readers in, relay or panel out."""
+"""The door controller: readers in, relay or panel out. It knows the daemon only through `protocol`."""

@@ -7,10 +7,9 @@
 #include <sys/socket.h>
 #include <sys/time.h>
 #include <sys/un.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
-enum outcome { READY, WRITING, MATCH, RETRY, REFUSED, UNJUDGED };
+enum outcome { READY, WRITING, MATCH, RETRY, REFUSED };
 
 static const struct {
     const char *name;
@@ -20,11 +19,6 @@ static const struct {
     {"writing", WRITING},
     {"match", MATCH},
     {"retry", RETRY},
-    {"no_match", REFUSED},
-    {"io.edgesig.Verifier.NotEnrolled", REFUSED},
-    {"io.edgesig.Verifier.Locked", REFUSED},
-    {"io.edgesig.Verifier.Busy", REFUSED},
-    {"org.varlink.service.InvalidParameter", REFUSED},
 };
 
 static const char *setting(const char *name, const char *otherwise)
@@ -60,9 +54,8 @@ static enum outcome outcome_of(const char *text)
 {
     json_t *reply = json_loads(text, 0, NULL);
     const char *name = "";
-    if (json_unpack(reply, "{s:s}", "error", &name) != 0)
-        json_unpack(reply, "{s:{s:s}}", "parameters", "state", &name);
-    enum outcome outcome = UNJUDGED;
+    json_unpack(reply, "{s:{s:s}}", "parameters", "state", &name);
+    enum outcome outcome = REFUSED;
     for (size_t i = 0; i < sizeof OUTCOMES / sizeof *OUTCOMES; i++)
         if (strcmp(name, OUTCOMES[i].name) == 0)
             outcome = OUTCOMES[i].outcome;
@@ -74,12 +67,12 @@ static enum outcome verify(const char *user)
 {
     FILE *replies = call_verify(user);
     if (!replies)
-        return UNJUDGED;
+        return REFUSED;
     char *text = NULL;
     size_t room = 0;
     enum outcome outcome;
     do {
-        outcome = getdelim(&text, &room, '\0', replies) > 0 ? outcome_of(text) : UNJUDGED;
+        outcome = getdelim(&text, &room, '\0', replies) > 0 ? outcome_of(text) : REFUSED;
         if (outcome == READY) {
             puts("Please sign");
             fflush(stdout);
@@ -90,28 +83,12 @@ static enum outcome verify(const char *user)
     return outcome;
 }
 
-/* No shell is involved, so the name stays text. */
-static bool pin_is_right(const char *user)
-{
-    const char *program = setting("CHECK_PIN", "check-pin");
-    pid_t child = fork();
-    if (child == 0) {
-        execlp(program, program, "--", user, (char *)NULL);
-        _exit(127);
-    }
-    int status;
-    return child > 0 && waitpid(child, &status, 0) == child && status == 0;
-}
-
 static bool may_enter(const char *user)
 {
     enum outcome outcome = RETRY;
     for (int tries = 0; tries < 3 && outcome == RETRY; tries++)
         outcome = verify(user);
-    if (outcome == MATCH || outcome == REFUSED)
-        return outcome == MATCH;
-    /* Nobody was judged: the person cannot sign, or the kiosk is out of order. */
-    return pin_is_right(user);
+    return outcome == MATCH;
 }
 
 int main(int argc, char **argv)

@@ -1,16 +1,10 @@
 #!/usr/bin/env node
 // Usage: door.mjs USER. Exits 0 if the door opened.
-import { spawnSync } from "node:child_process";
 import { createConnection } from "node:net";
 
-const {
-  EDGESIG_SOCKET = "/run/edgesig/verifier.sock",
-  SIGN_SECONDS = "15",
-  CHECK_PIN = "check-pin",
-} = process.env;
-const REFUSALS = ["no_match", "NotEnrolled", "Locked", "Busy", "InvalidParameter"];
+const { EDGESIG_SOCKET = "/run/edgesig/verifier.sock", SIGN_SECONDS = "15" } = process.env;
 
-// One Varlink call: JSON and a NUL byte each way. Gives the state, or the error's short name.
+// One Varlink call: JSON and a NUL byte each way. Gives the state, or the error's name.
 async function verify(user) {
   const timeout = Number(SIGN_SECONDS);
   const signal = AbortSignal.timeout(Math.ceil(timeout + 60) * 1000);
@@ -22,7 +16,7 @@ async function verify(user) {
     const replies = (rest + chunk).split("\0");
     rest = replies.pop();
     for (const { error, parameters, continues } of replies.map((text) => JSON.parse(text))) {
-      if (error) return error.split(".").at(-1);
+      if (error) return error;
       if (!continues) return parameters.state;
       if (parameters.state === "ready") console.log("Please sign");
     }
@@ -35,10 +29,7 @@ async function mayEnter(user) {
   for (let tries = 0; tries < 3 && outcome === "retry"; tries++) {
     outcome = await verify(user).catch((error) => console.error(error.message));
   }
-  if (outcome === "match") return true;
-  if (REFUSALS.includes(outcome)) return false;
-  // Nobody was judged: the person cannot sign, or the kiosk is out of order.
-  return spawnSync(CHECK_PIN, ["--", user], { stdio: "inherit" }).status === 0;
+  return outcome === "match";
 }
 
 if (process.argv.length !== 3) {

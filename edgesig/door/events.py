@@ -1,0 +1,98 @@
+"""What the state machine is told, and what it asks."""
+
+from dataclasses import dataclass, field
+from enum import Enum, auto
+
+from edgesig.door.badges import Badge, Misread
+from edgesig.protocol.verifier import DoorEvent
+
+CLEAR, ENTER = "*", "#"
+
+
+@dataclass(frozen=True)
+class Key:
+    """A digit, CLEAR or ENTER."""
+
+    character: str = field(repr=False)
+
+
+@dataclass(frozen=True)
+class Contact:
+    """The exit button is pressed, or the door is open. The first of each tells how it was found."""
+
+    name: str
+    active: bool
+
+
+@dataclass(frozen=True)
+class Condition:
+    """How one part is: a reader, the panel or the daemon."""
+
+    part: str
+    problem: str | None = None
+
+
+# Questions compare by identity, so that an answer fits only the very question that it was given to.
+@dataclass(frozen=True, eq=False)
+class CheckSignature:
+    badge: Badge
+
+
+@dataclass(frozen=True, eq=False)
+class CheckPin:
+    badge: Badge
+    pin: str = field(repr=False)
+
+
+@dataclass(frozen=True, eq=False)
+class CheckStanding:
+    """Whether an earlier match still holds."""
+
+    attempt: str
+
+
+@dataclass(frozen=True, eq=False)
+class PassOn:
+    badge: Badge
+
+
+Question = CheckSignature | CheckPin | CheckStanding | PassOn
+
+
+class Outcome(Enum):
+    READY = auto()
+    WRITING = auto()
+    DELIVERED = auto()  # to the panel, which may still say yes or no
+    YES = auto()
+    NO = auto()
+    RETRY = auto()
+    PIN_ONLY = auto()
+    NO_PEN = auto()
+    UNTOLD = auto()  # the panel showed no light
+    FAULT = auto()
+
+
+@dataclass(frozen=True)
+class Match:
+    user: str
+    attempt: str
+
+
+@dataclass(frozen=True)
+class Answer:
+    question: Question
+    outcome: Outcome
+    match: Match | None = None
+
+
+@dataclass(frozen=True)
+class Note:
+    """For the daemon's log."""
+
+    event: DoorEvent
+    attempts: tuple[str, ...]
+    time: float
+
+
+Reading = Badge | Misread | Key
+Event = Reading | Contact | Condition | Answer

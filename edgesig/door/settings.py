@@ -1,0 +1,204 @@
+"""door.toml: what is wired where. A setting that could open the door by a slip has no default."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Annotated, Literal
+
+from msgspec import Meta, Struct
+
+from edgesig.door.settings_file import read_settings
+from edgesig.errors import EdgesigError
+from edgesig.protocol.varlink import DEFAULT_SOCKET
+
+DEFAULT_DOOR_CONFIG = Path("/etc/edgesig/door.toml")
+CARD_BITS = {26: 16, 34: 16, 37: 19}  # of each Wiegand format; the facility has the other data bits
+PUBLISHED_KEYS = (bytes(16), bytes(range(0x30, 0x40)))  # the second is OSDP's default
+
+Offset = Annotated[int, Meta(ge=0, le=511)]
+Level = Literal["high", "low"]
+
+
+class Table(Struct, frozen=True, forbid_unknown_fields=True):
+    pass
+
+
+class Line(Table, frozen=True):
+    line: Offset
+    active: Level
+
+    def __str__(self) -> str:
+        return f"line {self.line}, active {self.active}"
+
+
+class Relay(Line, frozen=True):
+    seconds: Annotated[float, Meta(ge=0.1, le=60)] = 5
+
+
+class ExitButton(Line, frozen=True):
+    unlocks: bool = False
+
+
+class Sensor(Table, frozen=True):
+    line: Offset
+    open: Level
+    held_seconds: Annotated[float, Meta(ge=1, le=3600)] = 30
+
+
+class Bus(Table, frozen=True):
+    port: Path
+    baud: Literal[9600, 19200, 38400, 57600, 115200, 230400] = 9600
+    address: Annotated[int, Meta(ge=0, le=126)] = 0
+    key: str | None = None
+    secure: bool = True
+
+    def __str__(self) -> str:
+        channel = "secure channel" if self.secure else "PLAIN TEXT"
+        return f"OSDP address {self.address} on {self.port}, {channel}"
+
+    @property
+    def base_key(self) -> bytes | None:
+        return None if self.key is None else bytes.fromhex(self.key)
+
+
+class KeyboardReader(Table, tag_field="kind", tag="keyboard", frozen=True):
+    device: Path
+    hex: bool = False
+
+    def __str__(self) -> str:
+        return f"keyboard reader {self.device}"
+
+
+class Keypad(Table, tag_field="kind", tag="keypad", frozen=True):
+    device: Path
+
+    def __str__(self) -> str:
+        return f"keypad {self.device}"
+
+
+class WiegandReader(Table, tag_field="kind", tag="wiegand", frozen=True):
+    d0: Offset
+    d1: Offset
+    active: Level = "low"
+
+    def __str__(self) -> str:
+        return f"Wiegand on lines {self.d0} and {self.d1}"
+
+
+class OsdpReader(Bus, tag_field="kind", tag="osdp", frozen=True):
+    pass
+
+
+Reader = KeyboardReader | Keypad | WiegandReader | OsdpReader
+
+
+class Badges(Table, frozen=True):
+    bits: Literal[26, 34, 37] | None = None
+    facilities: Annotated[list[Annotated[int, Meta(ge=0)]], Meta(min_length=1)] | None = None
+
+
+class TwoPeople(Table, frozen=True):
+    window_seconds: Annotated[float, Meta(ge=1, le=300)] = 60
+
+
+class Settings(Table, frozen=True):
+    socket: Path = DEFAULT_SOCKET
+    chip: Path = Path("/dev/gpiochip0")
+    sign_seconds: Annotated[float, Meta(ge=1, le=300)] = 15
+    reader: tuple[Reader, ...] = ()
+    badges: Badges = Badges()
+    relay: Relay | None = None
+    panel: Bus | None = None
+    two_people: TwoPeople | None = None
+    exit_button: ExitButton | None = None
+    sensor: Sensor | None = None
+    green: Line | None = None
+    red: Line | None = None
+    buzzer: Line | None = None
+
+    @property
+    def readers(self) -> dict[str, Reader]:
+        return {f"reader {number}": reader for number, reader in enumerate(self.reader, start=1)}
+
+    @property
+    def outputs(self) -> dict[str, Line]:
+        lines = {"relay": self.relay, "green": self.green, "red": self.red, "buzzer": self.buzzer}
+        return {name: line for name, line in lines.items() if line}
+
+    @property
+    def contacts(self) -> dict[str, Line]:
+        sensor = self.sensor and Line(line=self.sensor.line, active=self.sensor.open)
+        lines = {"exit_button": self.exit_button, "sensor": sensor}
+        return {name: line for name, line in lines.items() if line}
+
+    @property
+    def parts(self) -> dict[str, Table]:
+        return {
+            **self.readers,
+            **({"panel": self.panel} if self.panel else {}),
+            **self.outputs,
+            **self.contacts,
+        }
+
+    @property
+    def buses(self) -> dict[str, Bus]:
+        return {name: part for name, part in self.parts.items() if isinstance(part, Bus)}
+
+
+class NoDoorError(EdgesigError):
+    """Nothing is set, as on a kiosk that serves a terminal or another controller."""
+
+
+def load_settings(path: Path) -> Settings:
+    settings = read_settings(path, Settings)
+    if settings == Settings():
+        raise NoDoorError(f"{path}: no door is set up; it needs a [[reader]], and a [relay] or a [panel]")
+    for slips in (_missing_parts, _badge_slips, _key_slips, _shared_wires):
+        for slip in slips(settings):
+            raise EdgesigError(f"{path}: {slip}")
+    return settings
+
+
+def _missing_parts(settings: Settings) -> Iterator[str]:
+    if all(isinstance(reader, Keypad) for reader in settings.reader):
+        yield "there is no [[reader]] that reads badges"
+    if (settings.relay is None) == (settings.panel is None):
+        yield "give either [relay] or [panel]"
+    if settings.panel:
+        for name in settings.contacts:
+            yield f"[{name}] cannot go with [panel], which also opens the door itself; wire it to the panel"
+
+
+def _badge_slips(settings: Settings) -> Iterator[str]:
+    bits, facilities = settings.badges.bits, settings.badges.facilities
+    if bits is None and facilities:
+        yield "badges.facilities needs badges.bits, which says where the facility is"
+    if bits is None and settings.panel and any(isinstance(r, KeyboardReader) for r in settings.reader):
+        yield "badges.bits must give the format that the panel expects, since a keyboard reader has none"
+    if bits and facilities and max(facilities) >> (bits - 2 - CARD_BITS[bits]):
+        yield f"badges.facilities: {max(facilities)} does not fit a {bits}-bit badge"
+
+
+def _key_slips(settings: Settings) -> Iterator[str]:
+    for name, bus in settings.buses.items():
+        if not bus.secure:
+            if bus.key is not None:
+                yield f"{name}: key would not be used with secure = false; take one of them out"
+        elif not re.fullmatch(r"[0-9a-fA-F]{32}", bus.key or ""):
+            yield f"{name}: key must be the secure channel's 32 hex digits; `openssl rand -hex 16` draws one"
+        elif bus.base_key in PUBLISHED_KEYS:
+            yield f"{name}: key is one that everyone knows; draw another, then run: edgesig door pair"
+
+
+def _shared_wires(settings: Settings) -> Iterator[str]:
+    wires: dict[str, object] = {f"{name}.port": bus.port for name, bus in settings.buses.items()}
+    wires |= {f"{name}.line": line.line for name, line in (settings.outputs | settings.contacts).items()}
+    for name, reader in settings.readers.items():
+        if isinstance(reader, WiegandReader):
+            wires |= {f"{name}.d0": reader.d0, f"{name}.d1": reader.d1}
+        elif isinstance(reader, KeyboardReader | Keypad):
+            wires[f"{name}.device"] = reader.device
+    for wire, count in Counter(wires.values()).items():
+        if count > 1:
+            yield f"{' and '.join(name for name in wires if wires[name] == wire)} cannot share {wire}"

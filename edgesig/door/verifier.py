@@ -1,0 +1,125 @@
+"""The daemon, as the controller calls it: never blocking, since the same loop times the relay."""
+
+import asyncio
+import logging
+from collections import deque
+from collections.abc import AsyncGenerator, Callable
+from contextlib import aclosing, closing
+from time import monotonic
+from typing import NoReturn
+
+from edgesig.door.events import (
+    Answer,
+    CheckPin,
+    CheckSignature,
+    CheckStanding,
+    Condition,
+    Match,
+    Note,
+    Outcome,
+)
+from edgesig.door.settings import Settings
+from edgesig.errors import EdgesigError
+from edgesig.protocol import errors
+from edgesig.protocol.messages import Method, R
+from edgesig.protocol.varlink import decode_reply, encode_call
+from edgesig.protocol.verifier import Check, LogDoor, Stands, State, Verify, VerifyPin
+
+DAEMON = "daemon"
+PATIENCE_SECONDS = 20
+CHECK_SECONDS = 2
+MAX_UNSENT_NOTES = 1000
+OUTCOME_OF_STATE = {
+    State.READY: Outcome.READY,
+    State.WRITING: Outcome.WRITING,
+    State.MATCH: Outcome.YES,
+    State.RETRY: Outcome.RETRY,
+}
+OUTCOME_OF_ERROR: dict[type, Outcome] = {
+    errors.NotEnrolled: Outcome.NO,
+    errors.Locked: Outcome.NO,
+    errors.Busy: Outcome.NO,
+    errors.PinOnly: Outcome.PIN_ONLY,
+    errors.PenUnavailable: Outcome.NO_PEN,
+}
+
+log = logging.getLogger(__name__)
+
+
+class Verifier:
+    def __init__(self, settings: Settings) -> None:
+        self._socket = settings.socket
+        self._sign_seconds = settings.sign_seconds
+        self._unsent: deque[Note] = deque(maxlen=MAX_UNSENT_NOTES)
+        self._noted = asyncio.Event()
+
+    async def answer(
+        self, question: CheckSignature | CheckPin | CheckStanding, tell: Callable[[Answer], None]
+    ) -> None:
+        """Cancelling it hangs up, which frees the pad."""
+        try:
+            if isinstance(question, CheckStanding):
+                standing = await self._ask(Stands(question.attempt))
+                return tell(Answer(question, Outcome.YES if standing.stands else Outcome.NO))
+            if isinstance(question, CheckPin):
+                replies = self._call(VerifyPin(question.badge.name, question.pin, swiped=True))
+            else:
+                replies = self._call(Verify(question.badge.name, self._sign_seconds, swiped=True), more=True)
+            async for reply in replies:
+                match = Match(reply.user, reply.attempt) if reply.user and reply.attempt else None
+                tell(Answer(question, OUTCOME_OF_STATE.get(reply.state, Outcome.NO), match))
+        except EdgesigError as error:
+            tell(Answer(question, OUTCOME_OF_ERROR.get(type(error), Outcome.FAULT)))
+
+    def note(self, note: Note) -> None:
+        self._unsent.append(note)
+        self._noted.set()
+
+    async def keep_logging(self) -> NoReturn:
+        """A door may be forced while the daemon is down, so notes wait for it."""
+        while True:
+            self._noted.clear()
+            if not self._unsent:
+                await self._noted.wait()
+            note = self._unsent.popleft()
+            try:
+                await self._ask(LogDoor(note.event, list(note.attempts), monotonic() - note.time))
+            except errors.InvalidParameter as error:
+                log.error("the daemon will not log %s: %s", note.event, error)
+            except EdgesigError:
+                self._unsent.appendleft(note)
+                await asyncio.sleep(CHECK_SECONDS)
+
+    async def keep_checking(self, tell: Callable[[Condition], None]) -> NoReturn:
+        while True:
+            problem = None
+            try:
+                await self._ask(Check(pad=True))
+            except errors.PermissionDenied:
+                problem = "it does not answer this account; add edgesig-door to its setting `callers`"
+            except EdgesigError as error:
+                if OUTCOME_OF_ERROR.get(type(error)) is not Outcome.NO:
+                    problem = str(error)
+            tell(Condition(DAEMON, problem))
+            await asyncio.sleep(CHECK_SECONDS)
+
+    async def _ask(self, request: Method[R]) -> R:
+        try:
+            async with asyncio.timeout(PATIENCE_SECONDS), aclosing(self._call(request)) as replies:
+                return await anext(replies)
+        except TimeoutError:
+            raise errors.NoAnswer(f"{self._socket}: the daemon does not answer") from None
+
+    async def _call(self, request: Method[R], more: bool = False) -> AsyncGenerator[R, None]:
+        try:
+            reader, writer = await asyncio.open_unix_connection(self._socket)
+            with closing(writer):
+                writer.write(encode_call(request, more))
+                continues = True
+                while continues:
+                    reply, continues = decode_reply(request, (await reader.readuntil(b"\0"))[:-1])
+                    yield reply
+        except OSError as error:
+            raise errors.NoAnswer(f"{self._socket}: {error.strerror or error}") from None
+        except (EOFError, asyncio.LimitOverrunError):
+            raise errors.NoAnswer(f"{self._socket}: the daemon hung up without an answer") from None

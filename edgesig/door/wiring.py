@@ -1,0 +1,70 @@
+"""The wiring test: leads an installer through each GPIO line, and stops at the first that is wrong."""
+
+import asyncio
+from collections.abc import Callable, Iterator
+
+from edgesig.door.contacts import contacts_now, open_contacts
+from edgesig.door.outputs import Outputs, open_outputs
+from edgesig.door.settings import Settings
+from edgesig.door.waiting import run_until_stopped
+from edgesig.errors import EdgesigError
+
+INDICATOR_SECONDS = 1
+CONTACT_ORDERS = {
+    "sensor": ("Open the door", "Close the door"),
+    "exit_button": ("Hold the exit button", "Let go of it"),
+}
+
+Step = tuple[str, str]  # a question, and what is wrong if the answer is no
+
+
+def try_wiring(settings: Settings, confirm: Callable[[str], bool]) -> None:
+    with open_outputs(settings) as outputs:
+        for steps in (_relay_steps, _indicator_steps, _contact_steps):
+            for question, fault in steps(settings, outputs):
+                if not confirm(question):
+                    raise EdgesigError(fault)
+
+
+def _relay_steps(settings: Settings, outputs: Outputs) -> Iterator[Step]:
+    if relay := settings.relay:
+        other = "low" if relay.active == "high" else "high"
+        yield "Is the relay off, with its own lamp dark?", f'relay.active must be "{other}" for this board'
+        # Changing the polarity instead would leave the door unlocked whenever nothing drives the line.
+        yield "Is the door locked?", "relay: move the lock to its other contact; leave relay.active as it is"
+        yield f"Unlock it for {relay.seconds:g} s now?", "relay: not tested"
+        _pulse(outputs, "relay", relay.seconds)
+        yield "Did it unlock, and lock again?", f"relay: check line {relay.line}'s wire, and the lock's power"
+
+
+def _indicator_steps(settings: Settings, outputs: Outputs) -> Iterator[Step]:
+    for name in settings.outputs:
+        if name != "relay":
+            yield f"Switch {name} on for a moment?", f"{name}: not tested"
+            _pulse(outputs, name, INDICATOR_SECONDS)
+            yield "Did it come on, and go off again?", f"{name}: check its wire, and {name}.active"
+
+
+def _contact_steps(settings: Settings, outputs: Outputs) -> Iterator[Step]:
+    for name, contact in settings.contacts.items():
+        found = []
+        with open_contacts(settings) as lines:
+            for order in CONTACT_ORDERS[name]:
+                yield f"{order}. Done?", f"{name}: not tested"
+                found += [now.active for now in contacts_now(settings, lines) if now.name == name]
+        if found == [False, True]:
+            raise EdgesigError(f'{name}: it reads the wrong way round; its level is not "{contact.active}"')
+        if found != [True, False]:
+            raise EdgesigError(f"{name}: line {contact.line} does not change; check its wires")
+
+
+def _pulse(outputs: Outputs, name: str, seconds: float) -> None:
+    async def pulse() -> None:
+        outputs.set(**{name: True})
+        try:
+            await asyncio.sleep(seconds)
+        finally:
+            outputs.set(**{name: False})
+
+    if not run_until_stopped(pulse()):
+        raise KeyboardInterrupt

@@ -1,0 +1,59 @@
+"""Runs inside the guest, at real-time priority: a simulated GPIO chip, and a uinput badge reader.
+
+It takes lines from /run/wires: `type DIGITS`, or `wiegand BITS` for lines 23 and 24.
+"""
+
+import os
+import subprocess
+import time
+from pathlib import Path
+
+from evdev import UInput
+from evdev import ecodes as e
+
+ORDERS, READER, LINES = Path("/run/wires"), Path("/run/badge-reader"), Path("/run/gpio")
+SIMULATOR = Path("/sys/kernel/config/gpio-sim/door")
+KEYS = {digit: e.ecodes[f"KEY_{digit}"] for digit in "0123456789"} | {"\n": e.KEY_ENTER}
+
+
+def make_chip():
+    load = "modprobe -a uinput configfs; insmod /srv/gpio_sim.ko; systemctl start sys-kernel-config.mount"
+    subprocess.run(["sh", "-ec", load], check=True)
+    (SIMULATOR / "bank").mkdir(parents=True)
+    (SIMULATOR / "bank/num_lines").write_text("32")
+    (SIMULATOR / "live").write_text("1")
+    device, chip = ((SIMULATOR / name).read_text().strip() for name in ("dev_name", "bank/chip_name"))
+    LINES.symlink_to(Path("/sys/devices/platform", device, chip))
+
+
+def type_badge(reader, digits):
+    for key in digits + "\n":
+        for pressed in (1, 0):
+            reader.write(e.EV_KEY, KEYS[key], pressed)
+            reader.syn()
+            time.sleep(0.008)
+
+
+def send_wiegand(bits):
+    """Without sleeping: an idle guest's clock follows the host's, whose stalls would split the frame."""
+    for bit in bits:
+        for pull in ("pull-down", "pull-up"):
+            (LINES / f"sim_gpio{23 + int(bit)}/pull").write_text(pull)
+            until = time.monotonic() + 0.0005
+            while time.monotonic() < until:
+                pass
+
+
+def main():
+    if not LINES.exists():
+        make_chip()
+    with UInput({e.EV_KEY: list(KEYS.values())}, "Test badge reader") as reader:
+        READER.unlink(missing_ok=True)
+        READER.symlink_to(reader.device.path)
+        os.mkfifo(ORDERS)
+        for order in os.fdopen(os.open(ORDERS, os.O_RDWR)):
+            way, badge = order.split()
+            type_badge(reader, badge) if way == "type" else send_wiegand(badge)
+
+
+main()
