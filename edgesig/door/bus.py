@@ -55,19 +55,20 @@ def open_bus(
     if pairing:
         flags = [osdp.LibFlag.InstallMode, osdp.LibFlag.EnableNotification]
 
-    async def refresh() -> None:
-        await asyncio.sleep(REFRESH_SECONDS)
-        if not buffers.received:
-            buffers.received += line.read()
-        device.ctx.refresh()
-        if data := bytes(buffers.unsent):
-            buffers.unsent.clear()
-            line.write(data)
-
     with device_faults(bus.port), closing(SerialLine(str(bus.port), bus.baud, "none")) as line:
         buffers = _BUFFERS[bus.port]
         buffers.flush()
         device = role(osdp.PDInfo(bus.address, buffers, bus.base_key, flags=flags, baud_rate=bus.baud))
+
+        async def refresh() -> None:
+            await asyncio.sleep(REFRESH_SECONDS)
+            if not buffers.received:
+                buffers.received += line.read()
+            device.ctx.refresh()
+            if data := bytes(buffers.unsent):
+                buffers.unsent.clear()
+                line.write(data)
+
         try:
             yield device, refresh
         finally:

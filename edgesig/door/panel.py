@@ -72,8 +72,8 @@ class Panel:
             if not await _within(DELIVERY_SECONDS, self._delivered):
                 return tell(Outcome.FAULT)
         finally:
-            if reader is self._reader:  # or else it has gone, with its queue
-                reader.flush_events()
+            if self._reader:  # or else it has gone, with its queue
+                self._reader.flush_events()
         tell(Outcome.DELIVERED)
         tell(self._verdict if await _within(VERDICT_SECONDS, self._judged) else Outcome.UNTOLD)
 

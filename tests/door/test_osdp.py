@@ -5,9 +5,9 @@ import os
 import weakref
 
 import pytest
-from edgesig.demo.kiosk import wait_until
 from osdp import CardFormat, ControlPanel, LEDColor, LibFlag, commands, events
 
+from edgesig.demo.kiosk import wait_until
 from edgesig.door.bus import QUIET, open_bus
 from edgesig.door.settings import Bus
 from tests.support import osdp_peers
