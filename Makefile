@@ -5,10 +5,23 @@ INSTALL := $(BIN)/pip install --quiet --constraint constraints.txt --editable
 CORPORA ?= ../shared/corpora
 CORPUS ?= $(CORPORA)/mcyt-50
 
-.PHONY: demo test lint test-network test-system test-kiosk test-arm fuzz stress bench accuracy models papers
+.PHONY: demo demo-console deb deb-amd64 deb-arm64 wheel test lint
+.PHONY: test-network test-system test-deb test-kiosk test-arm fuzz stress bench accuracy models papers
 
 demo: $(VENV)/with-train
 	$(BIN)/edgesig demo
+
+demo-console: $(VENV)/with-train
+	$(BIN)/edgesig console --demo
+
+deb: $(VENV)/with-dist
+	$(BIN)/python packaging/build_deb.py $(ARCH)
+
+deb-amd64 deb-arm64: deb-%: $(VENV)/with-dist
+	$(BIN)/python packaging/build_deb.py $*
+
+wheel: $(VENV)/with-dist
+	$(BIN)/python -m build
 
 test: $(VENV)/with-checks
 	$(BIN)/pytest --numprocesses=auto --maxprocesses=4 -m "not system" --ignore=tests/training/network
@@ -25,11 +38,14 @@ test-network: $(VENV)/with-checks $(VENV)/with-network
 test-system: $(VENV)/with-checks
 	$(BIN)/pytest -m system --ignore=tests/training/network
 
-test-kiosk: $(VENV)/with-checks
-	$(BIN)/pytest tests/kiosk/check_manual.py
+test-deb: $(VENV)/with-checks deb-amd64 deb-arm64
+	$(BIN)/pytest --numprocesses=2 tests/packaging/check_deb.py
 
-test-arm: $(VENV)/with-checks
-	$(BIN)/pytest tests/kiosk/check_arm.py
+test-kiosk: $(VENV)/with-checks deb-amd64
+	$(BIN)/pytest --numprocesses=2 --dist=loadfile --verbose --durations=10 tests/kiosk/check_kiosk_*.py
+
+test-arm: $(VENV)/with-checks deb-arm64
+	$(BIN)/pytest --numprocesses=2 tests/kiosk/check_arm.py
 
 fuzz: $(VENV)/with-checks
 	$(BIN)/pytest --numprocesses=auto --hypothesis-profile=fuzz --timeout=0 $$(git ls-files "tests/*test_fuzz*.py")

@@ -1,1 +1,1 @@
-"""Units and configuration that `edgesig setup` installs."""
+"""Units and configuration that the package and `edgesig setup` install."""

@@ -9,23 +9,46 @@ from typing import NamedTuple
 
 from edgesig.bundle.keys import KioskKey, SiteKey, load_kiosk_key
 from edgesig.bundle.reader import Bundle
-from edgesig.daemon.bundles import INSTALLED
+from edgesig.daemon.bundles import ADOPTED_KEY, INSTALLED
 from edgesig.daemon.config import Config, default_key
-from edgesig.errors import EdgesigError
+from edgesig.door.checkup import check_door
+from edgesig.errors import Code, EdgesigError
 from edgesig.matching.matcher import check_channels
 from edgesig.matching.recipe import Recipe
 from edgesig.matching.template import Template
+from edgesig.protocol.admin import KioskStatus, Status
 from edgesig.protocol.client import Client
-from edgesig.protocol.varlink import ADMIN, VERIFIER, Parameters
+from edgesig.protocol.service import GetInfo
+from edgesig.protocol.varlink import ADMIN, SERVICE, VERIFIER
 from firmware_io.errors import PenError
-from firmware_io.spec import open_pen, parse_pen
+from firmware_io.opening import open_pen
+from firmware_io.spec import parse_pen
 
 PATIENCE_SECONDS = 20
-GIVE_KEY = "sudo edgesig setup --key KEY.kiosk --bundle BUNDLE"
-GIVE_BUNDLE = "export a bundle with this kiosk's key, then: sudo edgesig install BUNDLE"
+ADOPT = "on the workstation: edgesig adopt DOOR LOGIN@HOST DIR"
+ADOPT_AGAIN = f"sudo edgesig setup --disown; then {ADOPT}"
+PUBLISH = "on the workstation: edgesig publish DIR; or export a bundle, then: sudo edgesig install BUNDLE"
 START = "sudo edgesig setup; if that fails, the cause is in: journalctl -u edgesig"
 NAME_PEN = "plug it in and wait 10 s, or find it with `edgesig devices`, then: sudo edgesig setup --pen PEN"
 ALLOW_PEN = "sudo edgesig setup; without systemd, add the daemon's user to the groups input and dialout"
+UPGRADE = "install the newest edgesig on this kiosk"
+AS_IT_SAYS = "do as it says; there is more in: journalctl -u edgesig"
+
+PROBLEMS: dict[str, tuple[str, str]] = {  # by code: the subject and the remedy
+    Code.NO_KEY: ("key", ADOPT),
+    Code.WRONG_KEY: ("bundle", PUBLISH),
+    Code.NO_BUNDLE: ("bundle", PUBLISH),
+    Code.BUNDLE_DAMAGED: ("bundle", PUBLISH),
+    Code.BUNDLE_OLDER: ("bundle", PUBLISH),
+    Code.BUNDLE_TOO_NEW: ("bundle", UPGRADE),
+    Code.ADMITS_NOBODY: ("bundle", PUBLISH),
+    Code.NO_PEN: ("pen", NAME_PEN),
+    Code.PEN_LACKS_CHANNEL: ("pen", "enrol on this pad and publish again, or use a pad with the channel"),
+    Code.STATE_DAMAGED: ("daemon", "sudo edgesig recover; everyone who was revoked stays so"),
+    Code.STATE_TOO_NEW: ("daemon", UPGRADE),
+    Code.CLOCK_BEHIND: ("clock", "set the date, as with: sudo timedatectl set-ntp on; then publish again"),
+    Code.FLOOD: ("attempts", "see who is trying, in: sudo edgesig log"),
+}
 
 
 class Finding(NamedTuple):
@@ -34,118 +57,134 @@ class Finding(NamedTuple):
     remedy: str | None = None  # None if all is well
 
 
-class Checkup:
-    """Each check leaves what it found for the later ones."""
+def key_in_use(config: Config) -> Path | None:
+    """None for a kiosk that has no owner yet."""
+    paths = (config.state / ADOPTED_KEY, config.key or default_key())
+    return next((path for path in paths if path.exists() and path.stat().st_size), None)
 
-    def __init__(self, config: Config) -> None:
+
+class Checkup:
+    """Each check leaves what it found for the later ones. `wiring` is the door controller's settings."""
+
+    def __init__(self, config: Config, wiring: Path) -> None:
         if config.state.exists() and not os.access(config.state, os.R_OK | os.X_OK):
             raise EdgesigError(f"{config.state}: permission denied; run doctor with sudo")
         self._config = config
-        self._key_path = config.key or default_key()
-        self._status: Parameters | None = None
-        self._unexplained: list[str] = []  # the daemon's problems: the bundle's comes first, the pen's last
+        self._wiring = wiring
+        self._key_path = key_in_use(config)
+        self._bundle_path = config.bundle or config.state / INSTALLED
+        self._status: KioskStatus | None = None
         self._key: KioskKey | None = None
         self._recipe: Recipe | None = None
 
     def findings(self) -> Iterator[Finding]:
-        yield self._check_sockets()
-        yield self._check_key()
-        yield self._check_bundle()
-        yield self._check_pen()
+        own = [self._check_sockets(), self._check_key(), self._check_bundle(), self._check_pen()]
+        told = (
+            [_problem(each.code, each.text) for each in self._status.coded_problems] if self._status else []
+        )
+        for finding in own:
+            # Where the files look right, the daemon may still know better.
+            about_it = [each for each in told if each.subject == finding.subject]
+            yield from [finding] if finding.remedy or not about_it else about_it
+        yield from (each for each in told if each.subject not in {finding.subject for finding in own})
+        for warning in self._status.warnings if self._status else ():
+            if warning.code != Code.NO_PEN:  # a counter need have no pad
+                yield _problem(warning.code, warning.text)
+        yield from map(Finding._make, check_door(self._wiring))
         yield from list(self._loose_permissions()) or [
             Finding("permissions", "secrets and sockets are private")
         ]
-        for problem in self._unexplained:
-            yield Finding("daemon", problem, "do as it says; there is more in: journalctl -u edgesig")
 
     def example(self) -> tuple[Recipe, Template] | None:
         """The bundle's recipe and its first user's template, once the kiosk has any."""
-        path = self._config.bundle or self._config.state / INSTALLED
-        if not (self._config.bundle or path.exists()):
+        if not (self._key_path and (self._config.bundle or self._bundle_path.exists())):
             return None
-        with Bundle(path, load_kiosk_key(self._key_path)) as bundle:
-            user = next(bundle.users(), None)
-            return (bundle.recipe, bundle.template(user)) if user else None
+        with Bundle(self._bundle_path, load_kiosk_key(self._key_path)) as bundle:
+            person = next((person for person in bundle.people() if person.signs), None)
+            return (bundle.recipe, person.template()) if person else None
 
     def _check_sockets(self) -> Finding:
         path = self._config.socket
         try:
             with Client(self._config.admin_socket, ADMIN, PATIENCE_SECONDS) as admin:
-                self._status = admin.call("Status")
-            self._unexplained = list(self._status["problems"])
-            with Client(path, "org.varlink.service", PATIENCE_SECONDS) as service:
-                info = service.call("GetInfo")
+                self._status = admin.ask(Status())
+            with Client(path, SERVICE, PATIENCE_SECONDS) as service:
+                info = service.ask(GetInfo())
         except EdgesigError as error:
             return Finding("socket", str(error), START)
-        if VERIFIER not in info["interfaces"]:
+        if VERIFIER not in info.interfaces:
             return Finding("socket", f"{path}: not the verifier's socket", "correct the setting `socket`")
-        return Finding("socket", f"{path}: edgesig {info['version']} answers")
+        return Finding("socket", f"{path}: edgesig {info.version} answers")
 
     def _check_key(self) -> Finding:
-        path = self._key_path
-        if not (path.exists() and path.stat().st_size):
-            return Finding("key", f"{path}: there is no key yet", GIVE_KEY)
+        fingerprint = self._status and self._status.fingerprint
+        shown = f"; this kiosk's fingerprint is {fingerprint}" if fingerprint else ""
+        if not (path := self._key_path):
+            return Finding("key", f"there is no key yet{shown}", ADOPT)
         try:
             self._key = load_kiosk_key(path)
         except EdgesigError as error:
-            return Finding("key", str(error), GIVE_KEY)
+            return Finding("key", str(error), ADOPT_AGAIN)
         if isinstance(self._key, SiteKey):
-            return Finding("key", f"{path}: the site's key, with which a thief could sign bundles", GIVE_KEY)
-        return Finding("key", f"{path}: a kiosk key of site {self._key.fingerprint}")
+            return Finding(
+                "key", f"{path}: the site's key, with which a thief could sign bundles", ADOPT_AGAIN
+            )
+        return Finding("key", f"{path}: a kiosk key of site {self._key.fingerprint}{shown}")
 
     def _check_bundle(self) -> Finding:
-        path, refusal = self._config.bundle or self._config.state / INSTALLED, None
-        if self._status and self._status["bundle"]:
-            path = Path(self._status["bundle"]["path"])
-        elif self._status:
-            refusal = self._unexplained.pop(0)
+        path = Path(self._status.bundle.path) if self._status and self._status.bundle else self._bundle_path
         if self._key is None:
             return Finding("bundle", "it cannot be opened without the key", "mend the key first")
         if not path.exists():
-            return Finding("bundle", f"{path}: there is no bundle yet", GIVE_BUNDLE)
+            return _problem(Code.NO_BUNDLE, f"{path}: there is no bundle yet")
         try:
             with Bundle(path, self._key) as bundle:
                 bundle.authenticate()
         except EdgesigError as error:
-            return Finding("bundle", str(error), GIVE_BUNDLE)
+            return Finding("bundle", str(error), PROBLEMS.get(error.code, ("", PUBLISH))[1])
+        if not bundle.recipe.calibrated:
+            return _problem(Code.ADMITS_NOBODY, f"{path}: it has no thresholds, so it can admit nobody")
         self._recipe = bundle.recipe
-        if refusal:
-            return Finding("bundle", refusal, f"sudo systemctl restart edgesig; or {GIVE_BUNDLE}")
         return Finding("bundle", f"{path}: intact; method {bundle.recipe.method}, users: {bundle.user_count}")
 
     def _check_pen(self) -> Finding:
-        try:
-            name, channels = self._find_pen()
-            if self._recipe:
-                check_channels(self._recipe, channels)
-        except PenError as error:
-            # The pen's own advice is for a person at a shell, not for the service.
-            where, denied, _ = str(error).partition("permission denied")
-            return Finding("pen", where + denied, ALLOW_PEN if denied else NAME_PEN)
-        except EdgesigError as error:
-            self._unexplained = [problem for problem in self._unexplained if problem != str(error)]
-            return Finding(
-                "pen", str(error), "enrol on this pad and export again, or use a pad with the channel"
-            )
-        return Finding("pen", f"{name}: {', '.join(['position', *sorted(channels)])}")
-
-    def _find_pen(self) -> tuple[str, frozenset[str]]:
         """A running daemon holds the pen, and only it knows what its sandbox lets it see."""
-        if self._status is None:
+        if self._status:
+            return _pen(self._status.pen.name, frozenset(self._status.pen.channels))
+        if self._config.pen == "none":
+            return _pen(None, frozenset())
+        try:
             with closing(open_pen(parse_pen(self._config.pen))) as pen:
-                return pen.name, pen.channels
-        if self._status["pen"]["name"] is None:
-            raise PenError(self._unexplained.pop())
-        return self._status["pen"]["name"], frozenset(self._status["pen"]["channels"])
+                if self._recipe:
+                    check_channels(self._recipe, pen.channels)
+                return _pen(pen.name, pen.channels)
+        except PenError as error:
+            return _problem(Code.NO_PEN, str(error))
+        except EdgesigError as error:
+            return _problem(Code.PEN_LACKS_CHANNEL, str(error))
 
     def _loose_permissions(self) -> Iterator[Finding]:
         config = self._config
         for path, widest_mode, risk in (
             (self._key_path, 0o600, "others can reach the key"),
             (config.state, 0o700, "others can reach the bundle, locks and log"),
+            (self._wiring, 0o600, "others can reach the wiring, and any OSDP key in it"),
             (config.socket, 0o660, "any account can ask for verdicts"),
-            (config.admin_socket, 0o600, "others can reach the admin socket"),
+            (config.admin_socket, 0o660, "any account can reach the admin socket"),
         ):
-            if path.exists() and path.stat().st_mode & ~widest_mode & 0o066:
+            if path and path.exists() and path.stat().st_mode & ~widest_mode & 0o066:
                 remedy = f"sudo chmod {widest_mode:o} {shlex.quote(str(path))}"
                 yield Finding("permissions", f"{path}: {risk}", remedy)
+
+
+def _pen(name: str | None, channels: frozenset[str]) -> Finding:
+    described = f"{name}: {', '.join(['position', *sorted(channels)])}"
+    return Finding("pen", described if name else "none; only a terminal's own ink can be verified")
+
+
+def _problem(code: str, text: str) -> Finding:
+    subject, remedy = PROBLEMS.get(code, ("daemon", AS_IT_SAYS))
+    where, denied, _ = text.partition("permission denied")
+    if code == Code.NO_PEN and denied:  # the pen's own advice is for a person at a shell, not for the service
+        return Finding(subject, where + denied, ALLOW_PEN)
+    return Finding(subject, text, remedy)

@@ -8,7 +8,7 @@ from edgesig.demo.generated import GeneratedWriter
 from edgesig.formats.recipes import shipped_recipe
 from edgesig.host.checkup import Finding
 from edgesig.ink.alterations import at_rate
-from edgesig.matching.enrolment import build_template
+from edgesig.matching.building import build_template
 from edgesig.matching.matcher import prepare
 from edgesig.matching.recipe import Recipe
 from edgesig.matching.template import Template
@@ -22,7 +22,7 @@ TOO_SLOW = "use a faster machine, or export with --method dtw and at most five s
 def speed_findings(example: tuple[Recipe, Template] | None) -> list[Finding]:
     writer = GeneratedWriter(0)
     if example is None:
-        recipe, whose = shipped_recipe("dtw"), "a generated user, as there is no bundle yet"
+        recipe, whose = shipped_recipe("fused"), "a generated user, as there is no bundle yet"
         template = build_template(recipe, [writer.genuine(n) for n in range(5)])
     else:
         (recipe, template), whose = example, "the bundle's first user"

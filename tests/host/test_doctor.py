@@ -5,8 +5,9 @@ import pytest
 from click.testing import CliRunner
 
 from edgesig.cli.main import cli
-from tests.support.bundles import make_bundle
-from tests.support.daemon import Daemon, wait_until
+from edgesig.demo.bundles import make_bundle
+from edgesig.demo.kiosk import VirtualKiosk, wait_until
+from edgesig.protocol.admin import Status
 
 
 @pytest.fixture(scope="module")
@@ -16,7 +17,7 @@ def site(tmp_path_factory):
 
 @pytest.fixture
 def door(site, tmp_path):
-    with Daemon(shutil.copy(site.bundle, tmp_path), shutil.copy(site.kiosk_key, tmp_path)) as door:
+    with VirtualKiosk(shutil.copy(site.bundle, tmp_path), shutil.copy(site.kiosk_key, tmp_path)) as door:
         yield door
 
 
@@ -65,9 +66,30 @@ def test_with_the_daemon_down_the_rest_is_still_checked(door, site, tmp_path):
 
 
 def test_a_new_kiosk_with_damaged_state_hears_of_both(site):
-    with Daemon(key=site.kiosk_key) as door:
+    with VirtualKiosk(key=site.kiosk_key) as door:
         door.stop()
         (door.state / "state.db").write_bytes(b"damage" * 1000)
         found = faults(door.start())
     assert found.keys() == {"bundle", "daemon"}
     assert "no bundle yet" in found["bundle"] and "edgesig recover" in found["daemon"]
+
+
+def test_a_kiosk_without_an_owner_shows_its_fingerprint():
+    with VirtualKiosk() as door:
+        found = faults(door)
+        assert door.ask(Status()).fingerprint in found["key"] and "edgesig adopt" in found["key"]
+
+
+def test_a_counter_without_a_pad_is_in_order(site):
+    with VirtualKiosk(site.bundle, site.kiosk_key, pen="none") as door:
+        assert faults(door) == {}
+        door.stop()
+        assert faults(door).keys() == {"socket"}
+
+
+def test_wrong_or_readable_wiring_is_found(door):
+    wiring = door.config.with_name("door.toml")
+    wiring.write_text("[relai]\nline = 17\n")
+    wiring.chmod(0o644)
+    found = faults(door)
+    assert found.keys() == {"door", "permissions"} and "relai" in found["door"]

@@ -1,41 +1,66 @@
-"""Installs the kiosk for aarch64 under qemu-user, and scores there. `make test-arm` runs it, as root."""
+"""Runs the arm64 package's own files under qemu-user. `make test-arm` builds the package, and runs this."""
 
 import json
-import os
 import subprocess
 import sys
 
 import pytest
 
+from edgesig.demo.bundles import make_bundle
 from edgesig.demo.generated import GeneratedWriter
 from edgesig.formats.signature_csv import write_csv
-from edgesig.matching.recipe import METHODS
-from tests.kiosk.roots import build_root
-from tests.support.bundles import make_bundle
-from tests.support.checkout import CHECKOUT, copy_checkout
+from tests.kiosk.roots import CACHE, package
+from tests.support.checkout import CHECKOUT
 
-pytestmark = pytest.mark.timeout(3600)
+pytestmark = pytest.mark.timeout(1800)
+
+PYTHON = f"python3.{sys.version_info.minor}"
+METHODS = sorted(path.stem for path in CHECKOUT.glob("models/*.json"))
+CORTEX_A53 = """\
+processor : 0
+Features : fp asimd evtstrm crc32 cpuid
+CPU implementer : 0x41
+CPU architecture : 8
+CPU variant : 0x0
+CPU part : 0xd03
+CPU revision : 4
+"""
 
 
 @pytest.fixture(scope="module")
 def arm_python(tmp_path_factory):
-    python, folder = build_root("arm") / "python", tmp_path_factory.mktemp("arm")
-    source = copy_checkout(folder / "source")
-    # Without pip's cache, evdev has to compile.
-    install = [python, "-m", "pip", "install", "--no-cache-dir", "--no-compile", "--target", folder / "site"]
-    subprocess.run([*install, source], check=True)
-    environment = os.environ | {"PYTHONPATH": str(folder / "site"), "ORT_DISABLE_TELEMETRY": "1"}
-    return lambda *arguments: subprocess.check_output([python, *arguments], cwd=folder, env=environment)
+    root = tmp_path_factory.mktemp("arm") / "root"
+    subprocess.run(["cp", "-a", CACHE / f"{PYTHON}-arm64", root], check=True)
+    subprocess.run(["dpkg-deb", "-x", package("arm64"), root / "package"], check=True)
+    # onnxruntime crashes on the host's description of an x86 processor. qemu looks in the root first.
+    processors = {f"sys/devices/system/cpu/{name}": "0\n" for name in ("possible", "present")}
+    for name, text in {"proc/cpuinfo": CORTEX_A53, **processors}.items():
+        (root / name).parent.mkdir(parents=True, exist_ok=True)
+        (root / name).write_text(text)
+    environment = {
+        "PYTHONHOME": root / "usr",
+        "PYTHONPATH": root / f"package/usr/lib/edgesig/packaged/lib/{PYTHON}/site-packages",
+        "ORT_DISABLE_TELEMETRY": "1",
+    }
+    python = [
+        "/usr/bin/qemu-aarch64-static",
+        "-cpu",
+        "cortex-a53",
+        "-L",
+        root,
+        root / "usr/bin" / PYTHON,
+        "-S",
+    ]
+    return lambda *arguments: subprocess.check_output([*python, *arguments], cwd=root, env=environment)
 
 
-def test_the_daemon_and_its_compiled_libraries_load(arm_python):
-    imports = "import platform, evdev._input, onnxruntime, serial, edgesig.daemon.service"
-    assert arm_python("-c", f"{imports}; print(platform.machine())").strip() == b"aarch64"
+def test_every_compiled_library_loads_and_the_kernel_is_compiled(arm_python):
+    libraries = "evdev._input, gpiod, osdp, onnxruntime, yaml, edgesig.daemon.service, edgesig.door.service"
+    script = f"import platform, {libraries}; from edgesig.matching import kernel; print(kernel.__file__)"
+    assert arm_python("-c", script).strip().endswith(b"-aarch64-linux-gnu.so")
 
 
-@pytest.mark.parametrize(
-    "method", sorted(path.stem for path in CHECKOUT.glob("models/*.json") if path.stem in METHODS)
-)
+@pytest.mark.parametrize("method", METHODS)
 def test_a_bundle_exported_here_gives_the_same_verdicts_there(arm_python, tmp_path, method):
     site = make_bundle(tmp_path, {"alice": 1}, method)
     alice = GeneratedWriter(1)

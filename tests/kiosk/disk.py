@@ -1,35 +1,31 @@
-"""The guest's disk: a bare machine on which edgesig has been installed, but not set up."""
+"""The guest's disk: a bare Debian with sshd, the login `pi`, and the package lying in root's home."""
 
-import os
 import shutil
 import subprocess
-from pathlib import Path
 
-from tests.kiosk.roots import HERE
-from tests.support.checkout import copy_checkout
-
-# The manual's commands. They run in a chroot, because the guest has no network.
-INSTALL = "python3 -m venv /opt/edgesig && /opt/edgesig/bin/pip install ."
-CERTIFICATES = Path("/etc/ssl/certs/ca-certificates.crt")
+from tests.kiosk.roots import HERE, package
 
 
-def make_disk(root, disk):
-    for folder in ("root/edgesig", "srv/guest"):
-        shutil.rmtree(root / folder, ignore_errors=True)
-    copy_checkout(root / "root/edgesig")
-    shutil.copytree(HERE / "guest", root / "srv/guest")
-    for path in (CERTIFICATES, Path("/etc/resolv.conf")):  # so that pip reaches what the host's pip reaches
-        shutil.copy(path, root / path.relative_to("/"))
+def make_disk(base, disk, login_key, contents):
+    """`contents` is `bare`, `installed` (as an image builder would, in a chroot) or `released` (0.1.0)."""
+    root = disk.with_name("root")
+    subprocess.run(["cp", "-a", base / "root", root], check=True)
+    try:
+        shutil.copytree(HERE / "guest", root / "srv/guest")
+        shutil.copy(package("amd64"), root / "root/edgesig.deb")
+        (root / "home/pi/.ssh").mkdir()
+        shutil.copy(login_key, root / "home/pi/.ssh/authorized_keys")
+        in_chroot(root, "ssh-keygen -q -t ed25519 -N '' -f /etc/ssh/ssh_host_ed25519_key")
+        in_chroot(root, "systemctl --quiet enable /srv/guest/agent.service")
+        if contents == "installed":
+            in_chroot(root, "dpkg --force-unsafe-io -i /root/edgesig.deb")
+        if contents == "released":
+            subprocess.run(["cp", "-a", base / "released", root / "opt/edgesig"], check=True)
+        subprocess.run(["mkfs.ext4", "-q", "-E", "lazy_itable_init=0", "-d", root, disk, "2G"], check=True)
+    finally:
+        shutil.rmtree(root)
 
-    passed_on = {
-        name: value for name, value in os.environ.items() if name.lower().endswith(("_proxy", "_url"))
-    }
-    environment = {
-        **passed_on,
-        "PATH": "/usr/sbin:/usr/bin",
-        "PIP_CERT": str(CERTIFICATES),
-        "PIP_NO_CACHE_DIR": "1",
-    }
-    script = f"cd /root/edgesig && {INSTALL} && systemctl enable /srv/guest/agent.service"
-    subprocess.run([shutil.which("chroot"), root, "sh", "-c", script], env=environment, check=True)
-    subprocess.run(["mkfs.ext4", "-q", "-E", "lazy_itable_init=0", "-d", root, disk, "2G"], check=True)
+
+def in_chroot(root, script):
+    command = [shutil.which("chroot"), root, "sh", "-c", script]
+    subprocess.run(command, env={"PATH": "/usr/sbin:/usr/bin"}, stdin=subprocess.DEVNULL, check=True)

@@ -1,4 +1,4 @@
-"""A Debian machine in QEMU, without KVM and without a network."""
+"""A Debian machine in QEMU, without KVM. It can reach nothing, and only its sshd can be reached."""
 
 import base64
 import json
@@ -12,7 +12,7 @@ CLOCK = "shift=1,sleep=on"
 # Without noauto_da_alloc, ext4 would hide a missing fsync before a rename.
 KERNEL_OPTIONS = (
     "root=/dev/vda rw rootfstype=ext4 rootflags=noauto_da_alloc console=ttyS0 quiet panic=-1 "
-    "mitigations=off cryptomgr.notests init_on_alloc=0 systemd.show_status=0"
+    "mitigations=off cryptomgr.notests init_on_alloc=0 net.ifnames=0 systemd.show_status=0"
 )
 
 
@@ -22,17 +22,22 @@ class Machine:
         self._boot_options = ["-kernel", kernel, "-initrd", initrd, "-append", KERNEL_OPTIONS]
         self._boot_options += ["-drive", f"file={disk},format=raw,if=virtio,cache=unsafe"]
         self._qemu = None
+        self.ssh_port = None
 
     def boot(self, *devices):
+        with socket.create_server(("127.0.0.1", 0)) as free:
+            self.ssh_port = free.getsockname()[1]
         ours, theirs = socket.socketpair()
         with ours, theirs, (self._folder / "console.log").open("a") as console:
             self._qemu = subprocess.Popen(
                 [
                     *("qemu-system-x86_64", "-nodefaults", "-display", "none", "-no-reboot"),
-                    *("-accel", "tcg", "-icount", CLOCK, "-cpu", "Nehalem", "-smp", "1", "-m", "512"),
+                    *("-accel", "tcg", "-icount", CLOCK, "-cpu", "Nehalem", "-smp", "1", "-m", "768"),
                     *("-serial", "stdio", "-device", "virtio-rng", "-device", "virtio-serial"),
                     *("-chardev", f"socket,id=agent,fd={theirs.fileno()}"),
                     *("-device", "virtserialport,chardev=agent,name=agent"),
+                    *("-netdev", f"user,id=net,restrict=on,hostfwd=tcp:127.0.0.1:{self.ssh_port}-:22"),
+                    *("-device", "virtio-net,netdev=net,romfile="),
                     *self._boot_options,
                     *devices,
                 ],
@@ -63,10 +68,6 @@ class Machine:
         """Copies a file into root's home."""
         self.run(f"base64 -d > {path.name}; sync {path.name} .", base64.b64encode(path.read_bytes()).decode())
 
-    def get(self, name, folder):
-        archive = base64.b64decode(self.run(f"tar -c {name} | base64"))
-        subprocess.run(["tar", "-x"], input=archive, cwd=folder, check=True)
-
     def wait_for(self, command, seconds=120):
         """Repeats a command until it succeeds, for so many seconds of the guest's clock."""
         return self.run(f"until {command}; do [ $SECONDS -lt {seconds} ]; sleep 1; done")
@@ -80,9 +81,10 @@ class Machine:
         self.pull_plug()
 
     def pull_plug(self):
-        self._qemu.kill()
-        self._qemu.wait()
-        self._agent.close()
+        if self._qemu:
+            self._qemu.kill()
+            self._qemu.wait()
+            self._agent.close()
 
     def _send(self, command, stdin=""):
         print(json.dumps([command, stdin]), file=self._agent, flush=True)

@@ -1,20 +1,33 @@
-"""The cached Debian roots that the kiosk and Arm checks run in."""
+"""The cached Debian roots that the kiosk and Arm checks run in, and the packages that they check."""
 
 import os
 import platform
 import subprocess
+import sys
+import tomllib
 from pathlib import Path
 
 import pytest
+from filelock import FileLock
+
+from tests.support.checkout import CHECKOUT
 
 HERE = Path(__file__).parent
-CACHE = Path.home() / ".cache/edgesig-tests"
+CACHE = Path.home() / ".cache/edgesig"
+VERSION = tomllib.loads((CHECKOUT / "pyproject.toml").read_text())["project"]["version"]
 
 
-def build_root(name):
+def package(arch):
+    """As `make deb` left it."""
+    return CHECKOUT / f"dist/edgesig_{VERSION}_{arch}.deb"
+
+
+def kiosk_root():
     if platform.machine() != "x86_64":
-        pytest.skip("the roots are built for an x86-64 host")
+        pytest.skip("the kiosk's root is built for an x86-64 host")
     if os.geteuid() != 0:
-        pytest.fail("debootstrap and chroot need root; run this with sudo", pytrace=False)
-    subprocess.run([HERE / f"build-{name}-root.sh", CACHE / name], check=True)
-    return CACHE / name
+        pytest.fail("building a disk needs root; run this with sudo", pytrace=False)
+    folder = CACHE / "kiosk"
+    with FileLock(CACHE / "kiosk.lock"):
+        subprocess.run([HERE / "build-kiosk-root.sh", folder, sys.executable], check=True)
+    return folder

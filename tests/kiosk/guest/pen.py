@@ -1,19 +1,21 @@
 """Runs inside the guest, at real-time priority: a uinput pen, plugged in for as long as it runs.
 
-It takes lines of `ACTION SEED N` from /run/pen. The actions are `genuine`, `forged`, `flood` (a whole
-signature at once, which overflows the kernel's queue) and `unplug` (half way through a signature).
+It takes lines of `ACTION FILE` from /run/pen, where FILE has the samples. The actions are `write`, `flood`
+(a whole signature at once, which overflows the kernel's queue) and `unplug` (half way through a signature).
 """
 
+import json
 import os
 import subprocess
 import time
+from collections import namedtuple
 from contextlib import contextmanager
 from pathlib import Path
 
 from evdev import AbsInfo, UInput
 from evdev import ecodes as e
 
-from edgesig.demo.generated import GeneratedWriter
+Sample = namedtuple("Sample", "t x y down pressure")
 
 ORDERS = Path("/run/pen")
 COUNTS_PER_MM = 100
@@ -58,9 +60,8 @@ def main():
     with UInput(CAPABILITIES, "Test pen") as pen:
         os.mkfifo(ORDERS)
         for order in os.fdopen(os.open(ORDERS, os.O_RDWR)):
-            action, seed, n = order.split()
-            writer = GeneratedWriter(int(seed))
-            samples = (writer.forged if action == "forged" else writer.genuine)(int(n)).samples()
+            action, file = order.split()
+            samples = [Sample(*row) for row in json.loads(Path(file).read_text())]
             with never_idle():
                 if action == "unplug":
                     write(pen, samples[: len(samples) // 2], paced=True)

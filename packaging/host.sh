@@ -1,12 +1,10 @@
-# Shared by the scripts that build test roots. They need root on an x86-64 Debian host.
-
-SUITE=bookworm
+# Shared by the scripts that fetch from Debian. They run on a Debian host, and install what it lacks as root.
 
 need_packages() {
     for package; do
         [ "$(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null)" = installed ] && continue
-        apt-get update -q
-        DEBIAN_FRONTEND=noninteractive apt-get install -q -y --no-install-recommends "$@"
+        apt-get update -q || true  # another source's fault is no reason to stop
+        DEBIAN_FRONTEND=noninteractive apt-get -o DPkg::Lock::Timeout=600 install -q -y --no-install-recommends "$@"
         return
     done
 }
@@ -16,6 +14,13 @@ mirror() {
     ask_apt() { apt-get indextargets --format '$(REPO_URI)' 'Label: Debian' | head -n 1; }
     [ -n "$(ask_apt)" ] || apt-get update -q >&2
     ask_apt
+}
+
+# bootstrap SUITE FOLDER OPTION...
+bootstrap() {
+    suite=$1 folder=$2
+    shift 2
+    mmdebstrap --aptopt='Acquire::Retries "5"' "$@" "$suite" "$folder" "deb $(mirror) $suite main"
 }
 
 # Succeeds if folder $1 was finished by today's version of the calling script.

@@ -1,9 +1,5 @@
-"""Follows docs/install.md on a real kernel and systemd. `make test-kiosk` runs it; it needs root.
+"""A shop with one box, on which everything then goes wrong: the pen, the daemon and the power."""
 
-The tests are the steps of one story: each begins where the last one ended.
-"""
-
-import json
 import os
 
 import pytest
@@ -12,73 +8,51 @@ from edgesig.demo.generated import write_enrolment_folder
 from edgesig.formats.recipes import choose_recipe
 from edgesig.site.export.bundles import export_folder
 from firmware_io.virtual import VirtualPad
-from tests.kiosk.disk import make_disk
-from tests.kiosk.door import GUEST, SEEDS, Door
-from tests.kiosk.machine import Machine
-from tests.kiosk.roots import build_root
+from tests.kiosk.door import GUEST, MATCH, NO_MATCH, SEEDS
 
 pytestmark = pytest.mark.timeout(0)  # the machine has its own patience
 
-MATCH, NO_MATCH = (0, "match"), (1, "no_match")
 STATE = "/var/lib/edgesig"
-
-
-@pytest.fixture(scope="module")
-def door(tmp_path_factory):
-    folder, base = tmp_path_factory.mktemp("kiosk"), build_root("kiosk")
-    make_disk(base / "root", folder / "disk")
-    machine = Machine(base / "vmlinuz", base / "initrd", folder / "disk", folder)
-    try:
-        machine.boot()
-        yield Door(machine)
-    finally:
-        machine.pull_plug()
-        (folder / "disk").unlink()
-
-
-@pytest.fixture(scope="module")
-def workstation(tmp_path_factory):
-    return tmp_path_factory.mktemp("workstation")
+SEALED = "echo correct horse battery | edgesig"
 
 
 def send_bundle(workstation, door, method=None):
     """Exports on the host, copies new.bundle to the kiosk, and gives the export."""
-    bundle = workstation / "new.bundle"
+    folder = workstation.folder
     export = export_folder(
-        workstation / "people", bundle, workstation / "new.key", choose_recipe(method, None)
+        folder / "people", folder / "new.bundle", folder / "new.key", choose_recipe(method, None)
     )
-    door.machine.put(bundle)
+    door.machine.put(folder / "new.bundle")
     return export
 
 
-def failing_subjects(door):
-    findings = json.loads(door.machine.attempt("edgesig doctor --json")[1])["findings"]
-    return {finding["subject"]: finding["remedy"] for finding in findings if finding["remedy"]}
-
-
-def test_setup_starts_a_kiosk_with_no_key_yet(door):
-    door.plug_pen()
-    door.run("/opt/edgesig/bin/edgesig setup")
-    assert door.service("ActiveState") == "active"
-    assert failing_subjects(door).keys() == {"key", "bundle"}
-
-
-def test_enrol_through_the_daemon(door):
-    status, output = door.attend("edgesig enroll alice people", "Sign now", "alice", ["genuine"] * 6)
+def test_one_box_enrols_and_opens_with_the_default_method_and_keeps_nothing_readable(door):
+    door.boot_new_card("installed")
+    door.run(f"mkdir shop; {SEALED} adopt shop local shop/shop.sealed")
+    status, output = door.attend(f"{SEALED} enroll alice shop/shop.sealed", "alice", ["genuine"] * 6)
     assert status == 0, output
-
-
-def test_export_and_open_the_door(door):
-    door.run("edgesig export people -o first.bundle --key first.key --method dtw")
-    door.run("useradd door; edgesig setup --key first.key.kiosk --bundle first.bundle --controller door")
+    door.run(f"{SEALED} publish shop/shop.sealed")
+    door.run("useradd door; edgesig setup --controller door --terminal")
     assert door.verify("alice", account="door") == MATCH
     assert door.verify("alice", "forged") == NO_MATCH
-    assert failing_subjects(door) == {}
+    assert door.status()["bundle"]["method"] == choose_recipe(None, None).method
+    assert door.failing_subjects() == {}
+    assert door.run("find /root /dev/shm /tmp /var/tmp -type f -not -name '.*' -not -name '*.deb'") == (
+        "/root/shop/shop.sealed"
+    )
+
+
+def test_the_counters_page_is_served_from_its_sandbox(door):
+    address = door.machine.wait_for("edgesig terminal --addresses | grep -om1 'http://.*'")
+    fetch = f"from urllib.request import *; print(build_opener(HTTPCookieProcessor).open({address!r}).read())"
+    assert "<canvas" in door.run("python3", fetch)
+    door.run("systemctl disable --now edgesig-terminal.socket edgesig-terminal")
 
 
 def test_only_the_right_accounts_get_through(door):
     assert "permission denied" in door.verify("alice", account="nobody")[1]
     assert "permission denied" in door.machine.attempt("runuser -u door -- edgesig status")[1]
+    assert door.machine.attempt("runuser -u edgesig-terminal -- edgesig status")[0] != 0
     owners = door.run("for node in /dev/input/event*; do stat -c %U $node; done").split()
     assert owners.count("edgesig") == 1 < len(owners), "the service may read the pen, and no keyboard"
 
@@ -86,25 +60,22 @@ def test_only_the_right_accounts_get_through(door):
 def test_the_sudoers_line_lets_a_login_administer(door):
     relay = "runuser -u door -- edgesig relay"
     assert door.machine.attempt(relay)[0] != 0
-    door.run("echo 'door ALL=(root) NOPASSWD: /usr/local/bin/edgesig relay' > /etc/sudoers.d/edgesig")
+    door.run("echo 'door ALL=(root) NOPASSWD: /usr/bin/edgesig relay' > /etc/sudoers.d/edgesig")
     assert "edgesig relay 1" in door.run(relay).splitlines()
 
 
-def test_a_newer_bundle_is_installed(door):
-    door.run("edgesig export people -o second.bundle --key first.key --method dtw")
-    assert "installed" in door.run("edgesig install second.bundle")
-
-
-def test_a_workstations_key_and_bundle_take_over(door, workstation):
-    door.machine.get("people", workstation)
-    write_enrolment_folder(workstation / "people", {"bob": SEEDS["bob"]})
+def test_a_key_and_bundle_given_by_hand_take_over(door, workstation):
+    write_enrolment_folder(workstation.folder / "people", SEEDS)
+    send_bundle(workstation, door)
+    door.run("mv new.bundle older.bundle")
     door.machine.put(send_bundle(workstation, door).kiosk_key_path)
     door.run("edgesig setup --key new.key.kiosk --bundle new.bundle")
-    assert door.verify("alice") == MATCH
+    assert door.verify("bob") == MATCH
 
 
-def test_a_key_whose_bundle_is_refused_is_not_kept(door):
-    assert "older" in door.machine.attempt("edgesig setup --key first.key.kiosk --bundle first.bundle")[1]
+def test_a_change_whose_bundle_is_refused_is_taken_back(door):
+    command = "edgesig setup --key new.key.kiosk --bundle older.bundle --pen isdv4:/dev/ttyS3"
+    assert "older" in door.machine.attempt(command)[1]
     assert door.verify("bob") == MATCH
 
 
@@ -117,7 +88,7 @@ def test_events_that_the_kernel_dropped_give_a_retry(door):
 def test_unplug_while_signing_and_plug_in_again(door):
     status, reply = door.verify("alice", "unplug")
     assert status == 3 and "unplugged" in reply
-    assert failing_subjects(door).keys() == {"pen"}
+    assert door.failing_subjects().keys() == {"pen"}
     door.plug_pen()
     assert door.verify("alice") == MATCH
 
@@ -145,7 +116,7 @@ def test_the_watchdog_replaces_a_hung_daemon(door):
     assert door.verify("alice") == MATCH
 
 
-def test_the_encoder_runs_in_the_sandbox(door, workstation):
+def test_the_network_runs_in_the_sandbox(door, workstation):
     send_bundle(workstation, door, "neural")
     door.run("edgesig install new.bundle")
     assert door.verify("alice") == MATCH
