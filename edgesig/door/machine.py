@@ -63,7 +63,7 @@ class Visit:
 class Machine:
     def __init__(self, settings: Settings) -> None:
         self.notes: list[Note] = []
-        self.problems: dict[str, str] = {}
+        self._faulty_parts: set[str] = set()
         self._settings = settings
         self._has_keypad = not all(isinstance(reader, KeyboardReader) for reader in settings.reader)
         self._doorway = Doorway(settings, self._note)
@@ -90,7 +90,7 @@ class Machine:
             return Signal.GRANTED
         if self._first:
             return Signal.NEXT_PERSON
-        return Signal.OUT_OF_ORDER if self.problems else Signal.IDLE
+        return Signal.OUT_OF_ORDER if self._faulty_parts else Signal.IDLE
 
     @property
     def deadline(self) -> float:
@@ -129,9 +129,9 @@ class Machine:
             case Contact("exit_button", pressed):
                 self._doorway.exit_button(pressed, now)
             case Condition(part, None):
-                self.problems.pop(part, None)
-            case Condition(part, str(problem)):
-                self.problems[part] = problem
+                self._faulty_parts.discard(part)
+            case Condition(part):
+                self._faulty_parts.add(part)
 
     def _answer(self, visit: Visit, answer: Answer) -> None:
         match answer.question, answer.outcome:

@@ -35,6 +35,3 @@ class Signal(Enum):
     GRANTED = Pattern(green=True, beeps=1, beep_ticks=4)
     REFUSED = Pattern(red=True, lit_ticks=1, dark_ticks=1, beeps=3)
     OUT_OF_ORDER = Pattern(red=True, lit_ticks=2, dark_ticks=18, beeps=1, beep_ticks=10)
-
-    def __str__(self) -> str:
-        return self.name.lower().replace("_", " ")

@@ -59,14 +59,13 @@ def test_a_panel_gets_the_badge_only_after_a_match_and_never_late(door, kiosk, w
         kiosk.wait_for_log("no_match alice")
         assert panel.get_event(ADDRESS, timeout=0.3) is None
 
-        panel.stop()
-        swipe_and_write(door, kiosk)
-        kiosk.wait_for_log("match alice")
-        # The long flash of "out of order" follows the prompt's last green.
-        wait_until(lambda: door.levels(22)[-1] > door.levels(27)[-1], "the badge to be withdrawn")
-        panel.start()
-        assert panel.get_event(ADDRESS, timeout=0.5) is None
+    swipe_and_write(door, kiosk)  # just after the panel has stopped asking
+    kiosk.wait_for_log("match alice")
+    wait_until(lambda: door.levels(22)[-1] > door.levels(27)[-1], "out of order")
 
+    with osdp_peers.panel(wire, KEY) as panel:
+        wait_until(lambda: door.is_ready("panel") and panel.is_online(ADDRESS))
+        assert panel.get_event(ADDRESS, timeout=0.5) is None
         swipe_and_write(door, kiosk)
         assert panel.get_event(ADDRESS, PATIENCE) == ALICE
         green = commands.TemporaryLEDParams(on_color=LEDColor.Green, on_count=1, timer_count=30)
@@ -101,6 +100,15 @@ def test_a_readers_badge_opens_only_after_a_match_and_it_may_be_unplugged(door, 
         reader.submit_event(events.KeyPress(data=b"9\x7f027182\r"))
         wait_until(lambda: door.levels(17) == [0, 1, 0, 1, 0])
     assert ALICE.data not in wire.heard and b"027182" not in wire.heard
+
+
+def test_plain_text_has_to_be_asked_for(door, kiosk, wire):
+    door.configure(kiosk.socket, AS_PANEL.replace(f'key = "{KEY.hex()}"', "secure = false"))
+    with osdp_peers.reader(wire, None, flag=None) as reader:
+        door.start("daemon", "reader 1")
+        reader.submit_event(ALICE)
+        wait_for_light(reader, LEDColor.Amber)
+    assert ALICE.data in wire.heard
 
 
 @pytest.mark.parametrize("flag", [None, LibFlag.InstallMode], ids=["plain text", "published key"])

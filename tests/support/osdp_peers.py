@@ -66,5 +66,4 @@ def _running(peer, wire):
     try:
         yield peer
     finally:
-        if peer.thread:
-            peer.stop()
+        peer.stop()
