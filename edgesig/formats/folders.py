@@ -3,6 +3,7 @@
 import os
 from collections import defaultdict
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -22,34 +23,61 @@ class WriterFiles:
     forged: tuple[Path, ...]
 
 
-Writer = WriterFiles  # until its callers have moved
-
-
 def scan_folder(path: Path) -> list[WriterFiles]:
     """Writers and their files in natural order. Reads names only."""
+    writers, faults = scan_readable(path)
+    if faults:
+        raise EdgesigError(faults[0])
+    if not writers:
+        raise EdgesigError(f"{path}: no signatures; give each person a folder in it, as in alice/1.csv")
+    return writers
+
+
+def scan_readable(path: Path) -> tuple[list[WriterFiles], list[str]]:
+    """As `scan_folder`, with what is wrong with each folder that had to be left out."""
     corpus_files, folders = _entries(path)
     found: dict[str, list[tuple[Path, bool]]] = defaultdict(list)
+    faults = []
     for folder in folders:
-        files, subfolders = _entries(folder)
-        deeper = [file for sub in subfolders if sub.name.lower() != FORGED for file in _files_under(sub)]
-        forged = [file for sub in subfolders if sub.name.lower() == FORGED for file in _files_under(sub)]
-        holds_corpus = not files and any(corpus_label(file.name) for file in deeper)
-        if holds_corpus or is_part_of_corpus(folder.name, [file.name for file in files]):
-            corpus_files += files + deeper + forged
-        else:
-            found[_user_of(folder)] += [*_own_files(files), *((file, False) for file in forged)]
+        try:
+            files, subfolders = _entries(folder)
+            deeper = [file for sub in subfolders if sub.name.lower() != FORGED for file in _files_under(sub)]
+            forged = [file for sub in subfolders if sub.name.lower() == FORGED for file in _files_under(sub)]
+            holds_corpus = not files and any(corpus_label(file.name) for file in deeper)
+            if holds_corpus or is_part_of_corpus(folder.name, [file.name for file in files]):
+                corpus_files += files + deeper + forged
+            else:
+                found[_user_of(folder)] += [*_own_files(files), *((file, False) for file in forged)]
+        except EdgesigError as error:
+            faults.append(str(error))
+        except OSError as error:
+            faults.append(f"{error.filename}: {error.strerror}")
     for file, label in _labelled(corpus_files):
         found[label.owner].append((file, label.genuine))
-    if not found:
-        raise EdgesigError(f"{path}: no signatures; give each person a folder in it, as in alice/1.csv")
-    return [_writer(name, found[name]) for name in sorted(found, key=natural_order)]
+    return [_writer(name, found[name]) for name in sorted(found, key=natural_order)], faults
+
+
+def top_files(root: Path) -> list[Path]:
+    """The files that lie beside the people's folders, strays included."""
+    if not root.is_dir():
+        return []
+    with os.scandir(root) as entries:
+        return sorted(root / entry.name for entry in entries if not entry.is_dir())
+
+
+def folder_users(root: Path) -> set[str]:
+    """Whose folders there are, without looking into them."""
+    with os.scandir(root) as entries:
+        names = [entry.name for entry in entries if entry.is_dir() and not is_stray_folder(entry.name)]
+    return {user for name in names if (user := _user_or_none(name))}
 
 
 def user_folders(root: Path, name: str) -> list[Path]:
     """The user's folders that exist. There are several where their names differ only in Unicode form."""
     user = user_name(name)
-    folders = _entries(root)[1] if root.is_dir() else []
-    return sorted(folder for folder in folders if _user_of(folder) == user)
+    names = os.listdir(root) if root.is_dir() else []  # noqa: PTH208
+    own = [root / name for name in names if _user_or_none(name) == user and not is_stray_folder(name)]
+    return sorted(filter(Path.is_dir, own))
 
 
 def user_folder(root: Path, name: str) -> Path:
@@ -87,6 +115,12 @@ def _user_of(folder: Path) -> str:
         return user_name(user_of_folder(folder.name))
     except EdgesigError as error:
         raise EdgesigError(f"{folder}: {error}") from None
+
+
+def _user_or_none(name: str) -> str | None:
+    with suppress(EdgesigError):
+        return user_name(user_of_folder(name))
+    return None
 
 
 def _own_files(files: list[Path]) -> Iterator[tuple[Path, bool]]:

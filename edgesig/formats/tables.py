@@ -21,11 +21,40 @@ Cells = dict[str, str]  # by column; stripped
 
 @dataclass(frozen=True)
 class Table:
-    columns: list[str]  # the known ones
+    positions: dict[str, int]  # of the known columns
     units: dict[str, str]  # from headings such as `t (ms)`
-    unknown: list[str]  # the other headings
+    headings: list[str]
+    separator: str
     header_line: int
-    rows: Iterator[tuple[int, Cells]]  # each with the number of its last line; no empty rows
+    records: Iterator[tuple[int, list[str]]]  # each with the number of its last line; stripped; none empty
+
+    @property
+    def columns(self) -> list[str]:
+        return list(self.positions)
+
+    @property
+    def unknown(self) -> list[str]:
+        return [heading for at, heading in enumerate(self.headings) if at not in self.positions.values()]
+
+    @property
+    def rows(self) -> Iterator[tuple[int, Cells]]:
+        """The records' known columns."""
+        for line, record in self.records:
+            if surplus := self.surplus(record):
+                raise FormatError(f"line {line}: {surplus}")
+            yield line, self.cells(record)
+
+    def cells(self, record: list[str]) -> Cells:
+        return {name: record[at] if at < len(record) else "" for name, at in self.positions.items()}
+
+    def surplus(self, record: list[str]) -> str | None:
+        """What to say of a record that is wider than the header."""
+        if not any(record[len(self.headings) :]):
+            return None
+        return (
+            f"{len(record)} values under {len(self.headings)} headings; "
+            f"put quotes around a value that holds {self.separator!r}"
+        )
 
 
 def find_table(text: str, column_of: Callable[[str], str | None], required: tuple[str, ...]) -> Table:
@@ -42,9 +71,9 @@ def find_table(text: str, column_of: Callable[[str], str | None], required: tupl
             if set(required) <= set(names):
                 positions = _positions(names, number)
                 units = {name: headings[at][1] for name, at in positions.items() if headings[at][1]}
-                unknown = [cell.strip() for name, cell in zip(names, cells, strict=True) if not name]
-                rows = _rows(lines, separator, number, cells, positions)
-                return Table(list(positions), units, unknown, number, rows)
+                header = [cell.strip() for cell in cells]
+                records = _records(lines, separator, number, header)
+                return Table(positions, units, header, separator, number, records)
             closest = max(closest, set(required).intersection(names), key=len)
     missing = [name for name in required if name not in closest]
     if len(missing) == 1:
@@ -65,23 +94,14 @@ def _positions(names: list[str | None], line: int) -> dict[str, int]:
     return {name: position for position, name in enumerate(names) if name}
 
 
-def _rows(
-    lines: Iterator[str], separator: str, above: int, header: list[str], positions: dict[str, int]
-) -> Iterator[tuple[int, Cells]]:
-    header = [cell.strip() for cell in header]
+def _records(
+    lines: Iterator[str], separator: str, above: int, header: list[str]
+) -> Iterator[tuple[int, list[str]]]:
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
     try:
         for row in reader:
-            if not "".join(row).strip(" \t\xa0\x1a"):  # DOS ends a file with 0x1A
-                continue
             cells = [cell.strip() for cell in row]
-            if any(cells[len(header) :]):
-                raise FormatError(
-                    f"line {above + reader.line_num}: {len(cells)} values under {len(header)} headings; "
-                    f"put quotes around a value that holds {separator!r}"
-                )
-            if cells != header:
-                known = {name: cells[at] if at < len(cells) else "" for name, at in positions.items()}
-                yield above + reader.line_num, known
+            if "".join(row).strip(" \t\xa0\x1a") and cells != header:  # DOS ends a file with 0x1A
+                yield above + reader.line_num, cells
     except csv.Error as error:
         raise FormatError(f"line {above + reader.line_num}: broken quoting: {error}") from None

@@ -1,24 +1,27 @@
 """The daemons that a command addresses: the one on this machine, or several kiosks at once."""
 
-import sys
 from collections.abc import Callable, Collection, Iterable
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Self
+from typing import Self, TypeVar
 
-from edgesig.cli.output import complain
-from edgesig.daemon.config import admin_socket_of, load_config
+from edgesig.bundle.layout import VERSION as BUNDLE_VERSION
+from edgesig.daemon.config import load_config
 from edgesig.errors import EdgesigError
+from edgesig.protocol.admin import KioskStatus
 from edgesig.protocol.client import Caller, Client
-from edgesig.protocol.varlink import ADMIN, Parameters
+from edgesig.protocol.varlink import ADMIN, admin_socket_of
+from edgesig.site.hosts import HERE, LOCAL, UNIX
+from edgesig.site.results import Report, cause_of
 from edgesig.site.settings import Site
-from edgesig.site.ssh import ANSWER_SECONDS, RemoteAdmin, checked_host
+from edgesig.site.ssh import ANSWER_SECONDS, RemoteAdmin
 
-HERE = "this machine"
+T = TypeVar("T")
+
 MAX_AT_ONCE = 16
 
-Question = Callable[[Caller, str], Parameters]  # takes the door's daemon and its name
+Question = Callable[[Caller, str], T]  # takes the door's daemon and its name
 
 
 def admin_socket(socket: Path | None) -> Path:
@@ -29,68 +32,91 @@ def admin_socket(socket: Path | None) -> Path:
     return beside if beside.exists() else socket
 
 
-@dataclass
-class Answers:
-    """Both by the door's name."""
+def connect(
+    host: str,
+    socket: Path | None = None,
+    may_ask: bool = False,
+    patience: float = ANSWER_SECONDS,
+    accept_new_host: bool = False,
+) -> Caller:
+    """With `may_ask`, ssh may ask for a password. The kiosk's log names this login for all that follows."""
+    admin: Caller
+    if host == LOCAL or host.startswith(UNIX):
+        admin = Client(
+            admin_socket(socket if host == LOCAL else Path(host.removeprefix(UNIX))), ADMIN, patience
+        )
+    else:
+        admin = RemoteAdmin(host, socket, may_ask, patience, accept_new_host)
+    try:
+        admin.introduce()
+    except BaseException:
+        admin.close()
+        raise
+    return admin
 
-    data: dict[str, Parameters] = field(default_factory=dict)
-    faults: dict[str, str] = field(default_factory=dict)
 
-    def require_all(self, advice: str = "") -> None:
-        for door, fault in self.faults.items():
-            complain(f"{door}: {fault}")
-        if self.faults:
-            raise EdgesigError(f"not done at {', '.join(self.faults)}{advice}")
+def is_outdated(status: KioskStatus) -> bool:
+    """It cannot read the bundles that this edgesig writes."""
+    from edgesig.matching.recipe import VERSION as RECIPE_VERSION
+
+    return status.formats.bundle < BUNDLE_VERSION or status.formats.recipe < RECIPE_VERSION
+
+
+def is_first_release(status: KioskStatus) -> bool:
+    """It knows only the calls of edgesig 0.1."""
+    return status.formats.bundle == 1
+
+
+def at_once(step: Callable[[str], T], doors: Collection[str]) -> Report[T]:
+    """One door's fault does not hold up the others."""
+
+    def guarded(door: str) -> T | EdgesigError | OSError:
+        try:
+            return step(door)
+        except (EdgesigError, OSError) as error:
+            return error
+
+    report = Report[T]()
+    with ThreadPoolExecutor(MAX_AT_ONCE) as threads:
+        # A lone door is asked on this thread, where Ctrl-C reaches it.
+        outcomes = (threads.map if len(doors) > 1 else map)(guarded, doors)
+        for door, outcome in zip(doors, outcomes, strict=True):
+            if isinstance(outcome, EdgesigError | OSError):
+                report.fail(door, cause_of(outcome))
+            else:
+                report.answers[door] = outcome
+    return report
 
 
 @dataclass(frozen=True)
 class Doors:
-    hosts: dict[str, str | None]  # by the door's name; None is this machine
+    hosts: dict[str, str]  # by the door's name
     socket: Path | None = None
-    site: Site | None = None
+    may_ask: bool = False  # someone is at a terminal
 
     @classmethod
-    def of(cls, hosts: Iterable[str], socket: Path | None, site: Site | None = None) -> Self:
-        """A site's doors go by their names, and other kiosks by their hosts."""
-        named: dict[str, str | None] = {}
-        for door, host in site.doors.items() if site else ():
-            try:
-                named[door] = checked_host(host)
-            except EdgesigError as error:
-                raise EdgesigError(f"{site and site.path}: {error}") from None
+    def of(
+        cls, hosts: Iterable[str], socket: Path | None, site: Site | None = None, may_ask: bool = False
+    ) -> Self:
+        """A site's doors go by their names, and other kiosks by their hosts. With neither: this machine."""
+        named = site.doors if site else {}
         others = {host: host for host in hosts if host not in named and host not in named.values()}
-        return cls(named | others or {HERE: None}, socket, site)
+        return cls(named | others or {HERE: LOCAL}, socket, may_ask)
 
     @property
-    def are_remote(self) -> bool:
-        return None not in self.hosts.values()
-
-    def only(self, names: Collection[str]) -> Self:
-        return replace(self, hosts={name: host for name, host in self.hosts.items() if name in names})
+    def is_here(self) -> bool:
+        return HERE in self.hosts
 
     def connect(self, name: str, patience: float = ANSWER_SECONDS) -> Caller:
-        if (host := self.hosts[name]) is None:
-            return Client(admin_socket(self.socket), ADMIN)
-        may_ask = len(self.hosts) == 1 and sys.stdin.isatty()  # several would all ask at once
-        return RemoteAdmin(host, self.socket, may_ask, patience)
+        may_ask = self.may_ask and len(self.hosts) == 1  # several would all ask at once
+        return connect(self.hosts[name], self.socket, may_ask, patience)
 
-    def ask(self, question: Question) -> Answers:
-        """One door's fault does not hold up the others."""
+    def ask(self, question: Question[T]) -> Report[T]:
+        def ask_one(name: str) -> T:
+            with self.connect(name) as admin:
+                return question(admin, name)
 
-        def ask_one(name: str) -> Parameters | EdgesigError:
-            try:
-                with self.connect(name) as admin:
-                    return question(admin, name)
-            except EdgesigError as error:
-                return error
+        return at_once(ask_one, self.hosts)
 
-        answers = Answers()
-        with ThreadPoolExecutor(MAX_AT_ONCE) as threads:
-            # A lone door is asked on this thread, where Ctrl-C reaches it.
-            outcomes = (threads.map if len(self.hosts) > 1 else map)(ask_one, self.hosts)
-            for name, outcome in zip(self.hosts, outcomes, strict=True):
-                if isinstance(outcome, EdgesigError):
-                    answers.faults[name] = str(outcome)
-                else:
-                    answers.data[name] = outcome
-        return answers
+
+NO_DOORS = Doors({})

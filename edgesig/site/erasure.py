@@ -1,135 +1,175 @@
-"""Finds the copies of a person that lie on this computer, and how to erase each."""
+"""Erases a person: first a plan, which changes nothing, and then its execution."""
 
-import re
-import shutil
-import zipfile
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager, suppress
-from functools import partial
+from collections.abc import Iterable
+from dataclasses import dataclass, field
 from pathlib import Path
 
-from edgesig.bundle.keys import load_kiosk_key
-from edgesig.bundle.reader import Bundle, erase_user, is_bundle
 from edgesig.errors import EdgesigError
-from edgesig.formats.folders import scan_folder, user_folders
-from edgesig.formats.reading import as_text
-from edgesig.private import remove_partials, sync_folder
-from edgesig.site.enrolments import INCOMING, OUTGOING
-from edgesig.site.leavers import LEAVERS_NAME, read_leavers, write_leavers
-from edgesig.site.roster import read_roster, remove_from_roster, roster_path
-from edgesig.training.journal import SUFFIX, journal_folder
+from edgesig.names import user_name
+from edgesig.protocol.admin import Forgotten, Status
+from edgesig.protocol.client import Caller
+from edgesig.site.access import Access
+from edgesig.site.contact import Contact, contact_with
+from edgesig.site.copies import Copies
+from edgesig.site.doors import NO_DOORS, Doors, admin_socket
+from edgesig.site.holdings import check_is_meant, take_out
+from edgesig.site.likely import did_you_mean
+from edgesig.site.register import REGISTER, OwedErasure, Register, name_digest, read_register, write_register
+from edgesig.site.results import Problem, Report
+from edgesig.site.settings import BUNDLES, SITE_NAME
+from edgesig.site.signatures import MIN_SHARED, Signatures, bar_signatures, read_folder
+from edgesig.site.visits import forget
 
 
-class Erasure:
-    """Looking changes nothing. A copy that cannot be read or erased ends up in `missed`."""
+@dataclass
+class Plan:
+    user: str
+    folder: Path | None
+    key_path: Path
+    reach: Doors  # kiosks other than the site's
+    copies: Copies
+    exact: bool
+    aliases: list[str] = field(default_factory=list)  # their badges and former names
+    site_doors: list[str] = field(default_factory=list)
+    held: bool = False  # the site keeps their entries in its log
+    erased: list[Path] = field(default_factory=list)  # filled by `erase`
 
-    def __init__(self, user: str) -> None:
-        self.user = user
-        self.steps: dict[Path, Callable[[], object]] = {}
-        self.missed: list[str] = []
-        self._rewritten: list[Path] = []  # a writer that was killed may have left a copy beside these
+    @property
+    def places(self) -> list[Path]:
+        return list(self.copies.steps)
 
-    def look_in_folder(self, folder: Path) -> None:
-        for root in (folder / OUTGOING, folder / INCOMING, folder):
-            with self._noting(root):
-                for path in user_folders(root, self.user):
-                    self._plan_removal(path)
-        with suppress(EdgesigError):  # a research corpus keeps everyone's files together
-            for writer in scan_folder(folder):
-                for path in [*writer.genuine, *writer.forged] if writer.name == self.user else []:
-                    if not self.steps.keys() & path.parents:
-                        self._plan_removal(path)
-        roster, leavers = roster_path(folder), folder / LEAVERS_NAME
-        self._rewritten += [roster, leavers]
-        with self._noting(roster):
-            if any(row.user == self.user for row in read_roster(folder).rows):
-                self.steps[roster] = partial(remove_from_roster, folder, self.user)
-        with self._noting(leavers):
-            if self.user in read_leavers(folder):
-                self.steps[leavers] = lambda: write_leavers(folder, read_leavers(folder) - {self.user})
-        for path in sorted(folder.iterdir()):
-            if (
-                path.is_file()
-                and "users" in path.name.lower()
-                and path != roster
-                and path.suffix != ".partial"
-            ):
-                with self._noting(path):
-                    if re.search(rf"(?<!\w){re.escape(self.user)}(?!\w)", _text_in(path)):
-                        self.missed.append(f"{path}: holds the name; edit or delete it yourself")
+    @property
+    def doors(self) -> list[str]:
+        return [*self.site_doors, *self.reach.hosts]
 
-    def look_for_bundles(self, named: Iterable[Path], nearby: Iterable[Path], key_path: Path) -> None:
-        """`named` are bundles or folders of them. Of `nearby` folders, only what is readable is looked at."""
-        found: dict[Path, Path] = {}
-        for place in named:
-            with self._noting(place):
-                found |= {
-                    path.resolve(): path for path in (_bundles_in(place) if place.is_dir() else [place])
-                }
-        for place in nearby:
-            with suppress(OSError):
-                found = {path.resolve(): path for path in _bundles_in(place)} | found
-        for path in sorted(found.values()):
-            with self._noting(path):
-                self._plan_bundle(path, key_path)
+    @property
+    def missed(self) -> list[str]:
+        """Copies that cannot be read or erased."""
+        return self.copies.missed
 
-    def look_in_cache(self) -> None:
-        """An interrupted evaluation keeps scores without names, so all of them go."""
-        for path in sorted(journal_folder().glob(f"*{SUFFIX}")):
-            self.steps[path] = partial(path.unlink, missing_ok=True)
-
-    def carry_out(self) -> Iterator[Path]:
-        """Gives each place once it is clean."""
-        for path in self._rewritten:
-            with self._noting(path):
-                remove_partials(path)
-        for path, step in self.steps.items():
-            with self._noting(path):
-                step()
-                yield path
-
-    def _plan_removal(self, path: Path) -> None:
-        self.steps[path] = partial(_remove, path)
-        for link in [path, *(path.rglob("*") if path.is_dir() else [])]:
-            if link.is_symlink() and link.exists():
-                self.missed.append(f"{link.resolve()}: {link} only links to it; delete it yourself")
-
-    def _plan_bundle(self, path: Path, key_path: Path) -> None:
-        if path.suffix == ".partial":  # what a killed export left
-            self.steps[path] = partial(path.unlink, missing_ok=True)
-            return
-        key = load_kiosk_key(key_path)
-        with Bundle(path, key) as bundle:
-            if bundle.resolve(self.user) is not None:
-                self.steps[path] = partial(erase_user, path, key, self.user)
-
-    @contextmanager
-    def _noting(self, path: Path) -> Iterator[None]:
-        try:
-            yield
-        except (EdgesigError, zipfile.BadZipFile) as error:
-            self.missed.append(f"{path}: {str(error).removeprefix(f'{path}: ')}")
-        except OSError as error:
-            self.missed.append(f"{path}: {error.strerror}")
+    @property
+    def is_site(self) -> bool:
+        return self.folder is not None and any(
+            (self.folder / name).exists() for name in (SITE_NAME, REGISTER)
+        )
 
 
-def _bundles_in(folder: Path) -> Iterator[Path]:
-    for path in folder.iterdir():
-        with suppress(OSError):
-            if is_bundle(path):
-                yield path
+def plan_erasure(
+    folder: Path | None,
+    key_path: Path,
+    user: str,
+    bundles: Iterable[Path] = (),
+    nearby: Iterable[Path] = (),
+    reach: Doors = NO_DOORS,
+    exact: bool = False,
+    or_here: bool = False,
+) -> Plan:
+    """It looks in `bundles`, and for bundles in the folder, beside it, beside KEY and in `nearby`.
+
+    A name that is nobody's but resembles someone's is refused, unless `exact`. With `or_here`, the daemon
+    on this machine is asked if there is no other door.
+    """
+    name, nearby = user_name(user), [*nearby, key_path.parent]
+    plan = Plan(name, folder, key_path, reach, Copies(name), exact)
+    if folder:
+        if not folder.is_dir():
+            raise EdgesigError(f"{folder}: no such folder")
+        register = read_register(folder)
+        access, signatures = read_folder(folder, register)
+        if known := access.staff.named(name) or (name if register.was_erased(name) else None):
+            plan.user, plan.copies, plan.exact = known, Copies(known), True
+        elif not exact and (likely := access.staff.spellings.likely(name)):
+            raise EdgesigError(
+                f"{name}: nobody in {folder} has that name or badge{did_you_mean(likely)} Nothing was erased"
+            )
+        plan.aliases = _aliases(access, register, plan.user)
+        plan.site_doors, plan.held = (
+            list(dict.fromkeys([*access.site.doors, *register.doors])),
+            access.site.hold_log,
+        )
+        plan.copies.look_in_folder(folder, access.staff)
+        plan.copies.missed += _other_folders(register, signatures, plan.user)
+        nearby = [folder / BUNDLES, folder, *nearby, folder.resolve().parent]
+    if or_here and not plan.doors and (reach.socket or admin_socket(None).exists()):
+        plan.reach = Doors.of([], reach.socket)
+    plan.copies.look_for_bundles(bundles, nearby, key_path)
+    if plan.places:
+        plan.copies.look_in_cache()
+    return plan
 
 
-def _remove(path: Path) -> None:
-    if path.is_dir() and not path.is_symlink():
-        shutil.rmtree(path)
+def erase(plan: Plan) -> Report[Forgotten | None]:
+    """In a site, what cannot be done now is written down, and the next contact finishes it."""
+    report = Report[Forgotten | None]()
+    if plan.folder and plan.is_site:
+        with contact_with(
+            plan.folder, plan.key_path, Doors({}, plan.reach.socket, plan.reach.may_ask)
+        ) as contact:
+            _write_down(contact, plan)
+            plan.erased = list(plan.copies.carry_out())
+            with contact.reporting():
+                take_out(plan.folder, contact.register, contact.key, [plan.user])
+            contact.withdraw()
+            contact.record_owed("forget", None)
+            contact.catch_up()
+            report, owed = contact.report, contact.register.erasures[plan.user].doors
+            report.answers = dict.fromkeys(door for door in contact.reached if door not in owed)
+        report.faults = {door: fault for door, fault in report.faults.items() if door in owed}
     else:
-        path.unlink()
-    sync_folder(path.parent)
+        plan.erased = list(plan.copies.carry_out())
+    others = plan.reach.ask(lambda admin, _: _forget_at(admin, plan))
+    report.answers |= others.answers
+    report.faults |= others.faults
+    report.problems += map(Problem, plan.missed)
+    return report
 
 
-def _text_in(path: Path) -> str:
-    if not zipfile.is_zipfile(path):
-        return as_text(path.read_bytes())
-    with zipfile.ZipFile(path) as spreadsheet:
-        return " ".join(spreadsheet.read(part).decode(errors="replace") for part in spreadsheet.namelist())
+def _write_down(contact: Contact, plan: Plan) -> None:
+    register, name = contact.register, plan.user
+    bar_signatures(register, [name], contact.signatures)
+    register.barred = {digest: "" if owner == name else owner for digest, owner in register.barred.items()}
+    register.erasures[name] = OwedErasure(plan.aliases, {*register.doors}, plan.held)
+    register.erased.add(name_digest(name))
+    register.leavers.discard(name)
+    contact.access.leavers.discard(name)
+    contact.access.people.pop(name, None)
+    contact.signatures.pop(name, None)
+    for kept in register.people, register.pins, register.readmitted:
+        kept.pop(name, None)
+    for record in register.doors.values():
+        record.content = None
+        record.unlearn = [span for span in record.unlearn if span.user != name]
+    with contact.reporting():
+        write_register(contact.folder, register)
+
+
+def _forget_at(admin: Caller, plan: Plan) -> Forgotten:
+    status = admin.ask(Status())
+    forgotten = forget(admin, status, plan.user, plan.aliases, plan.held, plan.exact)
+    if forgotten.remaining:
+        raise EdgesigError("; ".join(forgotten.remaining))
+    if not (forgotten.enrolled or plan.exact or plan.places):
+        check_is_meant(admin, status, plan.user)
+    return forgotten
+
+
+def _aliases(access: Access, register: Register, name: str) -> list[str]:
+    """Not those that are someone else's now."""
+    own = {*access.staff.badges.get(name, ())}
+    if known := register.people.get(name):
+        own |= {*known.badges, *known.former_badges}
+    if owed := register.erasures.get(name):
+        own |= {*owed.aliases}
+    return sorted(alias for alias in own - {name} if access.staff.named(alias) in (None, name))
+
+
+def _other_folders(register: Register, signatures: dict[str, Signatures], name: str) -> list[str]:
+    """A copy or a renaming of theirs. It may as well be someone's own, so a person must decide."""
+    own = {digest for digest, owner in register.barred.items() if owner == name}
+    own |= {*(signatures[name].digests.values() if name in signatures else ())}
+    own |= {*(register.people[name].signatures if name in register.people else ())}
+    return [
+        f"{min(other.digests).parent}: holds their signatures too; forget '{other.user}', or take them out"
+        for other in signatures.values()
+        if other.user != name and len(own & {*other.digests.values()} - {""}) >= MIN_SHARED
+    ]

@@ -1,118 +1,234 @@
 """Brings every door of a site into line with its enrolment folder."""
 
-from collections.abc import Collection, Mapping
+import hashlib
+import time
+from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 
-import click
+import msgspec
 
-from edgesig.cli.admin import install_bundle
-from edgesig.cli.output import printable
-from edgesig.errors import EdgesigError
-from edgesig.formats.folders import user_folders
+from edgesig.bundle.keys import SiteKey, load_site_key
+from edgesig.bundle.reader import Bundle, BundleError
+from edgesig.bundle.writer import write_bundle
+from edgesig.errors import Code, EdgesigError
 from edgesig.formats.recipes import choose_recipe
 from edgesig.matching.calibration import SECURITY_LEVELS
 from edgesig.matching.recipe import METHODS, Recipe
-from edgesig.protocol.client import Caller
-from edgesig.protocol.varlink import Parameters, VarlinkError
-from edgesig.site.doors import Answers, Doors
-from edgesig.site.export.bundles import export_folder
-from edgesig.site.export.keys import kiosk_key_path
-from edgesig.site.leavers import LEAVERS_NAME, read_leavers
+from edgesig.private import private_folder, remove_partials
+from edgesig.protocol import admin
+from edgesig.site.contact import Contact, contact_with
+from edgesig.site.door_files import exchange_door_files
+from edgesig.site.doors import NO_DOORS, Doors, is_outdated
+from edgesig.site.export.bundles import doorless, settings_of
+from edgesig.site.export.keys import site_key_for, write_kiosk_key
+from edgesig.site.export.templates import Templates
+from edgesig.site.grants import Change, Grant, changes, without_gains
+from edgesig.site.holdings import published_bundles
+from edgesig.site.log.store import CollectedLog
+from edgesig.site.register import RESTORED
+from edgesig.site.results import Problem, Report, Tell, quiet
 from edgesig.site.settings import Site
-from edgesig.site.staff import note_leavers, published_bundles
+from edgesig.site.sharing import share_profiles
+from edgesig.site.staff import enrol_staff, remember_staff
+from edgesig.site.visits import Visit
+
+MayWiden = Callable[[Change], bool]
+
+BEHIND = (
+    "this folder is older than what the doors have, or is a second copy, so only revocations were passed on. "
+    "Use the newest copy; or, if the changes listed are right, publish with --accept"
+)
+
+
+def publish(
+    folder: Path,
+    key_path: Path,
+    tell: Tell = quiet,
+    accept: bool = False,
+    may_widen: MayWiden | None = None,
+    old_key_path: Path | None = None,
+    reach: Doors = NO_DOORS,
+) -> Report[admin.Bundle]:
+    """With `accept`, the folder counts though it looks out of date.
+
+    A person gains no door, badge or day unless `may_widen` allows all their changes at that door.
+    """
+    with contact_with(folder, key_path, reach, accept) as contact:
+        contact.require_doors()
+        contact.withdraw()
+        Publication(contact, tell, accept, may_widen).run()
+        if old_key_path and contact.log:
+            with contact.reporting():
+                older = CollectedLog(folder, load_site_key(old_key_path))
+                if older.folder == contact.log.folder or not older.folder.exists():
+                    raise EdgesigError(f"{old_key_path}: no earlier log was collected under this key")
+                contact.log.take_over(older)
+        report = contact.report
+        report.problems[:0] = contact.access.problems
+        for warning in [
+            *contact.access.warnings,
+            *(doorless(contact.access) if contact.access.is_readable else ()),
+        ]:
+            report.note(warning)
+    return report
 
 
 class Publication:
-    """Someone who is revoked at any door, or in the folder, ends up revoked at all of them and in the folder.
+    def __init__(
+        self, contact: Contact, tell: Tell, accept: bool = False, may_widen: MayWiden | None = None
+    ) -> None:
+        self.contact, self.site, self.report = contact, contact.site, contact.report
+        self.tell, self.accept, self.may_widen = tell, accept, may_widen
+        self.records = {door: contact.register.doors[door] for door in self.site.doors}
+        self.now = time.time()
 
-    So a lost kiosk is mended from the folder, and a folder from an old backup is mended from the kiosks.
-    """
+    def run(self) -> None:
+        contact = self.contact
+        if not contact.access.is_readable or self._is_refused():
+            contact.catch_up()
+            return
+        is_made = False
+        with contact.reporting():
+            self._make_bundles()
+            is_made = True
+        contact.each(self._deliver if is_made else self._plug, self.records)
+        contact.each(self._plug, contact.register.doors.keys() - self.records.keys())
+        self.report.answers = {
+            door: visit.status.bundle
+            for door, visit in contact.reached.items()
+            if is_made and visit.status.bundle and door in self.records and door not in self.report.faults
+        }
+        share_profiles(contact.each)
+        contact.each(self._exchange_files, self.report.answers)
+        contact.share_learnt()
+        if self.report.answers.keys() == self.records.keys():
+            (self.site.folder / RESTORED).unlink(missing_ok=True)
 
-    def __init__(self, site: Site, key_path: Path) -> None:
-        self.site, self.key_path = site, key_path
-        self.doors = Doors.of([], None, site)
-        self.recipe = _recipe_of(site)
-        self.faults: dict[str, str] = {}
-        self._told: set[str] = set()
+    def _is_refused(self) -> bool:
+        """An older folder is harmless only if every door is known to give just what it grants."""
+        contact = self.contact
+        if contact.is_behind and not self.accept:
+            found = [
+                change
+                for door, record in self.records.items()
+                for change in changes(door, record.holds, contact.access.grants(door, self.now))
+                if change.user not in contact.access.leavers
+            ]
+            if found or self.records.keys() - contact.reached.keys():
+                self.report.changes, self.report.needs_accept = found, True
+                self.report.problems.append(Problem(f"{self.site.folder}: {BEHIND}"))
+                return True
+        if contact.is_behind:
+            (self.site.folder / RESTORED).unlink(missing_ok=True)
+        for record in contact.register.doors.values():
+            if record.is_ahead and record.status:
+                record.is_ahead, record.sequence, record.due = False, record.status.highest_sequence, None
+                record.content = None
+        return False
 
-    def run(self) -> Answers:
-        statuses = self._kept(self.doors.ask(lambda admin, _: admin.call("Status")))
-        if not self.key_path.exists() and any(status["bundle"] for status in statuses.values()):
+    def _make_bundles(self) -> None:
+        contact, recipe, key = self.contact, recipe_of(self.site), self._key()
+        contact.use_key(
+            key,
+            may_begin_log=any(visit.status.owner == key.fingerprint for visit in contact.reached.values()),
+        )
+        wanted = {name for door in self.records for name in contact.access.grants(door, self.now)}
+        with Templates(recipe, key, published_bundles(self.site.folder).values()) as templates:
+            for visit in (
+                contact.visits.values() if len(wanted - contact.register.people.keys()) > 100 else ()
+            ):
+                visit.hang_up()  # rather than idle through the enrolment
+            used = enrol_staff(
+                contact.access, contact.register, contact.signatures, wanted, templates, self.tell
+            )
+            for remark in templates.remarks(templates.enrolled):
+                self.report.note(remark)
+            grants = {door: self._grants(door) for door in self.records}
+            highest = [visit.status.highest_sequence for visit in contact.reached.values()]
+            for door, record in self.records.items():
+                sources = [
+                    templates.notes[name]["source"] for name, grant in grants[door].items() if grant.enrolment
+                ]
+                settings = settings_of(self.site, published=True)
+                described = (grants[door], sources, templates.method, settings, key.fingerprint)
+                content = hashlib.sha256(msgspec.json.encode(described)).hexdigest()
+                if content == record.content and self._is_current(door, key):
+                    continue
+                path = self.site.bundle_of(door)
+                remove_partials(private_folder(path.parent) / path.name)
+                sequence = contact.register.next_sequence(time.time(), record.sequence, *highest)
+                people = templates.people(grants[door], contact.register.pins)
+                write_bundle(path, key, recipe, people, sequence, door, settings)
+                for change in changes(door, record.published, grants[door]):
+                    contact.record(door, "publish", change.user, change.text)
+                record.made, record.content, record.due = sequence, content, grants[door]
+        for door, record in self.records.items():
+            self.report.changes += changes(door, record.holds, record.published)
+            if record.status is None or record.status.owner != key.fingerprint:
+                write_kiosk_key(key, contact.key_path, door)  # for a kiosk that is set up by hand
+        remember_staff(contact.access, contact.register, used, grants.values())
+        contact.save()
+
+    def _grants(self, door: str) -> dict[str, Grant]:
+        access, before = self.contact.access, self.records[door].published
+        grants = access.grants(door, self.now)
+        waiting = {
+            change.user
+            for change in changes(door, before, grants)
+            if change.widens and not (access.may_widen and (self.may_widen is None or self.may_widen(change)))
+        }
+        return without_gains(before, grants, waiting)
+
+    def _is_current(self, door: str, key: SiteKey) -> bool:
+        """A newer bundle is also what cures a kiosk that once saw a date in the future."""
+        record = self.records[door]
+        if (status := record.status) and (
+            status.highest_sequence > record.made
+            or any(warning.code == Code.CLOCK_BEHIND for warning in status.warnings)
+            or (record.due is None and record.sequence == record.made and self._lacks_someone(door))
+        ):
+            return False
+        with suppress(BundleError), Bundle(self.site.bundle_of(door), key) as bundle:
+            if record.due is not None:
+                bundle.authenticate()
+            return bundle.sequence == record.made
+        return False
+
+    def _lacks_someone(self, door: str) -> bool:
+        return self.records[door].holds != self._grants(door)
+
+    def _key(self) -> SiteKey:
+        path = self.contact.key_path
+        if not path.exists() and any(visit.status.bundle for visit in self.contact.reached.values()):
             raise EdgesigError(
-                f"{self.key_path}: no such key, but the doors are in service; give the site's key with "
+                f"{path}: no such key, but the doors are in service; give the site's key with "
                 "--key, or make a new one, which every kiosk will need, with `edgesig export`"
             )
-        revoked = {door: set(status["revoked"]) for door, status in statuses.items()}
-        self._learn(revoked, "revoked")
-        installed = self._deliver(revoked)
-        # A door knows the erased only by a hash, and so names them only when it meets them in a bundle.
-        if self._learn({door: result["erased"] for door, result in installed.items()}, "erased"):
-            installed = self._deliver(revoked)
-        return Answers(installed, self.faults)
+        is_new = not path.exists()
+        door = min(self.records, key=lambda door: not self.site.bundle_of(door).exists(), default=None)
+        key = site_key_for(self.site.bundle_of(door or "any"), path, door)
+        if is_new:
+            self.report.note(f"created {path}: back it up, and keep it off the kiosks")
+        return key
 
-    def _learn(self, found: Mapping[str, Collection[str]], how: str) -> bool:
-        """Only names with signatures: a door may also list a badge, which can pass to someone else."""
-        folder, leavers = self.site.folder, read_leavers(self.site.folder)
-        new = {name: door for door in found for name in found[door] if name not in leavers}
-        new = {name: door for name, door in new.items() if user_folders(folder, name)}
-        note_leavers(folder, leavers | new.keys(), self.key_path)
-        for name, door in new.items():
-            self._tell(
-                f"{name}: was {how} at {door}, so is now in {LEAVERS_NAME} and shut out everywhere; "
-                "`revoke --lift --site` admits them again, and `forget` erases them"
-            )
-        return bool(new)
-
-    def _deliver(self, revoked: dict[str, set[str]]) -> dict[str, Parameters]:
-        """Revocations go first, so that a fault in the export cannot hold them up."""
-        leavers = read_leavers(self.site.folder)
-
-        def revoke(admin: Caller, door: str) -> Parameters:
-            return {name: admin.call("Revoke", user=name) for name in sorted(leavers - revoked[door])}
-
-        self._kept(self._sound([door for door in revoked if leavers - revoked[door]]).ask(revoke))
-        self._export()
-        return self._kept(self._sound(revoked).ask(self._install))
-
-    def _export(self) -> None:
-        for path in {*published_bundles(self.site.folder)} - {*map(self.site.bundle_of, self.site.doors)}:
-            path.unlink()  # of a door that is gone
-        for door in self.site.doors:
-            try:
-                output = self.site.bundle_of(door)
-                export_folder(self.site.folder, output, self.key_path, self.recipe, door, self._tell)
-            except EdgesigError as error:
-                self.faults[door] = "; ".join(filter(None, [self.faults.get(door), str(error)]))
-
-    def _install(self, admin: Caller, door: str) -> Parameters:
-        path = self.site.bundle_of(door)
+    def _deliver(self, visit: Visit) -> None:
         try:
-            with path.open("rb") as stream:
-                return install_bundle(admin, stream, path.name)
-        except VarlinkError as error:
-            cause = str(error).removeprefix(f"{path.name}: ")
-            if not cause.startswith(("wrong key", "there is no key")):
-                raise
-            raise EdgesigError(
-                f"{cause.partition(';')[0]}; if {self.site.doors[door]} is this door, run `edgesig setup` "
-                f"there with {kiosk_key_path(self.key_path, door)} and {path}"
-            ) from None
+            if visit.record.due is not None or is_outdated(visit.status):
+                self.tell(f"installing at {visit.door}")
+                self.contact.deliver(visit)
+        finally:
+            self.contact.plug(visit, visit.record.published)
 
-    def _sound(self, doors: Collection[str]) -> Doors:
-        return self.doors.only({*doors} - self.faults.keys())
+    def _exchange_files(self, visit: Visit) -> None:
+        for fault in exchange_door_files(visit.admin, self.site.folder, visit.door):
+            self.report.fail(visit.door, fault)
 
-    def _kept(self, answers: Answers) -> dict[str, Parameters]:
-        self.faults |= answers.faults
-        return answers.data
-
-    def _tell(self, line: str) -> None:
-        """Once, though every door's export may say it."""
-        if line not in self._told:
-            self._told.add(line)
-            click.echo(printable(line), err=True)
+    def _plug(self, visit: Visit) -> None:
+        self.contact.plug(visit, self.contact.access.grants(visit.door, self.now), release=False)
 
 
-def _recipe_of(site: Site) -> Recipe:
+def recipe_of(site: Site) -> Recipe:
     for name, given, known in ("method", site.method, METHODS), ("security", site.security, SECURITY_LEVELS):
         if given is not None and given not in known:
             raise EdgesigError(f"{site.path}: {name} must be one of {', '.join(known)}")

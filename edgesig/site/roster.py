@@ -1,100 +1,71 @@
-"""users.csv: people's badges, and the doors that they may open."""
+"""users.csv as it was typed: people's badges, doors and dates. `access` decides what that grants."""
 
-import io
-import json
 import re
-from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
 from edgesig.errors import EdgesigError
+from edgesig.formats.folders import top_files
 from edgesig.formats.reading import FormatError, as_text, naming, read_limited
-from edgesig.formats.tables import Cells, find_table
+from edgesig.formats.tables import Table, find_table
 from edgesig.names import door_name, user_name
-from edgesig.private import write_private
 
 ROSTER_NAME = "users.csv"
-EVERY_DOOR = {"*", "all"}
 
 _COLUMN_OF_HEADING = {
     **dict.fromkeys(["user", "users", "username"], "user"),
     **dict.fromkeys(["badge", "badges"], "badge"),
     **dict.fromkeys(["doors", "door"], "doors"),
+    **dict.fromkeys(["from", "validfrom"], "from"),
+    **dict.fromkeys(
+        ["until", "validuntil", "validto", "expires", "expiry", "expirydate", "enddate"], "until"
+    ),
 }
 _TEXT_FORMULA = re.compile(r'^="(.*)"$')  # how exporters make a spreadsheet keep leading zeros
-_SPREADSHEET_NUMBER = re.compile(r"\d([.,]\d+)?E\+\d+", re.IGNORECASE)
+_LOOKS_LIKE_ROSTER = re.compile(r"(?![.~])(copy.*)?users?(?![a-z]).*", re.IGNORECASE)
+_TABLES = {".csv", ".txt", ".tsv"}
 
 
 @dataclass(frozen=True)
 class Row:
     lines: range  # with any empty ones above it
-    user: str
-    badge: str | None
-    doors: frozenset[str]
+    record: list[str]  # every cell, known or not
+    user: str  # empty if the name cannot be read
+    badge: str | None = None
+    doors: tuple[str, ...] = ()
+    start: str = ""
+    until: str = ""
+    fault: str | None = None  # why the other cells cannot be read
 
 
 @dataclass(frozen=True)
 class Roster:
     path: Path
+    table: Table | None = None  # None: there is no file
     rows: tuple[Row, ...] = ()
-    has_doors: bool = False
 
     @property
-    def doors(self) -> set[str]:
-        return {door for row in self.rows for door in row.doors} - EVERY_DOOR
+    def has_doors(self) -> bool:
+        return self.table is not None and "doors" in self.table.positions
 
-    def admitted(self, users: Collection[str], door: str | None) -> dict[str, list[str]]:
-        """Those of `users` who belong in the door's bundle, each with their badges."""
-        self._check_badges(users)
-        badges: dict[str, list[str]] = {user: [] for user in users}
-        for row in self.rows:
-            if row.badge and row.user in badges:
-                badges[row.user].append(row.badge)
-        if door is None or not self.has_doors:
-            return badges
-        allowed = {row.user for row in self.rows if row.doors & {door_name(door), *EVERY_DOOR}}
-        return {user: badges[user] for user in users if user in allowed}
-
-    def warnings(self, users: Collection[str], door: str | None) -> Iterator[str]:
-        """What is probably a slip."""
-        for user in dict.fromkeys(row.user for row in self.rows if row.user not in users):
-            yield f"{user}: listed in {self.path.name}, but has no folder of signatures; left out"
-        if door is None:
-            return
-        if not self.has_doors:
-            yield f"{self.path} lists no doors, so '{door}' admits everyone"
-            return
-        with_doors = {row.user for row in self.rows if row.doors}
-        for user in users:
-            if user not in with_doors:
-                yield f"{user}: has no door in {self.path.name}; left out"
-        if door not in self.doors:
-            yield f"no row of {self.path.name} names the door '{door}'"
-        for other in sorted(self.doors - {door}):
-            if door in other.split():
-                yield f"'{other}' is taken for one door, not for '{door}'; separate several with semicolons"
-
-    def _check_badges(self, users: Collection[str]) -> None:
-        """A call gives a name or a badge, so each must lead to one person."""
-        names = {*users, *(row.user for row in self.rows)}
-        first_rows: dict[str, Row] = {}
-        for row in self.rows:
-            if row.badge is None:
-                continue
-            where = f"{self.path}: line {row.lines[-1]}: the badge '{row.badge}'"
-            if (first := first_rows.setdefault(row.badge, row)) is not row:
-                raise FormatError(
-                    f"{where} is given twice; line {first.lines[-1]} gives it to '{first.user}'"
-                )
-            if row.badge in names and row.badge != row.user:
-                raise FormatError(f"{where} is also another user's name")
+    def where(self, row: Row) -> str:
+        return f"{self.path}: line {row.lines[-1]}"
 
 
 def roster_path(folder: Path) -> Path:
     """Where the folder's users.csv is, in whatever case it was saved, or would be."""
-    return min(
-        (path for path in folder.iterdir() if path.name.lower() == ROSTER_NAME), default=folder / ROSTER_NAME
-    )
+    return min(_files(folder, re.compile(re.escape(ROSTER_NAME), re.I)), default=folder / ROSTER_NAME)
+
+
+def rival_rosters(folder: Path) -> list[Path]:
+    """Files that someone may take for the roster. A workbook beside it, or a backup, is only its source."""
+    path = roster_path(folder)
+    if path.exists():
+        return [
+            rival for rival in _files(folder, _LOOKS_LIKE_ROSTER) if rival != path and rival.suffix in _TABLES
+        ]
+    tables = _files(folder, re.compile(r"(?![.~]).*\.(csv|xlsx?|ods|numbers)", re.IGNORECASE))
+    return sorted({*_files(folder, _LOOKS_LIKE_ROSTER), *tables})
 
 
 def read_roster(folder: Path) -> Roster:
@@ -103,39 +74,40 @@ def read_roster(folder: Path) -> Roster:
     if not path.exists() and not path.is_symlink():
         return Roster(path)
     with naming(path):
-        table = find_table(as_text(read_limited(path)), _COLUMN_OF_HEADING.get, required=("user", "badge"))
-        if "doors" not in table.columns and (
-            near := [name for name in table.unknown if "door" in name.lower()]
-        ):
-            raise FormatError(f"the column '{near[0]}' is unknown; if it lists doors, name it 'doors'")
-        rows, above = [], table.header_line
-        for line, cells in table.rows:
-            rows.append(_row(range(above + 1, line + 1), cells))
-            above = line
-        return Roster(path, tuple(rows), "doors" in table.columns)
+        return parse_roster(path, read_limited(path))
 
 
-def remove_from_roster(folder: Path, user: str) -> bool:
-    """Removes the user's rows and leaves the rest as it was saved. False if there were none."""
-    roster, name = read_roster(folder), user_name(user)
-    removed = {line for row in roster.rows if row.user == name for line in row.lines}
-    if removed:
-        content = read_limited(roster.path)
-        encoding = json.detect_encoding(content)
-        lines = io.StringIO(content.decode(encoding, "surrogateescape"), newline="")
-        kept = "".join(line for number, line in enumerate(lines, start=1) if number not in removed)
-        write_private(roster.path, kept.encode(encoding, "surrogateescape"))
-    return bool(removed)
+def parse_roster(path: Path, content: bytes) -> Roster:
+    table = find_table(as_text(content), _COLUMN_OF_HEADING.get, required=("user", "badge"))
+    rows, above = [], table.header_line
+    for line, record in table.records:
+        rows.append(_row(table, range(above + 1, line + 1), record))
+        above = line
+    return Roster(path, table, tuple(rows))
 
 
-def _row(lines: range, values: Cells) -> Row:
-    badge = _TEXT_FORMULA.sub(r"\1", values["badge"])
+def _row(table: Table, lines: range, record: list[str]) -> Row:
+    cells, user = table.cells(record), ""
     try:
-        if any("\ufffd" in value for value in values.values()):
+        if "\ufffd" not in cells["user"]:
+            user = user_name(_plain(cells["user"]))
+        if any("\ufffd" in cell for cell in cells.values()):
             raise FormatError("the text is not UTF-8; save the file as 'CSV UTF-8'")
-        if _SPREADSHEET_NUMBER.fullmatch(badge):
-            raise FormatError(f"a spreadsheet has rounded the badge to {badge}; format the column as text")
-        doors = [door_name(door) for door in re.split(r"[,;|\n]", values.get("doors", "")) if door.strip()]
-        return Row(lines, user_name(values["user"]), user_name(badge) if badge else None, frozenset(doors))
+        if surplus := table.surplus(record):
+            raise FormatError(surplus)
+        badge = _plain(cells["badge"])
+        doors = tuple(
+            door_name(door) for door in re.split(r"[,;|\n]", cells.get("doors", "")) if door.strip()
+        )
+        dates = cells.get("from", ""), cells.get("until", "")
+        return Row(lines, record, user, user_name(badge) if badge else None, doors, *dates)
     except EdgesigError as error:
-        raise FormatError(f"line {lines[-1]}: {error}") from None
+        return Row(lines, record, user, fault=str(error))
+
+
+def _plain(cell: str) -> str:
+    return _TEXT_FORMULA.sub(lambda formula: formula[1].replace('""', '"'), cell)
+
+
+def _files(folder: Path, pattern: re.Pattern[str]) -> list[Path]:
+    return [path for path in top_files(folder) if pattern.fullmatch(path.name)]

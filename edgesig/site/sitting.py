@@ -1,6 +1,8 @@
 """One person's enrolment, signature by signature. The caller captures the ink and shows the remarks."""
 
 import os
+from contextlib import nullcontext
+from dataclasses import dataclass
 from enum import Enum, auto
 from pathlib import Path
 
@@ -11,22 +13,24 @@ from edgesig.formats.folders import user_folder
 from edgesig.formats.pressure import without_pseudo_pressure
 from edgesig.formats.recipes import shipped_recipe
 from edgesig.ink.limits import MAX_REFERENCES
-from edgesig.ink.resampling import signature_points
 from edgesig.ink.samples import Ink
+from edgesig.ink.trace import signature_points
 from edgesig.matching.attempt import State, judge
 from edgesig.matching.enrolment import enrol
 from edgesig.matching.matcher import Matcher
 from edgesig.matching.screening import screen, shape_distances
 from edgesig.matching.template import Template
 from edgesig.names import user_name
+from edgesig.site.access import read_access
 from edgesig.site.enrolments import read_references, reference_files, save_references, settle_folder
-from edgesig.site.leavers import read_leavers
+from edgesig.site.naming import NameTaken as NameTaken
+from edgesig.site.naming import check_badge_is_free, check_name_is_free
+from edgesig.site.register import OWN_FOLDER, read_register, site_lock
 
 SIGNATURES = 5
 MAX_SETBACKS = 8
 MAX_TRIALS = 3
 MAX_DRIFT = 0.5  # a shape distance from the nearest enrolled signature; strangers are mostly beyond 0.6
-TRIAL_METHOD = "dtw"  # the one that enrols without the workstation's libraries
 
 
 class Mode(Enum):
@@ -35,29 +39,73 @@ class Mode(Enum):
     REPLACE = auto()
 
 
-class Sitting:
-    """Nothing is written until the trial signature matches. EdgesigError ends the sitting."""
+class Outcome(Enum):
+    KEPT = auto()
+    NOT_KEPT = auto()
+    TRIAL_FAILED = auto()
+    PASSED = auto()
 
-    def __init__(self, root: Path, user: str, mode: Mode) -> None:
-        self.root, self.user, self.mode = root, user_name(user), mode
-        self.saved_in: Path | None = None
-        self._check_folder()
+
+@dataclass(frozen=True)
+class Offer:
+    outcome: Outcome
+    remarks: list[str]
+
+
+class AlreadyEnrolled(EdgesigError):
+    pass
+
+
+class HasLeft(EdgesigError):
+    pass
+
+
+class Sitting:
+    """Nothing is written before `save`, which needs a trial signature that matched. EdgesigError ends it."""
+
+    def __init__(self, root: Path, user: str, mode: Mode, badge: str | None = None) -> None:
+        """`badge` is only checked, so that nobody signs in vain."""
+        self.root, self.user, self.mode, self.badge = root, user_name(user), mode, badge
+        self.passed = False
+        self.advice: list[str] = []
+        self._check_folder(root)
         self._earlier = read_references(root, self.user) if mode is Mode.ADD else {}
-        self._recipe = shipped_recipe(TRIAL_METHOD)
+        self._recipe = shipped_recipe()
         self._kept: dict[str, Ink] = {}
         self._template: Template | None = None
         self._offered = self._setbacks = self._failed_trials = 0
 
     @property
-    def step(self) -> str:
-        if self._template is not None:
-            return "Trial signature"
-        return f"Signature {len(self._kept) + 1} of {SIGNATURES}"
+    def kept(self) -> list[Ink]:
+        return list(self._kept.values())
 
-    def offer(self, ink: Ink) -> list[str]:
+    @property
+    def is_trial(self) -> bool:
+        return self._template is not None
+
+    @property
+    def step(self) -> str:
+        return "Trial signature" if self.is_trial else f"Signature {len(self._kept) + 1} of {SIGNATURES}"
+
+    def offer(self, ink: Ink) -> Offer:
         """Takes the next signature, and tells what became of it."""
         ink = without_pseudo_pressure(ink)
         return self._collect(ink) if self._template is None else self._try(self._template, ink)
+
+    def redo(self) -> None:
+        """Drops the last signature that was kept."""
+        if self._kept:
+            self._kept.popitem()
+        self._template, self.passed, self.advice = None, False, []
+
+    def save(self, root: Path | None = None) -> Path:
+        """`root` is where the folder is now, if it has moved. Gives the person's folder."""
+        if not self.passed:
+            raise EdgesigError(f"{self.user}: the trial signature has not matched; nothing was saved")
+        root = root or self.root
+        with site_lock(root) if (root / OWN_FOLDER).is_dir() else nullcontext():
+            self._check_folder(root)  # minutes have passed
+            return save_references(root, self.user, self.kept, self.mode is Mode.REPLACE)
 
     def setback(self, reason: str) -> str:
         """A signature cannot be used."""
@@ -69,26 +117,30 @@ class Sitting:
             )
         return f"Not kept: {reason}. Please sign again."
 
-    def _check_folder(self) -> None:
-        nearest = next(path for path in [self.root, *self.root.absolute().parents] if path.exists())
+    def _check_folder(self, root: Path) -> None:
+        nearest = next(path for path in [root, *root.absolute().parents] if path.exists())
         if not (nearest.is_dir() and os.access(nearest, os.W_OK)):
             raise EdgesigError(f"{nearest}: not a folder that you may write to")
-        settle_folder(self.root, self.user)
-        folder, count = user_folder(self.root, self.user), len(reference_files(self.root, self.user))
-        if self.user in read_leavers(self.root):
-            raise EdgesigError(
-                f"{self.user}: revoked in {self.root}; to admit them, use `revoke --lift` first"
-            )
+        settle_folder(root, self.user)
+        register = read_register(root)
+        access, count = read_access(root, register), len(reference_files(root, self.user))
+        if not count:
+            check_name_is_free(access, self.user)
+        if self.badge:
+            check_badge_is_free(access, self.user, user_name(self.badge))
+        # A namesake replaces the leaver's signatures first, so that those are never admitted again.
+        if (self.user in access.leavers and self.mode is not Mode.REPLACE) or register.was_erased(self.user):
+            namesake = "" if register.was_erased(self.user) else "; for a namesake, use --replace before that"
+            raise HasLeft(f"{self.user}: revoked in {root}; to admit them, use `revoke --lift`{namesake}")
+        folder = user_folder(root, self.user)
         if count and self.mode is Mode.NEW:
-            raise EdgesigError(f"{folder}: {self.user} is enrolled already; use --add or --replace")
+            raise AlreadyEnrolled(f"{folder}: {self.user} is enrolled already; use --add or --replace")
         if self.mode is Mode.ADD and not count:
-            raise EdgesigError(
-                f"{self.user}: not enrolled in {self.root}; check the name, or leave out --add"
-            )
+            raise EdgesigError(f"{self.user}: not enrolled in {root}; check the name, or leave out --add")
         if self.mode is Mode.ADD and count + SIGNATURES > MAX_REFERENCES:
             raise EdgesigError(f"{folder}: a person has at most {MAX_REFERENCES} signatures; use --replace")
 
-    def _collect(self, ink: Ink) -> list[str]:
+    def _collect(self, ink: Ink) -> Offer:
         self._offered += 1
         name = f"drawing {self._offered}"
         if len(self._kept) == SIGNATURES - 1:
@@ -101,16 +153,17 @@ class Sitting:
         remarks = [] if name in dropped else [f"Kept as {name}."]
         for key, reason in dropped.items():
             remarks.append(self.setback(reason if key == name else f"{key}, since {reason}"))
-        return remarks + (self._enrol() if len(self._kept) == SIGNATURES else [])
+        remarks += self._enrol() if len(self._kept) == SIGNATURES else []
+        return Offer(Outcome.NOT_KEPT if name in dropped else Outcome.KEPT, remarks)
 
     def _enrol(self) -> list[str]:
-        enrolment = enrol(self._recipe, self._earlier | self._kept)
-        if self._drift() > MAX_DRIFT or 2 * len(enrolment.dropped.keys() & self._kept) > SIGNATURES:
+        enrolment = None if self._drift() > MAX_DRIFT else enrol(self._recipe, self._earlier | self._kept)
+        if enrolment is None or 2 * len(enrolment.dropped.keys() & self._kept) > SIGNATURES:
             raise EdgesigError(
                 f"{self.user}: the new signatures do not go with the enrolled ones, and nothing was saved; "
                 "if this is the right person, use --replace"
             )
-        self._template = enrolment.template
+        self._template, self.advice = enrolment.template, enrolment.advice
         unused = [f"Export will pass over {name}: {reason}." for name, reason in enrolment.dropped.items()]
         return [*unused, *(f"Warning: {advice}." for advice in enrolment.advice)]
 
@@ -124,19 +177,17 @@ class Sitting:
         distances = shape_distances([each for each in points if each is not None])
         return float(np.median(distances[:SIGNATURES, SIGNATURES:].min(axis=1)))
 
-    def _try(self, template: Template, ink: Ink) -> list[str]:
+    def _try(self, template: Template, ink: Ink) -> Offer:
         verdict = judge(Matcher(self._recipe, template, ink.channels), ink)
         if verdict.state is State.RETRY:
-            return [self.setback(str(verdict.reason))]
+            return Offer(Outcome.NOT_KEPT, [self.setback(str(verdict.reason))])
         if verdict.state is State.MATCH:
-            self._check_folder()  # minutes have passed
-            references = list(self._kept.values())
-            self.saved_in = save_references(self.root, self.user, references, self.mode is Mode.REPLACE)
-            return ["The trial signature matches."]
+            self.passed = True
+            return Offer(Outcome.PASSED, ["The trial signature matches."])
         self._failed_trials += 1
         if self._failed_trials == MAX_TRIALS:
             raise EdgesigError(
                 f"{self.user}: {MAX_TRIALS} trial signatures did not match, and nothing was saved; "
                 "enrol again, signing at your usual speed"
             )
-        return ["The trial signature does not match. Please sign again."]
+        return Offer(Outcome.TRIAL_FAILED, ["The trial signature does not match. Please sign again."])

@@ -3,7 +3,7 @@
 Names, badges and bundles travel as Varlink on ssh's standard input, and never in its arguments.
 """
 
-import re
+import os
 import shlex
 import subprocess
 import tempfile
@@ -14,9 +14,10 @@ from contextlib import suppress
 from pathlib import Path
 from typing import TypeVar
 
-from edgesig.errors import EdgesigError
 from edgesig.protocol.client import Caller
+from edgesig.protocol.errors import NoAnswer
 from edgesig.protocol.varlink import ADMIN
+from edgesig.site.hosts import checked_host
 
 T = TypeVar("T")
 
@@ -31,37 +32,39 @@ SSH_OPTIONS = (
     "ForwardAgent=no",  # a kiosk hangs on a wall, where anyone can take it over
     "RemoteCommand=none",
 )
-REMEDIES = {
+REMEDIES = {  # the first that fits any line counts
+    "IDENTIFICATION HAS CHANGED": "if it was reinstalled, run `ssh-keygen -R HOST` and adopt it again",
     "sudo: ": "this login needs a sudoers rule for `edgesig relay`",
-    "edgesig: command not found": "run `edgesig setup` on the kiosk",
-    "edgesig: not found": "run `edgesig setup` on the kiosk",
+    "edgesig: command not found": "install edgesig on the kiosk",
+    "edgesig: not found": "install edgesig on the kiosk",
     "Host key verification failed": "log in once with ssh, and check the host's key",
     "Permission denied (": "the login needs a key that ssh can use without asking",
 }
-# ssh hands the host and the login to a shell wherever its configuration has %h or %r.
-_HOST = re.compile(r"(ssh://)?(\w[\w.-]*@)?[\w:\[][\w.:\[\]-]*", re.ASCII)
+# ssh gives a ProxyJump hop none of its options, but the hop does inherit this: every question then goes
+# to a program that fails.
+NO_QUESTIONS = {"SSH_ASKPASS_REQUIRE": "force", "SSH_ASKPASS": "false"}
 
 
-class Unreachable(EdgesigError):
+class Unreachable(NoAnswer):
     def __init__(self, cause: str) -> None:
         super().__init__(f"not reached: {cause}")
-
-
-def checked_host(text: str) -> str:
-    if not _HOST.fullmatch(text):
-        raise EdgesigError(f"'{text}' is not a host; give HOST, LOGIN@HOST or ssh://LOGIN@HOST:PORT")
-    return text
 
 
 class RemoteAdmin(Caller):
     """`socket` is a path on the kiosk. With `may_ask`, ssh may ask the user for a password."""
 
     def __init__(
-        self, host: str, socket: Path | None, may_ask: bool, patience: float = ANSWER_SECONDS
+        self,
+        host: str,
+        socket: Path | None,
+        may_ask: bool,
+        patience: float = ANSWER_SECONDS,
+        accept_new_host: bool = False,
     ) -> None:
         super().__init__(checked_host(host), ADMIN)
         self.patience = patience
         options = [*SSH_OPTIONS, *([] if may_ask else ["BatchMode=yes"])]
+        options += ["StrictHostKeyChecking=accept-new"] if accept_new_host else []
         relay = shlex.join(["edgesig", "relay", *([f"--socket={socket.as_posix()}"] if socket else [])])
         command = [
             "ssh",
@@ -76,7 +79,12 @@ class RemoteAdmin(Caller):
         self._complaints = tempfile.TemporaryFile()  # noqa: SIM115
         try:
             self._ssh = subprocess.Popen(
-                command, bufsize=0, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=self._complaints
+                command,
+                bufsize=0,
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                stderr=self._complaints,
+                env=None if may_ask else os.environ | NO_QUESTIONS,
             )
         except OSError as error:
             self._complaints.close()
@@ -143,5 +151,7 @@ class RemoteAdmin(Caller):
         self._complaints.seek(0)
         lines = self._complaints.read().decode(errors="replace").strip().splitlines()
         cause = lines[-1] if lines else "the connection was closed"
-        remedy = next((f"; {remedy}" for sign, remedy in REMEDIES.items() if sign in cause), "")
+        if "UNKNOWN port 65535" in cause and len(lines) > 1:  # a hop failed, and said why before
+            cause = next((line for line in lines[-3:] if "UNKNOWN" not in line and "kex_" not in line), cause)
+        remedy = next((f"; {remedy}" for sign, remedy in REMEDIES.items() if sign in "".join(lines)), "")
         return cause.removeprefix("edgesig: ").rstrip(".") + remedy

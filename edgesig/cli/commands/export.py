@@ -5,7 +5,7 @@ from pathlib import Path
 import click
 
 from edgesig.cli.keys import key_option
-from edgesig.cli.output import printable
+from edgesig.cli.output import printable, tell
 from edgesig.matching.calibration import SECURITY_LEVELS
 from edgesig.matching.recipe import METHODS
 
@@ -42,13 +42,9 @@ def command(
     recipe = choose_recipe(method, recipe_path)
     if security:
         recipe = recipe.with_security(security)
-    export = export_folder(folder, output, key_path, recipe, door, _tell)
+    export = export_folder(folder, output, key_path, recipe, door, tell)
     count = len(export.users)
     unchanged = count - len(export.enrolled)
     summary = f"{count} user{'' if count == 1 else 's'}" + (f" ({unchanged} unchanged)" if unchanged else "")
     click.echo(printable(f"wrote {output}: {summary}, method {recipe.method}, sequence {export.sequence}"))
     click.echo(printable(f"the kiosk opens it with {export.kiosk_key_path}"))
-
-
-def _tell(line: str) -> None:
-    click.echo(printable(line), err=True)

@@ -1,59 +1,164 @@
 """`edgesig log`."""
 
-from collections import Counter
+import sys
 from collections.abc import Iterable
+from datetime import UTC, datetime
 
 import click
+import msgspec
 
-from edgesig.cli.admin import on_doors, report, say, site_option, table
-from edgesig.protocol.client import Caller
-from edgesig.protocol.varlink import Parameters
-from edgesig.site.doors import Doors
+from edgesig.cli.admin import (
+    Target,
+    as_text,
+    conclude,
+    failures,
+    on_doors,
+    period_of,
+    report,
+    say,
+    since_option,
+    table,
+    until_option,
+)
+from edgesig.cli.output import printable
+from edgesig.names import door_name, user_name
+from edgesig.protocol.admin import Tally
+from edgesig.site.dates import local_time
+from edgesig.site.hosts import HERE
+from edgesig.site.log.query import Filter, csv_lines, ranked
+from edgesig.site.log.segments import LogEntry
+from edgesig.site.trail import Trail, kiosks_trail, site_trail, tallies
 
-COLUMNS = ["time", "peer", "action", "user", "outcome", "reason"]
+WIDTHS = {
+    "time": 19,
+    "door": 10,
+    "peer": 12,
+    "action": 10,
+    "user": 16,
+    "badge": 10,
+    "outcome": 12,
+    "reason": 0,
+}
 
 
-def show(data: Parameters) -> list[str]:
-    if "entries" in data:
-        return table(COLUMNS, ([entry[column] for column in COLUMNS] for entry in data["entries"]))
-    rows = (
-        [t["user"], t["attempts"], t["refused"], f"{t['refused'] / t['attempts']:.0%}"] for t in data["users"]
-    )
+def print_text(trail: Trail, with_doors: bool) -> None:
+    """The columns are fixed, so that no entry has to wait for the rest."""
+    widths = {name: width for name, width in WIDTHS.items() if with_doors or name != "door"}
+    form = "  ".join(f"{{:{width or ''}}}" for width in widths.values())
+    gaps, write = sorted(trail.gaps, key=lambda gap: -gap.time), sys.stdout.write
+
+    def write_gaps(before: float) -> None:
+        while gaps and gaps[-1].time <= before:
+            gap = gaps.pop()
+            write(
+                printable(f"{local_time(gap.time)}  {gap.door or '-':{WIDTHS['door']}}  GAP: {gap.text}")
+                + "\n"
+            )
+
+    write(form.format(*widths) + "\n")
+    for entry in trail.entries(None):
+        write_gaps(entry.time)
+        user = " and ".join(filter(None, [entry.user, entry.partner])) or (
+            "(erased)" if entry.erased else None
+        )
+        cells = [entry.door] * with_doors + [
+            entry.peer,
+            entry.action,
+            user,
+            entry.badge,
+            entry.outcome,
+            entry.reason,
+        ]
+        write(printable(form.format(local_time(entry.time), *(cell or "-" for cell in cells))) + "\n")
+    write_gaps(float("inf"))
+
+
+def print_entries(entries: Iterable[LogEntry]) -> None:
+    sys.stdout.write('{"entries": [')
+    for number, entry in enumerate(entries):
+        time = datetime.fromtimestamp(entry.time, UTC).isoformat(timespec="seconds")
+        sys.stdout.write(", " * bool(number) + as_text(msgspec.structs.asdict(entry) | {"time": time}))
+    sys.stdout.write("]}")
+
+
+def print_json(trail: Trail, is_here: bool) -> None:
+    if is_here:
+        print_entries(trail.entries(HERE))
+    else:
+        sys.stdout.write('{"kiosks": {')
+        for number, door in enumerate(trail.doors):
+            sys.stdout.write(f"{', ' * bool(number)}{as_text(door)}: ")
+            print_entries(trail.entries(door))
+        sys.stdout.write("}, " + as_text({"gaps": trail.gaps, **failures(trail.report)}).removeprefix("{"))
+    sys.stdout.write("\n")
+
+
+def show_tallies(users: Iterable[Tally]) -> list[str]:
+    rows = ([each.user, each.attempts, each.refused, f"{each.refused / each.attempts:.0%}"] for each in users)
     return table(["user", "attempts", "refused", "share"], rows)
-
-
-def summed(summaries: Iterable[Parameters]) -> Parameters:
-    """One ranking for all doors, in the order that each gives its own."""
-    attempts, refused = Counter[str](), Counter[str]()
-    for tally in (tally for summary in summaries for tally in summary["users"]):
-        attempts[tally["user"]] += tally["attempts"]
-        refused[tally["user"]] += tally["refused"]
-    ranked = sorted(attempts, key=lambda user: (-refused[user] / (attempts[user] + 1), user))
-    return {
-        "users": [{"user": user, "attempts": attempts[user], "refused": refused[user]} for user in ranked]
-    }
 
 
 @click.command()
 @click.option("--user", help="Only this name or badge.")
+@click.option("--door", help="Only this door.")
+@since_option
+@until_option
+@click.option("--outcome", help="Only this outcome, such as match, no_match or not_enrolled.")
 @click.option("-n", "--last", type=click.IntRange(0, 10**9), help="Only so many of the latest entries.")
+@click.option("--csv", "as_csv", is_flag=True, help="Print CSV for a spreadsheet.")
 @click.option("--summary", is_flag=True, help="Rank people by how often they are refused.")
-@site_option
 @on_doors
-def command(doors: Doors, as_json: bool, user: str | None, last: int | None, summary: bool) -> None:
-    """Show the audit trail: who asked, for whom, when, and the outcome."""
-    if summary and (user is not None or last is not None):
-        raise click.UsageError("--summary covers the whole log; leave out --user and --last")
+def command(
+    target: Target,
+    as_json: bool,
+    as_csv: bool,
+    user: str | None,
+    door: str | None,
+    since: str,
+    until: str,
+    outcome: str | None,
+    last: int | None,
+    summary: bool,
+) -> None:
+    """Show the audit trail: who asked, for whom, when, and the outcome.
 
-    def read(admin: Caller, door: str) -> Parameters:
-        if summary:
-            return admin.call("Summary")
-        pages = admin.stream("Log", user=user, limit=last)
-        return {"entries": [entry for page in pages for entry in page["entries"]]}
-
-    answers = doors.ask(read)
-    if summary and answers.data and not as_json:
-        say(show(summed(answers.data.values())))
-        answers.require_all()
+    With --site it is the collected log, which also has the entries of doors that are down.
+    """
+    period = period_of(since, until)
+    wanted = Filter(
+        user and user_name(user),
+        door and door_name(door),
+        period.start,
+        period.end,
+        outcome and outcome.lower(),
+    )
+    if summary and (wanted != Filter() or last is not None or as_csv):
+        raise click.UsageError("--summary covers the whole log; leave out the filters and --csv")
+    if as_csv and as_json:
+        raise click.UsageError("give --csv or --json, not both")
+    if summary:
+        counted = tallies(target.folder, target.key_path, target.doors)
+        if counted.answers and not as_json:
+            say(show_tallies(ranked(tally for each in counted.answers.values() for tally in each.users)))
+        report(counted, lambda _: [], as_json)
+        return
+    folder = target.folder
+    trail = (
+        site_trail(folder, target.key_path, wanted, last, target.doors)
+        if folder
+        else kiosks_trail(target.doors, wanted, last)
+    )
+    if HERE in trail.report.faults:
+        conclude(trail.report)
+    if as_json:
+        print_json(trail, target.doors.is_here)
+    elif as_csv:
+        sys.stdout.buffer.write("\ufeff".encode())  # or a spreadsheet guesses the encoding
+        sys.stdout.buffer.writelines(line.encode(errors="replace") for line in csv_lines(trail.entries(None)))
+        trail.report.notes += [
+            f"gap at {local_time(gap.time)}: {gap.door or 'log'}: {gap.text}" for gap in trail.gaps
+        ]
     else:
-        report(doors, answers, show, as_json)
+        print_text(trail, with_doors=not target.doors.is_here)
+    sys.stdout.flush()
+    conclude(trail.report, "; its entries end at the last contact" if folder else "")

@@ -2,19 +2,23 @@
 
 import click
 
-from edgesig.cli.admin import administers
-from edgesig.protocol.client import Caller
-from edgesig.protocol.varlink import Parameters
+from edgesig.cli.admin import Target, on_doors, report
+from edgesig.protocol.admin import Recover, Recovered
 
 
-def show(result: Parameters) -> list[str]:
-    if not result["replaced"]:
+def show(result: Recovered) -> list[str]:
+    if not result.replaced:
         return ["the state is sound; nothing was changed"]
     return ["recovered: locks, replay history and the log start afresh; everyone who was revoked still is"]
 
 
 @click.command()
-@administers(show)
-def command(admin: Caller) -> Parameters:
+@on_doors
+def command(target: Target, as_json: bool) -> None:
     """Replace the running daemon's state if it is damaged, and readmit nobody who is revoked."""
-    return admin.call("Recover")
+    from edgesig.site.contact import recover
+
+    if target.folder:
+        report(recover(target.folder, target.key_path, target.doors), show, as_json)
+    else:
+        report(target.doors.ask(lambda admin, _: admin.ask(Recover())), show, as_json)

@@ -2,86 +2,72 @@
 
 import math
 from collections.abc import Iterator
-from contextlib import suppress
-from datetime import UTC, datetime
-from pathlib import Path
 
 import click
+import msgspec
 
-from edgesig.bundle.errors import BundleError
-from edgesig.cli.admin import describe_bundle, on_doors, report, site_option
-from edgesig.cli.keys import key_option
-from edgesig.protocol.varlink import Parameters
-from edgesig.site.doors import Doors
-from edgesig.site.leavers import read_leavers
-from edgesig.site.settings import Site
-
-ONE_ROUND_MS = 3600_000  # different doors' bundles are exported one after another, within this
+from edgesig.cli.admin import Target, as_text, conclude, describe_bundle, failures, on_doors, say, say_by_door
+from edgesig.protocol.admin import KioskStatus
+from edgesig.site.dates import local_time
+from edgesig.site.status import DoorStatus, kiosks_status, site_status
 
 
-def show(status: Parameters) -> Iterator[str]:
-    bundle, pen = status["bundle"], status["pen"]
-    yield f"daemon:  edgesig {status['version']}, {'OUT OF ORDER' if status['problems'] else 'ready'}"
-    for problem in status["problems"]:
-        yield f"problem: {problem}"
-    yield f"bundle:  {describe_bundle(bundle) if bundle else 'none'}"
-    if status.get("old"):
-        yield f"OLD:     {status['old']}"
-    for user in status.get("not_revoked", []):
-        yield f"BEHIND:  {user} has left, but is not revoked here; run `edgesig publish`"
-    details = [pen["name"] or "missing", *pen["channels"], *(["in use"] if pen["busy"] else [])]
-    yield f"pen:     {pen['spec']} ({', '.join(details)})"
-    if status["slowed"]:
+def show_kiosk(status: KioskStatus) -> Iterator[str]:
+    pen = status.pen
+    yield f"daemon:  edgesig {status.version}, {'OUT OF ORDER' if status.problems else 'ready'}"
+    yield from (f"problem: {problem}" for problem in status.problems)
+    yield from (f"warning: {warning.text}" for warning in status.warnings)
+    yield f"bundle:  {describe_bundle(status.bundle) if status.bundle else 'none'}"
+    details = [pen.name or "missing", *pen.channels, *(["in use"] if pen.busy else [])]
+    yield f"pen:     {pen.spec} ({', '.join(details)})"
+    if status.slowed:
         yield "slowed:  many attempts have failed lately, so each waits for a pause"
-    for lock in status["locks"]:
-        yield f"locked:  {lock['user']} for {math.ceil(lock['seconds'])} s ({lock['failures']} failures)"
-    for user in status["revoked"]:
-        yield f"revoked: {user}"
-    if status["erased"]:
-        yield f"erased:  {status['erased']}"
+    if status.unknown_claims:
+        yield f"unknown: {status.unknown_claims} names or badges that nobody has, in the last day"
+    for lock in status.locks:
+        yield f"locked:  {lock.user} for {math.ceil(lock.seconds)} s ({lock.failures} failures)"
+    yield from (f"revoked: {user}" for user in status.revoked)
+    if status.erased:
+        yield f"erased:  {status.erased}"
 
 
-def why_old(bundle: Parameters, others: dict[str, Parameters], published: int | None) -> str | None:
-    """What was last published for the door decides or, if that is unknown, what the other kiosks have."""
-    if published is not None:
-        newer = {"the last `edgesig publish`": published} if published > bundle["sequence"] else {}
+def show(door: DoorStatus) -> Iterator[str]:
+    if door.status:
+        yield from show_kiosk(door.status)
     else:
-        newer = {
-            name: other["sequence"]
-            for name, other in others.items()
-            if other["sequence"] - bundle["sequence"]
-            > (0 if other["door"] == bundle["door"] else ONE_ROUND_MS)
-        }
-    if not newer:
-        return None
-    source = max(newer, key=newer.__getitem__)
-    return f"old bundle, from {_date(bundle['sequence'])}; {source} has one from {_date(newer[source])}"
+        yield f"DOWN:    last seen {local_time(door.last_contact) if door.last_contact else 'never'}"
+    if door.old:
+        yield f"OLD:     {door.old}"
+    yield from (f"BEHIND:  {user} had left, and is revoked here only now" for user in door.not_revoked)
+    yield from (f"{kind.upper() + ':':8} {text}" for kind, text in door.findings)
 
 
-def _date(sequence: int) -> str:
-    return f"{datetime.fromtimestamp(sequence / 1000, UTC):%Y-%m-%d %H:%M:%S} UTC"
-
-
-def _published(site: Site, door: str, key_path: Path) -> int | None:
-    from edgesig.bundle.keys import load_kiosk_key
-    from edgesig.bundle.reader import Bundle
-
-    with suppress(BundleError), Bundle(site.bundle_of(door), load_kiosk_key(key_path)) as bundle:
-        return bundle.sequence
-    return None
+def as_data(door: DoorStatus) -> dict[str, object]:
+    findings = [{"kind": kind, "text": text} for kind, text in door.findings]
+    return {
+        **msgspec.to_builtins(door.status),
+        "old": door.old,
+        "not_revoked": door.not_revoked,
+        "findings": findings,
+    }
 
 
 @click.command()
-@site_option
-@key_option
 @on_doors
-def command(doors: Doors, as_json: bool, key_path: Path) -> None:
-    """Show the daemon's bundle, pen, locks and problems, and which of several doors is behind."""
-    answers, site = doors.ask(lambda admin, _: admin.call("Status")), doors.site
-    bundles = {door: status["bundle"] for door, status in answers.data.items() if status["bundle"]}
-    for door, status in answers.data.items() if doors.are_remote else ():
-        published = _published(site, door, key_path) if site else None
-        status["old"] = why_old(bundles[door], bundles, published) if door in bundles else None
-        if site:
-            status["not_revoked"] = sorted(read_leavers(site.folder) - {*status["revoked"]})
-    report(doors, answers, show, as_json)
+def command(target: Target, as_json: bool) -> None:
+    """Show each door's bundle, pen, locks and problems; with --site, also what is owed or unpublished."""
+    folder = target.folder
+    outcome = site_status(folder, target.key_path, target.doors) if folder else kiosks_status(target.doors)
+    doors = outcome.answers
+    if target.doors.is_here:
+        for status in filter(None, (each.status for each in doors.values())):
+            say([as_text(status)] if as_json else show_kiosk(status))
+    elif as_json:
+        kiosks = {door: as_data(each) for door, each in doors.items() if each.status}
+        owed = {
+            door: [text for kind, text in each.findings if kind == "owed"] for door, each in doors.items()
+        }
+        say([as_text({"kiosks": kiosks, "owed": {d: o for d, o in owed.items() if o}, **failures(outcome)})])
+    else:
+        say_by_door((door, line) for door, each in doors.items() for line in show(each))
+    conclude(outcome)

@@ -1,0 +1,30 @@
+"""`edgesig witness`."""
+
+from pathlib import Path
+
+import click
+
+from edgesig.cli.admin import OWED, doors_of, folder_argument, report
+from edgesig.cli.keys import key_option
+from edgesig.cli.signing import PadOptions, on_pad, take_signature
+from edgesig.errors import EdgesigError
+from edgesig.site.access import read_access
+from edgesig.site.capture import UnusableInk
+
+
+@click.command()
+@click.argument("user")
+@folder_argument
+@key_option
+@on_pad
+def command(pad: PadOptions, user: str, folder: Path, key_path: Path) -> None:
+    """Watch USER sign once, and have all their doors learn that signature."""
+    from edgesig.site.learning import witness
+
+    name = read_access(folder).person_named(user)
+    with pad.open(folder) as pen:
+        try:
+            ink = take_signature(pen, f"One signature from {name}")
+        except UnusableInk as unusable:
+            raise EdgesigError(f"{unusable}; nothing was learnt") from None
+    report(witness(folder, key_path, name, ink, doors_of()), lambda _: ["up to date"], False, OWED)

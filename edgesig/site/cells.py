@@ -1,0 +1,84 @@
+"""What the roster's headings and cells plainly say. Each function raises `Unclear` for the rest."""
+
+import re
+from collections.abc import Collection
+
+from edgesig.errors import EdgesigError
+from edgesig.site.likely import closest, did_you_mean, loosely, words
+from edgesig.site.roster import Roster
+from edgesig.site.settings import EVERY_DOOR
+
+_EXCEPTION = re.compile(r"\b(no|not|none|except|excepting|but|without|excl\w*|minus)\b|(^|\s)[-!~–−]|\?")
+_ABOUT_DOORS = re.compile(r"door|access|allow|permi|room|zone|area|open|entr[ya]", re.IGNORECASE)
+_ABOUT_DENIAL = re.compile(r"except|exclu|den(y|ied)|barred|\bnot?\b", re.IGNORECASE)
+_ABOUT_DATES = {
+    "until": re.compile(
+        r"unt[ie]?l|\btill?\b|expir|^ends?\b|^to$|^last ?day|leav(e|ing) ?date", re.IGNORECASE
+    ),
+    "from": re.compile(r"^form$|^start(s|ing)?$|\bfrom\b", re.IGNORECASE),
+}
+_ROUNDED = re.compile(r"\d([.,]\d+)?E\+\d+", re.IGNORECASE)
+_DECIMAL = re.compile(r"(\d+)[.,]0{1,2}")
+
+
+class Unclear(EdgesigError):
+    pass
+
+
+def check_headings(roster: Roster, doors: Collection[str]) -> None:
+    """A column that we pass over must not be one that was meant to keep someone out."""
+    if (table := roster.table) is None:
+        return
+    names = {*doors, *EVERY_DOOR}
+    for at, heading in enumerate(table.headings):
+        if at in table.positions.values():
+            continue
+        cells = {row.record[at].lower() for row in roster.rows if at < len(row.record)} - {""}
+        lists_doors = any(names & {*map(str.strip, re.split(r"[,;|\n]", cell))} for cell in cells)
+        is_about_doors = _ABOUT_DOORS.search(heading) or closest(heading.lower(), ["doors", *doors])
+        if not roster.has_doors and (lists_doors or is_about_doors):
+            raise Unclear(f"the column '{heading}' is unknown; if it lists doors, name it 'doors'")
+        if lists_doors and _ABOUT_DENIAL.search(heading):
+            raise Unclear(f"the column '{heading}' is unknown; under 'doors', list only what each may open")
+        for column, pattern in _ABOUT_DATES.items():
+            has_dates = any(re.search(r"\d", cell) for cell in cells)
+            if column not in table.positions and has_dates and pattern.search(heading.replace("_", " ")):
+                raise Unclear(
+                    f"the column '{heading}' is unknown; if access runs {column} then, name it '{column}'"
+                )
+
+
+def check_badge(badge: str) -> None:
+    if _ROUNDED.fullmatch(badge):
+        raise Unclear(f"a spreadsheet has rounded the badge to {badge}; format the column as text")
+    if number := _DECIMAL.fullmatch(badge):
+        raise Unclear(
+            f"a spreadsheet has made a number of the badge '{badge}'; format the column as text, "
+            f"and type {number[1]} again with any leading zeros"
+        )
+
+
+def read_doors(cell: tuple[str, ...], known: Collection[str] | None) -> tuple[list[str], str | None]:
+    """The doors that a cell plainly grants, and what is unclear in it. `known` is None without site.toml."""
+    everywhere = not EVERY_DOOR.isdisjoint(cell)
+    named = [door for door in cell if door not in EVERY_DOOR]
+    if known is None:
+        unknown = [door for door in named if _EXCEPTION.search(door) or (everywhere and " " in door)]
+    else:
+        unknown = [door for door in named if door not in known]
+    if not unknown:
+        return list(cell), None
+    if len(cell) == 1 and loosely(cell[0]) in ("NONE", "NO", "NA", "-"):
+        return [], None
+    doubt = unknown[0]
+    if any(_EXCEPTION.search(door) for door in unknown):
+        return [], f"'{'; '.join(cell)}' grants no door; list only the doors that they may open"
+    if (
+        inside := [door for door in sorted(known or ()) if {*words(door)} <= {*words(doubt)}]
+    ) and " " in doubt:
+        return [], f"there is no door '{doubt}'{did_you_mean(['; '.join(inside)])}"
+    near = closest(doubt, known or ())
+    hint = did_you_mean([near]) if near else f"; the doors are {', '.join(sorted(known or ())) or 'unnamed'}"
+    # Beside a word that may qualify them, the other doors are not plain either.
+    is_slip = not everywhere and not any(" " in door for door in unknown)
+    return [door for door in named if is_slip and door not in unknown], f"there is no door '{doubt}'{hint}"

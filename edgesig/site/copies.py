@@ -1,0 +1,137 @@
+"""Finds the copies of a person that lie on this computer, and how to erase each."""
+
+import re
+import shutil
+import zipfile
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, suppress
+from functools import partial
+from pathlib import Path
+
+from edgesig.bundle.keys import load_kiosk_key
+from edgesig.bundle.reader import Bundle, erase_user, is_bundle
+from edgesig.errors import EdgesigError
+from edgesig.formats.folders import scan_folder, user_folders
+from edgesig.formats.reading import as_text
+from edgesig.private import remove_partials, sync_folder
+from edgesig.site.enrolments import INCOMING, OUTGOING
+from edgesig.site.leavers import LEAVERS_NAME, Staff, leavers_files, lists, remove_leaver
+from edgesig.site.roster import read_roster, roster_path
+from edgesig.site.roster_edit import remove_from_roster
+from edgesig.training.journal import SUFFIX, journal_folder
+
+
+class Copies:
+    """Looking changes nothing. A copy that cannot be read or erased ends up in `missed`."""
+
+    def __init__(self, user: str) -> None:
+        self.user = user
+        self.steps: dict[Path, Callable[[], object]] = {}
+        self.missed: list[str] = []
+        self._rewritten: list[Path] = []  # a writer that was killed may have left a copy beside these
+
+    def look_in_folder(self, folder: Path, staff: Staff) -> None:
+        for root in (folder / OUTGOING, folder / INCOMING, folder):
+            with self._noting(root):
+                for path in user_folders(root, self.user):
+                    self._plan_removal(path)
+        with suppress(EdgesigError):  # a research corpus keeps everyone's files together
+            for writer in scan_folder(folder):
+                for path in [*writer.genuine, *writer.forged] if writer.name == self.user else []:
+                    if not self.steps.keys() & path.parents:
+                        self._plan_removal(path)
+        roster, leavers = roster_path(folder), folder / LEAVERS_NAME
+        self._rewritten += [roster, leavers]
+        with self._noting(roster):
+            if any(row.user == self.user for row in read_roster(folder).rows):
+                self.steps[roster] = partial(remove_from_roster, folder, self.user)
+        for path in leavers_files(folder):
+            with self._noting(path):
+                if lists(path, self.user, staff):
+                    self.steps[path] = partial(remove_leaver, path, self.user, staff)
+        for path in sorted(folder.iterdir()):
+            if (
+                path.is_file()
+                and "users" in path.name.lower()
+                and path != roster
+                and path.suffix != ".partial"
+            ):
+                with self._noting(path):
+                    if re.search(rf"(?<!\w){re.escape(self.user)}(?!\w)", _text_in(path)):
+                        self.missed.append(f"{path}: holds the name; edit or delete it yourself")
+
+    def look_for_bundles(self, named: Iterable[Path], nearby: Iterable[Path], key_path: Path) -> None:
+        """`named` are bundles or folders of them. Of `nearby` folders, only what is readable is looked at."""
+        found: dict[Path, Path] = {}
+        for place in named:
+            with self._noting(place):
+                found |= {
+                    path.resolve(): path for path in (_bundles_in(place) if place.is_dir() else [place])
+                }
+        for place in nearby:
+            with suppress(OSError):
+                found = {path.resolve(): path for path in _bundles_in(place)} | found
+        for path in sorted(found.values()):
+            with self._noting(path):
+                self._plan_bundle(path, key_path)
+
+    def look_in_cache(self) -> None:
+        """An interrupted evaluation keeps scores without names, so all of them go."""
+        for path in sorted(journal_folder().glob(f"*{SUFFIX}")):
+            self.steps[path] = partial(path.unlink, missing_ok=True)
+
+    def carry_out(self) -> Iterator[Path]:
+        """Gives each place once it is clean."""
+        for path in self._rewritten:
+            with self._noting(path):
+                remove_partials(path)
+        for path, step in self.steps.items():
+            with self._noting(path):
+                step()
+                yield path
+
+    def _plan_removal(self, path: Path) -> None:
+        self.steps[path] = partial(_remove, path)
+        for link in [path, *(path.rglob("*") if path.is_dir() else [])]:
+            if link.is_symlink() and link.exists():
+                self.missed.append(f"{link.resolve()}: {link} only links to it; delete it yourself")
+
+    def _plan_bundle(self, path: Path, key_path: Path) -> None:
+        if path.suffix == ".partial":  # what a killed export left
+            self.steps[path] = partial(path.unlink, missing_ok=True)
+            return
+        key = load_kiosk_key(key_path)
+        with Bundle(path, key) as bundle:
+            if bundle.resolve(self.user) is not None:
+                self.steps[path] = partial(erase_user, path, key, self.user)
+
+    @contextmanager
+    def _noting(self, path: Path) -> Iterator[None]:
+        try:
+            yield
+        except (EdgesigError, zipfile.BadZipFile) as error:
+            self.missed.append(f"{path}: {str(error).removeprefix(f'{path}: ')}")
+        except OSError as error:
+            self.missed.append(f"{path}: {error.strerror}")
+
+
+def _bundles_in(folder: Path) -> Iterator[Path]:
+    for path in folder.iterdir():
+        with suppress(OSError):
+            if is_bundle(path):
+                yield path
+
+
+def _remove(path: Path) -> None:
+    if path.is_dir() and not path.is_symlink():
+        shutil.rmtree(path)
+    else:
+        path.unlink()
+    sync_folder(path.parent)
+
+
+def _text_in(path: Path) -> str:
+    if not zipfile.is_zipfile(path):
+        return as_text(path.read_bytes())
+    with zipfile.ZipFile(path) as spreadsheet:
+        return " ".join(spreadsheet.read(part).decode(errors="replace") for part in spreadsheet.namelist())

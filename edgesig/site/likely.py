@@ -1,0 +1,74 @@
+"""What a slip of typing probably meant."""
+
+import difflib
+import re
+import unicodedata
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Mapping
+
+from edgesig.names import badge_name
+
+
+def loosely(text: str) -> str:
+    """Without what people and spreadsheets vary: case, accents, punctuation and a number's form."""
+    text = re.sub(r"(?<=\d)[.,]0+$", "", text.strip())
+    letters = "".join(filter(str.isalnum, unicodedata.normalize("NFKD", text).casefold()))
+    return badge_name(letters[:100]) if letters else text
+
+
+def words(text: str) -> list[str]:
+    return [loosely(word) for word in re.findall(r"[^\W_]+", text)]
+
+
+def closest(text: str, known: Collection[str]) -> str | None:
+    return next(iter(difflib.get_close_matches(text, known, n=1)), None)
+
+
+class Spellings:
+    """Finds people by a name or badge that is not quite theirs."""
+
+    def __init__(self, badges: Mapping[str, Iterable[str]]) -> None:
+        self._people: dict[str, set[str]] = defaultdict(set)
+        self._by_word: dict[str, set[str]] = defaultdict(set)
+        self._by_digits: dict[str, list[str]] = defaultdict(list)  # p17 is no slip for p18
+        for user, own in badges.items():
+            for claim in (user, *own):
+                self._people[loosely(claim)].add(user)
+            for word in words(user):
+                self._by_word[word].add(user)
+            self._by_digits[_digits(loosely(user))].append(loosely(user))
+
+    def same(self, text: str) -> set[str]:
+        return self._people.get(loosely(text), set())
+
+    def likely(self, text: str) -> list[str]:
+        """Also those who are named among other words, in part, or with a wrong letter."""
+        typed, parts = loosely(text), words(text)
+        runs = ("".join(parts[start:end]) for end in range(len(parts) + 1) for start in range(end))
+        found = (
+            self.same(text)
+            or (set.intersection(*(self._by_word[part] for part in parts)) if parts else set())
+            or {user for run in runs for user in self.same(run)}
+            or {
+                user
+                for name in self._by_digits[_digits(typed)]
+                if sorted(name) == sorted(typed) or _is_typo(typed, name)
+                for user in self._people[name]
+            }
+        )
+        return sorted(found)
+
+
+def did_you_mean(likely: Collection[str]) -> str:
+    return f"; did you mean {' or '.join(map(repr, sorted(likely)[:5]))}?" if likely else ""
+
+
+def _digits(text: str) -> str:
+    return re.sub(r"\D", "", text)
+
+
+def _is_typo(typed: str, name: str) -> bool:
+    if len(typed) == len(name) > 2 and sum(a != b for a, b in zip(typed, name, strict=True)) == 1:
+        return True
+    matcher = difflib.SequenceMatcher(None, typed, name)
+    return matcher.real_quick_ratio() >= 0.8 and matcher.quick_ratio() >= 0.8 and matcher.ratio() >= 0.8

@@ -1,0 +1,1 @@
+"""Every door's entries, collected into the site and encrypted under KEY."""

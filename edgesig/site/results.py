@@ -1,0 +1,52 @@
+"""What the site's operations give back."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Generic, TypeVar
+
+from edgesig.errors import EdgesigError
+from edgesig.site.grants import Change
+
+T = TypeVar("T")
+
+Tell = Callable[[str], None]  # takes lines of progress
+
+
+def quiet(line: str) -> None:
+    """A `Tell` for callers that show no progress."""
+
+
+@dataclass(frozen=True)
+class Problem:
+    """Something unclear or broken in the folder. The text names it, and what was probably meant."""
+
+    text: str
+    user: str | None = None
+
+
+@dataclass
+class Report(Generic[T]):
+    answers: dict[str, T] = field(default_factory=dict)  # by door
+    faults: dict[str, str] = field(default_factory=dict)  # by door: why it is not done there
+    problems: list[Problem] = field(default_factory=list)
+    changes: list[Change] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)  # each once
+    needs_accept: bool = False  # nothing was published, and `changes` are what accepting would do
+
+    @property
+    def done(self) -> bool:
+        """Whether it is true at every door."""
+        return not (self.faults or self.problems)
+
+    def note(self, line: str) -> None:
+        if line not in self.notes:
+            self.notes.append(line)
+
+    def fail(self, door: str, cause: str) -> None:
+        self.faults[door] = "; ".join(dict.fromkeys(filter(None, [self.faults.get(door), cause])))
+
+
+def cause_of(error: EdgesigError | OSError) -> str:
+    if isinstance(error, OSError) and error.filename:
+        return f"{error.filename}: {error.strerror}"
+    return str(error)

@@ -1,0 +1,94 @@
+"""Whose signature files are whose, by their content: a leaver's stay a leaver's under any name."""
+
+import hashlib
+from collections import Counter
+from collections.abc import Collection
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self
+
+from edgesig.formats.folders import WriterFiles, scan_readable
+from edgesig.formats.reading import FormatError, read_limited
+from edgesig.ink.limits import MAX_REFERENCES
+from edgesig.site.access import Access, read_access
+from edgesig.site.register import Register
+
+ENROLMENT_PREFIX = "files-"  # a bundle of format 1 names its enrolments otherwise
+MIN_SHARED = 2  # one file in common may be a form that is in every folder, and enrols nobody
+
+
+@dataclass(frozen=True)
+class Signatures:
+    user: str
+    digests: dict[Path, str]
+
+    @classmethod
+    def of(cls, writer: WriterFiles) -> Self:
+        return cls(writer.name, {path: file_digest(path) for path in writer.genuine[: 10 * MAX_REFERENCES]})
+
+    @property
+    def enrolment(self) -> str:
+        """Independent of the files' names, the recipe and the key, so that learnt ink outlasts those."""
+        return ENROLMENT_PREFIX + _short_digest(" ".join(sorted(self.digests.values())).encode())
+
+    def only(self, paths: Collection[Path]) -> Self:
+        return type(self)(self.user, {path: self.digests[path] for path in self.digests if path in paths})
+
+
+def file_digest(path: Path) -> str:
+    """By content: copying and restoring change a file's dates and line endings, and an edit may not."""
+    try:
+        return _short_digest(read_limited(path).replace(b"\r\n", b"\n"))
+    except (FormatError, OSError):
+        return ""  # enrolling reports it
+
+
+def read_folder(
+    folder: Path, register: Register, accept: bool = False
+) -> tuple[Access, dict[str, Signatures]]:
+    """`read_access`, and what only the files can tell. It adds the leavers' signatures to those barred."""
+    writers, faults = scan_readable(folder)
+    signatures = {writer.name: Signatures.of(writer) for writer in writers}
+    access = read_access(folder, register, others=signatures, accept=accept)
+    for fault in faults:
+        access.refuse(fault)
+    for name, person in access.people.items():
+        own = signatures.get(name)
+        person.enrolment = own.enrolment if own and (own.digests or not person.pin) else None
+        if (known := register.people.get(name)) and known.faulty == person.enrolment and known.fault:
+            access.refuse(known.fault, name)
+            person.enrolment = known.enrolment
+    bar_signatures(register, access.leavers, signatures)
+    withhold_copies(access, register, signatures)
+    return access, signatures
+
+
+def bar_signatures(register: Register, leavers: Collection[str], signatures: dict[str, Signatures]) -> None:
+    """Except what strayed into their folder from someone who has stayed."""
+    staying = {d for name, known in register.people.items() if name not in leavers for d in known.signatures}
+    for name in leavers:
+        published = register.people[name].signatures if name in register.people else []
+        present = {*signatures[name].digests.values()} if name in signatures else set()
+        own = {*published, *(present - staying if published else present)} - {""}
+        register.barred |= dict.fromkeys(own - register.barred.keys(), name)
+
+
+def withhold_copies(access: Access, register: Register, signatures: dict[str, Signatures]) -> None:
+    for name, own in signatures.items():
+        person, allowed = access.people[name], register.readmitted.get(name, ())
+        shared = Counter(
+            register.barred[digest]
+            for digest in {*own.digests.values()}
+            if digest in register.barred and digest not in allowed
+        )
+        if shared.total() >= MIN_SHARED and not (person.left or person.withheld):
+            whose = shared.most_common(1)[0][0]
+            owner = f"{whose}, who left" if whose else "someone who was erased"
+            cure = "delete the folder, or enrol them anew with --replace"
+            access.refuse(
+                f"{name}: has the signatures of {owner}, and is kept out; {cure}", name, withhold=True
+            )
+
+
+def _short_digest(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()[:24]

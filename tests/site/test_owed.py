@@ -1,0 +1,260 @@
+"""Exit 0 means every door; the rest is written down and finished; counters give the order."""
+
+import json
+import shutil
+import subprocess
+import threading
+import time
+from pathlib import Path
+
+import pytest
+
+from edgesig.demo.kiosk import wait_until
+from edgesig.protocol.admin import Log, Revoke, Status
+from edgesig.protocol.errors import NotEnrolled
+from edgesig.protocol.verifier import VerifyPin
+from edgesig.site.publishing import publish
+from edgesig.site.register import RESTORED, site_lock
+from tests.support.enrolling import EDGESIG
+from tests.support.kiosks import run
+from tests.support.sites import PEOPLE, new_kiosk, signature
+
+BOTH = ["front", "lab"]
+
+
+def naming(user):
+    return [
+        p
+        for p in PEOPLE.rglob("*")
+        if user in p.name or (p.is_file() and f'"{user}'.encode() in p.read_bytes())
+    ]
+
+
+@pytest.mark.parametrize("contact", ["status", "log", "unlock"])
+def test_any_contact_finishes_what_a_door_is_owed(clinic, contact):
+    clinic.disconnect("lab")
+    assert "lab, where they may still get in" in clinic.run("revoke", "bob", exit_code=3).stderr
+    clinic.edit("00417", "00600")
+    assert "not yet: ann: badge 00417 withdrawn" in clinic.publish(exit_code=3).stdout
+    owed = json.loads(clinic.run("status", "--json", exit_code=3).stdout)["owed"]
+    assert owed == {"lab": ["bob: to be revoked", "ann: badge 00417 withdrawn", "ann: badge 00600 added"]}
+    clinic.connect("lab")
+    clinic.run(contact)
+    assert (clinic.knows("bob"), clinic.knows("00417"), clinic.knows("00600")) == ([], [], BOTH)
+
+
+def test_status_shows_what_is_not_published_and_publishes_nothing(clinic):
+    clinic.edit("00503,front", "00503,*")
+    assert "carol: gains this door, once published" in clinic.run("status").stdout
+    clinic.edit("00988,*", "00988,front")
+    assert "not yet withdrawn from bob" in clinic.run("status", exit_code=3).stderr
+    assert clinic.knows("carol") == ["front"]
+
+
+def test_a_door_that_is_commented_out_is_still_told_and_named(clinic):
+    clinic.edit("lab =", "# lab =", "site.toml")
+    assert "lab: is not in site.toml" in clinic.run("revoke", "bob", exit_code=3).stderr
+    clinic.edit("00417", "00600")
+    assert "lab: is not in site.toml" in clinic.publish(exit_code=3).stderr
+    assert (clinic.knows("bob"), clinic.knows("00417")) == ([], [])
+    clinic.edit("# lab =", "lab =", "site.toml")
+    clinic.publish()
+    assert clinic.knows("00600") == BOTH
+
+
+def test_a_retired_door_is_emptied_first(clinic):
+    clinic.disconnect("lab")
+    assert "add --gone" in run("retire", "lab", PEOPLE, exit_code=3).stderr
+    clinic.connect("lab")
+    run("retire", "Lab", PEOPLE)
+    assert clinic.knows("ann") == ["front"]
+    assert "lab" not in clinic.publish().output + (PEOPLE / "site.toml").read_text()
+
+
+def test_an_erasure_waits_for_a_door_and_then_leaves_no_name(clinic):
+    clinic.disconnect("lab")
+    assert "lab, which may still hold bob" in run("forget", "00988", PEOPLE, "--yes", exit_code=3).stderr
+    assert "bob: to be erased" in clinic.run("status", exit_code=3).stdout
+    assert "nobody" not in clinic.run("revoke", "bob", exit_code=3).stderr
+    clinic.connect("lab")
+    clinic.publish()
+    assert clinic.knows("bob") == naming("bob") == []
+
+
+def test_an_erasure_takes_the_entries_under_old_badges_and_names(new_clinic):
+    clinic = new_clinic
+    assert clinic.admits("00988", "bob") == BOTH
+    shutil.move(PEOPLE / "bob", PEOPLE / "robert")
+    clinic.edit("bob,00988", "robert,00777")
+    clinic.publish()
+    assert clinic.admits("00988", "bob") == clinic.admits("bob") == []
+    assert clinic.admits("ann") == BOTH
+    run("forget", "robert", PEOPLE, "--yes")
+    logs = [clinic.run("log", "--csv").stdout, *(str(kiosk.follow(Log())) for kiosk in clinic.doors.values())]
+    for log in logs:
+        assert "ann" in log and not any(
+            text in log for text in ("bob", "robert", "'00988", '"00988', " 00988", "'00777")
+        )
+
+
+def test_a_site_may_hold_its_records_through_an_erasure(clinic):
+    clinic.edit("[doors]", "hold_log = true\n[doors]", "site.toml")
+    clinic.admits("bob")
+    assert "kept: the log's entries of bob" in run("forget", "bob", PEOPLE, "--yes").stdout
+    assert "match" in clinic.run("log", "--user", "bob").stdout
+    assert not (PEOPLE / "bob").exists()
+
+
+def test_a_backup_brings_back_nobody_who_was_erased(clinic):
+    clinic.back_up()
+    run("forget", "bob", PEOPLE, "--yes")
+    clinic.restore()
+    assert "bob: was erased at" in clinic.publish().stderr
+    assert clinic.knows("bob") == []
+
+
+def test_revocations_at_once_are_all_kept(clinic):
+    users = ["ann", "bob", "carol"]
+    commands = [subprocess.Popen([*EDGESIG, "revoke", user, "--site", PEOPLE]) for user in users]
+    assert [command.wait() for command in commands] == [0, 0, 0]
+    assert sorted((PEOPLE / "revoked.txt").read_text().split()) == users
+
+
+def test_a_slow_publication_cannot_undo_a_later_one(clinic):
+    is_slow, may_end = threading.Event(), threading.Event()
+
+    def dawdle(line):
+        is_slow.set()
+        may_end.wait()
+
+    clinic.hire("dana", "00504,*")
+    slow = threading.Thread(target=publish, args=(PEOPLE, Path("site.key"), dawdle))
+    slow.start()
+    is_slow.wait()
+    clinic.edit("00988,*", "00988,front")
+    later = subprocess.Popen([*EDGESIG, "publish", PEOPLE])
+    may_end.set()
+    slow.join()
+    assert later.wait() == 0
+    assert (clinic.knows("bob"), clinic.knows("dana")) == (["front"], BOTH)
+
+
+def test_a_revocation_does_not_wait_for_the_lock(clinic):
+    with site_lock(PEOPLE):
+        command = subprocess.Popen([*EDGESIG, "revoke", "bob", "--site", PEOPLE])
+        wait_until(lambda: not clinic.knows("bob"))
+    assert command.wait() == 0
+
+
+@pytest.mark.parametrize("left_out", [None, ".*"])
+def test_an_older_backup_is_refused_until_it_is_accepted(clinic, left_out):
+    shutil.copytree(PEOPLE, "backup", ignore=left_out and shutil.ignore_patterns(left_out))
+    clinic.edit("00417", "00600")
+    clinic.hire("dana", "00504,*")
+    clinic.publish()
+    clinic.run("revoke", "bob")
+    clinic.restore()
+    for _ in range(2):
+        refused = clinic.publish(exit_code=3)
+        assert "older than what the doors have" in refused.stderr
+        assert "with --accept: dana: loses this door" in refused.stdout
+    assert "older backup" in clinic.run("status", exit_code=3).stdout
+    assert (clinic.knows("00417"), clinic.knows("dana")) == ([], BOTH)
+    clinic.publish("--accept")
+    assert (clinic.knows("00417"), clinic.knows("dana"), clinic.knows("bob")) == (BOTH, [], [])
+
+
+def test_a_backup_that_lacks_only_a_revocation_learns_it(clinic):
+    clinic.back_up()
+    clinic.run("revoke", "bob")
+    clinic.publish()
+    clinic.restore()
+    assert "bob: was revoked at" in clinic.publish().stderr
+    assert clinic.knows("bob") == []
+
+
+def test_an_older_roster_alone_brings_back_no_replaced_badge(clinic):
+    clinic.edit("00417", "00600")
+    clinic.publish()
+    clinic.edit("00600", "00417")
+    assert "'00417' was replaced" in clinic.publish(exit_code=3).stderr
+    assert clinic.knows("00417") == []
+    clinic.publish("--accept")
+    clinic.publish()
+    assert clinic.knows("00417") == BOTH
+
+
+@pytest.mark.parametrize("lost", [[".bundles"], [".bundles", ".site"]])
+def test_a_date_a_year_ahead_does_no_lasting_harm(clinic, monkeypatch, lost):
+    with monkeypatch.context() as patch:
+        patch.setattr(time, "time", lambda real=time.time: real() + 365 * 86_400)
+        clinic.edit("00417", "00600")
+        clinic.publish()
+    for name in lost:
+        shutil.rmtree(PEOPLE / name)
+    clinic.publish()
+    clinic.edit("00600", "00601")
+    clinic.publish()
+    assert clinic.knows("00601") == BOTH
+
+
+def test_a_signature_accepted_at_one_door_is_a_replay_at_the_others(clinic):
+    ink = signature("ann")
+    assert clinic.doors["front"].submit("ann", ink) == "match"
+    clinic.publish()
+    assert clinic.doors["lab"].submit("ann", ink) == "no_match"
+
+
+def test_a_revocation_at_one_door_reaches_all_and_a_door_that_lost_one_gets_it_back(clinic):
+    clinic.doors["lab"].ask(Revoke("bob"))
+    assert "bob: was revoked at lab" in clinic.run("status").stderr
+    clinic.doors["front"].ask(Revoke("bob", lift=True))
+    assert "BEHIND:  bob" in clinic.run("status").stdout
+    assert clinic.knows("bob") == []
+
+
+def test_a_new_card_gets_everything_and_the_old_receipt_key_stays(clinic):
+    clinic.run("revoke", "bob")
+    with new_kiosk("lab") as card:
+        clinic.doors["lab"] = card
+        clinic.connect("lab")
+        (PEOPLE / RESTORED).touch()
+        assert "--accept" in clinic.publish(exit_code=3).stderr
+        (PEOPLE / RESTORED).unlink()
+        clinic.publish()
+        assert (clinic.admits("ann"), card.ask(Status()).revoked) == (BOTH, ["bob"])
+        key = json.loads(run("status", "--socket", card.socket, "--json").stdout)["receipt_key"]
+    kept = [json.loads(path.read_text()) for path in (PEOPLE / ".site/receipt-keys").glob("lab-*")]
+    assert len(kept) == 2 and key in kept
+
+
+def test_a_damaged_register_holds_up_no_revocation(clinic):
+    clinic.write(".site/register.json", "{")
+    assert "register was damaged" in clinic.run("revoke", "bob").stderr
+    assert clinic.knows("bob") == []
+
+
+def test_a_pin_is_shown_once_reaches_its_doors_and_ends_with_a_revocation(clinic):
+    def opens(pin):
+        try:
+            return clinic.doors["lab"].ask(VerifyPin("00504", pin)).state == "match"
+        except NotEnrolled:
+            return False
+
+    assert "did you mean 'bob'" in run("pin", "Bob", PEOPLE, exit_code=3).stderr
+    clinic.edit("carol,", "dana,00504,lab\ncarol,")
+    drawn = json.loads(run("pin", "dana", PEOPLE, "--days", "3", "--json").stdout)
+    assert drawn.keys() == {"user", "pin", "until"} and not opens(drawn["pin"])
+    clinic.publish()
+    assert opens(drawn["pin"])
+    assert not any(drawn["pin"].encode() in path.read_bytes() for path in PEOPLE.rglob("*.json"))
+    run("pin", "dana", PEOPLE, "--remove")
+    clinic.publish()
+    assert not opens(drawn["pin"])
+
+    pin = json.loads(run("pin", "00504", PEOPLE, "--json").stdout)["pin"]
+    clinic.publish()
+    clinic.run("revoke", "dana")
+    clinic.run("revoke", "dana", "--lift")
+    clinic.publish()
+    assert not opens(pin)
