@@ -1,0 +1,69 @@
+import random
+
+import pytest
+
+from edgesig.errors import EdgesigError
+from edgesig.site.recovery import encryption
+from edgesig.site.recovery.encryption import Damaged, Secret, WrongPassphrase, decrypting, encrypting
+
+PASSPHRASE = "café under the stairs"
+HEADER, CHUNK, TAG = 78, 32, 16
+
+
+@pytest.fixture(autouse=True)
+def small_chunks(monkeypatch, quick_passphrases):
+    monkeypatch.setattr(encryption, "CHUNK_BYTES", CHUNK)
+
+
+def write(path, content, secret=None):
+    with path.open("wb") as stream, encrypting(stream, secret or Secret.new(PASSPHRASE)) as plain:
+        plain.write(content)
+    return path.read_bytes()
+
+
+def read(path, passphrase=PASSPHRASE, size=-1):
+    with decrypting(path, Secret.of_file(path, passphrase)) as plain:
+        return plain.read(size)
+
+
+@pytest.mark.parametrize("size", [0, 1, CHUNK - 1, CHUNK, CHUNK + 1, 3 * CHUNK, 20_000])
+def test_any_length_comes_back(tmp_path, size):
+    content = random.Random(size).randbytes(size)
+    write(tmp_path / "file", content)
+    assert read(tmp_path / "file") == content
+
+
+def test_a_passphrase_counts_as_it_looks(tmp_path):
+    write(tmp_path / "file", b"content")
+    assert read(tmp_path / "file", " cafe\u0301 under the stairs ") == b"content"
+    with pytest.raises(WrongPassphrase):
+        read(tmp_path / "file", "cafe under the stairs")
+
+
+def test_every_changed_byte_and_every_cut_is_called_damage(tmp_path):
+    path = tmp_path / "file"
+    sound = write(path, bytes(2 * CHUNK))
+    flips = [sound[:at] + bytes([sound[at] ^ 1]) + sound[at + 1 :] for at in range(len(sound))]
+    for spoilt in [*flips, *(sound[:at] for at in range(len(sound))), sound + b"\n"]:
+        path.write_bytes(spoilt)
+        with pytest.raises(EdgesigError, match="damaged"):
+            read(path, size=1)
+
+
+def test_chunks_cannot_be_moved_within_a_file_or_between_two(tmp_path):
+    path, secret = tmp_path / "file", Secret.new(PASSPHRASE)
+    other, sound = (write(path, bytes(2 * CHUNK), secret) for _ in range(2))
+    second, third = HEADER + CHUNK + TAG, HEADER + 2 * (CHUNK + TAG)
+    swapped = sound[:HEADER] + sound[second:third] + sound[HEADER:second] + sound[third:]
+    for spoilt in swapped, sound[:second] + other[second:]:
+        path.write_bytes(spoilt)
+        with pytest.raises(Damaged):
+            read(path)
+
+
+def test_a_later_format_asks_for_an_upgrade(tmp_path, monkeypatch):
+    with monkeypatch.context() as later:
+        later.setattr(encryption, "VERSION", 2)
+        write(tmp_path / "file", b"")
+    with pytest.raises(EdgesigError, match="format 2 needs a newer edgesig"):
+        read(tmp_path / "file")
