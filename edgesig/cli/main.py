@@ -9,6 +9,7 @@ import click
 
 from edgesig.cli import commands
 from edgesig.cli.output import FAULT, complain
+from edgesig.cli.sealed import opens_sealed_sites
 from edgesig.errors import EdgesigError
 from firmware_io.errors import PenError
 
@@ -31,8 +32,7 @@ class Commands(click.Group):
         if cmd_name not in self.list_commands(ctx):
             return None
         module = importlib.import_module(f"{commands.__name__}.{cmd_name.replace('-', '_')}")
-        command: click.Command = module.command
-        return command
+        return opens_sealed_sites(module.command)
 
     def invoke(self, ctx: click.Context) -> object:
         try:
