@@ -1,0 +1,1 @@
+"""The counter's page, and the API that a till calls."""

@@ -1,0 +1,246 @@
+"""One counter: one transaction or enrolment at a time, whichever page or till asks."""
+
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from http import HTTPStatus
+from typing import NamedTuple
+
+from edgesig.protocol.verifier import Answer, Sample, State
+from edgesig.web.terminal.addresses import Role
+from edgesig.web.terminal.enrolment import Applicant, Enrolment, Site
+from edgesig.web.terminal.refusal import Refusal
+from edgesig.web.terminal.transactions import Book, Order, Status, Transaction, new_token
+from edgesig.web.terminal.verifier import NOT_ENROLLED, Problem, Verifier
+
+MAX_FAILURES = 3
+TRANSACTION_SECONDS = 120  # with nobody at the screen
+ENROLMENT_SECONDS = 300
+VERDICT_SECONDS = 6
+REMARK_SECONDS = 60
+WATCHED_SECONDS = 15
+
+
+class Verdict(NamedTuple):
+    key: str  # names its phrase
+    name: str
+
+
+class Counter:
+    """Each signature belongs to one `turn`, so that ink from a stale page, or sent twice, counts for nothing.
+
+    Hold `changed` to read the state.
+    """
+
+    def __init__(self, verifier: Verifier, book: Book, site: Site) -> None:
+        self.verifier, self.book, self.site = verifier, book, site
+        self.changed = threading.Condition()
+        self.run, self.version, self.turn = new_token(), 0, new_token()
+        self.job: Transaction | Enrolment | None = None
+        self.work: str | None = None  # what the daemon or the site is doing; nothing may change meanwhile
+        self.problem: Problem | None = None
+        self.verdict: Verdict | None = None
+        self.remark = ""  # for staff
+        self.watched_at = self._turned_at = self._attended_at = time.monotonic()
+        if book.transactions:
+            with self.changed:
+                self._resume(book.transactions[-1])
+
+    def begin(self, order: Order, source: Role) -> Transaction:
+        problem = self.verifier.check(order.user)
+        with self.changed:
+            if source is Role.TILL and (repeated := self._uncollected(order)):
+                return repeated
+            if isinstance(self.job, Transaction) and self.job.is_bare and source is not Role.TILL:
+                self.cancel(self.turn)
+            self._require_free()
+            self.job = transaction = Transaction(order, source)
+            self.book.transactions.append(transaction)
+            self._next_turn()
+            self._meet(problem)
+            return transaction
+
+    def begin_enrolment(self, applicant: Applicant) -> None:
+        with self.changed:
+            self._require_free()
+            with self._working("checking"):
+                enrolment = Enrolment(self.site, applicant)
+            self.job = enrolment
+            self._next_turn()
+
+    def sign(self, turn: str, samples: list[Sample]) -> None:
+        with self.changed:
+            self.changed.wait_for(lambda: not self.work)
+            if turn != self.turn:
+                return
+            if isinstance(self.job, Transaction):
+                self._judge(self.job, samples)
+            elif self.job and self.job.consented:
+                self._offer(self.job, samples)
+
+    def attend(self, turn: str) -> None:
+        with self.changed:
+            if turn == self.turn:
+                self.verdict, self._attended_at = None, time.monotonic()
+                self._announce()
+
+    def consent(self, turn: str) -> None:
+        with self.changed:
+            if enrolment := self._enrolment(turn):
+                enrolment.consented = True
+                self._next_turn()
+
+    def redo(self, turn: str) -> None:
+        with self.changed:
+            if enrolment := self._enrolment(turn):
+                enrolment.start_again()
+                self._next_turn()
+
+    def decline(self, turn: str) -> None:
+        with self.changed:
+            if self._enrolment(turn):
+                self.cancel(turn)
+
+    def cancel(self, turn: str) -> None:
+        with self.changed:
+            if self.work:
+                raise Refusal("busy")
+            if turn == self.turn:
+                self._end(Status.CANCELLED)
+
+    def collect(self, transaction: Transaction) -> list[Sample] | None:
+        """Lets the till have a result once. Gives the ink of a match."""
+        with self.changed:
+            if transaction.collected:
+                raise Refusal("collected", HTTPStatus.GONE)
+            transaction.collected = True
+            self.book.save()
+            return self.book.inks.pop(transaction.id, None)
+
+    def tick(self) -> None:
+        """Every second or so: ends what was abandoned, and learns how the daemon is."""
+        with self.changed:
+            if self.work:
+                return
+            self._expire()
+            job, turn = self.job, self.turn
+        if isinstance(job, Enrolment) or not (job or time.monotonic() - self.watched_at < WATCHED_SECONDS):
+            return
+        problem = self.verifier.check(job.order.user if job else None)
+        with self.changed:
+            if turn == self.turn and not self.work:
+                self._meet(problem)
+
+    def _judge(self, transaction: Transaction, samples: list[Sample]) -> None:
+        order, problem = transaction.order, None
+        with self._working("checking"):
+            answer = self.verifier.judge(order, samples, self.turn)
+            if isinstance(answer, Answer) and answer.state is not State.MATCH:
+                problem = self.verifier.check(order.user)  # that may have been one failure too many
+        if isinstance(answer, Problem):
+            self._next_turn(Verdict("unchecked", order.user))
+            return self._meet(answer)
+        transaction.attempt = answer.attempt
+        if answer.state is State.MATCH:
+            transaction.user, transaction.receipt = answer.user, answer.receipt
+            if transaction.source is Role.TILL:
+                self.book.inks[transaction.id] = samples
+            self.problem = None
+            return self._end(Status.MATCH, Verdict("match", answer.user or order.user))
+        transaction.failures += answer.state is State.NO_MATCH
+        if transaction.failures == MAX_FAILURES:
+            return self._end(Status.NO_MATCH, Verdict("refused", order.user))
+        self._next_turn(None if problem else Verdict(answer.state, order.user), answer.reason or "")
+        self._meet(problem)
+
+    def _offer(self, enrolment: Enrolment, samples: list[Sample]) -> None:
+        with self._working("checking"):
+            progress = enrolment.offer(samples)
+        if enrolment.sitting.passed:
+            with self._working("saving"):
+                progress = enrolment.save()
+        if progress.ends:
+            self.job = None
+        self._next_turn(Verdict(progress.key, enrolment.name) if progress.key else None, progress.remark)
+
+    def _meet(self, problem: Problem | None) -> None:
+        if problem == NOT_ENROLLED and isinstance(self.job, Transaction):
+            self.problem = None
+            self._end(Status.NOT_ENROLLED, Verdict("not_enrolled", self.job.order.user))
+        elif problem != self.problem:
+            self.problem = problem
+            self._announce()
+
+    def _expire(self) -> None:
+        now = time.monotonic()
+        if now - self._attended_at > (
+            ENROLMENT_SECONDS if self._enrolment(self.turn) else TRANSACTION_SECONDS
+        ):
+            self._end(Status.TIMEOUT, Verdict("timeout", ""))
+        before = self.verdict, self.remark
+        if now - self._turned_at > VERDICT_SECONDS:
+            self.verdict = None
+        if now - self._turned_at > REMARK_SECONDS:
+            self.remark = ""
+        if self.book.prune() or before != (self.verdict, self.remark):
+            self._announce()
+
+    def _end(self, status: Status, verdict: Verdict | None = None) -> None:
+        job, self.job = self.job, None
+        if isinstance(job, Transaction):
+            job.status, job.time = status, time.time()
+            self.book.save()
+        if job:
+            self._next_turn(verdict)
+
+    def _next_turn(self, verdict: Verdict | None = None, remark: str = "") -> None:
+        self.turn, self.verdict, self.remark = new_token(), verdict, remark
+        self._turned_at = self._attended_at = time.monotonic()
+        if isinstance(self.job, Transaction):
+            self.job.turn, self.job.time = self.turn, time.time()
+            self.book.save()
+        elif self.job or (self.problem and self.problem.until):
+            self.problem = None  # enrolling needs no daemon, and a lock was the last person's
+        self._announce()
+
+    def _resume(self, last: Transaction) -> None:
+        age = abs(time.time() - last.time)
+        if last.status is Status.WAITING:
+            self.job, self.turn = last, last.turn
+            self._attended_at -= age
+            self._expire()
+        elif last.user and age < VERDICT_SECONDS:
+            self.verdict = Verdict("match", last.user)
+
+    def _uncollected(self, order: Order) -> Transaction | None:
+        """A till that has lost a reply asks again, and nobody must sign twice for that."""
+        for each in reversed(self.book.transactions):
+            if each.source is Role.TILL and each.order == order and not each.collected:
+                reusable = each.status is Status.WAITING or (each.receipt and order.reference)
+                return each if reusable else None
+        return None
+
+    def _enrolment(self, turn: str) -> Enrolment | None:
+        return self.job if isinstance(self.job, Enrolment) and turn == self.turn and not self.work else None
+
+    def _require_free(self) -> None:
+        if self.job or self.work:
+            raise Refusal("busy")
+
+    @contextmanager
+    def _working(self, work: str) -> Iterator[None]:
+        """Lets go of the lock, so that pages can see what is going on."""
+        self.work = work
+        self._announce()
+        self.changed.release()
+        try:
+            yield
+        finally:
+            self.changed.acquire()
+            self.work = None
+            self._announce()
+
+    def _announce(self) -> None:
+        self.version += 1
+        self.changed.notify_all()

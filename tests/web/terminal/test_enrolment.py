@@ -1,0 +1,114 @@
+"""A shop with one box, whose site is sealed."""
+
+import os
+
+import pytest
+from playwright.sync_api import expect
+
+from edgesig.demo.counter import VirtualCounter
+from edgesig.demo.generated import GeneratedWriter, write_enrolment_folder
+from edgesig.demo.kiosk import VirtualKiosk
+from edgesig.protocol.admin import Status
+from edgesig.site.recovery import sealing
+from edgesig.site.recovery.adoption import adopt
+from tests.support.browser import browsing
+from tests.support.counter import Shop, Visitor
+
+PASSPHRASE = "behind the counter"
+
+
+@pytest.fixture(scope="module")
+def one_box(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("one-box")
+    site = folder / "state/shop.sealed"
+    with VirtualKiosk(pen="none", terminals=[os.getuid()]) as kiosk:
+        with sealing.created(site, PASSPHRASE) as (people, key):
+            write_enrolment_folder(people, {"bob": 2})
+            (people / "users.csv").write_text("user,badge\nbob,0077\n")
+            adopt(people, key, "shop", f"unix:{kiosk.socket}", kiosk.ask(Status()).fingerprint)
+        with VirtualCounter(kiosk.socket, site.parent, "--site", site) as counter:
+            yield Shop(kiosk, counter)
+
+
+def enrol(shop, user, **details):
+    return shop.screen("enrol", user=user, **{"passphrase": PASSPHRASE} | details)
+
+
+def sit(shop, writer):
+    shop.screen("consent", "customer", turn=shop.view()["turn"])
+    return [shop.sign(writer.genuine(n)) for n in range(6)][-1]["verdict"]
+
+
+def verdict_on(shop, claim, ink):
+    shop.screen("begin", user=claim)
+    return shop.sign(ink)["verdict"]
+
+
+def test_a_name_that_would_collide_is_refused_at_once(one_box):
+    assert enrol(one_box, "carol", passphrase="a guess")[1] == {"error": "wrong_passphrase"}
+    assert enrol(one_box, "bob")[1] == {"error": "already_enrolled", "name": "bob"}
+    for user, badge in [("Bob", ""), ("0077", ""), ("carol", "77")]:
+        assert enrol(one_box, user, badge=badge)[1] == {"error": "name_taken", "other": "bob"}
+    assert one_box.view()["phase"] == "idle"
+
+
+def test_no_ink_is_taken_without_consent(one_box):
+    turn = enrol(one_box, "erin")[1]["turn"]
+    assert one_box.order("bob") == (409, {"error": "busy"})
+    view = one_box.sign(GeneratedWriter(6).genuine(0))
+    assert (view["phase"], view["step"]["number"]) == ("consent", 1)
+    assert one_box.screen("decline", "customer", turn=turn)[1]["phase"] == "idle"
+
+
+def test_staff_can_replace_someones_signatures_and_the_badge_stays(one_box):
+    writer = GeneratedWriter(7)
+    enrol(one_box, "bob", replace=True)
+    assert sit(one_box, writer) == {"key": "enrolled", "name": "bob"}
+    assert verdict_on(one_box, "0077", GeneratedWriter(2).genuine(6))["key"] == "no_match"
+    assert verdict_on(one_box, "0077", writer.genuine(6)) == {"key": "match", "name": "bob"}
+
+
+def test_a_counter_without_a_site_only_verifies(shop):
+    assert enrol(shop, "carol") == (409, {"error": "no_site"})
+
+
+@pytest.mark.system
+def test_enrolled_upright_across_a_reload_and_accepted_larger_in_landscape(one_box, browser):
+    writer = GeneratedWriter(4)
+    with browsing(browser, viewport={"width": 390, "height": 720}, has_touch=True) as context:
+        staff = Visitor(context, one_box.counter.addresses["staff"])
+        staff.sees("Welcome")
+        staff.button("Enrol").click()
+        dialog = staff.page.get_by_role("dialog")
+        dialog.get_by_label("Name", exact=True).fill("Bob")
+        dialog.get_by_label("Badge").fill("0123")
+        dialog.get_by_label("passphrase").fill(PASSPHRASE)
+        staff.button("Begin").click()
+        expect(dialog).to_contain_text("belongs to bob")
+        dialog.get_by_label("Name", exact=True).fill("carol")
+        staff.button("Begin").click()
+
+        customer = Visitor(context, one_box.counter.addresses["customer"])
+        expect(customer.cover).to_contain_text("biometric data")
+        expect(staff.page.get_by_label("passphrase")).to_have_value("")
+        customer.button("I agree").click()
+        customer.awaits_ink()
+        one_box.sign(GeneratedWriter(8).genuine(0))
+        expect(staff.page.get_by_text("Signature 2 of 5")).to_be_visible()
+        staff.button("Start again").click()
+        for number, step in enumerate([*(f"Signature {n} of 5" for n in range(1, 6)), "One more, as a test"]):
+            if number == 2:
+                customer.page.reload()
+            expect(customer.page.get_by_text(step)).to_be_visible()
+            customer.write(writer.genuine(number), "touch")
+            upright = customer.submit("Next")
+        customer.sees("Enrolled", "carol")
+
+        customer.page.set_viewport_size({"width": 1024, "height": 600})
+        customer.scan("0123")
+        customer.write(writer.genuine(6), "touch")
+        landscape = customer.submit()
+        customer.sees("Accepted", "carol")
+    assert max(sample["x"] for sample in landscape) > 1.7 * max(sample["x"] for sample in upright)
+    stored = b"".join(path.read_bytes() for path in one_box.counter.state.iterdir())
+    assert b"t,x,y" not in stored and PASSPHRASE.encode() not in stored

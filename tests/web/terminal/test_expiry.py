@@ -1,0 +1,67 @@
+import time
+from types import SimpleNamespace
+
+import pytest
+
+from edgesig.protocol.samples import wire_samples
+from edgesig.web.terminal import counter as counter_module
+from edgesig.web.terminal import transactions
+from edgesig.web.terminal.addresses import Role
+from edgesig.web.terminal.counter import Counter
+from edgesig.web.terminal.enrolment import Site
+from edgesig.web.terminal.transactions import Book, Order, Status
+from edgesig.web.terminal.verifier import Verifier
+from tests.support.counter import genuine
+
+
+@pytest.fixture
+def clock(monkeypatch):
+    clock = SimpleNamespace(now=time.time())
+    clock.time = clock.monotonic = lambda: clock.now
+    for module in (counter_module, transactions):
+        monkeypatch.setattr(module, "time", clock)
+    return clock
+
+
+@pytest.fixture
+def start(shop, tmp_path, clock):
+    return lambda: Counter(
+        Verifier(shop.kiosk.socket), Book(tmp_path), Site(tmp_path / "none", tmp_path / "key")
+    )
+
+
+def test_an_abandoned_transaction_ends_but_not_under_a_pen(start, clock):
+    counter = start()
+    transaction = counter.begin(Order("bob"), Role.TILL)
+    clock.now += 119
+    counter.attend(counter.turn)
+    clock.now += 119
+    counter.tick()
+    assert transaction.status is Status.WAITING
+    clock.now += 2
+    counter.tick()
+    assert (transaction.status, counter.job) == (Status.TIMEOUT, None)
+
+
+def test_yesterdays_transaction_does_not_come_back(start, clock):
+    start().begin(Order("bob"), Role.TILL)
+    clock.now += 86400
+    assert start().job is None
+
+
+def test_a_verdict_goes_after_seconds_and_the_name_after_an_hour(start, clock, tmp_path):
+    counter = start()
+    counter.begin(Order("bob"), Role.TILL)
+    counter.sign(counter.turn, wire_samples(genuine("bob").samples()))
+    assert counter.verdict == ("match", "bob")
+    clock.now += 7
+    counter.tick()
+    assert counter.verdict is None and "bob" in (tmp_path / "transactions.json").read_text()
+    clock.now += 3600
+    counter.tick()
+    assert not counter.book.inks and "bob" not in (tmp_path / "transactions.json").read_text()
+
+
+def test_a_damaged_book_does_not_close_the_counter(start, tmp_path):
+    (tmp_path / "transactions.json").write_bytes(b'[{"order": \xff')
+    assert start().begin(Order("bob"), Role.STAFF).status is Status.WAITING
