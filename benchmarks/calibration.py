@@ -4,21 +4,42 @@ from dataclasses import replace
 
 import numpy as np
 
-from edgesig.matching.calibration import NO_EVIDENCE
-from edgesig.matching.recipe import VARIANTS
+from benchmarks.conditions import ALLOWED_FOR, FITTED, Run
+from edgesig.matching.recipe import PRESSURE, VARIANTS
 from edgesig.training.calibration.fusion import fit_weights
-from edgesig.training.calibration.thresholds import OPERATING_POINTS, STEP
+from edgesig.training.calibration.thresholds import OPERATING_POINTS, admitting
 from edgesig.training.evaluation.protocol import RANDOM, SKILLED
+
+FIRST_GUESS = -0.5  # of the allowance for learning, without which no life can be simulated
+SLACK = 0.5  # points by which an allowance lets the mean skilled FAR rise
 
 
 def calibrated(recipe, trials):
     """Takes trials by run and corpus. Each variant is fitted to the probes that were scored with it."""
     calibrations = {}
     for variant in VARIANTS:
-        groups = {key: own for key, each in trials.items() if len((own := each.of_variant(variant)).probes)}
-        weights = fit_weights(recipe, list(groups.values()))
-        calibrations[variant] = replace(weights, thresholds=thresholds(weights, groups.values()))
+        own = {key: each for key, each in trials.items() if key[0].pressure == (variant == PRESSURE)}
+        groups = [each for (run, _), each in own.items() if run in FITTED]
+        weights = fit_weights(recipe, groups)
+        calibration = replace(weights, thresholds=thresholds(weights, groups))
+        for term, runs in ALLOWED_FOR.items():
+            if altered := {key: each for key, each in own.items() if key[0] in runs}:
+                plain = [own[Run(run.pressure), name] for run, name in altered]
+                calibration = allowing_for(term, calibration, plain, list(altered.values()))
+        calibrations[variant] = calibration
     return replace(recipe, calibrations=calibrations)
+
+
+def with_lives(corpora, recipe, trials):
+    """Adds the runs that learn, which need thresholds to decide what is learnt."""
+    guessed = {
+        variant: weighted(each, "learnt", FIRST_GUESS)
+        for variant, each in calibrated(recipe, trials).calibrations.items()
+    }
+    runs = ALLOWED_FOR["learnt"]
+    return trials | {
+        (run, name): corpora.trials(run, name, guessed) for run in runs for name in corpora.names
+    }
 
 
 def thresholds(weights, groups):
@@ -27,11 +48,31 @@ def thresholds(weights, groups):
     strangers = np.concatenate([scores[kinds == RANDOM] for scores, kinds in scored])
     found = {}
     for level, point in OPERATING_POINTS.items():
-        forgers = max(refused(scores[kinds == SKILLED], point.skilled_far) for scores, kinds in scored)
-        found[level] = round(max(forgers, refused(strangers, point.random_far), NO_EVIDENCE) + STEP, 4)
+        forgers = max(admitting(scores[kinds == SKILLED], point.skilled_far) for scores, kinds in scored)
+        found[level] = round(max(forgers, admitting(strangers, point.random_far)), 4)
     return found
 
 
-def refused(scores, percent):
-    """The highest score that must be refused, to admit no more than this share."""
-    return float(np.sort(scores)[-1 - int(len(scores) * percent / 100)])
+def weighted(calibration, term, weight):
+    return replace(
+        calibration,
+        forger={**calibration.forger, term: weight},
+        stranger={**calibration.stranger, term: weight},
+    )
+
+
+def allowing_for(term, calibration, plain, altered):
+    """With the least weight against `term` at which every level keeps its FAR on every corpus."""
+    limits = np.array([point.skilled_far for point in OPERATING_POINTS.values()])
+
+    def admitted(tried, groups):
+        forgers = [group.scores_by(tried)[group.probes["kind"] == SKILLED] for group in groups]
+        return 100 * np.array([[np.mean(each >= t) for t in tried.thresholds.values()] for each in forgers])
+
+    before = admitted(calibration, plain).mean(axis=0)
+    for tenths in range(31):
+        tried = weighted(calibration, term, -tenths / 10)
+        after = admitted(tried, altered)
+        if (after <= limits).all() and (after.mean(axis=0) <= before + SLACK).all():
+            break
+    return tried

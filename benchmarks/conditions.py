@@ -1,35 +1,80 @@
 """The rows of `make accuracy`: what differs from the corpora as recorded."""
 
-from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from functools import partial
+from typing import NamedTuple
 
-from edgesig.ink.alterations import at_rate, on_grid, pressed, scaled, turned
-from edgesig.ink.samples import Ink, without_pressure
-from edgesig.training.evaluation.protocol import Episode
+from edgesig.ink.alterations import at_rate, on_grid, paused, pressed, scaled, thinned, turned
+from edgesig.ink.samples import without_pressure
+from edgesig.training.evaluation.protocol import Protocol, episodes
 
-
-@dataclass(frozen=True)
-class Condition:
-    alter: Callable[[Ink], Ink]
-    at_enrolment_too: bool  # a site's pad is the same at the desk and at the door; a habit is not
-
-    def apply(self, episode: Episode) -> Episode:
-        references = (
-            tuple(map(self.alter, episode.references)) if self.at_enrolment_too else episode.references
-        )
-        return replace(
-            episode, references=references, probes=tuple((k, self.alter(i)) for k, i in episode.probes)
-        )
+FEW_STRANGERS = 3  # they are half of the work, so only the main run has all 30
 
 
+def as_it_is(ink):
+    return ink
+
+
+# What is done to the references, and to the probes. A site's pad is the same at the desk and at the door.
 CONDITIONS = {
-    "as recorded": Condition(lambda ink: ink, True),
-    "no pressure": Condition(without_pressure, True),
-    "60 Hz": Condition(lambda ink: at_rate(ink, 60), True),
-    "200 Hz": Condition(lambda ink: at_rate(ink, 200), True),
-    "coarse grid": Condition(lambda ink: on_grid(ink, 0.25), True),
-    "half pressure": Condition(lambda ink: pressed(ink, 0.5), False),
-    "larger": Condition(lambda ink: scaled(ink, 1.4), False),
-    "smaller": Condition(lambda ink: scaled(ink, 0.7), False),
-    "turned": Condition(lambda ink: turned(ink, 20), False),
+    "as recorded": (as_it_is, as_it_is),
+    "half size": (as_it_is, partial(scaled, factor=0.5)),
+    "double size": (as_it_is, partial(scaled, factor=2)),
+    "unit ×0.1": (partial(scaled, factor=0.1),) * 2,
+    "unit ×10": (partial(scaled, factor=10),) * 2,
+    "signed at 33 Hz": (as_it_is, partial(at_rate, rate=33)),
+    "enrolled at 33 Hz": (partial(at_rate, rate=33), as_it_is),
+    "signed at 400 Hz": (as_it_is, partial(at_rate, rate=400)),
+    "thinned points": (as_it_is, partial(thinned, share=0.012)),
+    "a pause of 2.5 s": (as_it_is, partial(paused, seconds=2.5)),
+    "a rest of 1 s": (as_it_is, partial(paused, seconds=1, lifted=False)),
+    "turned 20°": (as_it_is, partial(turned, degrees=20)),
+    "a grid of 0.25 mm": (partial(on_grid, millimetres=0.25),) * 2,
+    "half pressure": (as_it_is, partial(pressed, gain=0.5)),
+}
+
+
+class Run(NamedTuple):
+    pressure: bool = True
+    condition: str = "as recorded"
+    references: int = 5
+    choice: str = "first"
+    repeats: int = 1
+    learn: bool = False
+
+    def __str__(self):
+        parts = [
+            "pressure" if self.pressure else "no pressure",
+            f"{self.references} {self.choice}" + (f" × {self.repeats}" if self.repeats > 1 else ""),
+        ]
+        return ", ".join(
+            parts + [self.condition] * (self.condition != "as recorded") + ["learning"] * self.learn
+        )
+
+    def episodes(self, writers):
+        strangers = Protocol().strangers if self == MAIN else FEW_STRANGERS
+        pen = as_it_is if self.pressure else without_pressure
+        enrolled, signed = CONDITIONS[self.condition]
+        return [
+            replace(
+                episode,
+                references=tuple(enrolled(pen(ink)) for ink in episode.references),
+                probes=tuple((kind, signed(pen(ink))) for kind, ink in episode.probes),
+            )
+            for episode in episodes(
+                writers, Protocol(self.references, self.choice, self.repeats, strangers, self.learn)
+            )
+        ]
+
+
+MAIN = Run()
+# What weights and thresholds are fitted to, and what the two allowances are.
+FITTED = [
+    Run(pressure, references=references, choice=choice)
+    for pressure in (True, False)
+    for references, choice in ((5, "first"), (5, "random"), (3, "first"), (10, "first"))
+]
+ALLOWED_FOR = {
+    "slow_pen": [Run(pressure, "signed at 33 Hz") for pressure in (True, False)],
+    "learnt": [Run(pressure, learn=True) for pressure in (True, False)],
 }

@@ -1,43 +1,29 @@
-"""Trials of each corpus, with a world model and an encoder that were fitted to the other corpora.
+"""Trials of each corpus, by networks that were trained on other corpora.
+
+One run holds the measures of `fused`, `neural` and `dtw`, and the outputs of several networks: the one
+trained on all the other corpora, and for each of those, one that was trained without it as well. Weights
+for a corpus that is left out then come from trials that owe it nothing.
 
 Every step is kept in build/accuracy, so an interrupted run resumes. Delete that folder after changing code.
 """
 
 import pickle
-from functools import cache
+from dataclasses import replace
+from functools import cache, lru_cache, partial
 from pathlib import Path
-from typing import NamedTuple
 
-from benchmarks.conditions import CONDITIONS
 from edgesig.formats.recipes import shipped_recipe
+from edgesig.matching.calibration import usual
+from edgesig.matching.measures.network import Network, output, residuals
+from edgesig.matching.measures.table import MEASURES
 from edgesig.private import private_folder, write_private
 from edgesig.training.corpus import load_corpus
-from edgesig.training.evaluation.protocol import Protocol, episodes
-from edgesig.training.evaluation.trials import run_episodes
-from edgesig.training.world import with_world
+from edgesig.training.evaluation.trials import join, run_episode
+from edgesig.training.network.examples import examples_of
+from edgesig.training.parallel import run_all
 
 KEPT = Path(__file__).parents[1] / "build" / "accuracy"
-FEW_STRANGERS = 6  # they are half of the work, so only the main run has all 30
-SHARED_EVIDENCE = ("fused", "neural", "dtw")  # one run of `neural` holds the measures of all three
-
-
-class Run(NamedTuple):
-    condition: str = "as recorded"
-    references: int = 5
-    choice: str = "first"
-
-    def __str__(self):
-        return f"{self.condition}, {self.references} {self.choice}"
-
-
-MAIN = Run()
-# What weights and thresholds are fitted to.
-FITTED = [
-    Run(condition, references, choice)
-    for condition in ("as recorded", "no pressure")
-    for references, choice in ((5, "first"), (5, "random"), (3, "first"), (10, "first"))
-]
-RUNS = [*FITTED, *(Run(condition) for condition in CONDITIONS if Run(condition) not in FITTED)]
+SHARED_EVIDENCE = ("fused", "neural", "dtw")
 
 
 def kept(name, make):
@@ -47,37 +33,64 @@ def kept(name, make):
     return pickle.loads(path.read_bytes())
 
 
-def load_corpora(folder):
-    return {path.name: load_corpus(path) for path in sorted(folder.iterdir()) if path.is_dir()}
+class Corpora:
+    def __init__(self, folder):
+        self.names = tuple(path.name for path in sorted(folder.iterdir()) if path.is_dir())
+        self.writers = cache(lambda name: load_corpus(folder / name))
+        for method in SHARED_EVIDENCE:
+            theirs, ours = (shipped_recipe(each).changed(method="dtw") for each in (method, "fused"))
+            assert theirs.changed(measures=()).settings() == ours.changed(measures=()).settings(), method
+
+    def network(self, *without):
+        from edgesig.training.network.training import train
+
+        def examples(name):
+            return kept(f"examples of {name}", lambda: examples_of(shipped_recipe(), self.writers(name)))
+
+        names = [name for name in self.names if name not in without]
+        return kept(f"network of {', '.join(names)}", lambda: train(list(map(examples, names))).to_onnx())
+
+    def trials(self, run, name, calibrations=None):
+        """A run that learns needs `calibrations`, of `fused`."""
+
+        def run_it():
+            networks = {
+                f"without {other}": self.network(name, other) for other in self.names if other != name
+            }
+            recipe = shipped_recipe().changed(method="neural", network=self.network(name))
+            recipe = replace(recipe, measures=(*recipe.measures, *networks), calibrations=calibrations or {})
+            return join(
+                run_all(partial(_with_networks, networks, recipe), run.episodes(self.writers(name)), str(run))
+            )
+
+        return kept(f"{name}, {run}", run_it)
+
+    def plain_trials(self, recipe, run, name):
+        def run_it():
+            return join(run_all(partial(run_episode, recipe), run.episodes(self.writers(name)), str(run)))
+
+        return kept(f"{name}, {run}, {recipe.method}", run_it)
 
 
-def fitted_to(corpora, recipe):
-    """The recipe with its world model and its encoder, where it has them, and no thresholds."""
-    if "encoder" in recipe.measures:
-        from edgesig.training.encoder.training import train
-
-        recipe = recipe.changed(encoder=train(list(corpora.values()), recipe).to_onnx())
-    return with_world(recipe, [signer for signers in corpora.values() for signer in signers])
+def owing_nothing_to(name, trials):
+    """Another corpus's trials, as the network that never saw this one scored them."""
+    checks = trials.checks.copy()
+    checks["network"], checks[usual("network")] = checks[f"without {name}"], checks[usual(f"without {name}")]
+    return replace(trials, checks=checks)
 
 
-def trials_of(recipe, signers, run, strangers=FEW_STRANGERS):
-    planned = episodes(signers, Protocol(run.references, run.choice, strangers=strangers))
-    return run_episodes(recipe, [CONDITIONS[run.condition].apply(episode) for episode in planned], str(run))
+class OtherNetwork(Network):
+    model = None
+    inputs = staticmethod(lru_cache(maxsize=1)(residuals))
+
+    def value(self, probe):
+        return output(self.model, self.inputs(probe.alignment))
 
 
-def unseen_trials(corpora, runs):
-    """By run and corpus."""
-    neural = shipped_recipe("neural")
-    for method in SHARED_EVIDENCE:
-        assert shipped_recipe(method).settings() | {"method": "neural"} == neural.settings(), method
-
-    @cache
-    def recipe_without(name):
-        others = {other: signers for other, signers in corpora.items() if other != name}
-        return kept(f"without {name}", lambda: fitted_to(others, neural))
-
-    def trials(run, name):
-        strangers = Protocol().strangers if run == MAIN else FEW_STRANGERS
-        return kept(f"{name}, {run}", lambda: trials_of(recipe_without(name), corpora[name], run, strangers))
-
-    return {(run, name): trials(run, name) for run in runs for name in corpora}
+def _with_networks(networks, recipe, episode):
+    for measure, model in (networks | {"network": recipe.network}).items():
+        MEASURES[measure] = type(measure, (OtherNetwork,), {"model": model})
+    try:
+        return run_episode(recipe, episode)
+    finally:
+        MEASURES["network"] = Network

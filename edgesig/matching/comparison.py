@@ -45,10 +45,9 @@ class Comparison:
 
     def distances(self, signature: Signature) -> dict[str, float]:
         comparison, probe = self.upright(signature)
-        scheme, nearest = self.references.recipe.scheme, len(self.references.enrolled)
+        scheme = self.references.recipe.scheme
         return {
-            name: summarise(np.sort(measure.value(probe))[:nearest], scheme)
-            for name, measure in comparison._measures.items()
+            name: summarise(measure.value(probe), scheme) for name, measure in comparison._measures.items()
         }
 
     def _restart(self) -> None:

@@ -50,6 +50,7 @@ def advance(
     step: cython.p_uchar
     half: cython.float
     i: cython.Py_ssize_t
+    j: cython.Py_ssize_t
     f: cython.Py_ssize_t
     k: cython.Py_ssize_t
     for i in range(frames.shape[0]):
@@ -67,8 +68,9 @@ def advance(
             step[k] = cells[k] < before[k]
         for k in range(count):
             before[k] = float("inf")
-        for k in range(width):
-            cells[k] = costs[k] + min(entries[k], before[k])
+        for j in range(width // count):  # as one loop, each load would straddle two stores, and stall
+            for k in range(j * count, (j + 1) * count):
+                cells[k] = costs[k] + min(entries[k], before[k])
         for k in range(width):
             step[k] |= 2 * (before[k] < entries[k])
 

@@ -15,13 +15,12 @@ from edgesig.matching.recipe import Recipe
 from edgesig.matching.template import Template
 
 MAX_LEARNT = 5
-MAX_FAILURES = 1  # a match after more refusals than this may be a forger's lucky try
-# On the score, from the threshold:
-MARGIN = 0.3  # what a match must clear
-ANCHOR = (
-    -1.5
-)  # what it must reach against the enrolled references alone, so that no chain of steps leads away
-NEAR_MISS = -5.0  # the same, where someone vouches for it
+MAX_FAILURES = 2  # a match after more refusals than this may be a forger's lucky try
+# On the score, from the threshold. A match must clear it by the margin, and must come within the anchor of it
+# against the enrolled references alone, so that no chain of small steps leads away from them.
+MARGIN = 0.7
+ANCHOR = -0.7
+NEAR_MISS = -6.0  # the anchor, where someone vouches for the signature
 
 
 def learn(

@@ -29,9 +29,10 @@ METHOD_MEASURES = {
     "neural": (*_FUSED, "network"),
 }
 METHODS = tuple(METHOD_MEASURES)
-# The logarithm of the references' mean seconds of ink; 1 / their number; and, each 0 for none, how many
-# more have been learnt, and how much slower than RATE the pen is.
-ENROLMENT_TERMS = ("length", "inverse_count", "learnt", "slow_pen")
+# Learnt references and a pen slower than RATE bring forgers nearer too. Each term is 0 without them.
+ALLOWANCES = ("learnt", "slow_pen")
+# The logarithm of the references' mean seconds of ink, and 1 / their number.
+ENROLMENT_TERMS = ("length", "inverse_count", *ALLOWANCES)
 
 CHOICES: dict[str, Any] = {
     "method": METHODS,

@@ -45,6 +45,7 @@ def _range_of(setting: str) -> click.IntRange:
     help="Draws of random references.",
 )
 @click.option("--no-pressure", is_flag=True, help="As if the pad had no pressure.")
+@click.option("--learn", is_flag=True, help="Over a door's life: signatures come in order, and are learnt.")
 @report_option
 def command(
     folder: Path,
@@ -57,6 +58,7 @@ def command(
     reference_count: int,
     repeats: int,
     no_pressure: bool,
+    learn: bool,
     report: Path | None,
     **settings: Any,
 ) -> None:
@@ -71,7 +73,7 @@ def command(
 
     check_outputs(report)
     recipe = starting_recipe(method, recipe_path, security)
-    protocol = Protocol(reference_count, references, repeats if references == "random" else 1)
+    protocol = Protocol(reference_count, references, repeats if references == "random" else 1, learn=learn)
     settings = {name: value for name, value in sorted(settings.items()) if value is not None}
     signers = on_a_pad_without_pressure(load_corpus(folder)) if no_pressure else load_corpus(folder)
     with long_run(recipe, signers, ("evaluate", protocol, settings), cluster):

@@ -63,7 +63,7 @@ class Trait(Measure):
 class AirTime(Trait):
     """Forgers are slower, above all between strokes."""
 
-    bounds = (-0.15, 0.5)
+    bounds = (0.0, 0.5)
 
     @staticmethod
     def quantity(signature: Signature) -> float:
@@ -75,7 +75,7 @@ class AirTime(Trait):
 class Sluggishness(Trait):
     """How long the velocity takes to change: a copied line turns more lazily than a practised one."""
 
-    bounds = (-0.05, 0.3)
+    bounds = (-0.1, 0.5)
 
     @staticmethod
     def quantity(signature: Signature) -> float:

@@ -23,16 +23,17 @@ PATH_VIEWS = 11
 
 class Network(Measure):
     needs_ink = needs_warp = True
-    centring = 0.8
+    centring = 0.7
 
     def value(self, probe: Probe) -> Array:
-        session = load_session(self.references.recipe.network)
-        return np.asarray(
-            session.run(None, {"residuals": residuals(probe.alignment)})[0], dtype=float
-        ).ravel()
+        return output(self.references.recipe.network, residuals(probe.alignment))
 
 
-@lru_cache(maxsize=2)
+def output(model: bytes | None, inputs: Array) -> Array:
+    return np.asarray(load_session(model).run(None, {"residuals": inputs})[0], dtype=float).ravel()
+
+
+@lru_cache(maxsize=3)
 def load_session(model: bytes | None) -> Any:
     if model is None:
         raise EdgesigError("the recipe has no network; `edgesig train-network` makes one")

@@ -11,6 +11,7 @@ from edgesig.ink.samples import Array, without_pressure
 from edgesig.matching.calibration import Calibration
 from edgesig.matching.recipe import NO_PRESSURE, PRESSURE, VARIANTS, Recipe
 from edgesig.matching.screening import screen
+from edgesig.training.calibration.folds import cross_validated, folds_of
 from edgesig.training.calibration.site_thresholds import (
     MIN_FORGED_WRITERS,
     fit_site,
@@ -27,7 +28,6 @@ MIN_WRITERS = 2
 MAX_WRITERS = 200  # more would add time and no precision that matters
 PLENTY = 10  # signatures a writer; with fewer, each is left out in turn
 ENROLMENT_FOLDER = Protocol(references=PLENTY - 1)
-FOLDS = 5
 WORLD_WRITERS = 20
 
 
@@ -135,16 +135,8 @@ def fit_trials(
 def _cross_validated(
     fit: Callable[[Trials], Calibration], trials: Trials, security: str
 ) -> tuple[Array, Array]:
-    """Each probe's score and threshold under a calibration that was fitted to other writers."""
-    owners = np.unique(trials.probes["writer"][trials.probes["kind"] == GENUINE])
-    folds = np.searchsorted(owners, trials.probes["writer"]) % FOLDS
-    scores, thresholds = np.empty((2, len(folds)))
-    for fold in np.unique(folds):
-        unseen = folds == fold
-        calibration = fit(trials.where(~unseen))
-        scores[unseen] = trials.where(unseen).scores_by(calibration)
-        thresholds[unseen] = calibration.thresholds[security]
-    return scores, thresholds
+    folds = folds_of(trials)
+    return cross_validated(lambda fold: fit(trials.where(folds != fold)), trials, folds, security)
 
 
 def _caveats(trials: Trials, protocol: Protocol) -> list[str]:

@@ -6,11 +6,10 @@ from dataclasses import replace
 import numpy as np
 
 from edgesig.errors import EdgesigError
-from edgesig.ink.samples import Array
 from edgesig.matching.calibration import NO_EVIDENCE, Calibration
-from edgesig.matching.recipe import Recipe
+from edgesig.matching.recipe import ALLOWANCES, Recipe
 from edgesig.training.calibration.fusion import fit_weights
-from edgesig.training.calibration.thresholds import OPERATING_POINTS, STEP
+from edgesig.training.calibration.thresholds import OPERATING_POINTS, admitting
 from edgesig.training.evaluation.protocol import GENUINE, RANDOM, SKILLED
 from edgesig.training.evaluation.trials import Trials
 
@@ -69,10 +68,12 @@ def _site_share(writers: int) -> float:
 
 
 def _mix(prior: Mapping[str, float], fitted: Mapping[str, float], share: float) -> dict[str, float]:
-    return {
+    """A site's trials say nothing of learnt references or slow pens, so those allowances stay whole."""
+    mixed = {
         term: float(f"{(1 - share) * prior.get(term, 0) + share * fitted.get(term, 0):.5g}")
         for term in {**prior, **fitted}
     }
+    return mixed | {term: prior[term] for term in ALLOWANCES if term in prior}
 
 
 def _frr_factor(recipe: Recipe, trials: Trials, one_sitting: bool) -> float:
@@ -98,13 +99,7 @@ def _thresholds(calibration: Calibration, trials: Trials, frr_factor: float) -> 
         threshold = float(np.percentile(genuine, min(frr, 50), method="higher"))
         if (known := calibration.thresholds.get(level)) is not None:
             threshold = known + _site_share(owners) * max(threshold - known, 0)
-        forgers = _above(scores[kinds == SKILLED], point.skilled_far * forged / (forged + CAUTION_WRITERS))
-        strangers = _above(scores[kinds == RANDOM], point.random_far)
+        forgers = admitting(scores[kinds == SKILLED], point.skilled_far * forged / (forged + CAUTION_WRITERS))
+        strangers = admitting(scores[kinds == RANDOM], point.random_far)
         thresholds[level] = round(max(threshold, forgers, strangers), 4)
     return thresholds
-
-
-def _above(scores: Array, percent: float) -> float:
-    """A threshold that admits no more than this share of the scores."""
-    scores = np.append(np.maximum(scores, NO_EVIDENCE), NO_EVIDENCE)
-    return float(np.percentile(scores, 100 - percent, method="higher")) + STEP

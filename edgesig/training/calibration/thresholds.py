@@ -2,6 +2,11 @@
 
 from dataclasses import dataclass
 
+import numpy as np
+
+from edgesig.ink.samples import Array
+from edgesig.matching.calibration import NO_EVIDENCE
+
 STEP = 1e-3  # a threshold lies this far above the last score that it must refuse
 
 
@@ -19,3 +24,9 @@ OPERATING_POINTS = {
     "balanced": OperatingPoint(7, 0.1, 12),
     "strict": OperatingPoint(2, 0.02, 25),
 }
+
+
+def admitting(scores: Array, percent: float) -> float:
+    """The lowest threshold that admits no more than this share of the scores."""
+    highest_refused = np.sort(scores)[-1 - int(len(scores) * percent / 100)] if len(scores) else -np.inf
+    return max(float(highest_refused), NO_EVIDENCE) + STEP

@@ -17,6 +17,7 @@ class Protocol:
     choice: str = "first"  # or "random", which spans visits and so flatters
     repeats: int = 1  # of a random choice
     strangers: int = 30  # other writers tried against each
+    learn: bool = False  # the probes come in order, and the template learns from them as at a door
 
 
 @dataclass(frozen=True)
@@ -27,6 +28,7 @@ class Episode:
     repeat: int
     references: tuple[Ink, ...]
     probes: tuple[tuple[int, Ink], ...]  # with their kinds
+    learn: bool = False
 
 
 def episodes(signers: Sequence[Writer], protocol: Protocol) -> Iterator[Episode]:
@@ -49,4 +51,14 @@ def episodes(signers: Sequence[Writer], protocol: Protocol) -> Iterator[Episode]
             for turn, chosen in enumerate(choices):
                 owner = [(GENUINE, ink) for index, ink in enumerate(signer.genuine) if index not in chosen]
                 references = tuple(signer.genuine[index] for index in chosen)
-                yield Episode(writer, repeat, references, (*owner, *impostors[turn :: len(choices)]))
+                probes = (*owner, *impostors[turn :: len(choices)])
+                yield Episode(
+                    writer, repeat, references, _mingled(probes) if protocol.learn else probes, protocol.learn
+                )
+
+
+def _mingled(probes: Sequence[tuple[int, Ink]]) -> tuple[tuple[int, Ink], ...]:
+    """Each kind in its own order, spread evenly over the same span."""
+    kinds = [[probe for probe in probes if probe[0] == kind] for kind in KINDS]
+    timed = [((number + 0.5) / len(own), probe) for own in kinds for number, probe in enumerate(own)]
+    return tuple(probe for _, probe in sorted(timed, key=lambda each: each[0]))

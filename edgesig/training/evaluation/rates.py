@@ -92,3 +92,24 @@ def error_rates(probes: Array, scores: Array, thresholds: Array) -> dict[str, Ra
         "random_far": share(RANDOM),
         "worst_tenth_frr": worst_tenth(),
     }
+
+
+def refusals(probes: Array, accepted: Array) -> list[Array]:
+    """For each enrolment, whether its owner was refused, in their order of signing."""
+    genuine = probes["kind"] == GENUINE
+    enrolments = probes["repeat"][genuine] * (probes["writer"].max() + 1) + probes["writer"][genuine]
+    return [~accepted[genuine][enrolments == each] for each in np.unique(enrolments)]
+
+
+def refusals_over_time(refused: list[Array]) -> list[float]:
+    """The FRR at each owner's first signature after enrolment, at their second, and so on."""
+    return [
+        100 * float(np.mean([own[n] for own in refused if n < len(own)]))
+        for n in range(max(map(len, refused), default=0))
+    ]
+
+
+def three_refusals(refused: list[Array]) -> float | None:
+    """The share of visits on which three tries in a row fail, if a visit may begin at any signature."""
+    runs = np.concatenate([np.empty(0), *(own[:-2] & own[1:-1] & own[2:] for own in refused)])
+    return 100 * float(runs.mean()) if len(runs) else None

@@ -7,11 +7,12 @@ from typing import Any
 
 import numpy as np
 
+from edgesig.errors import EdgesigError
 from edgesig.ink.samples import Array, without_pressure
 from edgesig.matching.recipe import Recipe
 from edgesig.training.corpus import Writer
 from edgesig.training.evaluation.protocol import GENUINE, RANDOM, SKILLED, Protocol
-from edgesig.training.evaluation.rates import Rate, error_rates
+from edgesig.training.evaluation.rates import Rate, error_rates, refusals, refusals_over_time, three_refusals
 from edgesig.training.evaluation.trials import run_trials
 from edgesig.training.world import needs_world, with_world
 
@@ -48,6 +49,10 @@ class Evaluation:
     @cached_property
     def rates(self) -> dict[str, Rate | None]:
         return error_rates(self.probes, self.scores, self.thresholds)
+
+    @cached_property
+    def refusals(self) -> list[Array]:
+        return refusals(self.probes, self.scores >= self.thresholds) if self.rates["frr"] else []
 
     @property
     def writers(self) -> list[int]:
@@ -86,6 +91,7 @@ class Evaluation:
             enrols = "each signature is tried against the writer's others"
         elif short:
             enrols += f" ({short} with no more have each left out in turn)"
+        enrols += ", and matches are learnt" if protocol.learn else ""
         tried = ", ".join(f"{number:,} {kind}" for kind, number in self._probe_counts().items())
         return f"{count} writer{'' if count == 1 else 's'}; {enrols}; probes: {tried}"
 
@@ -95,6 +101,9 @@ class Evaluation:
         return {
             **{name: rate and round(rate.value, 3) for name, rate in self.rates.items()},
             "intervals": {n: r and [round(r.low, 3), round(r.high, 3)] for n, r in self.rates.items()},
+            "three_refusals": (share := three_refusals(self.refusals)) and round(share, 3),
+            "frr_over_time": [round(rate, 3) for rate in refusals_over_time(self.refusals)],
+            "learn": protocol.learn,
             "method": recipe.method,
             "features": list(recipe.features),
             "components": recipe.components,
@@ -134,6 +143,10 @@ def evaluate(recipe: Recipe, signers: Sequence[Writer], protocol: Protocol, **se
     if lacks_world(recipe):
         recipe, caveat = with_world(recipe, signers), WORLD_OF_THESE
     recipe = recipe.changed(**settings)
+    if protocol.learn and not (recipe.learns and recipe.calibrated):
+        raise EdgesigError(
+            "this recipe does not learn; the shipped fused, neural and dtw do, at their own settings"
+        )
     trials = run_trials(recipe, signers, protocol)
     scores, thresholds = trials.scores(recipe), trials.thresholds(recipe)
     caveats = (caveat,) if np.isfinite(thresholds).all() else (caveat, NO_THRESHOLD)

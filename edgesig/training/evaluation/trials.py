@@ -8,13 +8,13 @@ import numpy as np
 
 from edgesig.errors import EdgesigError
 from edgesig.ink.samples import Array
-from edgesig.matching.attempt import Check, judge
+from edgesig.matching.attempt import Check
 from edgesig.matching.calibration import Calibration, door_score
 from edgesig.matching.enrolment import EnrolmentError, build_template, usable_references
-from edgesig.matching.matcher import Matcher
 from edgesig.matching.recipe import NO_PRESSURE, PRESSURE, Recipe
 from edgesig.training.corpus import Writer
-from edgesig.training.evaluation.protocol import Episode, Protocol, episodes
+from edgesig.training.evaluation.lives import Life
+from edgesig.training.evaluation.protocol import RANDOM, Episode, Protocol, episodes
 from edgesig.training.parallel import run_all
 
 PROBE = np.dtype([("writer", int), ("repeat", int), ("kind", int), ("pressure", bool)])
@@ -82,13 +82,12 @@ def run_episode(recipe: Recipe, episode: Episode) -> Trials:
         template = build_template(recipe, usable_references(references)[0])
     except EnrolmentError as error:
         return Trials(np.empty(0, PROBE), np.empty(0, check_type), {episode.writer: str(error)})
-    matchers = {pen: Matcher(recipe, template, pen) for pen in {ink.channels for _, ink in episode.probes}}
-    probes, rows = [], []
+    life, probes, rows = Life(recipe, template), [], []
     for index, (kind, ink) in enumerate(episode.probes):
-        matcher = matchers[ink.channels]
         checks: list[Check] = []
-        judge(matcher, ink, checks.append)
-        probes.append((episode.writer, episode.repeat, kind, matcher.variant == PRESSURE))
+        # So many strangers' failures would stop all learning, which no real door sees.
+        (life.attempt if episode.learn and kind != RANDOM else life.score)(ink, checks.append)
+        probes.append((episode.writer, episode.repeat, kind, life.matcher(ink.channels).variant == PRESSURE))
         rows += [
             (index, r.at_lift, r.too_short, *(r.evidence[term] for term in recipe.terms)) for r in checks
         ]
@@ -96,8 +95,7 @@ def run_episode(recipe: Recipe, episode: Episode) -> Trials:
 
 
 def run_episodes(recipe: Recipe, planned: Sequence[Episode], label: str = "Scoring") -> Trials:
-    # Weights and thresholds play no part in the evidence.
-    trials = join(run_all(partial(run_episode, replace(recipe, calibrations={})), planned, label))
+    trials = join(run_all(partial(run_episode, recipe), planned, label))
     if not len(trials.probes):
         raise EdgesigError(
             f"no writer could be enrolled and tried: {next(iter(trials.unenrolled.values()), '')}"

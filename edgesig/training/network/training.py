@@ -12,7 +12,7 @@ from edgesig.matching.measures import network as measure
 from edgesig.training.network.examples import Example
 from edgesig.training.network.model import Network
 
-STEPS = 600
+STEPS = 500
 LEARNING_RATE = 3e-3
 WEIGHT_DECAY = 0.05
 ENROLMENTS_A_STEP = 4

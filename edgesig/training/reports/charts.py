@@ -88,6 +88,13 @@ def score_distributions(evaluation: Evaluation, thresholds: Sequence[float]) -> 
     return _svg(axes)
 
 
+def refusals_over_time(rates: Sequence[float]) -> Markup:
+    axes = _axes("Signatures since enrolment", "Owners refused (%)", width=10.8)
+    axes.bar(np.arange(1, len(rates) + 1), rates, color=BLUE)
+    axes.xaxis.set_major_locator(MaxNLocator(integer=True))
+    return _svg(axes)
+
+
 def search_path(steps: Sequence[Step], names: Sequence[str], criterion: str, sign: int) -> Markup:
     axes = _axes("Step: + adds a feature, − removes one", criterion, width=10.8)
     values = sign * np.array([step.value for step in steps])
@@ -103,7 +110,7 @@ def search_path(steps: Sequence[Step], names: Sequence[str], criterion: str, sig
 
 
 def criterion_against_error(values: Array, errors: Array, sizes: Array, criterion: str) -> Markup:
-    axes = _axes(f"{criterion}, selecting writers", "Stand-in's EER (%), held-out writers")
+    axes = _axes(f"{criterion}, selecting writers", "Proxy's EER (%), held-out writers")
     dots = axes.scatter(values, errors, c=sizes, s=9, linewidths=0, rasterized=True)
     axes.figure.colorbar(dots, label="Features in the subset", ticks=MaxNLocator(integer=True))
     return _svg(axes)

@@ -10,7 +10,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from edgesig.matching.features.catalogue import CATALOGUE
 from edgesig.private import write_private
 from edgesig.training.evaluation.protocol import GENUINE, RANDOM, SKILLED, episodes
-from edgesig.training.evaluation.rates import eer
+from edgesig.training.evaluation.rates import eer, refusals_over_time
 from edgesig.training.evaluation.summary import RATE_NAMES, Evaluation
 from edgesig.training.reports import charts
 from edgesig.training.selection.choice import Selection
@@ -20,7 +20,7 @@ from edgesig.training.selection.search import all_subsets
 
 WORST_WRITERS = 10
 CRITERION_NAMES = {
-    "eer": "Stand-in's softened EER (%)",
+    "eer": "Proxy's softened EER (%)",
     "fisher": "Fisher's J′",
     "mi": "Mutual information (bits)",
 }
@@ -68,6 +68,8 @@ def write_evaluation(evaluation: Evaluation, folder: Path, path: Path) -> None:
         columns={evaluation.recipe.method: evaluation},
         det=charts.det_curves({"": evaluation}),
         distributions=charts.score_distributions(evaluation, thresholds),
+        over_time=evaluation.protocol.learn
+        and charts.refusals_over_time(refusals_over_time(evaluation.refusals)),
         worst=worst_writers(evaluation),
     )
 
@@ -84,9 +86,9 @@ def write_selection(selection: Selection, folder: Path, path: Path) -> None:
     subsets = all_subsets(tuple(found[:PAPER_SIZE]))
     planned = [e for e in episodes(written.signers, written.protocol) if e.writer in selection.found.writers]
     impostor = IMPOSTOR_OF[selection.request.classes]
-    stand_in = ProxyVerifier(selection.default.recipe, proposals.candidates, planned, impostor)
+    proxy = ProxyVerifier(selection.default.recipe, proposals.candidates, planned, impostor)
     values, errors, sizes = np.array(
-        [(sign * proposals.criterion(s), stand_in.eer(s), len(s)) for s in subsets]
+        [(sign * proposals.criterion(s), proxy.eer(s), len(s)) for s in subsets]
     ).T
 
     calibration = selection.recipe.calibrations[variant]
