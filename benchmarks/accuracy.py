@@ -1,43 +1,52 @@
-"""`make accuracy`: prints every figure with its interval, and rewrites the tables in docs/accuracy.md."""
+"""`make accuracy`: writes every figure to build/accuracy/report.md, and the main ones to docs/accuracy.md."""
 
 import os
 
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
-from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import click
 import numpy as np
 
-from benchmarks import accuracy_replays
+from benchmarks import accuracy_door, accuracy_replays
 from benchmarks.calibration import calibrated
-from benchmarks.folds import FITTED, MAIN, RUNS, SHARED_EVIDENCE, Run, kept, load_corpora, unseen_trials
+from benchmarks.conditions import CONDITIONS, MAIN, Run
+from benchmarks.fit_models import shared_trials
+from benchmarks.folds import KEPT, SHARED_EVIDENCE, Corpora, kept, owing_nothing_to
 from benchmarks.pages import markdown, rewritten
 from edgesig.formats.recipes import shipped_recipe
 from edgesig.matching.calibration import SECURITY_LEVELS
-from edgesig.training.evaluation.protocol import GENUINE, SKILLED
+from edgesig.matching.recipe import NO_PRESSURE, PRESSURE
+from edgesig.training.calibration.folds import FOLDS, cross_validated, folds_of
 from edgesig.training.evaluation.rates import error_rates
 
 PAGE = Path(__file__).parents[1] / "docs" / "accuracy.md"
-FOLDS = 5
 AT_THRESHOLD = ("frr", "skilled_far", "random_far", "worst_tenth_frr")
+PLAIN_PAD, RANDOM_DRAWS = Run(pressure=False), Run(choice="random", repeats=5)
+# On a pad without pressure, which is the worst case, unless the condition is about pressure.
+ALTERED = [Run(condition == "half pressure", condition) for condition in list(CONDITIONS)[1:]]
 
 
 class Study:
     """One method, calibrated without a corpus, and without each fifth of every corpus's writers."""
 
-    def __init__(self, method, trials, names):
-        self.trials, recipe = trials, shipped_recipe(method)
-        fitted = {key: each for key, each in trials.items() if key[0] in FITTED}
+    def __init__(self, method, fitted, trials, names):
+        self.trials, self.names, recipe = trials, names, shipped_recipe(method)
         self.without_corpus = {
-            name: calibrated(recipe, {key: each for key, each in fitted.items() if key[1] != name})
+            name: calibrated(
+                recipe,
+                {
+                    key: owing_nothing_to(name, each)
+                    for key, each in fitted.items()
+                    if key[1] != name and not key[0].learn
+                },
+            )
             for name in names
         }
         self.without_fold = [
-            calibrated(
-                recipe, {key: t.where(t.probes["writer"] % FOLDS != fold) for key, t in fitted.items()}
-            )
+            calibrated(recipe, {key: each.where(folds_of(each) != fold) for key, each in fitted.items()})
             for fold in range(FOLDS)
         ]
 
@@ -45,33 +54,20 @@ class Study:
         trials, recipe = self.trials[run, name], self.without_corpus[name]
         return error_rates(trials.probes, trials.scores(recipe), trials.thresholds(recipe))
 
-    def by_fold(self, trials, level="balanced"):
-        recipes, fold = [r.with_security(level) for r in self.without_fold], trials.probes["writer"] % FOLDS
-        return [
-            np.choose(fold, [get(recipe) for recipe in recipes]) for get in (trials.scores, trials.thresholds)
-        ]
-
     def on_unseen_writers(self, run, name, level="balanced"):
-        trials = self.trials[run, name]
-        return error_rates(trials.probes, *self.by_fold(trials, level))
+        trials, variant = self.trials[run, name], PRESSURE if run.pressure else NO_PRESSURE
+        calibrations = [recipe.calibrations[variant] for recipe in self.without_fold]
+        return error_rates(
+            trials.probes, *cross_validated(calibrations.__getitem__, trials, folds_of(trials), level)
+        )
 
-    def early(self, name):
-        """The share of accepted owners let in at a lift, and false accepts with and without those tests."""
-        trials = self.trials[MAIN, name]
-        kinds, checks = trials.probes["kind"], trials.checks
-        lifted = checks.copy()
-        lifted["at_lift"] = True  # a file may end with the pen down, but a person lifts it
-        lifts, ends = (
-            np.greater_equal(*self.by_fold(replace(trials, checks=tests)))
-            for tests in (lifted, checks[~checks["at_lift"]])
-        )
-        either = lifts | ends
-        share = 100 * lifts[kinds == GENUINE].sum() / either[kinds == GENUINE].sum()
-        impostors = kinds != GENUINE
-        return (
-            f"{share:.0f}%",
-            f"{either[impostors].sum()}, {ends[impostors].sum()} of {(kinds == SKILLED).sum()} forgeries",
-        )
+    def both(self, run, name):
+        at_threshold = self.on_unseen_writers(run, name)
+        return self.on_unseen_corpus(run, name) | {key: at_threshold[key] for key in AT_THRESHOLD}
+
+    def row(self, label, rates_of, keys):
+        rates = [rates_of(name) for name in self.names]
+        return [*label, *(plain([each], keys) for each in rates), plain(rates, keys)]
 
 
 def with_interval(rate):
@@ -79,78 +75,95 @@ def with_interval(rate):
 
 
 def plain(rates, keys):
+    decimals = {"random_far": 2, "skilled_eer": 2 if len(keys) == 1 else 1}
     return " / ".join(
-        f"{np.mean([each[key].value for each in rates]):.{2 if 'random' in key else 1}f}" for key in keys
+        f"{np.mean([each[key].value for each in rates]):.{decimals.get(key, 1)}f}" for key in keys
     )
 
 
-def across(label, rates, keys):
-    return [*label, *(plain([each], keys) for each in rates), plain(rates, keys)]
-
-
-def tables(studies, names):
-    found = {
-        "eer": [["Method", "References", *names, "Mean", "Other writers"]],
-        "threshold": [
-            ["Method", "Corpus", "FRR", "Skilled FAR", "Other-writer FAR", "FRR of the worst tenth"]
-        ],
-        "levels": [["Method", "Level", *names, "Mean"]],
-        "unseen": [["Method", *names, "Mean"]],
-        "early": [["Corpus", "Accepted at a lift", "False accepts with and without early tests"]],
-    }
+def eer_table(studies, names):
+    yield ["Method", "Pad, references", *names, "Mean"]
     for method, study in studies.items():
-        for run in (MAIN, Run(choice="random")):
-            rates = [study.on_unseen_corpus(run, name) for name in names]
-            eers = [with_interval(each["skilled_eer"]) for each in rates]
-            mean = np.mean([each["skilled_eer"].value for each in rates])
-            found["eer"].append(
-                [f"`{method}`", run.choice, *eers, f"**{mean:.2f}**", plain(rates, ["random_eer"])]
-            )
-        found["unseen"].append(
-            across([f"`{method}`"], [study.on_unseen_corpus(MAIN, n) for n in names], AT_THRESHOLD[:3])
-        )
-        if method == "dtw":
-            continue
-        for name in names:
-            rates = study.on_unseen_writers(MAIN, name)
-            found["threshold"].append(
-                [f"`{method}`", name, *(with_interval(rates[key]) for key in AT_THRESHOLD)]
-            )
-        for level in SECURITY_LEVELS:
-            rates = [study.on_unseen_writers(MAIN, name, level) for name in names]
-            found["levels"].append(across([f"`{method}`", level], rates, AT_THRESHOLD[:3]))
-        found[method] = [["Condition, references", *names, "Mean"]]
-        for run in RUNS:
-            found[method].append(
-                across([str(run)], [both(study, run, n) for n in names], ["skilled_eer", *AT_THRESHOLD[:2]])
-            )
-    found["early"] += [[name, *studies["fused"].early(name)] for name in names]
-    return found
+        for run in (MAIN, PLAIN_PAD, RANDOM_DRAWS)[: 1 if method == "dtw" else None]:
+            yield study.row([f"`{method}`", run], partial(study.on_unseen_corpus, run), ["skilled_eer"])
 
 
-def both(study, run, name):
-    at_threshold = study.on_unseen_writers(run, name)
-    return study.on_unseen_corpus(run, name) | {key: at_threshold[key] for key in AT_THRESHOLD}
+def level_table(studies, names):
+    yield ["Method", "Threshold", *names, "Mean"]
+    for method in ("fused", "neural"):
+        study = studies[method]
+        rows = {
+            f"`{level}`": partial(study.on_unseen_writers, MAIN, level=level) for level in SECURITY_LEVELS
+        }
+        rows["`balanced`, no pressure"] = partial(study.on_unseen_writers, PLAIN_PAD)
+        rows["`balanced`, fitted without that corpus"] = partial(study.on_unseen_corpus, MAIN)
+        for label, rates_of in rows.items():
+            yield study.row([f"`{method}`", label], rates_of, AT_THRESHOLD[:3])
+
+
+def condition_table(study, names):
+    yield ["What differs", "EER", "Owners refused", "Forgeries admitted, worst corpus"]
+    for run in (PLAIN_PAD, *ALTERED):
+        rates = [study.both(run, name) for name in names]
+        worst = max(each["skilled_far"].value for each in rates)
+        yield [run.condition, plain(rates, ["skilled_eer"]), plain(rates, ["frr"]), f"{worst:.1f}"]
+
+
+def full_table(studies):
+    yield [
+        "Method",
+        "Run",
+        "Corpus",
+        "EER",
+        "EER, other writers",
+        "FRR",
+        "FAR",
+        "FAR, other writers",
+        "Worst tenth",
+        "Not enrolled",
+    ]
+    for method, study in studies.items():
+        for (run, name), each in study.trials.items():
+            yield [
+                method,
+                run,
+                name,
+                *map(with_interval, study.both(run, name).values()),
+                len(each.unenrolled),
+            ]
 
 
 @click.command()
 @click.argument("folder", type=click.Path(exists=True, file_okay=False, path_type=Path))
 def main(folder):
-    corpora = load_corpora(folder)
-    trials = unseen_trials(corpora, RUNS)
-    studies = {method: Study(method, trials, list(corpora)) for method in SHARED_EVIDENCE}
-    rows = []
-    for method, study in studies.items():
-        for (run, name), each in trials.items():
-            rates = both(study, run, name)
-            rows.append([method, run, name, *map(with_interval, rates.values()), len(each.unenrolled)])
-    click.echo(markdown([["method", "run", "corpus", *rates, "not enrolled"], *rows]))
-
-    found = tables(studies, list(corpora)) | {
-        "replays": kept("replays", lambda: accuracy_replays.table(corpora))
+    corpora = Corpora(folder)
+    names, fitted = corpora.names, shared_trials(corpora)
+    shared = fitted | {(RANDOM_DRAWS, name): corpora.trials(RANDOM_DRAWS, name) for name in names}
+    altered = {
+        (run, name): corpora.plain_trials(shipped_recipe(), run, name)
+        for run in ALTERED
+        for name in names
+        if (run, name) not in shared
     }
-    page = rewritten(PAGE.read_text(encoding="utf-8"), {name: markdown(rows) for name, rows in found.items()})
-    PAGE.write_text(page, encoding="utf-8")
+    studies = {
+        method: Study(method, fitted, shared | altered if method == "fused" else shared, names)
+        for method in SHARED_EVIDENCE
+    }
+    writers = {name: corpora.writers(name) for name in names}
+    main_tables = {
+        "eer": eer_table(studies, names),
+        "levels": level_table(studies, names),
+        "conditions": condition_table(studies["fused"], names),
+        "lives": kept("lives", lambda: accuracy_door.life_table(writers)),
+        "pad": kept("pad", lambda: accuracy_door.pad_table(writers)),
+    }
+    blocks = {name: markdown(list(rows)) for name, rows in main_tables.items()}
+    PAGE.write_text(rewritten(PAGE.read_text(encoding="utf-8"), blocks), encoding="utf-8")
+    blocks["replays"] = markdown(kept("replays", lambda: accuracy_replays.table(writers)))
+    blocks["every run, with 95% intervals"] = markdown(list(full_table(studies)))
+    report = "\n\n".join(f"## {name}\n\n{table}" for name, table in blocks.items())
+    (KEPT / "report.md").write_text(f"# Accuracy\n\n{report}\n", encoding="utf-8")
+    click.echo(report)
 
 
 if __name__ == "__main__":

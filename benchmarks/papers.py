@@ -27,17 +27,17 @@ PAGE = Path(__file__).parents[1] / "docs" / "papers.md"
 def main(corpus, repeats, page):
     began = time.monotonic()
     try:
-        signers = load_corpus(corpus)
+        writers = load_corpus(corpus)
     except EdgesigError as error:
         raise click.ClickException(str(error)) from error
-    if not all(s.forged and len(s.genuine) > 5 and len(s.genuine[0].channels) == 3 for s in signers):
+    if not all(s.forged and len(s.genuine) > 5 and len(s.genuine[0].channels) == 3 for s in writers):
         raise click.ClickException(
             f"{corpus}: each writer needs pressure, pen angles, forgeries and over five genuine signatures"
         )
-    tables = papers_histograms.tables(signers, repeats) | papers_selection.tables(signers)
+    tables = papers_histograms.tables(writers, repeats) | papers_selection.tables(writers)
     blocks = {name: markdown(rows) for name, rows in tables.items()}
     blocks["run"] = (
-        f"Measured on `{corpus.resolve().name}` ({len(signers)} writers) with {repeats} repetitions, "
+        f"Measured on `{corpus.resolve().name}` ({len(writers)} writers) with {repeats} repetitions, "
         f"in {(time.monotonic() - began) / 60:.0f} minutes on {cpu_count()} {platform.machine()} core(s)."
     )
     page.write_text(rewritten(page.read_text(encoding="utf-8"), blocks), encoding="utf-8")

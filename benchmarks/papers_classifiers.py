@@ -41,10 +41,10 @@ def fit_pairs(points, variance_floor):
 class GlobalClassifier:
     """Refits every user's mixture and the world's for each subset. Writers need equally many signatures."""
 
-    def __init__(self, recipe, features, signers):
+    def __init__(self, recipe, features, writers):
         self._recipe = recipe
         genuine, forged = (
-            _stacked([frames_of(recipe, features, getattr(signer, kind)) for signer in signers])
+            _stacked([frames_of(recipe, features, getattr(writer, kind)) for writer in writers])
             for kind in ("genuine", "forged")
         )
         mean, deviation = moments(genuine[:, :REFERENCES].reshape(-1, len(features)))
@@ -75,15 +75,15 @@ def _stacked(tables):
 class LocalClassifier:
     """Fits its mixtures once, to all the features. A subset gets their marginals, unless `refit`."""
 
-    def __init__(self, recipe, features, signers):
+    def __init__(self, recipe, features, writers):
         self._recipe, self._writers = recipe, []
         random = np.random.default_rng(0)
-        for signer in signers:
-            genuine = [signer.genuine[index] for index in random.permutation(len(signer.genuine))]
+        for writer in writers:
+            genuine = [writer.genuine[index] for index in random.permutation(len(writer.genuine))]
             references = frames_of(recipe, features, genuine[:REFERENCES])
             probes = [
                 [frames[::PROBE_STRIDE] for ink in inks if len(frames := frames_of(recipe, features, [ink]))]
-                for inks in (genuine[REFERENCES:], signer.forged)
+                for inks in (genuine[REFERENCES:], writer.forged)
             ]
             self._writers.append((references, probes))
         everyone = np.concatenate([references for references, _ in self._writers])

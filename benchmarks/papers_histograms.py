@@ -129,9 +129,9 @@ def _distances(recipe, explained, count):
     return np.array([summarise(distances, recipe.scheme) for distances in to_each])
 
 
-def skilled_errors(recipes, signers, repeats, label):
+def skilled_errors(recipes, writers, repeats, label):
     """Each recipe's EER with five random references, averaged over the repeats."""
-    planned = list(episodes(signers, Protocol(choice="random", repeats=repeats, strangers=0)))
+    planned = list(episodes(writers, Protocol(choice="random", repeats=repeats, strangers=0)))
     results = zip(planned, run_all(partial(score_episode, recipes), planned, label), strict=True)
     enrolled = [(episode, scores) for episode, scores in results if scores is not None]
     errors = []
@@ -142,7 +142,7 @@ def skilled_errors(recipes, signers, repeats, label):
     return dict(zip(recipes, np.mean(errors, axis=0), strict=True))
 
 
-def tables(signers, repeats):
+def tables(writers, repeats):
     shipped = {method: shipped_recipe(method) for method in METHODS}
     by_components = {m: [shipped[method].changed(components=m) for method in METHODS] for m in PUBLISHED}
     by_scheme = {
@@ -150,10 +150,10 @@ def tables(signers, repeats):
         for scheme in PUBLISHED_SCHEMES
     }
     recipes = [recipe for row in (*by_components.values(), *by_scheme.values()) for recipe in row]
-    errors = skilled_errors(recipes, signers, repeats, "Components and schemes")
+    errors = skilled_errors(recipes, writers, repeats, "Components and schemes")
     steps = [departures(method) for method in METHODS]
     recipes = [recipe for column in steps for recipe in column.values()]
-    errors |= skilled_errors(recipes, signers, min(repeats, DEPARTURE_REPEATS), "Departures")
+    errors |= skilled_errors(recipes, writers, min(repeats, DEPARTURE_REPEATS), "Departures")
 
     def beside(heading, methods, ours, published):
         rows = [[heading, *(cell for method in methods for cell in (f"`{method}`", "Paper"))]]

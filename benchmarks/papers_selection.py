@@ -29,17 +29,17 @@ BATCHES = 32
 class Study:
     """The paper's work on its global or its local features."""
 
-    def __init__(self, kind, signers):
+    def __init__(self, kind, writers):
         prefix = f"Richiardi {kind} "
         self.numbers = {
             n: f.source.removeprefix(prefix) for n, f in CATALOGUE.items() if f.source.startswith(prefix)
         }
-        self.kind, self.signers, self.names = kind, signers, list(self.numbers)
+        self.kind, self.everyone, self.names = kind, writers, list(self.numbers)
         self.shipped = shipped_recipe(METHOD_OF[kind])
         self.recipe = self.shipped.changed(
             air=True, normalisation="none", scaling="world", centred=False, world=None
         )
-        problems = {c: problems_of(self.recipe, self.names, signers, c) for c in ("users", "forgeries")}
+        problems = {c: problems_of(self.recipe, self.names, writers, c) for c in ("users", "forgeries")}
         self.ours = {classes: Fisher(normalised(each)) for classes, each in problems.items()}
         self.literal = {classes: Fisher(normalised(each, tail=0)) for classes, each in problems.items()}
         self.published = tuple(list(self.numbers.values()).index(number) for number in PUBLISHED[kind])
@@ -54,7 +54,7 @@ class Study:
     def table(self):
         def error(recipe):
             protocol = Protocol(choice="random", strangers=0)
-            return f"{evaluate(recipe, self.signers, protocol).rates['skilled_eer'].value:.2f}"
+            return f"{evaluate(recipe, self.everyone, protocol).rates['skilled_eer'].value:.2f}"
 
         def row(words, subset):
             listed = ", ".join(f"{self.numbers[name]} `{name}`" for name in self.features(subset))
@@ -101,13 +101,13 @@ def _correlation(first, second):
     return f"{np.corrcoef(first, second)[0, 1]:.2f}".replace("-", "−")
 
 
-def tables(signers):
-    overall, local = Study("global", signers), Study("local", signers)
+def tables(writers):
+    overall, local = Study("global", writers), Study("local", writers)
     subsets = all_subsets(tuple(range(SIZE)))
     sample = [subsets[index] for index in np.random.default_rng(0).permutation(len(subsets))[:LOCAL_SUBSETS]]
-    classifier = GlobalClassifier(overall.recipe, overall.features(overall.twelve), signers)
+    classifier = GlobalClassifier(overall.recipe, overall.features(overall.twelve), writers)
     global_errors = errors_of(classifier, subsets, "Global subsets")
-    classifier = LocalClassifier(local.recipe, local.features(local.twelve), signers)
+    classifier = LocalClassifier(local.recipe, local.features(local.twelve), writers)
     local_errors = errors_of(classifier, sample, "Local subsets")
     refitted = errors_of(classifier, sample[:REFITTED_SUBSETS], "Refitted subsets", refit=True)
 

@@ -7,59 +7,56 @@ from dtaidistance import dtw_ndim
 
 from edgesig.formats.recipes import shipped_recipe
 from edgesig.formats.signatures import read_signature
-from edgesig.ink.samples import Ink
 from edgesig.ink.trace import signature_points
-from edgesig.matching.enrolment import build_template
+from edgesig.matching.building import build_template
+from edgesig.matching.dtw import Warp
 from edgesig.matching.matcher import Matcher
 from edgesig.training.timing import time_attempt
 
 PROBES = 5
 
 
-def lasting(inks, seconds):
-    """Real signatures, one after another, with short pauses."""
-    parts, clock = [], 0.0
-    while clock < seconds:
-        rows = inks[len(parts) % len(inks)].rows.copy()
-        rows[:, 0] += clock - rows[0, 0]
-        parts.append(rows)
-        clock = rows[-1, 0] + 0.05
-    rows = np.vstack(parts)
-    return Ink(rows[rows[:, 0] < seconds], inks[0].channels)
-
-
-def dtaidistance_seconds(matcher, ink):
-    """Its features are ready beforehand, and it computes no other measure."""
-    frames = matcher.enrolled.framing.frames(signature_points(ink))
-    probe, *references = (np.ascontiguousarray(each, float) for each in [frames, *matcher.enrolled.frames])
+def seconds(work):
     began = time.process_time()
-    for reference in references:
-        dtw_ndim.distance_fast(probe, reference)
+    work()
     return time.process_time() - began
 
 
+def timings(template, ink):
+    """Frames are ready beforehand for both. dtaidistance finds no paths, and computes no other measure."""
+    references = Matcher(shipped_recipe(), template, ink.channels).enrolled
+    frames = references.framing.frames(signature_points(ink))
+    probe, *others = (
+        np.ascontiguousarray(each, float) for each in [frames, *(s.frames for s in references.signatures)]
+    )
+
+    def ours():
+        warp = Warp(references.tracks)
+        warp.push(frames)
+        return warp.costs(), warp.paths()
+
+    ours()
+    theirs = seconds(lambda: [dtw_ndim.distance_fast(probe, other) for other in others])
+    return len(frames), theirs, seconds(ours), time_attempt(shipped_recipe(), template, ink).left
+
+
 def measure(writers, _folder):
-    recipe = shipped_recipe()
-    ours, theirs, per_sample = [], [], []
+    found = []
     for writer in writers:
         inks = [read_signature(path) for path in writer.genuine[: 5 + PROBES]]
-        template = build_template(recipe, inks[:5])
-        for ink in inks[5:]:
-            ours.append(time_attempt(recipe, template, ink).left)
-            theirs.append(dtaidistance_seconds(Matcher(recipe, template, ink.channels), ink))
-        both = [lasting(inks[5:], seconds) for seconds in (3, 29.9)]
-        per_sample.append([time_attempt(recipe, template, ink).writing / len(ink) for ink in both])
-    ours, theirs = 1000 * np.median(ours), 1000 * np.median(theirs)
-    yield (
-        "Computing left after the last sample",
-        "a quarter of dtaidistance's C DTW",
-        f"{ours:.2f} ms against {theirs:.2f} ms: {ours / theirs:.2f}",
-        ours <= theirs / 4,
-    )
-    short, long = 1e6 * np.median(per_sample, axis=0)
-    yield (
-        "Time per sample, 3 s and 30 s signature",
-        "flat",
-        f"{short:.0f} µs, {long:.0f} µs",
-        long < 1.1 * short,
-    )
+        template = build_template(shipped_recipe(), inks[:5])
+        found += [timings(template, ink) for ink in inks[5:]]
+    found = np.array(sorted(found))
+    fifth = len(found) // 5
+    groups = {"median": found, "shortest fifth": found[:fifth], "longest fifth": found[-fifth:]}
+    for column, (name, target) in enumerate(
+        [("Whole DTW with paths", 0.5), ("Computing left after the last sample", 0.25)], 2
+    ):
+        for label, group in groups.items():
+            theirs, ours = 1000 * np.median(group[:, [1, column]], axis=0)
+            yield (
+                f"{name}, {label}",
+                f"{target:g} of dtaidistance's C",
+                f"{ours:.2f} ms against {theirs:.2f} ms: {ours / theirs:.2f}",
+                ours <= target * theirs,
+            )

@@ -22,11 +22,11 @@ HANDFUL = 3
 STRANGERS = 10
 
 
-def trials_of(recipe, signers):
+def trials_of(recipe, writers):
     """Of the whole corpus, and of the enrolment folder that its first five signatures make."""
-    enrolled, protocol = plan([Writer(signer.name, signer.genuine[:5], ()) for signer in signers])
+    enrolled, protocol = plan([Writer(writer.name, writer.genuine[:5], ()) for writer in writers])
     return (
-        run_trials(recipe, signers, Protocol(strangers=STRANGERS)),
+        run_trials(recipe, writers, Protocol(strangers=STRANGERS)),
         run_trials(recipe, enrolled, replace(protocol, strangers=STRANGERS)),
     )
 

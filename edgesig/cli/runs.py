@@ -55,7 +55,7 @@ def check_outputs(*paths: Path | None) -> None:
 
 @contextmanager
 def long_run(
-    recipe: Recipe, signers: "Sequence[Writer]", settings: object, cluster: str | None
+    recipe: Recipe, writers: "Sequence[Writer]", settings: object, cluster: str | None
 ) -> Iterator[None]:
     """Resumes an interrupted run of the same code, signatures, recipe and `settings`."""
     import hashlib
@@ -65,10 +65,10 @@ def long_run(
     from edgesig.training.parallel import on_cluster
 
     key = hashlib.sha256(method_digest(recipe) + repr(settings).encode())
-    for signer in signers:
-        for ink in (*signer.genuine, *signer.forged):
+    for writer in writers:
+        for ink in (*writer.genuine, *writer.forged):
             key.update(
-                repr((len(signer.genuine), len(signer.forged), len(ink), sorted(ink.channels))).encode()
+                repr((len(writer.genuine), len(writer.forged), len(ink), sorted(ink.channels))).encode()
             )
             key.update(ink.rows.tobytes())
     with ExitStack() as stack:

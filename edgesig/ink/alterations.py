@@ -63,7 +63,7 @@ def thinned(ink: Ink, share: float, seconds: float = 0.016) -> Ink:
     least = share * np.ptp(ink.rows[down, X : Y + 1], axis=0).max()
     before, after = np.append(False, down[:-1]), np.append(down[1:], False)
     kept, last = (down != before) | (down & ~after), 0
-    for index in np.flatnonzero(down):
+    for index in np.flatnonzero(down).tolist():
         kept[index] |= times[index] - times[last] >= seconds and abs(position[index] - position[last]) > least
         last = index if kept[index] else last
     return ink[kept]

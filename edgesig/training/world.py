@@ -21,15 +21,15 @@ def needs_world(recipe: Recipe) -> bool:
     return "world" in recipe.measures or recipe.scaling == "world"
 
 
-def with_world(recipe: Recipe, signers: Sequence[Writer]) -> Recipe:
+def with_world(recipe: Recipe, writers: Sequence[Writer]) -> Recipe:
     """The recipe with a world model of these writers' first signatures, if it uses one, and no thresholds."""
     if not needs_world(recipe):
         return recipe.changed(world=None)
     enrolments: list[list[Ink]] = []
-    for signer in signers:
+    for writer in writers:
         try:
             enrolments.append(
-                usable_references({str(n): ink for n, ink in enumerate(signer.genuine[:REFERENCES])})[0]
+                usable_references({str(n): ink for n, ink in enumerate(writer.genuine[:REFERENCES])})[0]
             )
         except EnrolmentError:
             continue  # the trials report who cannot be enrolled

@@ -9,7 +9,7 @@ from edgesig.demo.generated import GeneratedWriter, write_enrolment_folder
 from edgesig.training.corpus import Writer
 
 
-def generated_signers(count, genuine=8, forged=3):
+def generated_writers(count, genuine=8, forged=3):
     writers = [GeneratedWriter(seed) for seed in range(count)]
     return [
         Writer(f"w{n}", tuple(map(w.genuine, range(genuine))), tuple(map(w.forged, range(forged))))

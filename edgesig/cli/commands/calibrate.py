@@ -32,9 +32,9 @@ def command(
 
     check_outputs(output)
     recipe = starting_recipe(method, recipe_path, security)
-    signers = load_corpus(folder)
-    with long_run(recipe, signers, "calibrate", cluster):
-        result = calibrate(recipe, signers)
+    writers = load_corpus(folder)
+    with long_run(recipe, writers, "calibrate", cluster):
+        result = calibrate(recipe, writers)
         write_recipe(result.recipe, output)
     if as_json:
         summaries = {variant: evaluation.summary() for variant, evaluation in result.held_out.items()}

@@ -75,9 +75,9 @@ def command(
     recipe = starting_recipe(method, recipe_path, security)
     protocol = Protocol(reference_count, references, repeats if references == "random" else 1, learn=learn)
     settings = {name: value for name, value in sorted(settings.items()) if value is not None}
-    signers = on_a_pad_without_pressure(load_corpus(folder)) if no_pressure else load_corpus(folder)
-    with long_run(recipe, signers, ("evaluate", protocol, settings), cluster):
-        evaluation = evaluate(recipe, signers, protocol, **settings)
+    writers = on_a_pad_without_pressure(load_corpus(folder)) if no_pressure else load_corpus(folder)
+    with long_run(recipe, writers, ("evaluate", protocol, settings), cluster):
+        evaluation = evaluate(recipe, writers, protocol, **settings)
         if report:
             from edgesig.training.reports.pages import write_evaluation
 

@@ -71,11 +71,11 @@ def command(
 
     check_outputs(output, report)
     recipe = starting_recipe(method, recipe_path, security)
-    signers = load_corpus(folder)
-    classes = classes or ("forgeries" if has_forgeries_to_select_on(signers) else "users")
+    writers = load_corpus(folder)
+    classes = classes or ("forgeries" if has_forgeries_to_select_on(writers) else "users")
     request = SearchOptions(criterion, classes, size, criterion != "eer" if angles is None else angles)
-    with long_run(recipe, signers, request, cluster):
-        selection = select(recipe, signers, request)
+    with long_run(recipe, writers, request, cluster):
+        selection = select(recipe, writers, request)
         write_recipe(selection.recipe, output)
         if report:
             from edgesig.training.reports.pages import write_selection

@@ -37,28 +37,28 @@ class Calibrated:
     held_out: dict[str, Evaluation]  # by variant, the folder's own kind of pad first
 
 
-def plan(signers: Sequence[Writer]) -> tuple[list[Writer], Protocol]:
+def plan(writers: Sequence[Writer]) -> tuple[list[Writer], Protocol]:
     """The writers to use, and how."""
     by_forgeries = sorted(
-        np.random.default_rng(0).permutation(len(signers)), key=lambda index: not signers[index].forged
+        np.random.default_rng(0).permutation(len(writers)), key=lambda index: not writers[index].forged
     )
-    sample = [signers[index] for index in sorted(by_forgeries[:MAX_WRITERS])]
-    if np.median([len(signer.genuine) for signer in sample]) >= PLENTY:
+    sample = [writers[index] for index in sorted(by_forgeries[:MAX_WRITERS])]
+    if np.median([len(writer.genuine) for writer in sample]) >= PLENTY:
         return sample, Protocol()
     return list(map(_screened, sample)), ENROLMENT_FOLDER
 
 
-def _screened(signer: Writer) -> Writer:
+def _screened(writer: Writer) -> Writer:
     """A file that export would drop is no genuine probe: its low score would ease the threshold."""
-    dropped = screen({str(number): ink for number, ink in enumerate(signer.genuine[:PLENTY])})
+    dropped = screen({str(number): ink for number, ink in enumerate(writer.genuine[:PLENTY])})
     return replace(
-        signer, genuine=tuple(ink for n, ink in enumerate(signer.genuine) if str(n) not in dropped)
+        writer, genuine=tuple(ink for n, ink in enumerate(writer.genuine) if str(n) not in dropped)
     )
 
 
-def channels_in(signers: Sequence[Writer]) -> frozenset[str]:
+def channels_in(writers: Sequence[Writer]) -> frozenset[str]:
     """Those that every signature has."""
-    pens = {ink.channels for signer in signers for ink in (*signer.genuine, *signer.forged)}
+    pens = {ink.channels for writer in writers for ink in (*writer.genuine, *writer.forged)}
     return frozenset.intersection(*pens) if pens else frozenset()
 
 
@@ -74,10 +74,10 @@ def on_both_pens(recipe: Recipe, episode: Episode) -> Episode:
     return replace(episode, probes=(*episode.probes, *stripped))
 
 
-def prepared(recipe: Recipe, signers: Sequence[Writer]) -> tuple[Recipe, list[str]]:
+def prepared(recipe: Recipe, writers: Sequence[Writer]) -> tuple[Recipe, list[str]]:
     """An edited recipe made ready for trials on these writers, and what that took."""
     caveats = []
-    has_pressure = any("pressure" in ink.channels for signer in signers for ink in signer.genuine)
+    has_pressure = any("pressure" in ink.channels for writer in writers for ink in writer.genuine)
     pressure_free = recipe.features_of(NO_PRESSURE)
     if not (has_pressure or recipe.calibrated or recipe.network) and pressure_free not in (
         (),
@@ -86,8 +86,8 @@ def prepared(recipe: Recipe, signers: Sequence[Writer]) -> tuple[Recipe, list[st
         recipe = recipe.changed(features=pressure_free)
         caveats.append("the folder has no pressure, so the features that need it were left out")
     if lacks_world(recipe):
-        recipe = with_world(recipe, signers)
-        caveats += [WORLD_OF_THESE, *small_world(recipe, len(signers))]
+        recipe = with_world(recipe, writers)
+        caveats += [WORLD_OF_THESE, *small_world(recipe, len(writers))]
     return recipe, caveats
 
 
@@ -98,17 +98,17 @@ def small_world(recipe: Recipe, writers: int) -> list[str]:
     return [f"a world model of {writers} writers protects anyone else poorly; it needs {WORLD_WRITERS}"]
 
 
-def calibrate(recipe: Recipe, signers: Sequence[Writer]) -> Calibrated:
-    sample, protocol = plan(signers)
+def calibrate(recipe: Recipe, writers: Sequence[Writer]) -> Calibrated:
+    sample, protocol = plan(writers)
     recipe, caveats = prepared(recipe, sample)
-    if len(sample) < len(signers):
-        caveats.append(f"used a sample of {len(sample)} of the {len(signers)} writers")
+    if len(sample) < len(writers):
+        caveats.append(f"used a sample of {len(sample)} of the {len(writers)} writers")
     planned = [on_both_pens(recipe, episode) for episode in episodes(sample, protocol)]
     return fit_trials(recipe, run_episodes(recipe, planned), sample, protocol, caveats)
 
 
 def fit_trials(
-    recipe: Recipe, trials: Trials, signers: Sequence[Writer], protocol: Protocol, caveats: Sequence[str] = ()
+    recipe: Recipe, trials: Trials, writers: Sequence[Writer], protocol: Protocol, caveats: Sequence[str] = ()
 ) -> Calibrated:
     """A variant that too few writers show keeps the recipe's thresholds, if it has any."""
     calibrations = {variant: known for variant, known in recipe.calibrations.items() if known.thresholds}
@@ -121,7 +121,7 @@ def fit_trials(
             scores, thresholds = _cross_validated(fit, own, recipe.security)
             notes = (*caveats, *_caveats(own, protocol))
             held_out[variant] = Evaluation(
-                recipe, protocol, signers, own.probes, scores, thresholds, trials.unenrolled, notes
+                recipe, protocol, writers, own.probes, scores, thresholds, trials.unenrolled, notes
             )
     if not held_out:
         raise EdgesigError(

@@ -31,26 +31,26 @@ class Episode:
     learn: bool = False
 
 
-def episodes(signers: Sequence[Writer], protocol: Protocol) -> Iterator[Episode]:
+def episodes(writers: Sequence[Writer], protocol: Protocol) -> Iterator[Episode]:
     """A writer with no signature to spare, as in an enrolment folder, has each left out in turn."""
     for repeat in range(protocol.repeats if protocol.choice == "random" else 1):
-        for writer, signer in enumerate(signers):
+        for writer, person in enumerate(writers):
             random = np.random.default_rng([repeat, writer])
-            others = [other for other in signers if other is not signer and other.genuine]
+            others = [other for other in writers if other is not person and other.genuine]
             strangers = [
                 others[index].genuine for index in random.permutation(len(others))[: protocol.strangers]
             ]
-            impostors = [(SKILLED, ink) for ink in signer.forged]
+            impostors = [(SKILLED, ink) for ink in person.forged]
             impostors += [(RANDOM, own[random.integers(len(own))]) for own in strangers]
-            count = len(signer.genuine)
+            count = len(person.genuine)
             if count > protocol.references or not count:
                 order = random.permutation(count) if protocol.choice == "random" else range(count)
                 choices = [sorted(order[: protocol.references])]
             else:
                 choices = [[index for index in range(count) if index != spared] for spared in range(count)]
             for turn, chosen in enumerate(choices):
-                owner = [(GENUINE, ink) for index, ink in enumerate(signer.genuine) if index not in chosen]
-                references = tuple(signer.genuine[index] for index in chosen)
+                owner = [(GENUINE, ink) for index, ink in enumerate(person.genuine) if index not in chosen]
+                references = tuple(person.genuine[index] for index in chosen)
                 probes = (*owner, *impostors[turn :: len(choices)])
                 yield Episode(
                     writer, repeat, references, _mingled(probes) if protocol.learn else probes, protocol.learn

@@ -39,8 +39,8 @@ FITTED_ELSEWHERE = (
 class Evaluation:
     recipe: Recipe
     protocol: Protocol
-    signers: Sequence[Writer]
-    probes: Array  # of trials.PROBE; a writer is an index into `signers`
+    everyone: Sequence[Writer]
+    probes: Array  # of trials.PROBE; a writer is an index into `everyone`
     scores: Array
     thresholds: Array  # each probe's; inf where there is none
     unenrolled: dict[int, str]
@@ -60,15 +60,15 @@ class Evaluation:
 
     @property
     def left_out_in_turn(self) -> int:
-        return sum(len(self.signers[writer].genuine) <= self.protocol.references for writer in self.writers)
+        return sum(len(self.everyone[writer].genuine) <= self.protocol.references for writer in self.writers)
 
     @property
     def unenrolled_by_name(self) -> dict[str, str]:
         reasons = {}
         for writer, reason in self.unenrolled.items():
-            signer = self.signers[writer]
-            spared = 0 < len(signer.genuine) <= self.protocol.references
-            reasons[signer.name] = f"with one signature left out to try, {reason}" if spared else reason
+            person = self.everyone[writer]
+            spared = 0 < len(person.genuine) <= self.protocol.references
+            reasons[person.name] = f"with one signature left out to try, {reason}" if spared else reason
         return reasons
 
     @property
@@ -125,10 +125,10 @@ class Evaluation:
         return {name: int((self.probes["kind"] == kind).sum()) for kind, name in KIND_NAMES.items()}
 
 
-def on_a_pad_without_pressure(signers: Sequence[Writer]) -> list[Writer]:
+def on_a_pad_without_pressure(writers: Sequence[Writer]) -> list[Writer]:
     return [
         Writer(s.name, *(tuple(map(without_pressure, inks)) for inks in (s.genuine, s.forged)))
-        for s in signers
+        for s in writers
     ]
 
 
@@ -137,19 +137,19 @@ def lacks_world(recipe: Recipe) -> bool:
     return needs_world(recipe) and (recipe.world is None or not recipe.calibrated)
 
 
-def evaluate(recipe: Recipe, signers: Sequence[Writer], protocol: Protocol, **settings: Any) -> Evaluation:
+def evaluate(recipe: Recipe, writers: Sequence[Writer], protocol: Protocol, **settings: Any) -> Evaluation:
     """`settings` replace the recipe's. They must leave its frames as they are, as its world model stays."""
     caveat = FITTED_ELSEWHERE
     if lacks_world(recipe):
-        recipe, caveat = with_world(recipe, signers), WORLD_OF_THESE
+        recipe, caveat = with_world(recipe, writers), WORLD_OF_THESE
     recipe = recipe.changed(**settings)
     if protocol.learn and not (recipe.learns and recipe.calibrated):
         raise EdgesigError(
             "this recipe does not learn; the shipped fused, neural and dtw do, at their own settings"
         )
-    trials = run_trials(recipe, signers, protocol)
+    trials = run_trials(recipe, writers, protocol)
     scores, thresholds = trials.scores(recipe), trials.thresholds(recipe)
     caveats = (caveat,) if np.isfinite(thresholds).all() else (caveat, NO_THRESHOLD)
     return Evaluation(
-        recipe, protocol, signers, trials.probes, scores, thresholds, trials.unenrolled, caveats
+        recipe, protocol, writers, trials.probes, scores, thresholds, trials.unenrolled, caveats
     )

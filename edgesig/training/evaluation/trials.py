@@ -104,6 +104,6 @@ def run_episodes(recipe: Recipe, planned: Sequence[Episode], label: str = "Scori
 
 
 def run_trials(
-    recipe: Recipe, signers: Sequence[Writer], protocol: Protocol, label: str = "Scoring"
+    recipe: Recipe, writers: Sequence[Writer], protocol: Protocol, label: str = "Scoring"
 ) -> Trials:
-    return run_episodes(recipe, list(episodes(signers, protocol)), label)
+    return run_episodes(recipe, list(episodes(writers, protocol)), label)

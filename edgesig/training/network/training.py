@@ -34,7 +34,7 @@ def train(corpora: Sequence[Sequence[Example]], steps: int = STEPS, seed: int = 
     for step in tqdm(range(steps), desc="Training", disable=None):
         turns = [corpora[(step * ENROLMENTS_A_STEP + n) % len(corpora)] for n in range(ENROLMENTS_A_STEP)]
         optimiser.zero_grad()
-        losses = [_loss(network, examples[random.integers(len(examples))], random) for examples in turns]
+        losses = [_loss(network, examples[int(random.integers(len(examples)))], random) for examples in turns]
         torch.autograd.backward(torch.stack(losses).mean())
         optimiser.step()
         schedule.step()

@@ -54,7 +54,7 @@ def worst_writers(evaluation: Evaluation) -> list[WriterRow]:
         error = (
             eer(scores[own[GENUINE]], scores[impostors]) if own[GENUINE].any() and impostors.any() else None
         )
-        rows.append(WriterRow(evaluation.signers[writer].name, errors, error))
+        rows.append(WriterRow(evaluation.everyone[writer].name, errors, error))
     return sorted((row for row in rows if row.trouble), key=lambda row: -row.trouble)[:WORST_WRITERS]
 
 
@@ -84,7 +84,7 @@ def write_selection(selection: Selection, folder: Path, path: Path) -> None:
         proposals.candidates.index(f) for f in selection.found.recipe.features if f in proposals.candidates
     ]
     subsets = all_subsets(tuple(found[:PAPER_SIZE]))
-    planned = [e for e in episodes(written.signers, written.protocol) if e.writer in selection.found.writers]
+    planned = [e for e in episodes(written.everyone, written.protocol) if e.writer in selection.found.writers]
     impostor = IMPOSTOR_OF[selection.request.classes]
     proxy = ProxyVerifier(selection.default.recipe, proposals.candidates, planned, impostor)
     values, errors, sizes = np.array(

@@ -99,23 +99,23 @@ def _error(evaluation: Evaluation) -> float:
     return rate.value
 
 
-def has_forgeries_to_select_on(signers: Sequence[Writer]) -> bool:
-    return sum(bool(signer.forged) for signer in signers) >= MIN_WRITERS
+def has_forgeries_to_select_on(writers: Sequence[Writer]) -> bool:
+    return sum(bool(writer.forged) for writer in writers) >= MIN_WRITERS
 
 
-def split(signers: Sequence[Writer]) -> tuple[list[int], list[int]]:
+def split(writers: Sequence[Writer]) -> tuple[list[int], list[int]]:
     """Writers to select on, and writers to hold out. Those with forgeries are shared out like the rest."""
-    shuffled = np.random.default_rng(0).permutation(len(signers)).tolist()
-    order = sorted(shuffled, key=lambda index: not signers[index].forged)
+    shuffled = np.random.default_rng(0).permutation(len(writers)).tolist()
+    order = sorted(shuffled, key=lambda index: not writers[index].forged)
     return sorted(set(order) - set(order[::HELD_OUT_EVERY])), sorted(order[::HELD_OUT_EVERY])
 
 
 def select(recipe: Recipe, everyone: Sequence[Writer], request: SearchOptions) -> Selection:
     _check(recipe, everyone, request)
-    signers, protocol = plan(everyone)
-    seen, held_out = split(signers)
-    selecting = [signers[index] for index in seen]
-    channels = channels_in(signers) if request.angles else channels_in(signers) & {"pressure"}
+    writers, protocol = plan(everyone)
+    seen, held_out = split(writers)
+    selecting = [writers[index] for index in seen]
+    channels = channels_in(writers) if request.angles else channels_in(writers) & {"pressure"}
     default = prepared(recipe, selecting)[0]
     candidates = candidates_for(default, selecting, channels)
     if (request.size or 1) > len(candidates) or not set(candidates) & set(default.features):
@@ -126,10 +126,10 @@ def select(recipe: Recipe, everyone: Sequence[Writer], request: SearchOptions) -
     finals = run_finals(default, proposals, selecting, protocol, request)
     found = finals.finalists[0].recipe
 
-    planned = list(episodes(signers, protocol))
+    planned = list(episodes(writers, protocol))
     if request.criterion != "eer":
-        writers = {*held_out, *seen[: max(QUICK_WRITERS - len(held_out), 0)]}
-        planned = [_thinned(episode) for episode in planned if episode.writer in writers]
+        quick = {*held_out, *seen[: max(QUICK_WRITERS - len(held_out), 0)]}
+        planned = [_thinned(episode) for episode in planned if episode.writer in quick]
 
     def calibration_trials(tried: Recipe) -> Trials:
         return run_episodes(tried, [on_both_pens(tried, episode) for episode in planned], "Calibrating")
@@ -145,23 +145,23 @@ def select(recipe: Recipe, everyone: Sequence[Writer], request: SearchOptions) -
         else:
             own = run_episodes(tried, [e for e in planned if e.writer in held_out], "Held-out writers")
         scores, none = comparable_scores(own, tried), np.full(len(own.probes), np.inf)
-        return Evaluation(tried, protocol, signers, own.probes, scores, none, trials.unenrolled, (HELD_OUT,))
+        return Evaluation(tried, protocol, writers, own.probes, scores, none, trials.unenrolled, (HELD_OUT,))
 
     of_found, of_default = on_held_out(found), on_held_out(default)
     if _error(of_found) >= _error(of_default) and may_keep_default and chosen is not default:
         chosen, trials = default, calibration_trials(default)
-    calibrated = fit_trials(chosen, trials, signers, protocol, [SELECTED_ON_SOME])
+    calibrated = fit_trials(chosen, trials, writers, protocol, [SELECTED_ON_SOME])
     return Selection(
         request, selecting, proposals, finals, of_found, of_default, chosen is default, calibrated
     )
 
 
-def _check(recipe: Recipe, signers: Sequence[Writer], request: SearchOptions) -> None:
+def _check(recipe: Recipe, writers: Sequence[Writer], request: SearchOptions) -> None:
     if "network" in recipe.measures:
         raise EdgesigError(f"{recipe.method} keeps the features that its network was trained on; use fused")
-    if len(signers) < MIN_WRITERS:
-        raise EdgesigError(f"selection needs at least {MIN_WRITERS} writers, and there are {len(signers)}")
-    if request.classes == "forgeries" and not has_forgeries_to_select_on(signers):
+    if len(writers) < MIN_WRITERS:
+        raise EdgesigError(f"selection needs at least {MIN_WRITERS} writers, and there are {len(writers)}")
+    if request.classes == "forgeries" and not has_forgeries_to_select_on(writers):
         raise EdgesigError(
             f"--classes forgeries needs forgeries of at least {MIN_WRITERS} writers, in USER/forged/"
         )

@@ -28,13 +28,13 @@ def frames_of(recipe: Recipe, features: Sequence[str], inks: Sequence[Ink]) -> A
 
 
 def problems_of(
-    recipe: Recipe, features: Sequence[str], signers: Sequence[Writer], classes: str
+    recipe: Recipe, features: Sequence[str], writers: Sequence[Writer], classes: str
 ) -> list[Problem]:
     """With `users`, one problem with a class for each. With `forgeries`, each user against their forgers."""
     if classes == "users":
-        problems = [[frames_of(recipe, features, signer.genuine) for signer in signers]]
+        problems = [[frames_of(recipe, features, writer.genuine) for writer in writers]]
     else:
-        problems = [[frames_of(recipe, features, inks) for inks in (s.genuine, s.forged)] for s in signers]
+        problems = [[frames_of(recipe, features, inks) for inks in (s.genuine, s.forged)] for s in writers]
     problems = [[frames for frames in problem if len(frames)] for problem in problems]
     return [problem for problem in problems if len(problem) > 1]
 

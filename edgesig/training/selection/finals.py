@@ -36,12 +36,12 @@ class Finals:
         return default - best >= max(CLEAR_GAIN * default, CLEAR_GAIN_POINTS)
 
 
-def with_features(default: Recipe, features: Sequence[str], signers: Sequence[Writer]) -> Recipe:
+def with_features(default: Recipe, features: Sequence[str], writers: Sequence[Writer]) -> Recipe:
     """It has no thresholds, and a world model of these writers if it needs one."""
     if set(features) == set(default.features):
         return default
     weights = {name: weight for name, weight in default.feature_weights.items() if name in features}
-    return with_world(default.changed(features=tuple(features), feature_weights=weights), signers)
+    return with_world(default.changed(features=tuple(features), feature_weights=weights), writers)
 
 
 def comparable_scores(trials: Trials, recipe: Recipe) -> Array:
@@ -53,7 +53,7 @@ def comparable_scores(trials: Trials, recipe: Recipe) -> Array:
 def run_finals(
     default: Recipe,
     proposals: Proposals,
-    signers: Sequence[Writer],
+    writers: Sequence[Writer],
     protocol: Protocol,
     request: SearchOptions,
 ) -> Finals:
@@ -62,13 +62,13 @@ def run_finals(
     def real_eer(recipe: Recipe, label: str) -> float | None:
         if request.criterion != "eer":
             return None
-        trials = run_episodes(recipe, with_impostors(episodes(signers, protocol), impostor), label)
+        trials = run_episodes(recipe, with_impostors(episodes(writers, protocol), impostor), label)
         scores, kinds = comparable_scores(trials, recipe), trials.probes["kind"]
         return eer(scores[kinds == GENUINE], scores[kinds == impostor])
 
     finalists = []
     for number, subset in enumerate(proposals.subsets, 1):
-        recipe = with_features(default, proposals.names(subset), signers)
+        recipe = with_features(default, proposals.names(subset), writers)
         error = real_eer(recipe, f"Finalist {number} of {len(proposals.subsets)}")
         finalists.append(Finalist(recipe, proposals.criterion(subset), error))
     finalists.sort(key=lambda finalist: (finalist.eer, -finalist.criterion))

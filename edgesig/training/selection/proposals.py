@@ -42,7 +42,7 @@ class Proposals:
         return tuple(self.candidates[column] for column in subset)
 
 
-def candidates_for(recipe: Recipe, signers: Sequence[Writer], channels: frozenset[str]) -> tuple[str, ...]:
+def candidates_for(recipe: Recipe, writers: Sequence[Writer], channels: frozenset[str]) -> tuple[str, ...]:
     """The recipe's features, then the catalogue's others of that kind, without constants and repetitions."""
     is_global = CATALOGUE[recipe.features[0]].is_global
     names = [
@@ -50,7 +50,7 @@ def candidates_for(recipe: Recipe, signers: Sequence[Writer], channels: frozense
         for name in dict.fromkeys([*recipe.features, *CATALOGUE])
         if CATALOGUE[name].is_global == is_global and CATALOGUE[name].channels <= channels
     ]
-    frames = frames_of(recipe, names, [ink for signer in signers for ink in signer.genuine[:2]])
+    frames = frames_of(recipe, names, [ink for writer in writers for ink in writer.genuine[:2]])
     distinct: dict[bytes, str] = {}
     for name, values in zip(names, frames.T, strict=True):
         if len(np.unique(values)) > 1:
@@ -65,15 +65,15 @@ def _few(inks: tuple[Ink, ...]) -> tuple[Ink, ...]:
 def propose(
     recipe: Recipe,
     candidates: tuple[str, ...],
-    signers: Sequence[Writer],
+    writers: Sequence[Writer],
     protocol: Protocol,
     request: SearchOptions,
 ) -> Proposals:
     columns = range(len(candidates))
     if request.criterion != "eer":
         if not CATALOGUE[candidates[0]].is_global:
-            signers = [Writer(s.name, _few(s.genuine), _few(s.forged)) for s in signers]
-        problems = problems_of(recipe, candidates, signers, request.classes)
+            writers = [Writer(s.name, _few(s.genuine), _few(s.forged)) for s in writers]
+        problems = problems_of(recipe, candidates, writers, request.classes)
         if not problems:
             raise EdgesigError("too few signatures can be used to tell two classes apart")
         criterion = (
@@ -83,8 +83,8 @@ def propose(
         return Proposals(candidates, criterion, search, [search.best[max(search.best)].subset])
 
     # A writer with few signatures is cross-validated by leaving each out; the others by a second enrolment.
-    drawn = episodes(signers, replace(protocol, choice="random"))
-    planned = [*episodes(signers, protocol), *(e for e in drawn if len(e.references) == protocol.references)]
+    drawn = episodes(writers, replace(protocol, choice="random"))
+    planned = [*episodes(writers, protocol), *(e for e in drawn if len(e.references) == protocol.references)]
     stand_in = ProxyVerifier(recipe, candidates, planned, IMPOSTOR_OF[request.classes])
     default = tuple(candidates.index(name) for name in recipe.features if name in candidates)
     size = request.size or MAX_FREE_SIZE

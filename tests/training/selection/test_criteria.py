@@ -13,7 +13,7 @@ from edgesig.training.selection.information import MutualInformation
 from edgesig.training.selection.proposals import candidates_for
 from edgesig.training.selection.proxy import ProxyVerifier, _path_costs
 from edgesig.training.selection.search import all_subsets, exhaustive_search, floating_search
-from tests.support.workstation import generated_signers
+from tests.support.workstation import generated_writers
 
 
 def classes(count=4, features=5, seed=0):
@@ -46,9 +46,9 @@ def test_normalisation_removes_units_and_survives_a_spike():
 
 
 def test_the_two_definitions_of_class():
-    signers, recipe = generated_signers(3, genuine=2, forged=1), shipped_recipe("dtw")
-    assert [len(problem) for problem in problems_of(recipe, ["vx"], signers, "users")] == [3]
-    assert [len(problem) for problem in problems_of(recipe, ["vx"], signers, "forgeries")] == [2, 2, 2]
+    writers, recipe = generated_writers(3, genuine=2, forged=1), shipped_recipe("dtw")
+    assert [len(problem) for problem in problems_of(recipe, ["vx"], writers, "users")] == [3]
+    assert [len(problem) for problem in problems_of(recipe, ["vx"], writers, "forgeries")] == [2, 2, 2]
 
 
 def test_information_counts_bits_and_sees_what_fisher_cannot():
@@ -108,12 +108,12 @@ def test_the_stand_ins_path_is_the_cheapest_one():
     ("method", "features"), [("dtw", ["speed", "azimuth"]), ("global-gmm", ["points", "mean_azimuth"])]
 )
 def test_the_stand_in_prefers_a_feature_that_shows_a_slow_forger(method, features):
-    signers = [
+    writers = [
         type(s)(s.name, *(tuple(map(with_noisy_angles, inks)) for inks in (s.genuine, s.forged)))
-        for s in generated_signers(3)
+        for s in generated_writers(3)
     ]
     recipe = shipped_recipe(method).changed(features=tuple(features[:1]))
-    stand_in = ProxyVerifier(recipe, features, list(episodes(signers, Protocol())), SKILLED)
+    stand_in = ProxyVerifier(recipe, features, list(episodes(writers, Protocol())), SKILLED)
     assert stand_in.eer((0,)) == 0 < stand_in.eer((1,))
     assert stand_in((0,)) > stand_in((1,))
 
@@ -126,6 +126,6 @@ def with_noisy_angles(ink):
 
 
 def test_candidates_fit_the_pad_and_do_not_repeat():
-    candidates = candidates_for(shipped_recipe("dtw"), generated_signers(2, genuine=2), frozenset())
+    candidates = candidates_for(shipped_recipe("dtw"), generated_writers(2, genuine=2), frozenset())
     assert {"vx", "x", "step_cos"} <= {*candidates}
     assert not {"d_x", "pressure", "azimuth", "points"} & {*candidates}

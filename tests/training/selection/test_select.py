@@ -11,15 +11,15 @@ from edgesig.training.selection.choice import select, split
 from edgesig.training.selection.finals import Finalist, Finals, with_features
 from edgesig.training.selection.proposals import SearchOptions
 from tests.support.daemon import Daemon
-from tests.support.workstation import corpus_folder, generated_signers, run, run_json
+from tests.support.workstation import corpus_folder, generated_writers, run, run_json
 
 FREE = SearchOptions("eer", "forgeries", None, angles=False)
 USELESS = ("mean_ay",)
 
 
 @pytest.fixture(scope="module")
-def signers():
-    return generated_signers(4, genuine=10)
+def writers():
+    return generated_writers(4, genuine=10)
 
 
 @pytest.fixture
@@ -55,12 +55,12 @@ def test_the_method_decides_the_kind_of_feature(tmp_path, corpus, method, criter
     assert result["selecting_writers"] == result["found"]["writers"] == result["default"]["writers"] == 2
 
 
-def test_the_search_never_sees_the_held_out_writers(signers):
+def test_the_search_never_sees_the_held_out_writers(writers):
     request, recipe = SearchOptions("fisher", "users", 5, angles=False), shipped_recipe("global-gmm")
-    swapped = list(signers)
-    for place, other in zip(split(signers)[1], generated_signers(6, genuine=10)[4:], strict=True):
+    swapped = list(writers)
+    for place, other in zip(split(writers)[1], generated_writers(6, genuine=10)[4:], strict=True):
         swapped[place] = other
-    first, second = (select(recipe, folder, request) for folder in (signers, swapped))
+    first, second = (select(recipe, folder, request) for folder in (writers, swapped))
     assert first.proposals.search == second.proposals.search
     assert first.recipe.world.to_dict() == second.recipe.world.to_dict()
 
@@ -72,28 +72,28 @@ def test_forgeries_are_shared_between_both_sides():
 
 
 @pytest.mark.usefixtures("small_search")
-def test_the_default_stays_unless_a_set_is_clearly_better(signers):
+def test_the_default_stays_unless_a_set_is_clearly_better(writers):
     default = shipped_recipe("global-gmm")
-    selection = select(default, signers, FREE)
+    selection = select(default, writers, FREE)
     assert selection.finals.default_eer == 0
     assert (selection.kept_default, selection.recipe.features) == (True, default.features)
 
 
 @pytest.mark.usefixtures("small_search")
-def test_a_clearly_better_set_replaces_the_default(signers):
-    selection = select(shipped_recipe("gmm-like").changed(features=("y",), components=4), signers, FREE)
+def test_a_clearly_better_set_replaces_the_default(writers):
+    selection = select(shipped_recipe("gmm-like").changed(features=("y",), components=4), writers, FREE)
     assert selection.recipe.features == selection.finals.finalists[0].recipe.features != ("y",)
     assert selection.found.rates["skilled_eer"].value < selection.default.rates["skilled_eer"].value
 
 
 @pytest.mark.usefixtures("small_search")
 @pytest.mark.parametrize("size", [None, 1])
-def test_a_lucky_set_is_dropped_or_comes_with_a_warning(signers, monkeypatch, size):
+def test_a_lucky_set_is_dropped_or_comes_with_a_warning(writers, monkeypatch, size):
     def lucky_finals(default, proposals, selecting, *_):
         return Finals([Finalist(with_features(default, USELESS, selecting), 0, 0)], default_eer=10)
 
     monkeypatch.setattr(choice, "run_finals", lucky_finals)
-    selection = select(shipped_recipe("global-gmm"), signers, replace(FREE, size=size))
+    selection = select(shipped_recipe("global-gmm"), writers, replace(FREE, size=size))
     assert (selection.recipe.features == USELESS) == bool(size)
     assert "worse" in selection.warnings[0] if size else "no better" in selection.outcome
 

@@ -10,26 +10,27 @@ from edgesig.training.evaluation.protocol import GENUINE, RANDOM, SKILLED, Proto
 from edgesig.training.evaluation.rates import eer, error_rates
 from edgesig.training.evaluation.trials import PROBE, run_episode
 from tests.support.inks import dot, matcher_of
+from tests.support.workstation import generated_writers
 
 
-def signer(seed, genuine=7):
+def person(seed, genuine=7):
     writer = GeneratedWriter(seed)
     return Writer(str(seed), tuple(map(writer.genuine, range(genuine))), (writer.forged(0), dot()))
 
 
 @pytest.mark.parametrize("protocol", [Protocol(), Protocol(3, "random", 2), Protocol(10)])
 def test_no_reference_is_its_own_probe(protocol):
-    signers = [signer(seed) for seed in range(3)]
-    for episode in episodes(signers, protocol):
+    writers = [person(seed) for seed in range(3)]
+    for episode in episodes(writers, protocol):
         own = [ink for kind, ink in episode.probes if kind == GENUINE]
         assert sorted(map(id, [*own, *episode.references])) == sorted(
-            map(id, signers[episode.writer].genuine)
+            map(id, writers[episode.writer].genuine)
         )
         assert len(episode.references) == min(protocol.references, 6)
 
 
 def test_trials_give_the_scores_of_the_door():
-    episode = next(episodes([signer(1), signer(2)], Protocol()))
+    episode = next(episodes([person(1), person(2)], Protocol()))
     matcher = matcher_of(episode.references)
     door = [judge(matcher, ink).score or -np.inf for _, ink in episode.probes]
     assert -np.inf in door
@@ -57,3 +58,11 @@ def test_rates_count_the_unscored_as_refused_and_ties_as_accepted():
     ]
     assert (rates["frr"].low, rates["frr"].high) == (0, 50)
     assert error_rates(probes, scores, np.full(8, np.inf))["frr"] is None
+
+
+def test_a_life_mingles_the_probes_and_learns_only_matches():
+    episode = next(episodes(generated_writers(2, genuine=9, forged=4), Protocol(strangers=0, learn=True)))
+    trials = run_episode(shipped_recipe(), episode)
+    assert trials.probes["kind"].tolist() == [GENUINE, SKILLED] * 4
+    learnt = np.expm1(trials.checks["learnt"][~trials.checks["at_lift"]]) * 5
+    assert learnt == pytest.approx([0, 1, 1, 2, 2, 3, 3, 4])

@@ -5,11 +5,11 @@ import pytest
 
 from edgesig.formats.recipes import shipped_recipe
 from edgesig.matching.features.catalogue import CATALOGUE
-from edgesig.matching.recipe import MEASURES
+from edgesig.matching.recipe import METHOD_MEASURES
 from tests.support.workstation import run, run_json
 
 RATES = ("skilled_eer", "random_eer", "frr", "skilled_far", "random_far")
-PAPER_METHODS = [method for method, measures in MEASURES.items() if len(measures) == 1]
+PAPER_METHODS = [method for method, measures in METHOD_MEASURES.items() if len(measures) == 1]
 
 
 @pytest.mark.parametrize("method", PAPER_METHODS)
@@ -69,3 +69,11 @@ def test_features_lists_both_papers_catalogues(tmp_path):
     assert counts == [46, 39, 11]
     assert next(f for f in listed if f["name"] == "mean_azimuth")["channels"] == ["x", "y", "azimuth"]
     assert [line.split()[0] for line in run(tmp_path, "features").stdout.splitlines()[1:]] == list(CATALOGUE)
+
+
+def test_learning_runs_a_life_and_reports_refusals_over_time(tmp_path, corpus):
+    result = run_json(tmp_path, "evaluate", corpus, "--learn", "--report", tmp_path / "life.html")
+    assert (result["learn"], len(result["frr_over_time"]), result["skilled_far"]) == (True, 5, 0)
+    assert "as the templates learn" in (tmp_path / "life.html").read_text()
+    refusal = run(tmp_path, "evaluate", corpus, "--learn", "--method", "gmm-like", exit_code=3)
+    assert "does not learn" in refusal.stderr

@@ -13,7 +13,7 @@ from edgesig.training.corpus import Writer
 from edgesig.training.evaluation.protocol import GENUINE, KINDS, SKILLED, Protocol
 from edgesig.training.evaluation.summary import on_a_pad_without_pressure
 from edgesig.training.evaluation.trials import PROBE, Trials
-from tests.support.workstation import corpus_folder, generated_signers, run, run_json
+from tests.support.workstation import corpus_folder, generated_writers, run, run_json
 
 PLAIN = {"bias": 10.0, "likelihood": -1.0}
 RECIPE = replace(shipped_recipe("gmm-like"), calibrations={PRESSURE: Calibration(PLAIN, PLAIN)})
@@ -56,9 +56,9 @@ def test_an_edited_recipe_exports_only_once_it_is_calibrated(tmp_path, corpus):
 
 
 def test_a_folder_without_pressure_still_serves_a_pad_that_has_it():
-    signers, shipped = on_a_pad_without_pressure(generated_signers(2, genuine=10)), shipped_recipe("gmm-like")
-    assert calibrate(shipped, signers).recipe.calibrations[PRESSURE] == shipped.calibrations[PRESSURE]
-    edited = calibrate(shipped.changed(components=4), signers).recipe
+    writers, shipped = on_a_pad_without_pressure(generated_writers(2, genuine=10)), shipped_recipe("gmm-like")
+    assert calibrate(shipped, writers).recipe.calibrations[PRESSURE] == shipped.calibrations[PRESSURE]
+    edited = calibrate(shipped.changed(components=4), writers).recipe
     assert edited.variant(frozenset(["pressure"])) in edited.calibrations
 
 
@@ -70,7 +70,7 @@ def test_one_writer_is_refused(tmp_path):
 
 
 def test_a_strangers_file_in_a_folder_is_not_taken_for_the_owners():
-    alice, bob = generated_signers(2, genuine=5)
+    alice, bob = generated_writers(2, genuine=5)
     (kept,), _ = plan([Writer("alice", (*alice.genuine, bob.genuine[0]), ())])
     assert kept.genuine == alice.genuine
 
