@@ -24,13 +24,15 @@ Input = tuple[dict[str, float], float | None]  # a sum of terms, and the lower b
 
 def fit_weights(recipe: Recipe, groups: Sequence[Trials]) -> Calibration:
     """Each group, such as a corpus, counts equally. Without forgeries, strangers stand in for forgers."""
-    ranges = _ranges(recipe, np.concatenate([group.checks for group in groups]))
+    ranges = _ranges(
+        recipe, {term: np.concatenate([g.checks[term] for g in groups]) for term in recipe.terms}
+    )
     fits = {kind: _fit(recipe, groups, kind, Calibration({}, {}, ranges)) for kind in (SKILLED, RANDOM)}
     plain = recipe.calibration("").forger
     return Calibration(fits[SKILLED] or fits[RANDOM] or plain, fits[RANDOM] or fits[SKILLED] or plain, ranges)
 
 
-def _ranges(recipe: Recipe, checks: Array) -> dict[str, tuple[float, float]]:
+def _ranges(recipe: Recipe, checks: dict[str, Array]) -> dict[str, tuple[float, float]]:
     # A histogram alone varies so much among honest short signatures that a lower cap would lock them out.
     cap = ORDINARY if len(recipe.measures) > 1 else 100
     ranges = {usual(m): (-FAR_OUT, np.percentile(checks[usual(m)], cap)) for m in recipe.measures}
