@@ -5,11 +5,13 @@ from dataclasses import replace
 import numpy as np
 
 from benchmarks.conditions import ALLOWED_FOR, FITTED, Run
-from edgesig.matching.recipe import PRESSURE, VARIANTS
+from edgesig.matching.recipe import NO_PRESSURE, PRESSURE, VARIANTS
 from edgesig.training.calibration.fusion import fit_weights
 from edgesig.training.calibration.thresholds import OPERATING_POINTS, admitting
 from edgesig.training.evaluation.protocol import RANDOM, SKILLED
 
+# The share of a level's FAR to aim at. No corpus here was written on a pad that really lacks pressure.
+CAUTION = {PRESSURE: 1.0, NO_PRESSURE: 0.75}
 FIRST_GUESS = -0.5  # of the allowance for learning, without which no life can be simulated
 SLACK = 0.5  # points by which an allowance lets the mean skilled FAR rise
 
@@ -21,7 +23,7 @@ def calibrated(recipe, trials):
         own = {key: each for key, each in trials.items() if key[0].pressure == (variant == PRESSURE)}
         groups = [each for (run, _), each in own.items() if run in FITTED]
         weights = fit_weights(recipe, groups)
-        calibration = replace(weights, thresholds=thresholds(weights, groups))
+        calibration = replace(weights, thresholds=thresholds(weights, groups, CAUTION[variant]))
         for term, runs in ALLOWED_FOR.items():
             if altered := {key: each for key, each in own.items() if key[0] in runs}:
                 plain = [own[Run(run.pressure), name] for run, name in altered]
@@ -42,13 +44,15 @@ def with_lives(corpora, recipe, trials):
     }
 
 
-def thresholds(weights, groups):
+def thresholds(weights, groups, caution):
     """The hardest group decides: a threshold fitted to easy forgers does not hold against good ones."""
     scored = [(group.scores_by(weights), group.probes["kind"]) for group in groups]
     strangers = np.concatenate([scores[kinds == RANDOM] for scores, kinds in scored])
     found = {}
     for level, point in OPERATING_POINTS.items():
-        forgers = max(admitting(scores[kinds == SKILLED], point.skilled_far) for scores, kinds in scored)
+        forgers = max(
+            admitting(scores[kinds == SKILLED], caution * point.skilled_far) for scores, kinds in scored
+        )
         found[level] = round(max(forgers, admitting(strangers, point.random_far)), 4)
     return found
 

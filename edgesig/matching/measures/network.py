@@ -23,7 +23,7 @@ PATH_VIEWS = 11
 
 class Network(Measure):
     needs_ink = needs_warp = True
-    centring = 0.7
+    centring = 0.5
 
     def value(self, probe: Probe) -> Array:
         return output(self.references.recipe.network, residuals(probe.alignment))

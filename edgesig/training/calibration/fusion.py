@@ -8,6 +8,7 @@ from scipy.special import expit
 
 from edgesig.ink.samples import Array
 from edgesig.matching.calibration import Calibration, usual
+from edgesig.matching.measures.network import Network
 from edgesig.matching.measures.table import measures_of
 from edgesig.matching.recipe import Recipe
 from edgesig.training.evaluation.protocol import GENUINE, RANDOM, SKILLED
@@ -15,6 +16,7 @@ from edgesig.training.evaluation.trials import Trials
 
 RIDGE = 0.01  # holds back the side terms, which would learn how the corpora differ
 MAIN_RIDGE = 3e-4
+NETWORK_WEIGHT = 2.0  # at which its output is added to the other measures' logit
 ORDINARY = 95  # the percentile of enrolments past which variety or simplicity buys nothing more
 FAR_OUT = 1e9
 MIN_INVERSE_COUNT_SPREAD = 0.02  # a dropped reference here and there cannot tell what their number is worth
@@ -27,7 +29,13 @@ def fit_weights(recipe: Recipe, groups: Sequence[Trials]) -> Calibration:
     ranges = _ranges(
         recipe, {term: np.concatenate([g.checks[term] for g in groups]) for term in recipe.terms}
     )
-    fits = {kind: _fit(recipe, groups, kind, Calibration({}, {}, ranges)) for kind in (SKILLED, RANDOM)}
+    clipping = Calibration({}, {}, ranges)
+    inputs = _inputs(recipe, np.concatenate([group.checks["inverse_count"] for group in groups]))
+    fits = {kind: _fit(inputs, groups, kind, clipping) for kind in (SKILLED, RANDOM)}
+    if "network" in recipe.measures and (linear := fits[kind := SKILLED if fits[SKILLED] else RANDOM]):
+        # A fitted share would favour the network on the writers that it knows, and slight it on others.
+        added = linear | {"network": -NETWORK_WEIGHT, usual("network"): NETWORK_WEIGHT * Network.centring}
+        fits[kind] = _fit([(added, 0.0)], groups, kind, clipping)
     plain = recipe.calibration("").forger
     return Calibration(fits[SKILLED] or fits[RANDOM] or plain, fits[RANDOM] or fits[SKILLED] or plain, ranges)
 
@@ -46,6 +54,7 @@ def _inputs(recipe: Recipe, inverse_count: Array) -> list[Input]:
     inputs: list[Input] = [
         ({name: -1.0, usual(name): recipe.centring * measure.centring}, 0.0)
         for name, measure in measures_of(recipe).items()
+        if measure is not Network
     ]
     if inverse_count.std() > MIN_INVERSE_COUNT_SPREAD:
         inputs.append(({"inverse_count": 1.0}, None))
@@ -55,9 +64,8 @@ def _inputs(recipe: Recipe, inverse_count: Array) -> list[Input]:
 
 
 def _fit(
-    recipe: Recipe, groups: Sequence[Trials], kind: int, clipping: Calibration
+    inputs: Sequence[Input], groups: Sequence[Trials], kind: int, clipping: Calibration
 ) -> dict[str, float] | None:
-    inputs = _inputs(recipe, np.concatenate([group.checks["inverse_count"] for group in groups]))
     tables, signs, shares = [], [], []
     for group in groups:
         kinds = group.probes["kind"][group.checks["probe"]]
