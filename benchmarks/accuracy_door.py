@@ -3,9 +3,10 @@
 import numpy as np
 
 from edgesig.formats.recipes import shipped_recipe
+from edgesig.ink.alterations import with_last_lift
 from edgesig.ink.limits import QUIET_SECONDS
 from edgesig.ink.points import pauses
-from edgesig.ink.samples import DOWN, Ink, T
+from edgesig.ink.samples import T
 from edgesig.ink.trace import signature_points
 from edgesig.matching.attempt import Attempt, State, judge
 from edgesig.matching.enrolment import build_template, usable_references
@@ -74,13 +75,8 @@ def life_table(corpora):
 
 def at_the_pad(matcher, ink):
     """The attempt, whether it matched at a lift, and the seconds from its last ink to its end."""
-    lift = ink.rows[-1:].copy()
-    lift[:, T], lift[:, DOWN] = (
-        lift[:, T] + 0.01,
-        0,
-    )  # a file may end with the pen down, but a person lifts it
     attempt = Attempt(matcher)
-    attempt.feed(Ink(np.vstack([ink.rows, lift]), ink.channels))
+    attempt.feed(with_last_lift(ink))
     early = bool(attempt.verdict) and attempt.verdict.state is State.MATCH and not attempt.ended
     wait = attempt.deadline and attempt.deadline - ink.rows[ink.down, T][-1]
     attempt.finish()

@@ -13,10 +13,9 @@ from contextlib import suppress
 from pathlib import Path
 
 from edgesig.demo.bundles import make_bundle
-from edgesig.demo.kiosk import VirtualKiosk, wait_until
-
 from edgesig.demo.door import VirtualDoor
 from edgesig.demo.generated import GeneratedWriter
+from edgesig.demo.kiosk import VirtualKiosk, wait_until
 
 VISITS = 20
 RELAY, GREEN = 17, 27

@@ -56,6 +56,14 @@ def at_rate(ink: Ink, rate: float) -> Ink:
     return replace(ink, rows=rows)
 
 
+def with_last_lift(ink: Ink) -> Ink:
+    """A file may end with the pen down, but a person lifts it."""
+    lift = ink.rows[-1:].copy()
+    lift[:, T] += 0.01
+    lift[:, [DOWN, PRESSURE]] = 0
+    return replace(ink, rows=np.vstack([ink.rows, lift]))
+
+
 def thinned(ink: Ink, share: float, seconds: float = 0.016) -> Ink:
     """As a drawing library keeps points: each stroke's ends, and between them only those that are at least
     `seconds` and this share of the signature's extent from the last."""

@@ -13,5 +13,3 @@ MIN_REFERENCES = 3
 MAX_REFERENCES = 30
 MAX_VALUE = 1e12  # of a sample, in whatever unit
 BATCH_SECONDS = 0.25  # of a live pen's ink at a time: fewer, larger batches are cheaper to score
-MIN_EXTENT_MM = 1.5
-MAX_COORDINATE_MM = 1e6

@@ -125,10 +125,6 @@ class Recipe:
                 raise RecipeError(f"a threshold must be a finite number above {NO_EVIDENCE:g}")
 
     @property
-    def encoder(self) -> bytes | None:
-        return self.network
-
-    @property
     def terms(self) -> tuple[str, ...]:
         return (*self.measures, *map(usual, self.measures), *ENROLMENT_TERMS)
 

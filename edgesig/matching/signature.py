@@ -1,6 +1,6 @@
 """A probe or a reference, with what the measures read of it. Each part is worked out when first needed."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
@@ -16,6 +16,7 @@ from edgesig.matching.scale import MAX_STEP
 class Signature:
     points: Array
     framing: Framing
+    traits: dict[type, float] = field(default_factory=dict)  # by the measure that worked each out
 
     @cached_property
     def frames(self) -> Array:

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from edgesig.ink.alterations import with_last_lift
 from edgesig.ink.limits import BATCH_SECONDS
 from edgesig.ink.samples import Ink
 from edgesig.matching.attempt import Attempt
@@ -20,6 +21,7 @@ class Timing(NamedTuple):
 
 
 def time_attempt(recipe: Recipe, template: Template, ink: Ink) -> Timing:
+    ink = with_last_lift(ink)
     last_lift = int(np.flatnonzero(ink.down)[-1]) + 1
     batches, start, times, down = [], 0, ink.column("t"), ink.down
     for index in range(1, last_lift):
@@ -34,9 +36,7 @@ def time_attempt(recipe: Recipe, template: Template, ink: Ink) -> Timing:
     began = time.process_time()
     for batch in batches:
         attempt.feed(batch)
-    lifted = time.process_time()
+    ended = time.process_time()
     attempt.feed(ink[start : last_lift + 1])
-    if last_lift == len(ink):
-        attempt.finish()
     scored = time.process_time()
-    return Timing(began - claimed, scored - began, scored - lifted)
+    return Timing(began - claimed, scored - began, scored - ended)

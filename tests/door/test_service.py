@@ -4,11 +4,11 @@ import signal
 import socket
 
 import pytest
-from edgesig.demo.kiosk import wait_until
-from edgesig.protocol.admin import Revoke
 
+from edgesig.demo.kiosk import wait_until
 from edgesig.door.badges import wiegand_frame
 from edgesig.door.checkup import check_door
+from edgesig.protocol.admin import Revoke
 
 RELAY, GREEN, RED, BUZZER, SENSOR, D0, D1 = 17, 27, 22, 25, 6, 23, 24
 PARTS = ("daemon", "reader 1", "reader 2", "reader 3")

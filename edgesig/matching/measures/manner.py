@@ -1,13 +1,14 @@
 """How a signature was written, as one number for the whole of it. These need no alignment."""
 
+import math
 from abc import abstractmethod
-from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from edgesig.ink.samples import PRESSURE, Array
 from edgesig.matching.measures.measure import Measure, Probe
 from edgesig.matching.recipe import NO_PRESSURE
+from edgesig.matching.references import References
 from edgesig.matching.signature import Signature
 
 TINY = 1e-6
@@ -15,8 +16,6 @@ MAX_PRESSURE_GAP = 0.2  # bounded, as a new pen changes it too
 COUNTED_PAUSE_SECONDS = 0.5
 THOUGHT_SECONDS = 0.8  # one pause longer than this is to think, and is held against nobody
 AIR_FLOOR_SECONDS = 0.3
-
-_known: WeakKeyDictionary[Signature, dict[type, float]] = WeakKeyDictionary()
 
 
 def _gaussian(deviation: float) -> Array:
@@ -39,6 +38,10 @@ class Trait(Measure):
     needs_ink, centring = True, 0.0
     bounds = (-np.inf, np.inf)
 
+    def __init__(self, references: References) -> None:
+        super().__init__(references)
+        self._theirs = np.array([self._logarithm(signature) for signature in references.signatures])
+
     @staticmethod
     @abstractmethod
     def quantity(signature: Signature) -> float: ...
@@ -48,16 +51,12 @@ class Trait(Measure):
         return np.array([min(max(gaps.sum() / len(gaps), self.bounds[0]), self.bounds[1])])
 
     def _gaps(self, probe: Probe) -> Array:
-        logarithms = np.log(
-            [self._of(each) + TINY for each in (probe.signature, *self.references.signatures)]
-        )
-        return np.asarray(logarithms[0] - logarithms[1:])
+        return self._logarithm(probe.signature) - self._theirs
 
-    def _of(self, signature: Signature) -> float:
-        known = _known.setdefault(signature, {})
-        if type(self) not in known:
-            known[type(self)] = self.quantity(signature)
-        return known[type(self)]
+    def _logarithm(self, signature: Signature) -> float:
+        if type(self) not in signature.traits:
+            signature.traits[type(self)] = math.log(self.quantity(signature) + TINY)
+        return signature.traits[type(self)]
 
 
 class AirTime(Trait):

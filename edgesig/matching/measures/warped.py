@@ -4,6 +4,7 @@ import numpy as np
 
 from edgesig.ink.samples import Array
 from edgesig.matching.measures.measure import Measure, Probe
+from edgesig.matching.references import References
 
 LOCAL_REACH = 30  # frames on each side
 FLOOR = 1e-3  # a copy's logarithm stays finite
@@ -33,10 +34,13 @@ class Velocity(Measure):
 
     needs_ink = needs_warp = True
 
+    def __init__(self, references: References) -> None:
+        super().__init__(references)
+        velocities = [signature.outline[:, 1] for signature in references.signatures]
+        self._theirs = np.concatenate([each / (np.abs(each).mean() + FLOOR) for each in velocities])
+
     def value(self, probe: Probe) -> Array:
         alignment = probe.alignment
-        ours, theirs = (
-            values / alignment.spread(alignment.means(np.abs(values)) + FLOOR)
-            for values in (alignment.mapped[1], self.references.outlines[:, 1])
-        )
-        return np.asarray(np.log(alignment.means(np.abs(ours - theirs)) + FLOOR))
+        ours = alignment.mapped[1]
+        ours = ours / alignment.spread(alignment.means(np.abs(ours)) + FLOOR)
+        return np.asarray(np.log(alignment.means(np.abs(ours - self._theirs)) + FLOOR))
