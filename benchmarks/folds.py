@@ -54,9 +54,8 @@ class Corpora:
         """A run that learns needs `calibrations`, of `fused`."""
 
         def run_it():
-            networks = {
-                f"without {other}": self.network(name, other) for other in self.names if other != name
-            }
+            others = [other for other in self.names if other != name and not run.learn]
+            networks = {f"without {other}": self.network(name, other) for other in others}
             recipe = shipped_recipe().changed(method="neural", network=self.network(name))
             recipe = replace(recipe, measures=(*recipe.measures, *networks), calibrations=calibrations or {})
             return join(
