@@ -84,7 +84,7 @@ def add_environment(folder: Path, arch: str, wheels: Path) -> None:
         shutil.rmtree(unused) if unused.is_dir() else unused.unlink(missing_ok=True)
     for path in filter(Path.is_file, site.rglob("*")):
         path.chmod(0o644)
-        if path.suffix == ".so":
+        if path.suffix == ".so" and path.parent.suffix != ".libs":
             run(f"{machine}-linux-gnu-strip", "--strip-unneeded", path)
     # The services cannot write bytecode, and would compile every module at every start.
     by_content = py_compile.PycInvalidationMode.CHECKED_HASH

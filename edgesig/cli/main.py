@@ -1,5 +1,6 @@
 """The `edgesig` program: finds a command, runs it, and turns a fault into one line."""
 
+import difflib
 import importlib
 import os
 import pkgutil
@@ -20,6 +21,13 @@ EXTRA_OF_MODULE = {
 }
 
 ON_SOME_PLATFORMS = {"evdev", "gpiod", "onnxruntime", "osdp"}  # see the markers in pyproject.toml
+SECTIONS = {  # of --help; a command that is in none is listed last
+    "People": "console enroll people pin revoke unlock forget learnt confirm witness",
+    "Doors and the site": "adopt publish status log retire backup restore edit",
+    "On a kiosk": "doctor setup devices verify door terminal serve install recover relay",
+    "Files": "demo convert export inspect score receipt",
+    "Accuracy": "evaluate calibrate select features train-network",
+}
 
 
 class Commands(click.Group):
@@ -33,6 +41,26 @@ class Commands(click.Group):
             return None
         module = importlib.import_module(f"{commands.__name__}.{cmd_name.replace('-', '_')}")
         return opens_sealed_sites(module.command)
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        summaries = {
+            name: command.get_short_help_str(formatter.width - 20)
+            for name in self.list_commands(ctx)
+            if (command := self.get_command(ctx, name))
+        }
+        for title, names in [*SECTIONS.items(), ("Other", " ".join(summaries))]:
+            if rows := [(name.ljust(13), summaries.pop(name)) for name in names.split() if name in summaries]:
+                with formatter.section(title):
+                    formatter.write_dl(rows)
+
+    def resolve_command(
+        self, ctx: click.Context, args: list[str]
+    ) -> tuple[str | None, click.Command | None, list[str]]:
+        names = self.list_commands(ctx)
+        if args[0] not in names and not ctx.resilient_parsing:
+            for near in difflib.get_close_matches(args[0], names, n=1):
+                ctx.fail(f"No such command {args[0]!r}. Did you mean {near!r}?")
+        return super().resolve_command(ctx, args)
 
     def invoke(self, ctx: click.Context) -> object:
         try:

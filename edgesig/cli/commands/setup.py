@@ -5,6 +5,7 @@ from typing import Any
 
 import click
 
+from edgesig.cli.commands.install import show as show_installed
 from edgesig.cli.output import printable
 
 FILE = click.Path(dir_okay=False, path_type=Path)
@@ -47,10 +48,8 @@ def command(**options: Any) -> None:
         )
         return
     if outcome.installed:
-        bundle = outcome.installed.bundle
-        click.echo(f"installed: sequence {bundle.sequence}, method {bundle.method}, users: {bundle.users}")
-        for user in outcome.installed.erased:
-            click.echo(f"{printable(user)} was erased here before, and has been left out.")
+        for line in show_installed(outcome.installed):
+            click.echo(printable(line))
     click.echo(
         f"edgesig {status.version} is running, and starts at every boot. To check it: sudo edgesig doctor"
     )
