@@ -1,4 +1,5 @@
 import http.client
+import socket
 import subprocess
 import sys
 from urllib.parse import urlsplit
@@ -64,3 +65,16 @@ def test_the_secret_is_not_enough_from_another_site(address, method):
 def test_a_port_in_use_is_named(address):
     with pytest.raises(EdgesigError, match=f"127.0.0.1:{address.port}: .*--port"):
         Server(new_app("edgesig.web"), address.port)
+
+
+def test_it_serves_on_the_socket_that_systemd_passes():
+    with socket.create_server(("127.0.0.1", 0)) as held:
+        passed = f"import os; os.dup2({held.fileno()}, 3); os.environ['LISTEN_PID'] = str(os.getpid())"
+        command = [sys.executable, "-c", passed + PAGE]
+        with subprocess.Popen(command, stdout=subprocess.PIPE, text=True, pass_fds=[held.fileno()]) as server:
+            try:
+                address = urlsplit(server.stdout.readline().strip())
+                assert address.port == held.getsockname()[1]
+                assert fetch(address, f"/?{address.query}").status == 200
+            finally:
+                server.kill()

@@ -9,6 +9,7 @@ from typing import NamedTuple
 import msgspec
 
 from edgesig.errors import EdgesigError
+from edgesig.formats.reading import FormatError
 from edgesig.formats.sample_json import ink_from_objects
 from edgesig.names import badge_name, door_name
 from edgesig.protocol.verifier import Sample
@@ -19,7 +20,7 @@ from edgesig.site.register import read_register
 from edgesig.site.results import cause_of
 from edgesig.site.roster_edit import Details, read_details, save_details
 from edgesig.site.settings import read_site
-from edgesig.site.sitting import AlreadyEnrolled, HasLeft, Mode, NameTaken, Outcome, Sitting
+from edgesig.site.sitting import AlreadyEnrolled, HasLeft, Mode, NameTaken, Offer, Outcome, Sitting
 from edgesig.web.terminal.refusal import Refusal
 
 PHRASES = {Outcome.NOT_KEPT: "not_kept", Outcome.TRIAL_FAILED: "trial_failed"}
@@ -85,10 +86,11 @@ class Enrolment:
 
     def offer(self, samples: list[Sample]) -> Progress:
         try:
-            offer = self.sitting.offer(ink_from_objects(samples))
+            offer = self._offer(samples)
         except EdgesigError as error:
             return Progress("enrolment_failed", str(error), ends=True)
-        return Progress(PHRASES.get(offer.outcome), " ".join(offer.remarks))
+        remarks = offer.remarks[1:] if offer.outcome is Outcome.KEPT else offer.remarks  # the step shows that
+        return Progress(PHRASES.get(offer.outcome), " ".join(remarks))
 
     def start_again(self) -> None:
         while self.sitting.kept:
@@ -111,6 +113,13 @@ class Enrolment:
         problems = [problem.text for problem in report.problems if problem.user in (None, self.name)]
         confirmed = grant and self._door in report.answers and not problems
         return Progress("enrolled" if confirmed else phrase, " ".join([*faults, *problems]), ends=True)
+
+    def _offer(self, samples: list[Sample]) -> Offer:
+        try:
+            ink = ink_from_objects(samples)
+        except FormatError as error:
+            return Offer(Outcome.NOT_KEPT, [self.sitting.setback(str(error))])
+        return self.sitting.offer(ink)
 
     def _add_to_roster(self, folder: Path) -> None:
         """Someone who has a row keeps their doors, dates and badges."""

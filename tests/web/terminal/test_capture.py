@@ -28,8 +28,9 @@ def assert_same_ink(samples, ink, columns=("t", "x", "y")):
     assert len(samples) - len(down) == np.count_nonzero(np.diff(ink.down.astype(int)) < 0)
 
 
-def palm(kind, time, creep=0, id=7):
-    return TOUCH, {"type": kind, "touchPoints": [{"x": 900 + creep, "y": 420, "id": id}], "timestamp": time}
+def palm(kind, time, creep=0, radius=1):
+    point = {"x": 900 + creep, "y": 420, "id": 7, "radiusX": radius, "radiusY": radius}
+    return TOUCH, {"type": kind, "touchPoints": [point], "timestamp": time}
 
 
 def test_a_pens_every_sample_arrives_with_its_time_and_pressure_and_the_palm_is_left_out(customer):
@@ -51,6 +52,15 @@ def test_a_finger_writes_beside_a_hand_that_landed_first(customer):
     samples = customer.submit()
     assert_same_ink(samples, ink)
     assert not any("pressure" in sample for sample in samples)
+
+
+def test_a_broad_hand_that_sweeps_the_box_first_is_no_ink(customer):
+    ink = genuine("alice")
+    events = customer.events(ink, "touch", PIXELS_PER_MM)
+    start = events[0][1]["timestamp"]
+    sweep = [("touchStart", -0.9, 0), ("touchMove", -0.8, -200), ("touchEnd", -0.7, -200)]
+    customer.send([*(palm(kind, start + ago, creep, radius=80) for kind, ago, creep in sweep), *events])
+    assert_same_ink(customer.submit(), ink)
 
 
 def test_a_mouse_sends_no_pressure(customer):

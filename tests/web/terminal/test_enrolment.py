@@ -68,6 +68,17 @@ def test_staff_can_replace_someones_signatures_and_the_badge_stays(one_box):
     assert verdict_on(one_box, "0077", writer.genuine(6)) == {"key": "match", "name": "bob"}
 
 
+def test_a_slip_is_survived_and_done_is_not_said_before_the_daemon_has_it(one_box):
+    turn = one_box.screen("consent", turn=enrol(one_box, "frank")[1]["turn"])[1]["turn"]
+    backwards = [{"t": -n, "x": n, "y": 0, "down": True} for n in range(50)]
+    assert one_box.screen("sign", turn=turn, samples=backwards)[1]["verdict"]["key"] == "not_kept"
+    one_box.kiosk.kill()
+    try:
+        assert sit(one_box, GeneratedWriter(10))["key"] == "enrolled_later"
+    finally:
+        one_box.kiosk.start()
+
+
 def test_a_counter_without_a_site_only_verifies(shop):
     assert enrol(shop, "carol") == (409, {"error": "no_site"})
 
