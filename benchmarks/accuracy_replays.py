@@ -2,11 +2,14 @@
 
 import numpy as np
 
+from edgesig.demo.steadiness import steady_signatures
 from edgesig.ink.alterations import at_rate, on_grid, scaled, turned
 from edgesig.ink.limits import MIN_POINTS
 from edgesig.ink.samples import DOWN, Ink
 from edgesig.ink.trace import signature_points
 from edgesig.matching.replay import is_copy, speed_profile
+
+REFERENCES, HISTORY, STEADY_WRITERS = 5, 32, 10
 
 
 def crudely_at_rate(ink, rate):
@@ -26,22 +29,40 @@ COPIES = {
 }
 
 
-def profile(ink):
-    return speed_profile(signature_points(ink))
+def distinct(inks):
+    """Each with its points and profile. SUSIG holds a few files twice, and those are copies."""
+    found = {speed_profile(points): (ink, points) for ink in inks for points in [signature_points(ink)]}
+    return [(ink, points, profile) for profile, (ink, points) in found.items() if len(points) >= MIN_POINTS]
 
 
-def column(signers):
+def taken_for_copies(references, signatures):
+    """For each of one writer's signatures: whether the door refuses it, with all the others as its history.
+
+    No corpus has enough signatures of a writer to fill the history.
+    """
+    points = [signature_points(ink) for ink in [*references, *signatures]]
+    profiles = [b"" if each is None else speed_profile(each) for each in points]
+    return [
+        bool(own)
+        and is_copy(probe, [other for other in profiles if other != own][: len(references) + HISTORY])
+        for probe, own in zip(points[len(references) :], profiles[len(references) :], strict=True)
+    ]
+
+
+def column(writers):
+    """Takes each writer's genuine signatures."""
     caught, fresh = {name: [] for name in COPIES}, []
-    for signer in signers:
-        # SUSIG holds a few files twice, and those are copies.
-        inks = {profile(ink): ink for ink in signer.genuine if len(signature_points(ink)) >= MIN_POINTS}
-        profiles = list(inks)
-        fresh += [is_copy(profiles[n], profiles[:n]) for n in range(5, len(profiles))]
+    for genuine in writers:
+        inks, points, profiles = zip(*distinct(genuine), strict=True)
+        fresh += [is_copy(points[n], profiles[:n]) for n in range(REFERENCES, len(points))]
         for name, copy in COPIES.items():
-            caught[name] += [is_copy(profile(copy(inks[original])), [original]) for original in profiles[:5]]
+            caught[name] += [is_copy(signature_points(copy(ink)), profiles) for ink in inks[:REFERENCES]]
     return [*(f"{100 * np.mean(each):.0f}%" for each in caught.values()), f"{sum(fresh)} of {len(fresh):,}"]
 
 
 def table(corpora):
+    groups = {name: [writer.genuine for writer in writers] for name, writers in corpora.items()}
+    models = [genuine[1] for writers in groups.values() for genuine in writers[:STEADY_WRITERS]]
+    groups["very steady (generated)"] = [steady_signatures(ink, REFERENCES + HISTORY + 1) for ink in models]
     labels = [*COPIES, "Fresh, against all of the writer's earlier ones"]
-    return [["Taken for a copy", *corpora], *zip(labels, *map(column, corpora.values()), strict=True)]
+    return [["Taken for a copy", *groups], *zip(labels, *map(column, groups.values()), strict=True)]

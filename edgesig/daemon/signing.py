@@ -10,7 +10,6 @@ from edgesig.ink.samples import Ink
 from edgesig.matching.attempt import Attempt, State
 from edgesig.matching.matcher import Matcher
 from edgesig.matching.recipe import Recipe
-from edgesig.matching.replay import is_copy
 
 
 class Signing:
@@ -49,7 +48,7 @@ class Signing:
         verdict = self.attempt.verdict
         if verdict is None or verdict.state is State.RETRY:
             return False
-        return is_copy(self.attempt.profile(), [*self._reference_profiles, *self._accepted])
+        return self.attempt.is_copy_of([*self._reference_profiles, *self._accepted])
 
     def _begin(self, channels: frozenset[str]) -> None:
         matcher = Matcher(self.recipe, self.template, channels, self.learnt)

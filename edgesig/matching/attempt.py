@@ -1,7 +1,7 @@
 """One signature, from first ink to verdict. Files and pens both go through it."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from enum import StrEnum
 
@@ -18,12 +18,12 @@ from edgesig.ink.limits import (
     RATE,
 )
 from edgesig.ink.points import pauses
-from edgesig.ink.samples import DOWN, Ink, T
+from edgesig.ink.samples import DOWN, Array, Ink, T
 from edgesig.ink.trace import Trace, Writing, writing_of
 from edgesig.matching.calibration import Evidence, door_score
 from edgesig.matching.comparison import Comparison
 from edgesig.matching.matcher import Matcher
-from edgesig.matching.replay import speed_profile
+from edgesig.matching.replay import V1_REST_POINTS, is_copy, speed_profile
 from edgesig.matching.signature import Signature
 
 # As shares of the shortest reference's ink time:
@@ -139,6 +139,17 @@ class Attempt:
 
     def profile(self) -> bytes:
         return speed_profile(self._judged.points)
+
+    def is_copy_of(self, profiles: Iterable[bytes]) -> bool:
+        """Whether the ink of the verdict is a replay of a signature with one of these profiles."""
+        points, _, start = self._judged
+
+        def with_rests() -> Array:
+            rows = self._trace.rows
+            judged = rows[rows[:, T] <= start + points[-1, T] + V1_REST_POINTS / RATE]
+            return writing_of(judged, self._matcher.recipe.air, V1_REST_POINTS).points
+
+        return bool(len(points)) and is_copy(points, profiles, with_rests)
 
     def _note_progress(self) -> Writing:
         writing = self._trace.writing

@@ -1,6 +1,7 @@
 """Finds references that would weaken a template. It asks no recipe, so every method keeps the same ones."""
 
 from collections.abc import Mapping, Sequence
+from itertools import combinations
 
 import numpy as np
 
@@ -10,17 +11,17 @@ from edgesig.ink.trace import signature_points
 from edgesig.matching.dtw import Tracks, Warp
 from edgesig.matching.framing import Framing, moments
 from edgesig.matching.recipe import Recipe
-from edgesig.matching.replay import resembles, speed_profile
+from edgesig.matching.replay import duplicate_of, speed_profile
 
 SHAPE = Recipe("dtw", ("vx", "vy", "speed", "cos", "sin", "ax", "ay", "normal_acceleration"))
 SLIP_SHARE = 0.4  # of the references' median ink time
-DUPLICATE_LIKENESS = 0.9995
 
 # On the distances of `shape_distances`:
 ODD_RATIO = 1.6  # a reference this much further from the rest than they are from each other is odd...
 ORDINARY_DISTANCE = 0.38  # ...unless it is still this near
 STRANGER_DISTANCE = 0.53  # one this far from the rest is odd, however they differ
 VARIABLE_DISTANCE = 0.38
+HANDS_DISTANCE, HANDS_RATIO = 0.5, 1.4  # two people's groups are this far apart, and this much tighter within
 
 SIMPLE_SECONDS = 0.7
 
@@ -41,20 +42,50 @@ def shape_distances(references: Sequence[Array]) -> Array:
     return distances + distances.T
 
 
+class Screening:
+    """Makes each reference's points, and their distances, once."""
+
+    def __init__(self, references: Mapping[str, Ink]) -> None:
+        dropped, usable = {}, {}
+        for name, ink in references.items():
+            points = signature_points(ink)
+            if points is None:
+                dropped[name] = f"it lasts over {MAX_SECONDS:g} seconds"
+            elif len(points) < MIN_POINTS:
+                dropped[name] = "it is a dot or a slip"
+            else:
+                usable[name] = points
+        dropped |= _duplicates(usable)
+        names = [name for name in usable if name not in dropped]
+        distances = shape_distances([usable[name] for name in names])
+        # Before slips are dropped, as one person's signatures may all be far shorter than another's.
+        self.hands = [[names[index] for index in group] for group in _two_hands(distances)]  # none, or two
+        dropped |= _slips({name: usable[name] for name in names})
+        ordinary = _without_odd_ones(distances, [i for i, name in enumerate(names) if name not in dropped])
+        self.kept = {names[index]: usable[names[index]] for index in ordinary}
+        self.dropped = {  # each with the reason
+            name: dropped.get(name, "it is unlike the rest") for name in references if name not in self.kept
+        }
+        pairs = len(ordinary) * (len(ordinary) - 1)
+        self._spread = distances[np.ix_(ordinary, ordinary)].sum() / max(pairs, 1)
+
+    def advice(self) -> list[str]:
+        """Why the references that are kept protect a door poorly."""
+        advice = []
+        if np.mean([len(points) for points in self.kept.values()]) < SIMPLE_SECONDS * RATE:
+            advice.append(
+                "the signature is too simple to protect a door; a longer one, such as the full name, is safer"
+            )
+        if self._spread > VARIABLE_DISTANCE:
+            advice.append(
+                "the signatures are too variable to protect a door and will often be refused; enrol again"
+            )
+        return advice
+
+
 def screen(references: Mapping[str, Ink]) -> dict[str, str]:
     """The references to drop, each with the reason."""
-    dropped, kept = {}, {}
-    for name, ink in references.items():
-        points = signature_points(ink)
-        if points is None:
-            dropped[name] = f"it lasts over {MAX_SECONDS:g} seconds"
-        elif len(points) < MIN_POINTS:
-            dropped[name] = "it is a dot or a slip"
-        else:
-            kept[name] = points
-    for find in (_duplicates, _slips, _odd_ones):
-        dropped |= find({name: points for name, points in kept.items() if name not in dropped})
-    return {name: dropped[name] for name in references if name in dropped}
+    return Screening(references).dropped
 
 
 def _duplicates(references: Mapping[str, Array]) -> dict[str, str]:
@@ -62,9 +93,9 @@ def _duplicates(references: Mapping[str, Array]) -> dict[str, str]:
     profiles: dict[str, bytes] = {}
     for name, points in references.items():
         profile = speed_profile(points)
-        for earlier, other in profiles.items():
-            if abs(len(profile) - len(other)) <= 1 and resembles(profile, other, DUPLICATE_LIKENESS):
-                dropped.setdefault(name, f"it is a duplicate of {earlier}")
+        alike = [earlier for earlier, other in profiles.items() if abs(len(profile) - len(other)) <= 2]
+        if alike and (index := duplicate_of(points, [profiles[earlier] for earlier in alike])) is not None:
+            dropped[name] = f"it is a duplicate of {alike[index]}"
         profiles[name] = profile
     return dropped
 
@@ -78,34 +109,37 @@ def _slips(references: Mapping[str, Array]) -> dict[str, str]:
     }
 
 
-def _odd_ones(references: Mapping[str, Array]) -> dict[str, str]:
-    names, dropped = list(references), {}
-    distances = shape_distances(list(references.values()))
-    while len(names) >= MIN_REFERENCES:
+def _without_odd_ones(distances: Array, kept: list[int]) -> list[int]:
+    while len(kept) >= MIN_REFERENCES:
         # By the middle neighbour, two odd references neither hide each other nor condemn the good ones.
-        remoteness = np.sort(distances, axis=1)[:, max(len(names) // 2, 1)]
-        worst = int(np.argmax(remoteness + distances.mean(axis=1) * 1e-3))
-        distances = np.delete(np.delete(distances, worst, 0), worst, 1)
-        among_rest = np.quantile(distances[np.triu_indices(len(distances), 1)], 0.4, method="lower")
+        among = distances[np.ix_(kept, kept)]
+        remoteness = np.sort(among, axis=1)[:, len(kept) // 2]
+        worst = int(np.argmax(remoteness + among.mean(axis=1) * 1e-3))
+        rest = kept[:worst] + kept[worst + 1 :]
+        pairs = sorted(distances[pair] for pair in combinations(rest, 2))
+        among_rest = pairs[int(0.4 * (len(pairs) - 1))]
         if remoteness[worst] <= min(max(ODD_RATIO * among_rest, ORDINARY_DISTANCE), STRANGER_DISTANCE):
             break
-        dropped[names.pop(worst)] = "it is unlike the rest"
-    return dropped
+        kept = rest
+    return kept
 
 
-def advise(references: Sequence[Ink]) -> list[str]:
-    """Why these references, already screened, protect a door poorly."""
-    signatures = [points for points in map(signature_points, references) if points is not None]
-    advice = []
-    if np.mean([len(points) for points in signatures]) < SIMPLE_SECONDS * RATE:
-        advice.append(
-            "the signature is too simple to protect a door; a longer one, such as the full name, is safer"
-        )
-    if (
-        len(signatures) > 1
-        and shape_distances(signatures)[np.triu_indices(len(signatures), 1)].mean() > VARIABLE_DISTANCE
-    ):
-        advice.append(
-            "the signatures are too variable to protect a door and will often be refused; enrol again"
-        )
-    return advice
+def _two_hands(distances: Array) -> list[Array]:
+    """Two groups, each enough to enrol, that look like two people's. Either may be the owner's."""
+    sizes = range(MIN_REFERENCES, len(distances) - MIN_REFERENCES + 1)
+    if not sizes:
+        return []
+    ranks = distances.argsort(axis=1).argsort(axis=1)
+    inside = np.concatenate([ranks < size for size in sizes])  # each reference with its nearest
+
+    def mean(some: Array, others: Array) -> Array:
+        pairs = some.sum(axis=1) * others.sum(axis=1) - (some & others).sum(axis=1)
+        means: Array = ((some @ distances) * others).sum(axis=1) / pairs
+        return means
+
+    between, within = mean(inside, ~inside), np.array([mean(inside, inside), mean(~inside, ~inside)])
+    apart = (between > HANDS_DISTANCE) & (between > HANDS_RATIO * within.max(axis=0))
+    if not apart.any():
+        return []
+    group = inside[np.argmax(apart * (between - within.mean(axis=0)))]
+    return [np.flatnonzero(group == group[0]), np.flatnonzero(group != group[0])]

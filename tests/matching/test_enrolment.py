@@ -2,14 +2,15 @@ import numpy as np
 import pytest
 
 from edgesig.demo.generated import GeneratedWriter
+from edgesig.demo.steadiness import steady_signatures
 from edgesig.formats.folders import scan_folder
 from edgesig.formats.recipes import shipped_recipe
 from edgesig.formats.signatures import read_signature
 from edgesig.ink.alterations import at_rate, paused, pressed, scaled, thinned, turned
 from edgesig.matching.attempt import State, judge
 from edgesig.matching.calibration import usual
-from edgesig.matching.enrolment import EnrolmentError, enrol
-from edgesig.matching.screening import advise, screen
+from edgesig.matching.enrolment import EnrolmentError, enrol, usable_references
+from edgesig.matching.screening import screen
 from tests.support.data import shared
 from tests.support.inks import OWNER, changed, doodles, dot, hovering, joined, matcher_of, named
 
@@ -55,6 +56,28 @@ def test_under_three_usable_references_are_refused(references):
         enrol(shipped_recipe(), named(references))
 
 
+@pytest.mark.parametrize(("own", "foreign"), [(5, 5), (3, 5), (4, 4), (8, 3)])
+def test_two_people_s_signatures_are_refused_by_name(people, own, foreign):
+    first, second = (
+        ", ".join(f"{n + 1}.csv" for n in part) for part in (range(own), range(own, own + foreign))
+    )
+    for index, signatures in enumerate(people):
+        with pytest.raises(EnrolmentError, match=f"two people's: {first} against {second};"):
+            usable_references(named(signatures[:own] + people[index - 1][:foreign]))
+
+
+def test_one_person_s_signatures_from_two_visits_enrol():
+    for writer in scan_folder(shared("corpora", "susig-visual"))[:12]:
+        visits = [read_signature(path) for path in [*writer.genuine[:5], *writer.genuine[-5:]]]
+        assert len(usable_references(named(visits))[0]) >= 8
+
+
+@pytest.mark.parametrize("factor", [0.001, 1000])
+def test_screening_needs_no_unit(factor):
+    references = [*GOOD, STRANGERS[0], dot(), GOOD[1]]
+    assert list(screen(named([scaled(ink, factor) for ink in references]))) == ["6.csv", "7.csv", "8.csv"]
+
+
 @pytest.mark.parametrize("mistake", ["slip", "stranger", "both"])
 def test_a_mistake_at_enrolment_admits_no_stranger_or_doodle(people, mistake):
     for index, own in enumerate(people):
@@ -88,9 +111,12 @@ def test_real_owners_get_in_as_people_really_sign(people):
 
 
 def test_a_simple_or_variable_signature_gets_advice():
+    def advise(references):
+        return enrol(shipped_recipe("dtw"), named(references)).advice
+
     assert advise(GOOD) == []
-    assert "too simple" in advise([ink[:55] for ink in GOOD])[0]
-    assert "too variable" in advise([*GOOD[:2], OWNER.forged(0), STRANGERS[0]])[0]
+    assert "too simple" in advise([ink[:68] for ink in GOOD])[0]
+    assert "too variable" in advise(steady_signatures(GOOD[0], 5, variation=5))[0]
 
 
 def test_a_simple_or_variable_signature_gets_no_laxer_threshold():

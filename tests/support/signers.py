@@ -10,7 +10,6 @@ from edgesig.bundle.reader import Bundle
 from edgesig.demo.generated import GeneratedWriter
 from edgesig.matching.attempt import Attempt, State
 from edgesig.matching.matcher import Matcher
-from edgesig.matching.replay import is_copy
 from edgesig.protocol.client import Client
 from edgesig.protocol.errors import VarlinkError
 from edgesig.protocol.samples import wire_samples
@@ -37,7 +36,7 @@ class Signers:
             attempt = Attempt(self.matchers[user])
             attempt.feed(ink)
             matched = attempt.verdict and attempt.verdict.state is State.MATCH
-            if matched and not is_copy(attempt.profile(), self.used[user]):
+            if matched and not attempt.is_copy_of(self.used[user]):
                 self.used[user].append(attempt.profile())
                 return ink
         raise AssertionError(f"no generated signature of {user} matches early")
