@@ -54,12 +54,6 @@ def parse_options(query: str, known: tuple[str, ...], subject: str) -> dict[str,
     return options
 
 
-def open_pen(spec: PenSpec) -> Any:
-    from importlib import import_module
-
-    return import_module("firmware_io.opening").open_pen(spec)
-
-
 def _within(number: float, low: float, high: float) -> float:
     if not low <= number <= high:
         raise ValueError(number)

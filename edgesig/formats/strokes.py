@@ -2,10 +2,7 @@
 
 import numpy as np
 
-from edgesig.formats.pressure import without_pseudo_pressure as without_idle_pressure
 from edgesig.ink.samples import DOWN, PRESSURE, Array, Ink, T
-
-__all__ = ["with_lifts", "without_idle_pressure"]
 
 LIFT_SECONDS = 0.01
 
