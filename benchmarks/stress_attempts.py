@@ -10,7 +10,8 @@ from pathlib import Path
 
 from edgesig.demo.generated import GeneratedWriter
 from edgesig.demo.kiosk import VirtualKiosk, then_hover, wait_until
-from edgesig.protocol.varlink import VERIFIER, VarlinkError, encode
+from edgesig.protocol.varlink import VERIFIER, encode
+from edgesig.protocol.errors import VarlinkError
 from firmware_io.sample import Sample
 from tests.support.signers import SEEDS, as_json, submit
 

@@ -19,7 +19,8 @@ from edgesig.demo.generated import GeneratedWriter, write_enrolment_folder
 from edgesig.demo.kiosk import VirtualKiosk
 from edgesig.errors import EdgesigError
 from edgesig.protocol.client import Client
-from edgesig.protocol.varlink import ADMIN, VarlinkError
+from edgesig.protocol.varlink import ADMIN
+from edgesig.protocol.errors import VarlinkError
 from tests.support.signers import SEEDS, submit
 
 COPIES = 60  # of each person in an installed bundle, so that an install lasts long enough to be hit

@@ -85,7 +85,10 @@ class Bundle:
         bare = badge_name(swiped)
         padded = map(bare.zfill, range(len(bare), MAX_BADGE_DIGITS + 1))
         spellings = padded if bare.isdigit() else (bare, bare.lower())
-        found = {person.name: each for each in spellings if (person := self.find(each))}
+        holders = {each: person for each in spellings if (person := self.find(each))}
+        found = {
+            person.name: each for each, person in holders.items() if each in person.badges or each.isdigit()
+        }
         return found.popitem()[1] if len(found) == 1 else swiped
 
     def template(self, user: str) -> Template:

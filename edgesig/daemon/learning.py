@@ -49,9 +49,8 @@ class Learning:
 
         A replay has no `ink` to keep.
         """
-        task = self._under_way[person.name] = asyncio.create_task(
-            self._consider(person, attempt, ink, failures)
-        )
+        kept = KeptInk(attempt, person.name, person.enrolment, time.time(), InkState.HELD)
+        task = self._under_way[person.name] = asyncio.create_task(self._consider(person, kept, ink, failures))
         task.add_done_callback(lambda _: self._under_way.pop(person.name, None))
 
     async def settled(self, user: str | None = None) -> None:
@@ -95,12 +94,11 @@ class Learning:
         return db.total_changes != changes
 
     async def _consider(
-        self, person: Person, attempt: str, whole: Awaitable[Ink] | None, failures: int | None
+        self, person: Person, kept: KeptInk, whole: Awaitable[Ink] | None, failures: int | None
     ) -> None:
         def work(db: Connection, now: float) -> None:
             if ink is None or self.store.ledger.is_revoked(person.name) or not self.is_on_for(person):
                 return
-            kept = KeptInk(attempt, person.name, person.enrolment, time.time(), InkState.HELD)
             if failures is not None:
                 self._learn(db, now, person, kept, ink, failures)
             elif self.bundle and is_near_miss(self.bundle.recipe, person.template(), ink):

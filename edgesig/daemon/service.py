@@ -72,7 +72,7 @@ async def run(read_config: Callable[[], Config]) -> None:
                 task.cancel()
             await asyncio.wait(tasks)
             async with kiosk.changing:  # an install in progress ends first
-                pass
+                await kiosk.learning.settled()
 
 
 async def obey(signals: asyncio.Queue[int], kiosk: Kiosk, read_config: Callable[[], Config]) -> None:

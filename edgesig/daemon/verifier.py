@@ -50,7 +50,7 @@ class Verifier:
 
     async def handle(self, call: Call, request: Method[Any]) -> Message:
         try:
-            reply: Message = await getattr(self, handler_name(request))(call, request)
+            reply: Message = await getattr(self, handler_name(type(request)))(call, request)
         except EdgesigError as error:
             raise as_reply(error) from None
         return reply

@@ -128,6 +128,8 @@ class Client(Caller):
             raise self._fault(error) from None
 
     def close(self) -> None:
+        with suppress(OSError):
+            self.socket.shutdown(socket.SHUT_RDWR)  # wakes another thread that waits for a reply
         self.socket.close()
 
     def _write(self, data: bytes) -> None:

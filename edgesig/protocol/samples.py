@@ -6,6 +6,7 @@ import numpy as np
 
 from edgesig.formats.reading import FormatError
 from edgesig.formats.sample_json import ink_from_objects
+from edgesig.ink.limits import MAX_VALUE
 from edgesig.ink.samples import Ink
 from edgesig.protocol.errors import InvalidParameter
 from edgesig.protocol.verifier import MAX_SAMPLES, Sample
@@ -21,9 +22,12 @@ def ink_of(samples: Sequence[Sample]) -> Ink:
     if len(samples) > MAX_SAMPLES:
         raise InvalidParameter(f"samples: over {MAX_SAMPLES}")
     try:
-        return ink_from_objects(samples)
+        ink = ink_from_objects(samples)
     except FormatError as error:
         raise InvalidParameter(f"samples: {error}") from None
+    if (np.abs(ink.rows) > MAX_VALUE).any():
+        raise InvalidParameter(f"samples: a value is over {MAX_VALUE:g}")
+    return ink
 
 
 def ink_as_sent(samples: Sequence[Sample]) -> Ink:

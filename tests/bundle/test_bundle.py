@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 
 from edgesig.bundle import layout
+from edgesig.bundle.contents import Person, pack_template
 from edgesig.bundle.keys import SiteKey
 from edgesig.bundle.reader import Bundle, BundleError, erase_user
 from edgesig.formats.recipes import shipped_recipe
@@ -36,7 +37,7 @@ def test_names_and_badges_resolve(path, key, asked, user):
 
 def test_templates_keep_shape_type_and_order_of_values():
     template = {"scalar": np.array(1.5, np.float32), "turned": np.arange(6, dtype=np.int16).reshape(2, 3).T}
-    unpacked = layout.Person("al", layout.pack_template(template)).template()
+    unpacked = Person("al", pack_template(template)).template()
     for name, array in template.items():
         np.testing.assert_array_equal(unpacked[name], array, strict=True)
 
@@ -69,7 +70,7 @@ def test_a_bundle_made_with_only_the_kiosk_key_is_refused(write, key):
 def test_a_rewritten_directory_cannot_lend_one_person_anothers_name(path, key):
     with Bundle(path, key) as bundle, path.with_suffix(".new").open("wb") as stream:
         bundle._directory = layout.Directory.of(bundle._directory.lengths, [("carol", 0)])
-        bundle.copy_without("nobody", stream)
+        bundle.copy_without([], stream)
     with Bundle(path.with_suffix(".new"), key) as bundle:
         assert bundle.resolve("carol") is None
 

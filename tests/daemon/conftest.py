@@ -2,7 +2,7 @@ import os
 
 import pytest
 
-from edgesig.demo.bundles import make_bundle
+from edgesig.demo.bundles import amend_bundle, make_bundle
 from edgesig.demo.kiosk import VirtualKiosk
 from tests.support.signers import ROSTER, SEEDS, Signers
 
@@ -10,6 +10,19 @@ from tests.support.signers import ROSTER, SEEDS, Signers
 @pytest.fixture(scope="session")
 def site(tmp_path_factory):
     return make_bundle(tmp_path_factory.mktemp("site"), SEEDS, roster=ROSTER)
+
+
+@pytest.fixture(scope="session")
+def learning_site(tmp_path_factory):
+    return make_bundle(tmp_path_factory.mktemp("learning"), SEEDS, "fused", roster=ROSTER)
+
+
+@pytest.fixture
+def amend(site, tmp_path):
+    """Gives the site's next bundle, each time with the changes so far."""
+    return lambda changes, of=site, **settings: amend_bundle(
+        of, changes, tmp_path / "next.bundle", **settings
+    )
 
 
 @pytest.fixture(scope="session")

@@ -13,7 +13,7 @@ from edgesig.demo.bundles import make_bundle
 from edgesig.demo.kiosk import wait_until
 from edgesig.protocol.client import Client
 from edgesig.protocol.varlink import ADMIN
-from tests.support.signers import SEEDS, log_of, refusal, submit
+from tests.support.signers import SEEDS, log_of, refusal, states
 
 
 @pytest.fixture(scope="module")
@@ -46,7 +46,7 @@ def test_installing_drops_no_caller_and_there_is_no_way_back(start_door, site, n
         next(replies)
         assert install(door, newer.read_bytes())["bundle"]["users"] == 4
         door.play(signers.genuine("alice"))
-        assert list(replies)[-1] == {"state": "match"}
+        assert states(replies)[-1] == "match"
     assert "the.bundle: older than" in str(refusal(install, door, site.bundle.read_bytes()))
 
     door.restart()
@@ -118,8 +118,8 @@ def test_a_forgotten_person_is_in_no_file_and_no_bundle_brings_them_back(
     door = start_door(bundle=configured)
     install(door, newer.read_bytes())
     for ink in (signers.genuine("alice"), signers.forged("alice")):
-        submit(door, "alice", ink)
-    submit(door, "bob", signers.genuine("bob"))
+        door.submit("alice", ink)
+    door.submit("bob", signers.genuine("bob"))
     door.admin("Revoke", user="alice")
     shutil.copy(door.state / "state.db-wal", door.state / "state.db.damaged")
 
@@ -131,7 +131,12 @@ def test_a_forgotten_person_is_in_no_file_and_no_bundle_brings_them_back(
         return found
 
     assert len(traces()) >= 5
-    assert door.admin("Forget", user="0042") == {"user": "alice", "enrolled": True, "remaining": []}
+    assert door.admin("Forget", user="0042") == {
+        "user": "alice",
+        "enrolled": True,
+        "remaining": [],
+        "held": 0,
+    }
     assert traces() == []
     assert install(door, newer.read_bytes())["erased"] == ["alice"]
     assert refusal(door.sign, "alice", None).name == "NotEnrolled"

@@ -12,7 +12,7 @@ import varlink
 from edgesig.daemon.rpc.rate import BURST
 from edgesig.daemon.rpc.server import MAX_CONNECTIONS
 from edgesig.protocol.varlink import ADMIN, MAX_MESSAGE_BYTES, SERVICE, VERIFIER, Framer, encode
-from tests.support.signers import as_json
+from tests.support.signers import as_json, states
 
 INFO = encode({"method": f"{SERVICE}.GetInfo"})
 
@@ -129,7 +129,7 @@ def test_hoarders_neither_keep_the_controller_out_nor_end_its_call(door, signers
                 client.sendall(b" " * (MAX_MESSAGE_BYTES - 1))
         assert idle[0].recv(1) == b""
         door.play(signers.genuine("alice"))
-        assert list(replies)[-1] == {"state": "match"}
+        assert states(replies)[-1] == "match"
         assert door.sign("bob", signers.genuine("bob")) == "match"
 
 

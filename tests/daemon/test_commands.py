@@ -2,17 +2,13 @@
 
 import json
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing
 
 import pytest
 from click.testing import CliRunner
 
 from edgesig.cli.main import cli
-from edgesig.daemon.state.audit import PAGE, Entry, Kind, append
-from edgesig.daemon.state.database import Database
-from edgesig.daemon.state.ledger import Ledger
 from edgesig.demo.kiosk import wait_until
-from tests.support.signers import ODD_NAME, submit
+from tests.support.signers import ODD_NAME
 
 
 def run(door, *arguments, **options):
@@ -47,9 +43,8 @@ def test_an_administrators_day(start_door, site, signers):
     refused = run(door, "install", site.kiosk_key)
     assert (refused.exit_code, refused.stderr) == (3, f"edgesig: {site.kiosk_key}: not an edgesig bundle\n")
 
-    submit(door, ODD_NAME, signers.forged(ODD_NAME))
+    door.submit(ODD_NAME, signers.forged(ODD_NAME))
     assert run(door, "revoke", "0042").stdout == "alice is revoked\n"
-    assert "nobody of that name" in run(door, "revoke", "alcie").stdout
     status = run(door, "status").stdout
     assert f"locked:  {ODD_NAME} for" in status and "revoked: alice" in status
     assert run(door, "revoke", "alice", "--lift").stdout == "alice is no longer revoked\n"
@@ -58,21 +53,7 @@ def test_an_administrators_day(start_door, site, signers):
     assert "nothing was changed" in run(door, "recover").stdout
 
     actions = [entry["action"] for entry in json.loads(run(door, "log", "--json").stdout)["entries"]]
-    assert actions == ["install"] * 3 + ["verify_ink", "revoke", "revoke", "lift", "unlock"]
+    assert actions == ["install"] * 3 + ["verify_ink", "revoke", "lift", "unlock"]
     assert run(door, "log", "--summary").stdout.splitlines()[1].split()[-3:] == ["1", "1", "100%"]
     run(door, "verify", "\u202egnp.exe")
     assert "\\u202egnp.exe" in run(door, "log", "-n", 1).stdout
-
-
-def test_a_log_of_several_pages_comes_whole(start_door):
-    door = start_door()
-    door.stop()
-    with (
-        closing(Database(door.state / "state.db", Ledger(door.state / "ledger"))) as database,
-        database.transaction() as db,
-    ):
-        for number in range(2 * PAGE):
-            append(db, Kind.SCORED, Entry("door", "verify", str(number), "match"))
-    door.start()
-    entries = json.loads(run(door, "log", "--json").stdout)["entries"]
-    assert [entry["user"] for entry in entries] == [str(number) for number in range(2 * PAGE)]

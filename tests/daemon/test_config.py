@@ -24,7 +24,7 @@ def test_the_policy_is_on_by_default(tmp_path, monkeypatch):
     config = load_config(tmp_path / "empty.toml")
     assert (config.policy.lockout_failures, config.policy.lockout_seconds) == (5, 60)
     assert (config.policy.slowdown_failures, config.policy.slowdown_window_seconds) == (20, 600)
-    assert (config.terminals, config.state) == ([], Path("/state"))
+    assert (config.terminals, config.state) == (None, Path("/state"))
 
 
 @pytest.mark.parametrize(

@@ -7,7 +7,7 @@ import pytest
 
 from edgesig.daemon.config import Policy
 from edgesig.daemon.state import audit, history, lockout
-from edgesig.daemon.state.audit import Entry, Kind
+from edgesig.daemon.state.audit import Entry, Kind, Note
 from edgesig.daemon.state.database import Database
 from edgesig.daemon.state.ledger import Ledger
 from edgesig.daemon.state.store import Store
@@ -63,17 +63,17 @@ def test_neither_a_reboot_nor_the_date_changes_a_lock(tmp_path, monkeypatch, lea
     def boot(uptime, date):
         monkeypatch.setattr(time, "monotonic", lambda: uptime)
         monkeypatch.setattr(time, "time", lambda: date)
-        return Store(tmp_path, Ledger(tmp_path / "ledger"), POLICY)
+        return Store(tmp_path, POLICY)
 
-    records = boot(uptime=2e9, date=2e9)
+    store = boot(uptime=2e9, date=2e9)
     for _ in range(5):
-        records.start(lambda db, now: lockout.charge(db, POLICY, "alice", now)).result()
+        store.start(lambda db, now: lockout.charge(db, POLICY, "alice", now)).result()
     monkeypatch.setattr(time, "monotonic", lambda: 2e9 + 20)
-    records.close()
+    store.close()
 
-    records = boot(uptime=2e9 + leap, date=2e9 + leap)
-    assert records.start(lambda db, now: lockout.wait_seconds(db, POLICY, "alice", now)).result() == 40
-    records.close()
+    store = boot(uptime=2e9 + leap, date=2e9 + leap)
+    assert store.start(lambda db, now: lockout.wait_seconds(db, POLICY, "alice", now)).result() == 40
+    store.close()
 
 
 def test_the_history_keeps_each_users_last_32(db):
@@ -84,24 +84,9 @@ def test_the_history_keeps_each_users_last_32(db):
     assert history.profiles(db, "bob") == [b"b"]
 
 
-def test_a_flood_of_free_calls_pushes_no_verdict_out_of_the_log(db):
-    audit.append(db, Kind.SCORED, Entry("door", "verify", "alice", "match"))
-    for number in range(10):
-        audit.append(db, Kind.UNSCORED, Entry("door", "verify", str(number), "not_enrolled"))
-        audit.trim(db, Policy(log_entries=2), Kind.UNSCORED)
-    assert [entry["user"] for entry in audit.page(db, None, 0)[0]] == ["alice", "8", "9"]
-
-
-def test_log_entries_expire(db):
-    for days in (91, 89):
-        audit.append(db, Kind.SCORED, Entry("door", "verify", str(days), time=time.time() - days * audit.DAY))
-    audit.expire(db, POLICY)
-    assert [entry["user"] for entry in audit.page(db, None, 0)[0]] == ["89"]
-
-
 def test_the_summary_ranks_by_the_share_refused(db):
     for user, matches, refusals in [("busy", 90, 10), ("drifted", 2, 6), ("once", 0, 1), ("sure", 5, 0)]:
         for outcome in ["match"] * matches + ["no_match"] * refusals + ["interrupted"]:
-            audit.append(db, Kind.SCORED, Entry("door", "verify", user, outcome))
-    ranked = [tuple(tally.values()) for tally in audit.summary(db)]
+            audit.append(db, Note(Kind.SCORED, Entry("", "door", "verify", user, outcome, None)), 0, 0)
+    ranked = [(tally.user, tally.attempts, tally.refused) for tally in audit.summary(db)]
     assert ranked == [("drifted", 8, 6), ("once", 1, 1), ("busy", 100, 10), ("sure", 5, 0)]

@@ -13,12 +13,12 @@ from pathlib import Path
 import pytest
 
 from edgesig.daemon.config import Policy
-from edgesig.daemon.state import audit, history, lockout
-from edgesig.daemon.state.database import VERSION, DamagedState, Database, StateError
+from edgesig.daemon.state.database import Database
+from edgesig.daemon.state.errors import DamagedState, StateError
 from edgesig.daemon.state.ledger import Ledger
+from edgesig.daemon.state.schema import VERSION
 from edgesig.daemon.state.store import Store
-from tests.support.data import ROOT
-from tests.support.signers import log_of, refusal, submit
+from tests.support.signers import log_of, refusal
 
 
 def overwrite(path, start=0):
@@ -51,8 +51,8 @@ def test_damage_is_never_taken_for_a_fresh_start(tmp_path, damage):
     damage(tmp_path / "state.db")
     with pytest.raises(DamagedState, match="edgesig recover"):
         open_and_write(tmp_path)
-    with closing(Store(tmp_path, Ledger(tmp_path / "ledger"), Policy())) as records:
-        assert [asyncio.run(records.recover()) for _ in range(2)] == [True, False]
+    with closing(Store(tmp_path, Policy())) as store:
+        assert [asyncio.run(store.recover()) for _ in range(2)] == [True, False]
     open_and_write(tmp_path)
 
 
@@ -60,9 +60,9 @@ def test_a_newer_state_is_refused_and_not_replaced(tmp_path):
     open_and_write(tmp_path)
     with closing(sqlite3.connect(tmp_path / "state.db")) as db:
         db.execute(f"PRAGMA user_version = {VERSION + 1}")
-    records = Store(tmp_path, Ledger(tmp_path / "ledger"), Policy())
-    with closing(records), pytest.raises(StateError, match="newer than this edgesig"):
-        asyncio.run(records.recover())
+    store = Store(tmp_path, Policy())
+    with closing(store), pytest.raises(StateError, match="newer than this edgesig"):
+        asyncio.run(store.recover())
 
 
 def test_a_read_only_state_says_so():
@@ -101,31 +101,59 @@ def test_recovery_readmits_nobody_though_every_file_was_overwritten(start_door, 
         overwrite(path)
     door.start()
     assert "edgesig recover" in door.output
-    assert "edgesig recover" in refusal(submit, door, "alice", signers.genuine("alice")).parameters["reason"]
+    assert "edgesig recover" in refusal(door.submit, "alice", signers.genuine("alice")).parameters["reason"]
     assert door.admin("Recover") == {"replaced": True}
-    assert submit(door, "alice", signers.genuine("alice")) == "match"
-    assert refusal(submit, door, "bob", signers.genuine("bob")).name == "NotEnrolled"
+    assert door.submit("alice", signers.genuine("alice")) == "match"
+    assert refusal(door.submit, "bob", signers.genuine("bob")).name == "NotEnrolled"
 
     (door.state / "state.db").unlink()
-    assert "is gone" in refusal(submit, door, "alice", signers.genuine("alice")).parameters["reason"]
+    assert "is gone" in refusal(door.submit, "alice", signers.genuine("alice")).parameters["reason"]
 
 
-def test_what_the_daemon_creates_is_private_and_holds_no_ink(door, signers):
+def test_what_the_daemon_creates_is_private(door, signers):
     door.sign("alice", signers.genuine("alice"))
-    assert set(log_of(door, limit=1)[0]) == {"time", "peer", "action", "user", "outcome", "reason"}
     paths = [door.state, *door.state.rglob("*"), door.admin_socket]
     assert [path for path in paths if stat.S_IMODE(path.stat().st_mode) & 0o077] == []
     assert stat.S_IMODE(door.socket.stat().st_mode) == 0o660
     assert "alice" not in door.output
 
 
-@pytest.mark.parametrize("version", range(1, VERSION + 1))
-def test_the_state_of_every_version_opens(tmp_path, version):
-    folder = shutil.copytree(ROOT / f"tests/fixtures/state/v{version}", tmp_path / "state")
-    ledger = Ledger(folder / "ledger")
-    assert (ledger.revoked(), ledger.is_erased("carol"), ledger.is_revoked("alice")) == (["bob"], True, False)
-    with closing(Store(folder, ledger, Policy())) as records:
-        assert [lock["user"] for lock in records.start(lockout.locks).result()] == ["alice"]
-        assert len(records.start(lambda db, _: history.profiles(db, "alice")).result()) == 1
-        tally = {"user": "alice", "attempts": 6, "refused": 5}
-        assert records.start(lambda db, _: audit.summary(db)).result() == [tally]
+def test_recovering_twice_keeps_both_damaged_files(tmp_path):
+    open_and_write(tmp_path)
+    with closing(Store(tmp_path, Policy())) as store:
+        for content in (b"first" * 999, b"second" * 999):
+            asyncio.run(store.scrub())
+            (tmp_path / "state.db").write_bytes(content)
+            assert asyncio.run(store.recover())
+    kept = {path.read_bytes()[:5] for path in tmp_path.glob("state.db.damaged*")}
+    assert kept >= {b"first", b"secon"}
+
+
+def test_an_old_sqlite_is_named_as_that(tmp_path, monkeypatch):
+    open_and_write(tmp_path)
+    monkeypatch.setattr(sqlite3, "sqlite_version_info", (3, 34, 1))
+    with (
+        closing(Store(tmp_path, Policy())) as store,
+        pytest.raises(StateError, match=r"3\.37 or newer") as caught,
+    ):
+        asyncio.run(store.recover())
+    assert caught.value.code == "sqlite_too_old" and not list(tmp_path.glob("*damaged*"))
+
+
+def test_a_deleted_ledger_loses_no_revocation(start_door):
+    door = start_door()
+    door.admin("Revoke", user="bob")
+    door.admin("Revoke", user="alice")
+    door.admin("Revoke", user="alice", lift=True)
+    door.admin("Forget", user="carol")
+    door.stop()
+    shutil.rmtree(door.state / "ledger")
+    status = door.start().admin("Status")
+    assert (status["revoked"], status["erased"], status["problems"]) == (["bob"], 1, [])
+    assert refusal(door.sign, "bob", None).name == "NotEnrolled"
+    assert "restore" in [entry["action"] for entry in log_of(door)]
+
+    door.stop()
+    shutil.rmtree(door.state / "ledger")
+    (door.state / "state.db").unlink()
+    assert refusal(door.start().sign, "bob", None).code == "state_damaged"

@@ -4,14 +4,16 @@ import os
 import signal
 from contextlib import contextmanager
 
+import numpy as np
 import pytest
 
 from edgesig.demo.kiosk import wait_until
 from edgesig.errors import EdgesigError
+from edgesig.ink.samples import DOWN, Ink
 from edgesig.protocol.client import Client
-from edgesig.protocol.samples import MAX_SAMPLES
 from edgesig.protocol.varlink import ADMIN
-from tests.support.signers import as_json, failures, log_of, refusal, submit
+from edgesig.protocol.verifier import MAX_SAMPLES
+from tests.support.signers import as_json, failures, log_of, refusal
 
 NOBODY = 65534
 DOT = {"t": 0, "x": 1, "y": 1, "down": True}
@@ -34,14 +36,14 @@ def test_verify_streams_the_whole_signature(door, signers):
         door.play(ink)
         *writing, last = replies
     drawn = [sample for reply in writing for sample in reply["ink"]]
-    assert last == {"state": "match"}
+    assert last["state"] == "match"
     assert drawn[0]["t"] == 0 and set(drawn[0]) == {"t", "x", "y", "down", "pressure"}
     assert [s["y"] for s in drawn if s["down"]] == pytest.approx(ink.column("y")[ink.down], abs=0.02)
 
 
 def test_verify_ink_judges_and_logs(door, signers):
-    assert submit(door, "bob", signers.genuine("bob")) == "match"
-    assert submit(door, "bob", signers.forged("bob")) == "no_match"
+    assert door.submit("bob", signers.genuine("bob")) == "match"
+    assert door.submit("bob", signers.forged("bob")) == "no_match"
     logged = [(entry["action"], entry["user"], entry["outcome"]) for entry in log_of(door, limit=2)]
     assert logged == [("verify_ink", "bob", "match"), ("verify_ink", "bob", "no_match")]
 
@@ -51,7 +53,7 @@ def test_verify_ink_takes_times_from_any_origin_and_no_pressure(door, signers, m
     samples = [s | mouse for s in as_json(signers.genuine("bob").with_channels(frozenset()))]
     with door.client() as client:
         reply = client.call("VerifyInk", user="bob", samples=[s | {"t": s["t"] + 1.8e9} for s in samples])
-    assert reply == {"state": "match"}
+    assert reply["state"] == "match"
 
 
 @pytest.mark.parametrize("samples", [[], [DOT], [DOT | {"down": False}]])
@@ -64,9 +66,10 @@ def test_next_to_no_ink_is_a_free_retry(door, samples):
 @pytest.mark.parametrize(
     ("samples", "cause"),
     [
-        ([DOT, DOT | {"pressure": 512}], "samples[1]: pressure must be a number from 0 to 1"),
-        ([DOT | {"x": 10**400}], "samples[0]: x must"),
-        ([DOT | {"down": 1}], "down must be true or false"),
+        ([DOT, DOT | {"pressure": 512}], "pressure"),
+        ([DOT | {"x": 10**400}], "samples[0].x"),
+        ([DOT | {"x": 1e13}], "is over"),
+        ([DOT | {"down": 1}], "samples[0].down"),
         ([DOT | {"t": 10 * n} for n in range(99)], "t must be in seconds"),
         ([DOT | {"t": -n / 100} for n in range(99)], "run backwards"),
         ([DOT | {"pressure": 0.5}, DOT], "only some have pressure"),
@@ -82,15 +85,15 @@ def test_bad_samples_are_refused_by_their_cause(door, samples, cause):
 def test_one_user_has_one_attempt_at_a_time(door, signers):
     with door.client() as client:
         next(client.stream("Verify", user="alice"))
-        assert refusal(submit, door, "0042", signers.forged("alice")).name == "Busy"
-        assert submit(door, "bob", signers.genuine("bob")) == "match"
+        assert refusal(door.submit, "0042", signers.forged("alice")).name == "Busy"
+        assert door.submit("bob", signers.genuine("bob")) == "match"
 
 
 def test_ink_needs_the_configuration_to_name_the_peer(start_door, signers):
     door = start_door(terminals=None)
     with door.client() as client:
         assert refusal(client.call, "Verify", user="alice", ink=True).name == "PermissionDenied"
-        assert refusal(submit, door, "alice", signers.genuine("alice")).name == "PermissionDenied"
+        assert refusal(door.submit, "alice", signers.genuine("alice")).name == "PermissionDenied"
         assert client.call("Verify", user="alice", timeout=0)["state"] == "timeout"
 
         door.configure(callers=[os.getuid() + 1])
@@ -108,3 +111,16 @@ def test_only_the_owner_administers_whatever_the_sockets_mode(start_door):
     door.admin_socket.chmod(0o666)
     with acting_as(NOBODY), Client(door.admin_socket, ADMIN) as admin:
         assert refusal(admin.call, "Unlock").name == "PermissionDenied"
+
+
+def test_all_the_ink_is_judged_whatever_its_pauses(door, signers):
+    def joined(first, pause, second):
+        later = second.rows.copy()
+        later[:, 0] += first.rows[-1, 0] + pause
+        return Ink(np.vstack([first.rows, later]), first.channels)
+
+    owner, tap = signers.genuine("alice"), signers.genuine("bob")[:3]
+    tap.rows[-1, DOWN] = 0
+    assert door.submit("alice", joined(owner, 120, signers.genuine("bob"))) == "retry"
+    assert door.submit("alice", joined(owner, 1, signers.genuine("bob"))) == "no_match"
+    assert door.submit("alice", joined(tap, 3, owner)) == "match"

@@ -8,12 +8,16 @@ import unicodedata
 
 import pytest
 
+from edgesig.daemon.pad.local import LocalPad
 from edgesig.demo.kiosk import then_hover, wait_until
 from edgesig.ink.limits import QUIET_SECONDS
+from edgesig.ink.samples import PRESSURE, T
+from edgesig.protocol.admin import Capture
 from edgesig.protocol.client import Client
 from edgesig.protocol.varlink import ADMIN, encode
 from firmware_io.sample import Sample
-from tests.support.signers import ODD_NAME, failures, log_of, refusal
+from firmware_io.virtual import VirtualPad
+from tests.support.signers import ODD_NAME, failures, log_of, refusal, states
 
 
 def begin(client, user, **parameters):
@@ -33,10 +37,12 @@ def test_a_caller_sees_the_states_and_nothing_else(door, signers):
     with door.client() as client:
         replies = begin(client, "alice")
         door.play(signers.genuine("alice"))
-        assert list(replies) == [{"state": "writing"}, {"state": "match"}]
+        writing, match = replies
+        assert writing == {"state": "writing"} and set(match) == {"state", "attempt", "user", "receipt"}
         replies = begin(client, "alice")
         door.play(signers.forged("alice"))
-        assert list(replies) == [{"state": "writing"}, {"state": "no_match"}]
+        *_, refused = replies
+    assert refused == {"state": "no_match", "attempt": log_of(door, limit=1)[0]["attempt"]}
 
 
 def test_a_badge_or_another_unicode_form_is_the_same_person(door, signers):
@@ -74,7 +80,7 @@ def test_a_burst_ends_by_the_clock_and_the_timeout_does_not_cut_it_short(door, s
     with door.client() as client:
         replies = begin(client, "alice", timeout=1.5)
         door.pad.play(signers.forged("alice").samples(), speed=math.inf)
-        assert list(replies)[-1] == {"state": "no_match"}
+        assert states(replies)[-1] == "no_match"
 
 
 def test_ink_from_before_the_call_does_not_count(door, signers):
@@ -93,7 +99,7 @@ def test_strokes_after_an_early_match_are_not_the_next_callers(door, signers):
     with door.client() as client:
         replies = begin(client, "alice")
         door.pad.play(signers.genuine("alice").samples(), speed=math.inf, leave=False)
-        assert list(replies)[-1] == {"state": "match"}
+        assert states(replies)[-1] == "match"
 
         replies = client.stream("Verify", user="bob")
         wait_until(lambda: door.admin("Status")["pen"]["busy"])
@@ -103,14 +109,14 @@ def test_strokes_after_an_early_match_are_not_the_next_callers(door, signers):
         assert next(replies) == {"state": "ready"}
         assert time.monotonic() - flourished > QUIET_SECONDS / 2
         door.play(bobs)
-        assert list(replies) == [{"state": "writing"}, {"state": "match"}]
+        assert states(replies) == ["writing", "match"]
 
 
 def test_a_timeout_tells_of_ink_that_came_too_soon(door, signers):
     with door.client() as client:
         replies = begin(client, "alice")
         door.pad.play(signers.genuine("alice").samples(), speed=math.inf, leave=False)
-        assert list(replies)[-1] == {"state": "match"}
+        assert states(replies)[-1] == "match"
 
         replies = client.stream("Verify", user="bob", timeout=1)
         wait_until(lambda: door.admin("Status")["pen"]["busy"])
@@ -148,7 +154,7 @@ def test_a_client_that_half_closes_gets_its_answer(door, signers):
         received = client.recv(1000)
         door.play(signers.genuine("bob"))
         received += client.makefile("rb").read()
-    assert json.loads(received.split(b"\0")[-2]) == {"parameters": {"state": "match"}}
+    assert json.loads(received.split(b"\0")[-2])["parameters"]["state"] == "match"
 
 
 def test_the_pen_may_come_late_and_go_and_come_again(start_door, signers):
@@ -181,3 +187,28 @@ def test_capture_streams_one_signature(door, signers):
     captured = [sample["x"] for reply in writing for sample in reply["ink"] if sample["down"]]
     assert last == {"state": "done"}
     assert captured == pytest.approx(ink.column("x")[ink.down], abs=0.02)
+
+
+def test_a_pad_that_only_declares_pressure_is_judged_without_it(door, signers):
+    ink = signers.genuine("bob")
+    ink.rows[:, PRESSURE] = 0.02 * ink.down
+    assert door.sign("bob", ink) == "match"
+
+
+def test_a_long_pause_in_an_unfinished_signature_does_not_end_it(door, signers):
+    ink = signers.genuine("bob")
+    first_lift = ink.down.argmin()
+    ink.rows[first_lift + 1 :, T] += 2.5
+    assert door.sign("bob", ink) == "match"
+
+
+def test_a_local_pad_captures_as_the_daemon_does(signers):
+    ink = signers.forged("bob")
+    with VirtualPad() as pad, LocalPad(pad.spec) as local:
+        assert [reply.state for reply in local.follow(Capture(0))] == ["ready", "timeout"]
+        replies = local.follow(Capture())
+        next(replies)
+        pad.play(then_hover(ink.samples()), speed=math.inf)
+        *writing, last = replies
+    captured = [sample.x for reply in writing for sample in reply.ink if sample.down]
+    assert last.state == "done" and captured == pytest.approx(ink.column("x")[ink.down], abs=0.02)

@@ -1,6 +1,7 @@
 """Generated people whose signatures get a known verdict, and the calls that the daemon's tests repeat."""
 
 import itertools
+import sys
 
 import msgspec
 import pytest
@@ -25,6 +26,7 @@ class Signers:
         self.numbers = itertools.count(5)
         self.writers = {user: GeneratedWriter(seed) for user, seed in SEEDS.items()}
         with Bundle(site.bundle, load_kiosk_key(site.kiosk_key)) as bundle:
+            self.people = list(bundle.people())
             channels = frozenset({"pressure"})
             self.matchers = {user: Matcher(bundle.recipe, bundle.template(user), channels) for user in SEEDS}
         self.used = {user: list(self.matchers[user].reference_profiles) for user in SEEDS}
@@ -53,6 +55,10 @@ def submit(door, user, ink):
     return door.submit(user, ink)
 
 
+def states(replies):
+    return [reply["state"] for reply in replies]
+
+
 def refusal(function, *arguments, **keywords):
     """The error that the call must end in."""
     with pytest.raises(VarlinkError) as caught:
@@ -68,3 +74,13 @@ def log_of(door, **parameters):
 def failures(door):
     """Who has failures to their name. Clears them."""
     return door.admin("Unlock")["cleared"]
+
+
+def restart_on(door, days):
+    """Starts the daemon again with the machine's date that many days ahead."""
+    program = (
+        f"import runpy, sys, time; real = time.time; time.time = lambda: real() + {days} * 86400;"
+        "sys.argv = sys.argv[3:]; runpy.run_module('edgesig', run_name='__main__')"
+    )
+    door.stop()
+    door.start(wrapper=[sys.executable, "-c", program])

@@ -22,7 +22,7 @@ HANDLERS = {
 
 async def handle(kiosk: Kiosk, call: Call, request: Method[Any]) -> Message:
     try:
-        reply: Message = await HANDLERS[handler_name(request)](kiosk, call, request)
+        reply: Message = await HANDLERS[handler_name(type(request))](kiosk, call, request)
     except (VarlinkError, ConnectionError):
         raise
     except EdgesigError as error:

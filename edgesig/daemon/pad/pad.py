@@ -181,7 +181,6 @@ class Pad:
         self.close()
         self._report(reason)
         self._lost.set()
-        self._stop_finishing()
         if self.capture:
             self.capture.fail(PenUnavailable(reason, Code.NO_PEN))
 
@@ -202,6 +201,7 @@ class Pad:
             self._watched = None
 
     def close(self) -> None:
+        self._stop_finishing()
         self._stop_waiting()
         if self.pen:
             self.pen.close()

@@ -34,9 +34,9 @@ def version() -> str:
     return metadata.version("edgesig")
 
 
-def handler_name(request: Method[Any]) -> str:
+def handler_name(method: type[Method[Any]]) -> str:
     """`VerifyInk` is handled by `verify_ink`."""
-    return re.sub("(?<=.)(?=[A-Z])", "_", type(request).__name__).lower()
+    return re.sub("(?<=.)(?=[A-Z])", "_", method.__name__).lower()
 
 
 class Server:

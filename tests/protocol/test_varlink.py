@@ -3,8 +3,9 @@ import json
 import pytest
 
 from edgesig.daemon.rpc.rate import BURST, CALLS_PER_SECOND, MAX_TRACKED, RateLimit
-from edgesig.protocol.samples import MAX_SAMPLES
-from edgesig.protocol.varlink import MAX_DEPTH, MAX_VALUES, Framer, VarlinkError, encode, parse_call
+from edgesig.protocol.errors import VarlinkError
+from edgesig.protocol.varlink import MAX_DEPTH, MAX_VALUES, Framer, encode, parse_call
+from edgesig.protocol.verifier import MAX_SAMPLES
 
 
 def test_messages_are_the_same_wherever_the_stream_is_cut():

@@ -1,0 +1,116 @@
+"""Real daemons on what earlier releases stored, and on what later ones may."""
+
+import shutil
+import sqlite3
+from contextlib import closing
+from dataclasses import replace
+
+import pytest
+from click.testing import CliRunner
+
+from edgesig.bundle import layout
+from edgesig.bundle.keys import load_site_key
+from edgesig.bundle.reader import Bundle
+from edgesig.bundle.writer import write_bundle
+from edgesig.cli.main import cli
+from edgesig.daemon.config import Policy
+from edgesig.daemon.state import audit, schema
+from edgesig.daemon.state.store import Store
+from edgesig.formats.signatures import read_signature
+from edgesig.protocol import chain
+from edgesig.protocol.admin import Log, Status, Summary, Tally, Unlock
+from tests.support.data import ROOT
+from tests.support.signers import failures, log_of, refusal
+
+FIXTURES = ROOT / "tests/fixtures"
+RELEASED = FIXTURES / "bundles/v1"
+
+
+def stored_state(tmp_path, version=1):
+    return shutil.copytree(FIXTURES / f"state/v{version}", tmp_path / "state")
+
+
+def dump(state):
+    with closing(sqlite3.connect(state / "state.db")) as db:
+        return [*db.execute("PRAGMA user_version"), *db.iterdump()]
+
+
+def test_every_released_bundle_admits_its_owner(start_door):
+    door = start_door(None, RELEASED / "site.key.front.kiosk")
+    bundles = {}
+    for path in RELEASED.glob("*.bundle"):
+        with Bundle(path, load_site_key(RELEASED / "site.key")) as bundle:
+            bundles[bundle.sequence] = path
+    genuine, stranger = (read_signature(RELEASED / f"{name}.csv") for name in ("genuine", "stranger"))
+    for _, path in sorted(bundles.items()):
+        door.install(path)
+        assert door.submit("007", stranger) == "no_match"
+        door.ask(Unlock())
+        door.submit("007", genuine)
+        entry = log_of(door, limit=1)[0]
+        assert entry["outcome"] == "match" or entry["reason"] == "replay", path.name  # from the second on
+    assert len(bundles) == 8 and "match" in [entry["outcome"] for entry in log_of(door)]
+
+
+@pytest.mark.parametrize("version", range(1, schema.VERSION + 1))
+def test_the_state_of_every_version_serves(start_door, signers, tmp_path, version):
+    door = start_door(state=stored_state(tmp_path, version), log_days=10**6)
+    status = door.ask(Status())
+    assert (status.problems, status.revoked, status.erased) == ([], ["bob"], 1)
+    assert (status.formats.bundle, status.formats.state) == (layout.VERSION, schema.VERSION)
+    assert door.ask(Summary()).users == [Tally("alice", 6, 5)]
+    (page,) = door.follow(Log(after=0))
+    assert [entry.action for entry in page.entries] == ["verify_ink"] * 6 + ["revoke", "forget"]
+    assert all(map(chain.is_intact, page.entries))
+
+    accepted_then = signers.writers["alice"].genuine(5)
+    assert refusal(door.submit, "alice", accepted_then).name == "Locked"
+    door.ask(Unlock())
+    door.submit("alice", accepted_then)
+    assert log_of(door, limit=1)[0]["reason"] == "replay"
+
+
+def test_a_migration_that_fails_changes_nothing(tmp_path, monkeypatch):
+    def fill_the_disk(*arguments):
+        raise OSError(28, "No space left on device")
+
+    state = stored_state(tmp_path)
+    before = dump(state)
+    monkeypatch.setattr(audit, "append", fill_the_disk)
+    with closing(Store(state, Policy())) as store:
+        assert store.problem.code == "state_unwritable"
+    assert dump(state) == before
+
+
+def test_a_check_changes_nothing_and_finds_a_newer_state(site, tmp_path):
+    state = stored_state(tmp_path)
+    before = dump(state)
+    flags = ["serve", "--check", f"--state={state}", f"--bundle={site.bundle}", f"--key={site.kiosk_key}"]
+    assert CliRunner().invoke(cli, flags).exit_code == 0
+    assert dump(state) == before and not (state / "identity.key").exists()
+    with closing(sqlite3.connect(state / "state.db")) as db:
+        db.execute(f"PRAGMA user_version = {schema.VERSION + 1}")
+    refused = CliRunner().invoke(cli, flags)
+    assert refused.exit_code == 3 and f"{state}/state.db: state version" in refused.stderr
+
+
+def test_a_bundle_that_is_too_new_or_can_admit_nobody_is_loud(
+    start_door, site, signers, tmp_path, monkeypatch
+):
+    door, key = start_door(bundle=None), load_site_key(site.key)
+    door.install(site.bundle)
+    with Bundle(site.bundle, key) as bundle:
+        people, sequence = list(bundle.people()), bundle.sequence + 1
+    write_bundle(tmp_path / "useless", key, replace(bundle.recipe, calibrations={}), people, sequence)
+    monkeypatch.setattr(layout, "VERSION", layout.VERSION + 1)
+    write_bundle(tmp_path / "later", key, bundle.recipe, people, sequence)
+
+    faults = {"useless": "admits_nobody", "later": "bundle_too_new"}
+    assert {name: refusal(door.install, tmp_path / name).code for name in faults} == faults
+    assert door.submit("bob", signers.genuine("bob")) == "match"
+    for name, code in faults.items():
+        shutil.copy(tmp_path / name, door.state / "bundle")
+        door.restart()
+        assert [fault.code for fault in door.ask(Status()).faults] == [code]
+        assert refusal(door.submit, "bob", signers.genuine("bob")).code == code
+    assert failures(door) == []
