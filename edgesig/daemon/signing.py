@@ -39,16 +39,19 @@ class Signing:
             self.attempt.feed(ink.with_channels(self._channels) if self._channels != ink.channels else ink)
         else:
             self.attempt.finish()
-        if self._live and self.attempt.verdict and not self._channels_checked:
+        if self._live and self._is_judged and not self._channels_checked:
             self._channels_checked = True
             self._judge_again_without_pseudo_pressure()
 
     def is_replay(self) -> bool:
         """Refusals are checked too, or the time taken would tell that a copy had matched."""
-        verdict = self.attempt.verdict
-        if verdict is None or verdict.state is State.RETRY:
+        if not self._is_judged:
             return False
         return self.attempt.is_copy_of([*self._reference_profiles, *self._accepted])
+
+    @property
+    def _is_judged(self) -> bool:
+        return self.attempt.verdict is not None and self.attempt.verdict.state is not State.RETRY
 
     def _begin(self, channels: frozenset[str]) -> None:
         matcher = Matcher(self.recipe, self.template, channels, self.learnt)
@@ -64,7 +67,7 @@ class Signing:
         """A pen may declare pressure that it does not measure, which only its ink shows."""
         first = self.attempt
         ink = without_pseudo_pressure(first.ink())
-        if first.scorable and ink.channels != self._channels:
+        if ink.channels != self._channels:
             self._scorable = True
             self._begin(ink.channels)
             self.attempt.feed(ink)
