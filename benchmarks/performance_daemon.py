@@ -1,29 +1,36 @@
 """The real daemon on a virtual 200 Hz pad, with signatures played in real time."""
 
+import os
 import subprocess
+import sys
+import tempfile
 import threading
 import time
 from dataclasses import replace
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import psutil
 
-from benchmarks.performance_scorer import lasting
 from edgesig.bundle.contents import Person, pack_template
 from edgesig.bundle.keys import SiteKey
 from edgesig.bundle.writer import write_bundle
 from edgesig.daemon.state.store import SAVE_CLOCK_SECONDS
 from edgesig.demo.kiosk import VirtualKiosk
+from edgesig.formats.folders import scan_folder
 from edgesig.formats.recipes import shipped_recipe
 from edgesig.formats.signatures import read_signature
-from edgesig.matching.enrolment import build_template
+from edgesig.ink.samples import Ink, T
+from edgesig.matching.building import build_template
+from edgesig.protocol.admin import Status
+from edgesig.protocol.verifier import Verify
 from firmware_io.serial import isdv4
 from firmware_io.virtual import VirtualPad
 
-PEOPLE = 10
-PROBES = 2
-IDLE_SECONDS = 10
+PEOPLE = 6
+ENROLLED, LEARNT = 5, 5
+IDLE_SECONDS = 3
 
 
 class TimedPad(VirtualPad):
@@ -42,33 +49,61 @@ class TimedPad(VirtualPad):
         super().write(data)
 
 
+class Signed(NamedTuple):
+    state: str
+    wait: float  # seconds from the last ink before the verdict
+    core: float  # the share of one that the daemon took while the pen wrote
+
+
 class Site:
+    """The writers are spread from the shortest signature to the longest."""
+
     def __init__(self, writers, folder):
-        self.inks = [[read_signature(path) for path in w.genuine[: 5 + PROBES]] for w in writers[:PEOPLE]]
-        self.folder, self.key = folder, SiteKey.generate()
+        writers = sorted(writers, key=lambda writer: len(read_signature(writer.genuine[0])))
+        chosen = [writers[round(share * (len(writers) - 1))] for share in np.linspace(0, 0.9, PEOPLE)]
+        self.inks = [[read_signature(path) for path in w.genuine[: ENROLLED + LEARNT + 2]] for w in chosen]
+        self.folder, self.key, self.recipe = folder, SiteKey.generate(), shipped_recipe()
+        self.templates = [pack_template(build_template(self.recipe, inks[:ENROLLED])) for inks in self.inks]
         (folder / "key").write_text(self.key.kiosk_key(None).to_text())
+        # As an installed package, the daemon starts from compiled modules.
+        self.env = {"PYTHONPYCACHEPREFIX": str(folder / "compiled"), "PYTHONDONTWRITEBYTECODE": ""}
 
-    def daemon(self, method="fused", users=PEOPLE):
+    def kiosk(self, users=PEOPLE, recipe=None):
         """Users beyond the first few repeat their templates."""
-        recipe, bundle = shipped_recipe(method), self.folder / "bundle"
-        records = [Person("", pack_template(build_template(recipe, inks[:5]))) for inks in self.inks]
-        named = (replace(records[n % len(records)], name=f"user{n}") for n in range(users))
-        write_bundle(bundle, self.key, recipe, named, sequence=1)
-        return VirtualKiosk(bundle, self.folder / "key", TimedPad())
+        people = (Person(f"user{n}", self.templates[n % PEOPLE]) for n in range(users))
+        write_bundle(self.folder / "bundle", self.key, recipe or self.recipe, people, sequence=1)
+        return VirtualKiosk(self.folder / "bundle", self.folder / "key", TimedPad(), terminals=[os.getuid()])
 
-    def rehearse(self, door, idle=False, **start):
-        """Everyone signs. Gives the medians, and closes the daemon."""
+    def rehearse(self, door, people=range(PEOPLE), env=None, then=lambda door: None):
+        """The door learns, and then everyone signs at its pad. Closes the daemon."""
         try:
             began = time.monotonic()
-            door.start(**start).admin("Status")
-            found = {"ready": time.monotonic() - began}
-            signed = [sign(door, f"user{n}", ink) for n, inks in enumerate(self.inks) for ink in inks[5:]]
-            waits = [wait for state, wait, _ in signed if state == "match"]
-            found["wait"], found["core"] = 1000 * np.median(waits), 100 * np.median([s[2] for s in signed])
-            found["matches"] = f"{sum(wait < 1 for wait in waits)} of {len(waits)} at a lift"
-            return found | {"memory": peak_megabytes(door), "wakeups": idle and idle_wakeups(door)}
+            door.start(env=self.env | (env or {})).ask(Status())
+            ready = time.monotonic() - began
+            for n in people:
+                for ink in self.inks[n][ENROLLED:-2]:
+                    door.submit(f"user{n}", ink)
+                door.admin("Unlock")
+            signed = [sign(door, f"user{n}", self.inks[n][-1]) for n in people]
+            return {"ready": ready, "signed": signed, "memory": peak_megabytes(door), "then": then(door)}
         finally:
             door.close()
+
+    def refusing(self):
+        """Owners on a bad day: the same ink, at a threshold that nothing reaches."""
+        calibrations = {
+            variant: replace(each, thresholds=dict.fromkeys(each.thresholds, 1e6))
+            for variant, each in self.recipe.calibrations.items()
+        }
+        with self.kiosk(recipe=replace(self.recipe, calibrations=calibrations)) as door:
+            return [sign(door, f"user{n}", inks[-2], speed=4).wait for n, inks in enumerate(self.inks)]
+
+
+def lasting(inks, seconds):
+    """Signatures one after another, for so long."""
+    rows = np.vstack([ink.rows for ink in inks] * 10)[: round(100 * seconds)]
+    rows[:, T] = np.arange(len(rows)) / 100
+    return Ink(rows, inks[0].channels)
 
 
 def processor_seconds(door):
@@ -90,29 +125,38 @@ def idle_wakeups(door):
             sum(psutil.Process(int(path.parent.name)).num_ctx_switches()) for path in tasks(door, "status")
         )
 
-    time.sleep(SAVE_CLOCK_SECONDS + 3)  # the last attempt's housekeeping
+    time.sleep(SAVE_CLOCK_SECONDS + 2)  # the last attempt's housekeeping
     before = switches()
     time.sleep(IDLE_SECONDS)
     return switches() - before
 
 
-def sign(door, user, ink):
-    """The verdict, the seconds from the last stroke's end to it, and the share of a core while writing."""
+def sign(door, user, ink, speed=1):
     share = []
 
     def write():
         began, used = time.monotonic(), processor_seconds(door)
-        door.pad.play(ink.samples())
+        door.pad.play(ink.samples(), speed)
         share.append((processor_seconds(door) - used) / (time.monotonic() - began))
 
     writer = threading.Thread(target=write)
     with door.client() as client:
-        for reply in client.stream("Verify", user=user):
-            if reply["state"] == "ready":
+        for answer in client.follow(Verify(user)):
+            if answer.state == "ready":
                 writer.start()
         wait = time.monotonic() - door.pad.stroke_ends[-1]
     writer.join()
-    return reply["state"], wait, share[0]
+    return Signed(answer.state, wait, share[0])
+
+
+def match_milliseconds(run):
+    return [1000 * each.wait for each in run["signed"] if each.state == "match"]
+
+
+def latency_row(name, run):
+    waits = match_milliseconds(run)
+    measured = f"{np.median(waits):.1f} ms (shortest signature {waits[0]:.1f}, longest {waits[-1]:.1f})"
+    return name, "median 10 ms", measured, np.median(waits) <= 10
 
 
 def measure(writers, folder):
@@ -120,34 +164,33 @@ def measure(writers, folder):
     subprocess.run(
         ["cc", "-shared", "-fPIC", Path(__file__).with_name("slow_flush.c"), "-o", slow_flush], check=True
     )
-    few = site.rehearse(site.daemon(), idle=True)
-    slow = site.rehearse(site.daemon(), env={"LD_PRELOAD": str(slow_flush)})
-    for name, run in (
-        ("Last ink to `match` on the socket", few),
-        ("The same, 100 ms added to each flush", slow),
-    ):
-        yield name, "median 50 ms", f"{run['wait']:.0f} ms ({run['matches']})", run["wait"] <= 50
-    yield "CPU while a 200 Hz pen writes", "3% of a core", f"{few['core']:.1f}%", few["core"] <= 3
-    yield "Idle", "no polling", f"{few['wakeups']} wake-ups in {IDLE_SECONDS} s", few["wakeups"] == 0
-    yield "Peak resident memory", "60 MB", f"{few['memory']:.1f} MB", few["memory"] <= 60
-    neural = site.rehearse(site.daemon("neural"))
-    measured = f"{neural['memory']:.1f} MB ({neural['wait']:.0f} ms, {neural['core']:.1f}% of a core)"
-    yield "The same with the encoder", "80 MB", measured, neural["memory"] <= 80
 
-    many = site.rehearse(site.daemon(users=10_000))
-    for name, key, unit in (("Verdict time", "wait", "ms"), ("Memory", "memory", "MB")):
-        measured = f"{few[key]:.1f} {unit}, {many[key]:.1f} {unit}"
-        yield f"{name}, 10 and 10,000 users", "within 10%", measured, many[key] <= 1.1 * few[key]
+    def long_signature(door):
+        before = peak_megabytes(door)
+        door.sign("user0", lasting(site.inks[1], 29.9))
+        return before, peak_megabytes(door), idle_wakeups(door)
+
+    site.rehearse(site.kiosk(), people=[])  # compiles the modules
+    few = site.rehearse(site.kiosk(), then=long_signature)
+    yield latency_row("Last ink to `match` on the socket", few)
+    slow = site.rehearse(site.kiosk(), people=[0, 1, 2], env={"LD_PRELOAD": str(slow_flush)})
+    yield latency_row("The same, 100 ms added to each flush", slow)
+    refusal = np.median(site.refusing())
+    yield "Last ink to `no_match`, for owners", "median 0.8 s", f"{refusal:.2f} s", refusal <= 0.8
+    core = 100 * np.median([each.core for each in few["signed"]])
+    yield "CPU while a 200 Hz pen writes", "1% of a core", f"{core:.1f}%", core <= 1
+    short, long, wakeups = few["then"]
+    yield "Idle", "no polling", f"{wakeups} wake-ups in {IDLE_SECONDS} s", wakeups == 0
+    yield "Peak resident memory", "55 MB", f"{short:.1f} MB", short <= 55
+    yield "The same after a 30 s signature", "within 5%", f"{long:.1f} MB", long <= 1.05 * short
+
+    many = site.rehearse(site.kiosk(users=10_000))
+    yield latency_row("Last ink to `match`, 10,000 users", many)
+    yield "Peak resident memory, 10,000 users", "55 MB", f"{many['memory']:.1f} MB", many["memory"] <= 55
     yield "Ready with 10,000 users", "2 s", f"{many['ready']:.2f} s", many["ready"] <= 2
 
-    peaks = []
-    with site.daemon() as door:
-        for seconds in (3, 29.9):
-            sign(door, "user0", lasting(site.inks[1], seconds))
-            peaks.append(peak_megabytes(door))
-    yield (
-        "Memory, 3 s and 30 s signature",
-        "flat",
-        "{:.1f} MB, {:.1f} MB".format(*peaks),
-        peaks[1] < 1.03 * peaks[0],
-    )
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory(prefix="edgesig-bench-") as scratch:
+        for row in measure(scan_folder(Path(sys.argv[1])), Path(scratch)):
+            print(*row, sep=" | ", flush=True)

@@ -8,12 +8,13 @@ from collections import Counter, defaultdict, deque
 from contextlib import suppress
 from pathlib import Path
 
+from edgesig.demo.bundles import SEEDS
 from edgesig.demo.generated import GeneratedWriter
 from edgesig.demo.kiosk import VirtualKiosk, then_hover, wait_until
-from edgesig.protocol.varlink import VERIFIER, encode
 from edgesig.protocol.errors import VarlinkError
+from edgesig.protocol.samples import wire_samples
+from edgesig.protocol.varlink import VERIFIER, encode
 from firmware_io.sample import Sample
-from tests.support.signers import SEEDS, as_json, submit
 
 MAX_GROWTH = {"resident KB": 2048, "descriptors": 2, "state KB": 64}  # over the second half of the run
 HOVER = then_hover([Sample(0, 50, 50, False, 0)])
@@ -32,16 +33,16 @@ class Visitors:
         return self.door.sign(self.user, self._genuine())
 
     def genuine_at_terminal(self):
-        return submit(self.door, self.user, self._genuine())
+        return self.door.submit(self.user, self._genuine())
 
     def stranger_at_pad(self):
         return self.door.sign(self.user, self._stranger())
 
     def stranger_at_terminal(self):
-        return submit(self.door, self.user, self._stranger())
+        return self.door.submit(self.user, self._stranger())
 
     def replay(self):
-        return submit(self.door, self.user, self.writers[self.user].genuine(self.chance.randrange(5)))
+        return self.door.submit(self.user, self.writers[self.user].genuine(self.chance.randrange(5)))
 
     def slip(self):
         return self.door.sign(self.user, self._genuine()[:6])
@@ -73,7 +74,7 @@ class Visitors:
             return next(replies)["state"]
 
     def damaged_call(self):
-        call = bytearray(self._call("VerifyInk", samples=as_json(self._stranger()[:100])))
+        call = bytearray(self._call("VerifyInk", samples=wire_samples(self._stranger()[:100].samples())))
         for _ in range(3):
             call[self.chance.randrange(len(call))] = self.chance.randrange(256)
         with self._connect() as client, suppress(ConnectionError):

@@ -1,6 +1,6 @@
 """SIGKILL at random moments of verifying, installing and exporting."""
 
-import base64
+import io
 import multiprocessing
 import os
 import random
@@ -15,13 +15,12 @@ from edgesig.bundle.keys import load_site_key
 from edgesig.bundle.reader import Bundle
 from edgesig.bundle.writer import write_bundle
 from edgesig.cli.main import cli
+from edgesig.demo.bundles import SEEDS
 from edgesig.demo.generated import GeneratedWriter, write_enrolment_folder
 from edgesig.demo.kiosk import VirtualKiosk
 from edgesig.errors import EdgesigError
-from edgesig.protocol.client import Client
-from edgesig.protocol.varlink import ADMIN
 from edgesig.protocol.errors import VarlinkError
-from tests.support.signers import SEEDS, submit
+from edgesig.protocol.varlink import ADMIN
 
 COPIES = 60  # of each person in an installed bundle, so that an install lasts long enough to be hit
 FORKS = multiprocessing.get_context("forkserver")
@@ -52,9 +51,7 @@ class ForkedDaemon(VirtualKiosk):
 
 
 def run_kills(site, kills, seed):
-    FORKS.set_forkserver_preload(
-        [__name__, "edgesig.site.export.bundles", "edgesig.daemon.service", "sklearn.mixture"]
-    )
+    FORKS.set_forkserver_preload([__name__, "edgesig.site.export.bundles", "edgesig.daemon.service"])
     chance, broken = random.Random(seed), []
     many = {"lockout_failures": 10**6, "slowdown_failures": 10**6, "terminals": [os.getuid()]}
     with ForkedDaemon(site.bundle, site.kiosk_key, **many) as door:
@@ -94,7 +91,7 @@ def kill_verifying(door, chance, kills):
     def attack():
         while True:
             ink = chance.choice(inks)
-            heard.append(door.sign("alice", ink) if chance.random() < 0.5 else submit(door, "alice", ink))
+            heard.append(door.sign("alice", ink) if chance.random() < 0.5 else door.submit("alice", ink))
 
     for _ in range(kills):
         heard.clear()
@@ -115,20 +112,18 @@ def kill_verifying(door, chance, kills):
 def kill_installing(door, site, chance, kills):
     key, path = load_site_key(site.key), site.bundle.with_name("next.bundle")
     with Bundle(site.bundle, key) as bundle:
-        recipe, sequence, records = bundle.recipe, bundle.sequence, list(bundle.people())
-    records += [replace(record, name=f"{record.name} {n}") for record in records for n in range(COPIES)]
+        recipe, sequence, people = bundle.recipe, bundle.sequence, list(bundle.people())
+    people += [replace(person, name=f"{person.name} {n}") for person in people for n in range(COPIES)]
     acknowledged = set()
 
     def install(content):
-        with Client(door.admin_socket, ADMIN) as admin:
-            for start in range(0, len(content), 1 << 20):
-                admin.call("Upload", data=base64.b64encode(content[start : start + (1 << 20)]).decode())
-            acknowledged.add(admin.call("Install", name="next")["bundle"]["sequence"])
+        with door.client(ADMIN) as admin:
+            acknowledged.add(admin.install(io.BytesIO(content), "next").bundle.sequence)
 
     def next_bundle():
         nonlocal sequence
         sequence += 1
-        write_bundle(path, key, recipe, records, sequence)
+        write_bundle(path, key, recipe, people, sequence)
         return path.read_bytes()
 
     def refuses_the_first():

@@ -9,10 +9,10 @@ import time
 from contextlib import ExitStack, suppress
 
 from benchmarks.stress_attempts import memory_kb
+from edgesig.demo.bundles import SEEDS
 from edgesig.demo.generated import GeneratedWriter
 from edgesig.demo.kiosk import VirtualKiosk
 from edgesig.protocol.varlink import MAX_MESSAGE_BYTES, MAX_VALUES, SERVICE, VERIFIER, encode
-from tests.support.signers import SEEDS
 
 HEADROOM_MB = 32  # over what the daemon has at rest
 COMMAND_MB = 256
@@ -30,7 +30,7 @@ MESSAGES = {  # what is sent, and what the answer must hold
     "600,000 objects": ([b"[" + b"{}," * 600_000 + b"{}]\0"], b"values"),
     "as many objects as allowed": (
         [call("VerifyInk", user="bob", samples=[{}] * (MAX_VALUES // 2 - 9))],
-        b"over",
+        b"InvalidParameter",
     ),
     "a million quotes and backslashes": ([b'"\\' * 10**6 + b"\0"], b"InvalidParameter"),
     "a name of a million letters": ([call("Verify", user="a" * 10**6)], b"characters"),

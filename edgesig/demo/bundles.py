@@ -13,6 +13,9 @@ from edgesig.demo.generated import write_enrolment_folder
 from edgesig.formats.recipes import shipped_recipe
 from edgesig.site.export.bundles import export_folder
 
+ODD_NAME = "Zoë O'Neil/<b>; DROP"
+SEEDS = {"alice": 1, "bob": 2, ODD_NAME: 3}
+
 
 @dataclass(frozen=True)
 class DemoSite:

@@ -8,6 +8,8 @@ import pytest
 
 from edgesig.bundle.keys import load_kiosk_key
 from edgesig.bundle.reader import Bundle
+from edgesig.demo.bundles import ODD_NAME as ODD_NAME
+from edgesig.demo.bundles import SEEDS
 from edgesig.demo.generated import GeneratedWriter
 from edgesig.matching.attempt import Attempt, State
 from edgesig.matching.matcher import Matcher
@@ -16,8 +18,6 @@ from edgesig.protocol.errors import VarlinkError
 from edgesig.protocol.samples import wire_samples
 from edgesig.protocol.varlink import ADMIN
 
-ODD_NAME = "Zoë O'Neil/<b>; DROP"
-SEEDS = {"alice": 1, "bob": 2, ODD_NAME: 3}
 ROSTER = "user,badge\nalice,0042\n"
 
 

@@ -11,6 +11,8 @@ from edgesig.daemon.config import DEFAULT_CONFIG, DEFAULT_KEY, DEFAULT_STATE, lo
 from edgesig.protocol.varlink import DEFAULT_SOCKET
 
 PATH = click.Path(path_type=Path, readable=False)
+# The standard library does without these, which would load a second OpenSSL and take some 5 MB.
+DONE_WITHOUT = ("ssl", "_hashlib", "bz2", "lzma")
 
 
 @click.command()
@@ -30,8 +32,8 @@ def command(config: Path | None, check: bool, **flags: Any) -> None:
         rehearse(load_config(config, flags))
         click.echo("this version can serve the key, bundle and state that are here")
         return
-    # asyncio does without TLS, which takes over a megabyte and is of no use on a Unix socket.
-    sys.modules.setdefault("ssl", None)  # type: ignore[arg-type]
+    for module in DONE_WITHOUT:
+        sys.modules.setdefault(module, None)  # type: ignore[arg-type]
     from edgesig.daemon.service import serve
 
     logging.basicConfig(format="edgesig: %(message)s", level=logging.INFO)
