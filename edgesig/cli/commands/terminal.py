@@ -11,7 +11,7 @@ import msgspec
 from edgesig.cli.keys import key_option
 from edgesig.protocol.varlink import DEFAULT_SOCKET
 from edgesig.web.terminal.addresses import Addresses, read_addresses
-from edgesig.web.terminal.settings import DEFAULT_CONFIG, DEFAULT_PORT, SERVICE_STATE, read_settings
+from edgesig.web.terminal.settings import DEFAULT_CONFIG, DEFAULT_PORT, SERVICE_STATE, load_settings
 
 PATH = click.Path(path_type=Path, readable=False)
 
@@ -29,7 +29,10 @@ PATH = click.Path(path_type=Path, readable=False)
 )
 @click.option("--socket", type=PATH, default=DEFAULT_SOCKET, show_default=True, help="The daemon's socket.")
 @click.option(
-    "--site", type=click.Path(exists=True), metavar="DIR", help="Enrol into this folder or sealed file."
+    "--site",
+    type=click.Path(exists=True, path_type=Path),
+    metavar="DIR",
+    help="Enrol into this folder or sealed file.",
 )
 @click.option("--door", metavar="NAME", help="The door that newcomers are given, if the site has several.")
 @key_option
@@ -40,7 +43,7 @@ def command(
     port: int,
     config: Path | None,
     socket: Path,
-    site: str | None,
+    site: Path | None,
     door: str | None,
     key_path: Path,
     state: Path | None,
@@ -53,7 +56,7 @@ def command(
     """
     if addresses:
         return show(read_addresses(state or SERVICE_STATE))
-    settings = read_settings(config)
+    settings = load_settings(config)
     if wording:
         lines = (f"{key} = {msgspec.json.encode(phrase).decode()}" for key, phrase in settings.words.items())
         return click.echo("\n".join(["[wording]", *lines]))

@@ -32,7 +32,7 @@ class Terminal:
             app, port
         )  # first, so that a second terminal leaves the first one's state alone
         self.addresses = settle_addresses(state, self._server.address)
-        self._counter = Counter(Verifier(socket), Book(state), Site(Path(settings.site), key, settings.door))
+        self._counter = Counter(Verifier(socket), Book(state), Site(settings.site, key, settings.door))
         app.register_blueprint(screens(self._counter, self.addresses, settings))
         app.register_blueprint(till_api(self._counter, self.addresses))
         app.register_error_handler(Refusal, _refused)

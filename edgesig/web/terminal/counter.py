@@ -216,7 +216,7 @@ class Counter:
     def _uncollected(self, order: Order) -> Transaction | None:
         """A till that has lost a reply asks again, and nobody must sign twice for that."""
         for each in reversed(self.book.transactions):
-            if each.source is Role.TILL and each.order == order and not each.collected:
+            if each.is_owed and each.order == order:
                 reusable = each.status is Status.WAITING or (each.receipt and order.reference)
                 return each if reusable else None
         return None

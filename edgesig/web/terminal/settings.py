@@ -6,7 +6,7 @@ from pathlib import Path
 
 import msgspec
 
-from edgesig.errors import EdgesigError
+from edgesig.door.settings_file import read_settings
 
 DEFAULT_CONFIG = Path("/etc/edgesig/terminal.toml")
 DEFAULT_PORT = 8441
@@ -17,12 +17,13 @@ LANGUAGES = {path.stem: path for path in sorted(Path(__file__).with_name("wordin
 class Settings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     shop: str = "edgesig"
     language: str = "en"
-    site: str = str(SERVICE_STATE / "shop.sealed")
+    site: Path = SERVICE_STATE / "shop.sealed"
     door: str = ""
     wording: dict[str, str] = {}
 
     def __post_init__(self) -> None:
-        if self._base_language not in LANGUAGES and not self.wording:
+        is_translated = self.wording and re.fullmatch("[a-z]{2,3}", self._base_language)
+        if self._base_language not in LANGUAGES and not is_translated:
             raise ValueError(f"language: there are {', '.join(LANGUAGES)}; for another, add [wording]")
         english = phrases("en")
         for key, phrase in self.wording.items():
@@ -41,17 +42,8 @@ class Settings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
         return re.split("[-_]", self.language.lower())[0]
 
 
-def read_settings(path: Path | None) -> Settings:
-    if path is None and not DEFAULT_CONFIG.exists():
-        return Settings()
-    path = path or DEFAULT_CONFIG
-    try:
-        settings = msgspec.convert(tomllib.loads(path.read_text("utf-8-sig")), Settings)
-    except UnicodeDecodeError:
-        raise EdgesigError(f"{path}: the text is not UTF-8; save the file as UTF-8") from None
-    except (ValueError, msgspec.ValidationError) as error:
-        raise EdgesigError(f"{path}: {error}") from None
-    return msgspec.structs.replace(settings, site=str(path.parent / settings.site))
+def load_settings(path: Path | None) -> Settings:
+    return read_settings(path or DEFAULT_CONFIG, Settings) if path or DEFAULT_CONFIG.exists() else Settings()
 
 
 def phrases(language: str) -> dict[str, str]:

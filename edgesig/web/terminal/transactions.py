@@ -3,6 +3,7 @@
 import logging
 import secrets
 import time
+from contextlib import suppress
 from enum import StrEnum, auto
 from pathlib import Path
 from typing import Annotated
@@ -67,6 +68,10 @@ class Transaction(msgspec.Struct):
         """Only a name, so that nothing is lost if another takes its place."""
         return self.source is not Role.TILL and not (self.order.reference or self.order.text)
 
+    @property
+    def is_owed(self) -> bool:
+        return self.source is Role.TILL and not self.collected
+
 
 class Book:
     """The recent transactions, oldest first. They outlast a restart, but their ink never reaches the disk."""
@@ -92,14 +97,17 @@ class Book:
             write_private(self._path, msgspec.json.encode(self.transactions))
         except OSError as error:
             log.error("%s: %s; a restart will lose the recent transactions", self._path, error.strerror)
-            self._path.unlink(missing_ok=True)  # or it would hand out again what has been collected
+            with suppress(OSError):
+                self._path.unlink()  # or it would hand out again what has been collected
 
     def prune(self) -> bool:
         """Forgets old names and receipts. True if there were any."""
+        latest = {each.id for each in self.transactions[-KEPT_COUNT:]}
         kept = [
             each
-            for each in self.transactions[-KEPT_COUNT:]
-            if each.status is Status.WAITING or abs(time.time() - each.time) < KEPT_SECONDS
+            for each in self.transactions
+            if each.status is Status.WAITING
+            or (abs(time.time() - each.time) < KEPT_SECONDS and (each.id in latest or each.is_owed))
         ]
         if len(kept) == len(self.transactions):
             return False

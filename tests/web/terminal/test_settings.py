@@ -6,7 +6,7 @@ from click.testing import CliRunner
 
 from edgesig.cli.main import cli
 from edgesig.errors import EdgesigError
-from edgesig.web.terminal.settings import LANGUAGES, Settings, blanks, phrases, read_settings
+from edgesig.web.terminal.settings import LANGUAGES, Settings, blanks, load_settings, phrases
 
 
 @pytest.mark.parametrize("language", sorted(LANGUAGES.keys() - {"en"}))
@@ -20,7 +20,7 @@ def test_a_translation_has_every_phrase_with_the_same_blanks(language):
 def test_the_installed_file_shows_the_defaults(tmp_path):
     sample = (Path(__file__).parents[3] / "systemd/edgesig-terminal.toml").read_text()
     (tmp_path / "terminal.toml").write_text(re.sub(r"(?m)^#(?=\S)", "", sample))
-    assert read_settings(tmp_path / "terminal.toml") == Settings(
+    assert load_settings(tmp_path / "terminal.toml") == Settings(
         wording={"verify": Settings().words["verify"]}
     )
 
@@ -32,7 +32,7 @@ def test_the_printed_wording_can_be_pasted_and_changed(tmp_path):
     path.write_text(
         'language = "lb"\n' + printed.replace('"Prüfen"', '"Préiwen"'), "utf-8-sig", newline="\r\n"
     )
-    assert read_settings(path).words == phrases("de") | {"verify": "Préiwen"}
+    assert load_settings(path).words == phrases("de") | {"verify": "Préiwen"}
 
 
 @pytest.mark.parametrize(
@@ -40,6 +40,7 @@ def test_the_printed_wording_can_be_pasted_and_changed(tmp_path):
     [
         (b'shops = "x"', "shops"),
         (b'language = "xx"', "there are de, en, fr"),
+        (b'language = "fr."\n[wording]\nverify = "x"', "there are de, en, fr"),
         (b'[wording]\nshop = "x"', "no phrase shop"),
         (b'[wording]\nstep = "{nummer}"', "cannot fill in {nummer}"),
         (b'shop = "Caf\xe9"', "UTF-8"),
@@ -49,4 +50,4 @@ def test_the_printed_wording_can_be_pasted_and_changed(tmp_path):
 def test_a_slip_in_the_settings_is_named(tmp_path, content, cause):
     (tmp_path / "terminal.toml").write_bytes(content)
     with pytest.raises(EdgesigError, match=f"terminal.toml: .*{re.escape(cause)}"):
-        read_settings(tmp_path / "terminal.toml")
+        load_settings(tmp_path / "terminal.toml")
