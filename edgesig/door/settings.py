@@ -8,9 +8,9 @@ from typing import Annotated, Literal
 
 from msgspec import Meta, Struct
 
-from edgesig.door.settings_file import read_settings
 from edgesig.errors import EdgesigError
 from edgesig.protocol.varlink import DEFAULT_SOCKET
+from edgesig.settings_file import read_settings
 
 DEFAULT_DOOR_CONFIG = Path("/etc/edgesig/door.toml")
 CARD_BITS = {26: 16, 34: 16, 37: 19}  # of each Wiegand format; the facility has the other data bits

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import msgspec
 
-from edgesig.door.settings_file import read_settings
+from edgesig.settings_file import read_settings
 
 DEFAULT_CONFIG = Path("/etc/edgesig/terminal.toml")
 DEFAULT_PORT = 8441
