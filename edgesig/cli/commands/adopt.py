@@ -32,14 +32,8 @@ def command(name: str, host: str, site: Path, fingerprint: str | None, new_key: 
     A DIR that ends in .sealed is one file under a passphrase, which is asked for, or read as a line of
     standard input. Every command takes it in place of a folder.
     """
-    from edgesig.site.recovery.adoption import (
-        adopt,
-        check_off_the_kiosk,
-        checked_fingerprint,
-        own_fingerprint,
-    )
+    from edgesig.site.recovery.adoption import adopt, checked_fingerprint, own_fingerprint
 
-    check_off_the_kiosk(host, site, key_path)
     fingerprint = checked_fingerprint(
         fingerprint or own_fingerprint(host) or click.prompt("The fingerprint that the kiosk shows", err=True)
     )

@@ -16,7 +16,7 @@ from edgesig.site.doors import Doors, connect
 from edgesig.site.hosts import LOCAL, UNIX, checked_door_host
 from edgesig.site.publishing import MayWiden, publish
 from edgesig.site.recovery.keys import is_another_keys
-from edgesig.site.recovery.sealing import is_sealed
+from edgesig.site.recovery.sealing import is_opened
 from edgesig.site.register import site_lock
 from edgesig.site.results import Report, Tell, quiet
 from edgesig.site.settings import Site, check_door, read_site, set_door
@@ -42,6 +42,7 @@ def adopt(
     """
     door, host, expected = door_name(name), checked_door_host(host), checked_fingerprint(fingerprint)
     check_door(folder, door, host)
+    _check_off_the_kiosk(host, folder, key_path)
     site, key = read_site(folder), _key_for(folder, key_path, new_key)
     with connect(host, may_ask=may_ask, accept_new_host=True) as admin:
         identity = _identity(admin, host)
@@ -77,11 +78,11 @@ def own_fingerprint(host: str) -> str | None:
         return adoption.fingerprint(_identity(admin, host))
 
 
-def check_off_the_kiosk(host: str, site: Path, key_path: Path) -> None:
+def _check_off_the_kiosk(host: str, folder: Path, key_path: Path) -> None:
     """Whoever steals a kiosk must get neither the signing key nor anyone's signatures."""
-    if host == LOCAL and not is_sealed(site) and not (_on_a_stick(site) and _on_a_stick(key_path)):
+    if host == LOCAL and not is_opened(folder) and not (_on_a_stick(folder) and _on_a_stick(key_path)):
         raise EdgesigError(
-            f"{site}: the key and the signatures would lie readable on this kiosk; give a name that ends in "
+            f"{folder}: the key and the signatures would lie readable on this kiosk; give a name that ends in "
             ".sealed, or keep both DIR and --key on a stick that is mounted under /media or /mnt"
         )
 

@@ -20,10 +20,16 @@ SUFFIX = ".sealed"
 MEMORY = Path("/dev/shm")
 WAIT_SECONDS = 20.0
 WATCH_SECONDS = 1.0
+_PREFIX = "edgesig-"
 
 
 def is_sealed(site: Path) -> bool:
     return site.suffix.lower() == SUFFIX and not site.is_dir()
+
+
+def is_opened(folder: Path) -> bool:
+    """Whether `opened` or `created` gave this folder."""
+    return folder.match(f"{MEMORY}/{_PREFIX}*/{archive.FOLDER}")
 
 
 @contextmanager
@@ -125,7 +131,7 @@ def in_memory(path: Path) -> Iterator[Path]:
         raise EdgesigError(
             f"{path}: a sealed site opens only on Linux, in {MEMORY}; here, `edgesig restore` it to a folder"
         )
-    prefix = f"edgesig-{hashlib.sha256(bytes(path.resolve())).hexdigest()[:8]}-"
+    prefix = f"{_PREFIX}{hashlib.sha256(bytes(path.resolve())).hexdigest()[:8]}-"
     for leftover in MEMORY.glob(f"{prefix}*"):  # the sweeper was killed too
         shutil.rmtree(leftover, ignore_errors=True)
     root = tempfile.mkdtemp(prefix=prefix, dir=MEMORY)

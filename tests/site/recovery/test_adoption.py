@@ -232,3 +232,5 @@ def test_a_plain_site_on_the_kiosk_itself_needs_a_stick(new_kiosk, tmp_path, mon
     assert "readable on this kiosk" in run(*on_stick[:4], exit_code=3).output
     run(*on_stick)
     assert kiosk.ask(Status()).owner
+    assert "--disown" in run("adopt", "shop", "local", "shop.sealed", input=PASSPHRASE, exit_code=3).output
+    assert not Path("shop.sealed").exists()
