@@ -42,9 +42,11 @@ def unsealed(
     site: Path, passphrase: str, opener: Callable[[Path, str], AbstractContextManager[tuple[Path, Path]]]
 ) -> Iterator[tuple[Path, Path]]:
     """The folder and KEY in memory, for the length of a command."""
-    if click.get_current_context().get_parameter_source("key_path") is ParameterSource.COMMANDLINE:
+    context = click.get_current_context()
+    if context.get_parameter_source("key_path") is ParameterSource.COMMANDLINE:
         raise click.UsageError("a sealed site holds its own key; leave out --key")
-    with opener(site, passphrase) as (folder, key_path), _stopping_as_by_ctrl_c():
+    with opener(site, passphrase) as (folder, key_path):
+        context.with_resource(_stopping_as_by_ctrl_c())
         try:
             yield folder, key_path
         except EdgesigError as error:  # its advice must name what outlasts this command
@@ -55,7 +57,13 @@ def unsealed(
 def _stopping_as_by_ctrl_c() -> Iterator[None]:
     """So that the last changes are sealed when a terminal closes or the machine shuts down."""
     stops = (signal.SIGTERM, signal.SIGHUP)
-    handlers = {stop: signal.signal(stop, signal.default_int_handler) for stop in stops}
+
+    def interrupt_once(*_: object) -> None:
+        for stop in stops:  # a closing terminal hangs up twice
+            signal.signal(stop, signal.SIG_IGN)
+        raise KeyboardInterrupt
+
+    handlers = {stop: signal.signal(stop, interrupt_once) for stop in stops}
     try:
         yield
     finally:

@@ -63,7 +63,12 @@ def _exchange(admin: Caller, path: Path, kind: str, on_kiosk: str | None, agreed
     theirs = None if on_kiosk is None else _portable(kind, on_kiosk)
     if ours == theirs:
         return ours
-    if theirs is not None and (ours is None or _digest(ours) == agreed):
+    if agreed and ours is not None and "" in (ours, theirs) and agreed != _digest(""):
+        raise EdgesigError(
+            f"it is empty {'on the kiosk' if ours else 'here'}, as after a failed save; "
+            "if that is meant, write a comment in it"
+        )
+    if theirs is not None and (not ours or _digest(ours) == agreed):
         write_private(path, theirs.encode())
         return theirs
     if theirs is not None and agreed not in (None, _digest(theirs)):

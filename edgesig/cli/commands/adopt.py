@@ -21,9 +21,10 @@ from edgesig.cli.sealed import unsealed
 @click.option("--new-key", is_flag=True, help="Move the site to the key given by --key, made if need be.")
 @key_option
 def command(name: str, host: str, site: Path, fingerprint: str | None, new_key: bool, key_path: Path) -> None:
-    """Add the kiosk at HOST to the site as the door NAME, or replace a dead door of that name.
+    """Add a kiosk to a site, or replace a dead door.
 
-    A new site's folder DIR and key are created. The door gets its key, settings, wiring and people.
+    The kiosk at HOST becomes the door NAME, and gets its key, settings, wiring and people. A new site's
+    folder DIR and key are created.
 
     \b
     From a workstation:  edgesig adopt front pi@front.local people

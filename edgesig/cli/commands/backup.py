@@ -14,10 +14,10 @@ from edgesig.cli.passphrases import new_passphrase
 @click.argument("file", metavar="FILE", type=Path)
 @key_option
 def command(folder: Path, file: Path, key_path: Path) -> None:
-    """Write the whole site, DIR and its key, to the encrypted FILE.
+    """Write a whole site to one encrypted file.
 
-    It holds the people, roster, settings, wiring, PINs, collected log and receipt keys. The passphrase is
-    asked for, or read as a line of standard input. `edgesig restore` makes a site of it again.
+    FILE holds the key and DIR's people, roster, settings, wiring, PINs, collected log and receipt keys. The
+    passphrase is asked for, or read as a line of standard input. `edgesig restore` makes a site of it again.
     """
     from edgesig.site.recovery.backups import back_up, check_backup
 

@@ -11,9 +11,9 @@ from edgesig.errors import EdgesigError
 @click.argument("folder", metavar="DIR", type=Path)
 @click.argument("name", default="users.csv")
 def command(folder: Path, name: str) -> None:
-    """Open the roster, or the file NAME of a sealed site, in your editor.
+    """Edit the roster or another file of a sealed site.
 
-    Run `edgesig publish` afterwards.
+    It opens NAME, by default users.csv, in $VISUAL or $EDITOR. Run `edgesig publish` afterwards.
     """
     if not folder.is_dir():
         raise EdgesigError(f"{folder}: no such folder")

@@ -16,10 +16,12 @@ from edgesig.cli.passphrases import passphrase_of
 @click.argument("target", metavar="DIR", type=Path)
 @key_option
 def command(file: Path, target: Path, key_path: Path) -> None:
-    """Check the backup FILE, and make of it the new folder DIR and the site's key.
+    """Check a backup, and make a site of it again.
 
-    The passphrase is asked for, or read as a line of standard input. A DIR that ends in .sealed becomes a
-    sealed site. Then run `edgesig publish DIR`, which first learns what was withdrawn since the backup.
+    It creates the folder DIR and the site's key or, if DIR ends in .sealed, a sealed site. The passphrase is
+    asked for, or read as a line of standard input.
+
+    Then run `edgesig publish DIR`, which first learns what was withdrawn since the backup.
     """
     from edgesig.site.recovery.backups import check_restore, restore
 

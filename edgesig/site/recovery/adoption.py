@@ -82,7 +82,7 @@ def _check_off_the_kiosk(host: str, folder: Path, key_path: Path) -> None:
     """Whoever steals a kiosk must get neither the signing key nor anyone's signatures."""
     if host == LOCAL and not is_opened(folder) and not (_on_a_stick(folder) and _on_a_stick(key_path)):
         raise EdgesigError(
-            f"{folder}: the key and the signatures would lie readable on this kiosk; give a name that ends in "
+            f"{folder}: the key and signatures would lie readable on this kiosk; give a name that ends in "
             ".sealed, or keep both DIR and --key on a stick that is mounted under /media or /mnt"
         )
 

@@ -1,5 +1,6 @@
 """Writes a whole site to one encrypted file, and makes a site of such a file again."""
 
+import os
 import tempfile
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -70,8 +71,8 @@ def check_restore(folder: Path) -> None:
     """Never over a site: its newer revocations would be lost."""
     if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
         raise EdgesigError(f"{folder}: it is in use; restore to a new name, so that nothing newer is lost")
-    if folder.exists() and folder.samefile(Path.cwd()):
-        raise EdgesigError(f"{folder}: the current folder cannot be replaced; name a new one in it")
+    if folder.exists() and (folder.samefile(Path.cwd()) or os.path.ismount(folder)):
+        raise EdgesigError(f"{folder}: this folder cannot be replaced; name a new one inside it")
 
 
 def restore(file: Path, folder: Path, key_path: Path, passphrase: str) -> Summary:

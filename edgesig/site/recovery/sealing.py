@@ -6,8 +6,9 @@ import shutil
 import subprocess
 import tempfile
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
+from functools import partial
 from pathlib import Path
 
 from edgesig.errors import EdgesigError
@@ -50,15 +51,13 @@ def created(path: Path, passphrase: str) -> Iterator[tuple[Path, Path]]:
 
 def seal(path: Path, secret: Secret, folder: Path, key_path: Path) -> None:
     with private_file(path) as stream:
-        if os.geteuid() == 0:  # the counter's service must still open a site that root has changed
-            directory = path.resolve().parent.stat()
-            with suppress(PermissionError):  # a memory stick's file system has no owners
-                os.fchown(stream.fileno(), directory.st_uid, directory.st_gid)
+        _give_to_owner_of(path.resolve().parent, partial(os.fchown, stream.fileno()))
         archive.pack(stream, secret, folder, key_path)
 
 
 @contextmanager
 def _held(path: Path, secret: Secret, is_new: bool) -> Iterator[tuple[Path, Path]]:
+    _require_memory(path)
     with _alone_with(path), in_memory(path) as root:
         if is_new and path.exists():
             raise EdgesigError(f"{path}: it exists already")
@@ -113,7 +112,7 @@ def _alone_with(path: Path) -> Iterator[None]:
     from filelock import FileLock, Timeout  # slow to import, and most commands want only `is_sealed`
 
     real = path.resolve()
-    lock = FileLock(real.with_name(f".{real.name}.lock"), timeout=WAIT_SECONDS, mode=0o666)
+    lock = FileLock(real.with_name(f".{real.name}.lock"), timeout=WAIT_SECONDS, mode=0o600)
     with ExitStack() as stack:
         try:
             stack.enter_context(lock)
@@ -121,16 +120,14 @@ def _alone_with(path: Path) -> Iterator[None]:
             raise EdgesigError(
                 f"{path}: another command has it open, such as the console; make the change there, or stop it"
             ) from None
+        _give_to_owner_of(real.parent, partial(os.lchown, lock.lock_file))
         yield
 
 
 @contextmanager
 def in_memory(path: Path) -> Iterator[Path]:
     """A private folder, off the disk, to open `path` in. It goes even if this process is killed."""
-    if not MEMORY.is_dir():
-        raise EdgesigError(
-            f"{path}: a sealed site opens only on Linux, in {MEMORY}; here, `edgesig restore` it to a folder"
-        )
+    _require_memory(path)
     prefix = f"{_PREFIX}{hashlib.sha256(bytes(path.resolve())).hexdigest()[:8]}-"
     for leftover in MEMORY.glob(f"{prefix}*"):  # the sweeper was killed too
         shutil.rmtree(leftover, ignore_errors=True)
@@ -141,3 +138,18 @@ def in_memory(path: Path) -> Iterator[Path]:
             yield Path(root)
         finally:
             shutil.rmtree(root)
+
+
+def _require_memory(path: Path) -> None:
+    if not MEMORY.is_dir():
+        raise EdgesigError(
+            f"{path}: a sealed site opens only on Linux, in {MEMORY}; here, `edgesig restore` it to a folder"
+        )
+
+
+def _give_to_owner_of(directory: Path, chown: Callable[[int, int], None]) -> None:
+    """The counter's service must still open a site that root has changed."""
+    if os.geteuid() == 0:
+        stat = directory.stat()
+        with suppress(PermissionError):  # a memory stick's file system has no owners
+            chown(stat.st_uid, stat.st_gid)

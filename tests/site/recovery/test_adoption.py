@@ -1,5 +1,6 @@
 import json
 import shutil
+import subprocess
 from pathlib import Path
 
 import pytest
@@ -13,7 +14,7 @@ from edgesig.protocol.verifier import VerifyPin
 from edgesig.site import doors
 from edgesig.site.recovery import adoption, sealing
 from edgesig.site.settings import read_site
-from tests.support.kiosks import run
+from tests.support.kiosks import LoopbackSsh, run
 
 PASSPHRASE = "five plain words will do\n"
 WIRING = '[[reader]]\nkind = "wiegand"\nd0 = 23\nd1 = 24\n[relay]\nline = 17\nactive = "high"\n'
@@ -58,6 +59,23 @@ def test_a_new_site_through_ssh(new_kiosk, ssh):
     write_enrolment_folder(Path("people"), {"alice": 1})
     run("publish", "people")
     kiosk.restart()
+    assert admits(kiosk, "alice")
+
+
+@pytest.mark.system
+def test_ssh_takes_a_new_cards_host_key_only_once_the_old_is_forgotten(
+    people, new_kiosk, tmp_path, monkeypatch
+):
+    kiosk = new_kiosk()
+    with LoopbackSsh(tmp_path / "ssh", monkeypatch) as ssh:
+        ssh.add("front", kiosk)
+        known_hosts = ssh.folder / "known_hosts"
+        known_hosts.write_text(f"kiosk {(ssh.folder / 'user_key.pub').read_text()}")
+        command = ["adopt", "front", "front", "people", "--fingerprint", kiosk.ask(Status()).fingerprint]
+
+        assert "ssh-keygen -R" in run(*command, exit_code=3).output
+        subprocess.run(["ssh-keygen", "-R", "kiosk", "-f", known_hosts], check=True)
+        run(*command)
     assert admits(kiosk, "alice")
 
 
@@ -133,6 +151,11 @@ def test_settings_and_wiring_follow_an_edit_on_either_side(people, new_kiosk):
     assert "front.wiring.toml: relay.active" in run("publish", "people", exit_code=3).output
     assert theirs.read_text() == moved
 
+    ours.write_text("")
+    assert "is empty here" in run("publish", "people", exit_code=3).output
+    assert theirs.read_text() == moved
+
+    ours.write_text(WIRING)
     theirs.write_text(again := WIRING.replace("17", "19"))
     assert "changed both" in run("publish", "people", exit_code=3).output
     ours.unlink()

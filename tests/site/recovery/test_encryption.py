@@ -8,6 +8,12 @@ from edgesig.site.recovery.encryption import Damaged, Secret, WrongPassphrase, d
 
 PASSPHRASE = "café under the stairs"
 HEADER, CHUNK, TAG = 78, 32, 16
+SCRYPT_COST = encryption.SCRYPT_COST
+FORMAT_1 = bytes.fromhex(
+    "45444745534954450100f3de8559a65d4c7e8fd0a518d752cd804a53098a9f2b39d71172e4fad975ee680a5b9836e869b821"
+    "1d680481320df2933e0a60e8842e2feb1375273ed5fc4e85c17599cf63a688068b321e7feafaad9c0a34b7dc79686b3e46f7"
+    "8210"
+)
 
 
 @pytest.fixture(autouse=True)
@@ -59,6 +65,12 @@ def test_chunks_cannot_be_moved_within_a_file_or_between_two(tmp_path):
         path.write_bytes(spoilt)
         with pytest.raises(Damaged):
             read(path)
+
+
+def test_what_people_have_stored_still_opens(tmp_path, monkeypatch):
+    monkeypatch.setattr(encryption, "SCRYPT_COST", SCRYPT_COST)
+    (tmp_path / "file").write_bytes(FORMAT_1)
+    assert read(tmp_path / "file") == b"format 1"
 
 
 def test_a_later_format_asks_for_an_upgrade(tmp_path, monkeypatch):

@@ -83,6 +83,15 @@ def test_a_backup_has_its_own_passphrase_and_restores_as_sealed(shop):
     assert not Path("config/site.key").exists()
 
 
+@pytest.mark.skipif(os.geteuid() != 0, reason="only root can give files away")
+def test_root_leaves_it_to_the_service_whose_folder_it_is_in(shop):
+    Path("service").mkdir()
+    os.chown("service", 1234, 1234)
+    run("restore", SHOP, "service/shop.sealed", input=PASSPHRASE)
+    run("pin", "alice", "service/shop.sealed", input=PASSPHRASE)
+    assert {path.stat().st_uid for path in Path("service").iterdir()} == {1234}
+
+
 @pytest.mark.skipif(not Path("/dev/shm").is_dir(), reason="needs /dev/shm")
 @pytest.mark.parametrize("stop", [signal.SIGHUP, signal.SIGKILL])
 def test_a_stopped_command_leaves_nothing_open(people, tmp_path, stop):
