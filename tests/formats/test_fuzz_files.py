@@ -5,7 +5,7 @@ from hypothesis import given
 from edgesig.errors import EdgesigError
 from edgesig.formats.signatures import read_signature
 from edgesig.names import user_name
-from edgesig.site.roster import read_roster
+from edgesig.site.access import read_access
 from tests.support import formats
 from tests.support.mutations import mutated
 
@@ -34,10 +34,7 @@ def test_a_damaged_signature_is_sound_ink_or_a_named_refusal(tmp_path, make):
 @given(mutated(['user,badge,doors\nZoë,007,"front; lab"\nbob,7,*\n'.encode()]))
 def test_a_damaged_roster_is_sound_or_a_named_refusal(tmp_path, content):
     (tmp_path / "users.csv").write_bytes(content)
-    try:
-        badges = read_roster(tmp_path).admitted(["Zoë", "bob"], "front")
-    except EdgesigError as error:
-        assert "users.csv: " in str(error)
-    else:
-        held = [badge for own in badges.values() for badge in own]
-        assert len({user_name(badge) for badge in held}) == len(held)
+    access = read_access(tmp_path)
+    assert all("users.csv: " in problem.text for problem in access.problems)
+    held = [badge for person in access.people.values() for badge in person.badges]
+    assert len({user_name(badge) for badge in held}) == len(held)
