@@ -13,7 +13,7 @@ _ABOUT_DOORS = re.compile(r"door|access|allow|permi|room|zone|area|open|entr[ya]
 _ABOUT_DENIAL = re.compile(r"except|exclu|den(y|ied)|barred|\bnot?\b", re.IGNORECASE)
 _ABOUT_DATES = {
     "until": re.compile(
-        r"unt[ie]?l|\btill?\b|expir|^ends?\b|^to$|^last ?day|leav(e|ing) ?date", re.IGNORECASE
+        r"unt[ie]?l|\btill?\b|expir|\bends?\b|^to$|^last ?day|leav(e|ing) ?date", re.IGNORECASE
     ),
     "from": re.compile(r"^form$|^start(s|ing)?$|\bfrom\b", re.IGNORECASE),
 }

@@ -9,14 +9,18 @@ from pathlib import Path
 
 import pytest
 
+import firmware_io
+from edgesig.site.export.users import method_digest
 from edgesig.bundle.keys import load_kiosk_key
 from edgesig.bundle.layout import HEADER
 from edgesig.bundle.reader import Bundle
 from edgesig.demo.generated import GeneratedWriter, write_enrolment_folder
 from edgesig.formats.recipes import shipped_recipe
 from edgesig.formats.signature_csv import write_csv
-from edgesig.site.export.bundles import MIN_USERS_FOR_WORKERS, export_folder
+from edgesig.site.export.bundles import export_folder
+from edgesig.site.export.workers import MIN_ITEMS
 
+SCORER = ("edgesig.ink.", "edgesig.matching.", "edgesig.formats.", "firmware_io.")
 BUNDLE, KEY = Path("site.bundle"), Path("site.key")
 
 
@@ -77,7 +81,7 @@ def test_the_sequence_rises_even_if_the_clock_falls(export, inspect, monkeypatch
     export()
     first = inspect()["sequence"]
     assert abs(first / 1000 - time.time()) < 600
-    monkeypatch.setattr(time, "time_ns", lambda: 0)
+    monkeypatch.setattr(time, "time", lambda: 0)
     export()
     assert inspect()["sequence"] == first + 1
 
@@ -129,6 +133,23 @@ def test_only_changed_users_are_enrolled_again_and_the_result_is_the_same(edgesi
     assert enrolled_anew("gmm-hist2") == ["al", "bo"]
 
 
+def test_a_change_anywhere_in_the_scorer_invalidates_templates(tmp_path, monkeypatch):
+    loaded = [module for name, module in sys.modules.items() if name.startswith(SCORER)]
+    root = Path(firmware_io.__path__[0]).parent
+    files = {Path(module.__file__).relative_to(root) for module in loaded}
+    assert len(files) > 20
+    for package in map(sys.modules.get, ("edgesig", "firmware_io")):
+        copy = shutil.copytree(package.__path__[0], tmp_path / package.__name__, ignore=lambda *_: ["__pycache__"])
+        monkeypatch.setattr(package, "__path__", [str(copy)])
+    recipe = shipped_recipe("dtw")
+    digests = {method_digest(recipe)}
+    for path in files:
+        with (tmp_path / path).open("ab") as code:
+            code.write(b"#")
+        digests.add(method_digest(recipe))
+    assert len(digests) == len(files) + 1
+
+
 def test_a_damaged_record_is_enrolled_again(export):
     export()
     content = bytearray(BUNDLE.read_bytes())
@@ -151,7 +172,7 @@ def test_workers_give_each_user_their_own_template(export):
     export()
     alone = templates()
     BUNDLE.unlink()
-    write_enrolment_folder(Path("people"), {f"an {n}": 10 + n for n in range(MIN_USERS_FOR_WORKERS)})
+    write_enrolment_folder(Path("people"), {f"an {n}": 10 + n for n in range(MIN_ITEMS["fork"])})
     export()
     assert templates().items() >= alone.items()
 

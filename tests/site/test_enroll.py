@@ -10,11 +10,11 @@ from edgesig.errors import EdgesigError
 from edgesig.formats.signature_csv import write_csv
 from edgesig.protocol.client import Client
 from edgesig.protocol.varlink import ADMIN
-from edgesig.site.capture import DaemonsPen, LocalPen, UnusableInk
+from edgesig.site.capture import DaemonsPen
 from firmware_io.pen import Notice
 from firmware_io.sample import Sample
 from firmware_io.virtual import VirtualPad
-from tests.support.daemon import Daemon
+from edgesig.demo.kiosk import VirtualKiosk
 from tests.support.enrolling import attend, signatures
 from tests.support.kiosks import run
 
@@ -52,7 +52,7 @@ def test_an_enrolment_that_ends_at_the_trial_replaces_nothing(cause):
 
 
 def test_a_kiosk_with_no_key_yet_enrols_through_ssh(ssh):
-    with Daemon() as door:
+    with VirtualKiosk() as door:
         ssh.add("front", door)
         status, output = attend(door.pad, signatures(1), "enroll", "ann", "people", "--kiosk", "front")
         assert status == 0, output
@@ -72,41 +72,3 @@ def test_options_that_contradict_each_other(ssh, options):
     run("enroll", "ann", "people", *options.split(), exit_code=2)
 
 
-class ScriptedPen:
-    """Gives one batch at each read."""
-
-    deadline, lead = None, 0.0
-
-    def __init__(self, file, *batches):
-        self.fileno, self.batches = file.fileno, list(batches)
-
-    def read(self, now):
-        return self.batches.pop(0) if self.batches else []
-
-
-@pytest.fixture
-def readable():
-    with Path(__file__).open() as file:
-        yield file
-
-
-def stroke(start, x):
-    return [Sample(start + n / 100, x + n, 0, n < 9) for n in range(10)]
-
-
-def test_a_stroke_that_began_before_the_prompt_is_not_taken(readable):
-    early, own = stroke(1e9, 0), stroke(1e9 + 1, 50)
-    pen = ScriptedPen(readable, early[:4], [*early[4:], *own, Sample(1e9 + 4, 0, 0, False)])
-    assert LocalPen(pen, 60).capture(lambda: None).column("x").tolist() == list(range(50, 60))
-
-
-def test_lost_samples_spoil_the_signature(readable):
-    pen = ScriptedPen(readable, [], [*stroke(1e9, 0)[:4], Notice("dropped", voids=True)])
-    with pytest.raises(UnusableInk, match="dropped"):
-        LocalPen(pen, 60).capture(lambda: None)
-
-
-def test_silence_ends_a_signature_or_the_wait_for_one(readable):
-    assert len(LocalPen(ScriptedPen(readable, [], stroke(0, 0)), 60).capture(lambda: None)) == 10
-    with pytest.raises(EdgesigError, match=r"nobody signed .*eraser"):
-        LocalPen(ScriptedPen(readable, [], [Notice("eraser", voids=False)]), 0.2).capture(lambda: None)

@@ -7,8 +7,8 @@ import pytest
 
 from edgesig.private import private_folder
 from edgesig.training.journal import journal_folder
-from tests.support.bundles import make_bundle
-from tests.support.daemon import Daemon
+from edgesig.demo.bundles import make_bundle
+from edgesig.demo.kiosk import VirtualKiosk
 from tests.support.enrolling import signatures
 from tests.support.kiosks import run
 
@@ -44,7 +44,7 @@ def test_every_copy_goes_and_nobody_elses(site, tmp_path):
     shutil.copytree(PEOPLE / NAME, PEOPLE / ".incoming" / NAME)
     (PEOPLE / "revoked.txt").write_text(f"gone\n{NAME}\n")
     (private_folder(journal_folder()) / "run.journal").touch()
-    with Daemon(Path(shutil.copy(site.bundle, tmp_path)), site.kiosk_key) as door:
+    with VirtualKiosk(Path(shutil.copy(site.bundle, tmp_path)), site.kiosk_key) as door:
         assert door.sign(NAME, signatures(2, first=9)[0]) == "match"
         assert traces(door.folder)
         run("forget", "03", PEOPLE, "--bundle", stick, "--socket", door.socket, input="y\n")
@@ -76,11 +76,21 @@ def test_an_unreadable_roster_is_listed(site):
     assert not (PEOPLE / NAME).exists()
 
 
-@pytest.mark.parametrize("name", ["..", ".", "*", "../people", "an"])
+@pytest.mark.parametrize("name", ["..", ".", "*", "../people"])
 def test_a_name_is_no_path_or_pattern(site, name):
     before = sorted(Path().rglob("*"))
     assert "Nothing was found" in run("forget", name, PEOPLE, "--yes").stdout
     assert sorted(Path().rglob("*")) == before
+
+
+def test_a_name_like_someones_needs_exact(site):
+    assert "did you mean 'ann'" in run("forget", "an", PEOPLE, "--yes", exit_code=3).stderr
+    assert "Nothing was found" in run("forget", "an", PEOPLE, "--yes", "--exact").stdout
+
+
+def test_a_copy_of_their_folder_is_listed(site):
+    shutil.copytree(PEOPLE / NAME, PEOPLE / "old")
+    assert "old: holds their signatures too" in run("forget", NAME, PEOPLE, "--yes", exit_code=3).stderr
 
 
 def test_what_was_not_looked_at_is_told(site):

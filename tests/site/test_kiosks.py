@@ -5,18 +5,19 @@ from pathlib import Path
 
 import pytest
 
-from edgesig.cli.commands.log import summed
-from edgesig.cli.commands.status import ONE_ROUND_MS, why_old
+from edgesig.protocol.admin import Bundle
+from edgesig.site.hosts import checked_host
+from edgesig.site.status import ONE_ROUND_MS, why_old
 from edgesig.site import ssh as ssh_module
-from edgesig.site.ssh import RemoteAdmin, Unreachable, checked_host
-from tests.support.bundles import make_bundle
-from tests.support.daemon import Daemon
+from edgesig.site.ssh import RemoteAdmin, Unreachable
+from edgesig.demo.bundles import make_bundle
+from edgesig.demo.kiosk import VirtualKiosk
 from tests.support.kiosks import run
 
 
 def test_each_door_that_answers_is_served_and_each_other_is_named(ssh, workstation):
     site = make_bundle(workstation, {"ann": 1})
-    with Daemon(key=site.kiosk_key) as front, Daemon(key=site.kiosk_key) as back:
+    with VirtualKiosk(key=site.kiosk_key) as front, VirtualKiosk(key=site.kiosk_key) as back:
         ssh.add("front", front)
         ssh.add("back", back)
         result = run(
@@ -39,7 +40,7 @@ def test_each_door_that_answers_is_served_and_each_other_is_named(ssh, workstati
         answers = json.loads(run("status", "--kiosk", "front,back,gone", "--json", exit_code=3).stdout)
         assert answers["failed"].keys() == {"gone"}
         assert answers["kiosks"]["front"]["old"] is None
-        assert "front has one from" in answers["kiosks"]["back"]["old"]
+        assert "front has one of" in answers["kiosks"]["back"]["old"]
 
         name = "-oProxyCommand=x; $(touch owned)"
         run("revoke", "--kiosk", "back", "--", name)
@@ -72,7 +73,7 @@ def test_a_socket_path_is_one_word_on_the_kiosk(ssh):
 
 
 def test_doors_are_asked_at_the_same_time(ssh):
-    answer = r"""echo edgesig relay 1; call=$(head -c1); printf '{"parameters":{"cleared":[]}}\0'"""
+    answer = r"""echo edgesig relay 1; printf '{}\0{"parameters":{"cleared":[]}}\0'; cat > /dev/null"""
     ssh.add_script("a", f"echo > meeting; {answer}")
     ssh.add_script("b", f"read line < meeting; {answer}")
     os.mkfifo(ssh.folder / "meeting")
@@ -93,7 +94,7 @@ def test_a_kiosk_that_hangs_is_given_up(ssh, monkeypatch):
     ("complaint", "told"),
     [
         ("sudo: a password is required", "needs a sudoers rule"),
-        ("bash: line 1: edgesig: command not found", "run `edgesig setup`"),
+        ("bash: line 1: edgesig: command not found", "install edgesig"),
         ("\x1b[2Jwiped", r"\x1b[2Jwiped"),
     ],
 )
@@ -116,21 +117,11 @@ def test_the_relay_asks_sudo_for_exactly_what_the_manual_allows(monkeypatch, tmp
     run("relay", exit_code=3)
     assert asked == [["sudo", "-n", "edgesig", "relay"]]
     assert (
-        "NOPASSWD: /usr/local/bin/edgesig relay'" in (Path(__file__).parents[2] / "docs/sites.md").read_text()
+        "NOPASSWD: /usr/bin/edgesig relay'" in (Path(__file__).parents[2] / "docs/sites.md").read_text()
     )
 
 
 def test_another_doors_bundle_from_the_same_round_is_not_newer():
-    front = {"door": "front", "sequence": 1000}
-    assert why_old(front, {"lab": {"door": "lab", "sequence": 9000}}, None) is None
-    assert why_old(front, {"lab": {"door": "lab", "sequence": 9000 + ONE_ROUND_MS}}, None)
-    assert why_old(front, {}, published=1001)
-    assert why_old(front, {"lab": {"door": "lab", "sequence": 9000 + ONE_ROUND_MS}}, published=1000) is None
-
-
-def test_the_summary_adds_up_the_doors():
-    def tally(user, attempts, refused):
-        return {"user": user, "attempts": attempts, "refused": refused}
-
-    doors = [{"users": [tally("ann", 4, 2), tally("bo", 4, 1)]}, {"users": [tally("ann", 20, 0)]}]
-    assert summed(doors)["users"] == [tally("bo", 4, 1), tally("ann", 24, 2)]
+    front = Bundle("", 1000, "front", "dtw", 1)
+    assert why_old(front, {"lab": Bundle("", 9000, "lab", "dtw", 1)}) is None
+    assert why_old(front, {"lab": Bundle("", 9000 + ONE_ROUND_MS, "lab", "dtw", 1)})

@@ -5,8 +5,8 @@ import sys
 from pathlib import Path
 
 from edgesig.demo.generated import write_enrolment_folder
-from tests.support.bundles import make_bundle
-from tests.support.daemon import Daemon
+from edgesig.demo.bundles import make_bundle
+from edgesig.demo.kiosk import VirtualKiosk
 from tests.support.enrolling import attend, signatures
 from tests.support.workstation import corpus_folder
 
@@ -24,6 +24,10 @@ revoke bo --site people
 unlock --kiosk pi
 status --site people
 log --kiosk pi
+log --site people --csv
+people people
+pin ann people
+learnt --site people
 forget bo people --yes
 """
 
@@ -34,7 +38,7 @@ def test_the_workstations_commands_need_nothing_of_unix(ssh, workstation):
     write_enrolment_folder(site.people, {"bo": 2})
     (site.people / "site.toml").write_text('method = "dtw"\n[doors]\nfront = "pi"\n')
     commands = [line.split() for line in COMMANDS.strip().splitlines()]
-    with Daemon(key=site.kiosk_key) as door:
+    with VirtualKiosk(key=site.kiosk_key) as door:
         ssh.add("pi", door)
         local = ["status", "--socket", str(door.socket)]
         _, output = attend(door.pad, signatures(3), json.dumps([*commands, local]), program=NOT_UNIX)

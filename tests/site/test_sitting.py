@@ -14,7 +14,7 @@ from edgesig.ink.samples import Ink
 from edgesig.matching import screening
 from edgesig.site import enrolments
 from edgesig.site.enrolments import read_references, save_references
-from edgesig.site.sitting import MAX_SETBACKS, Mode, Sitting
+from edgesig.site.sitting import MAX_SETBACKS, Mode, Outcome, Sitting
 from tests.support.data import shared
 from tests.support.enrolling import signatures
 
@@ -24,8 +24,8 @@ DOT = Ink.from_columns([0, 0.01, 0.02], 5, 5, [1, 1, 0])
 
 def sit(inks, mode=Mode.NEW, user="ann"):
     sitting = Sitting(PEOPLE, user, mode)
-    remarks = [remark for ink in inks if not sitting.saved_in for remark in sitting.offer(ink)]
-    assert sitting.saved_in
+    remarks = [remark for ink in inks if not sitting.passed for remark in sitting.offer(ink).remarks]
+    sitting.save()
     return "\n".join(remarks)
 
 
@@ -56,6 +56,19 @@ def test_bad_signatures_are_asked_for_again_wherever_they_come():
     assert "drawing 1, since it is unlike the rest" in told and "duplicate" in told
 
 
+def test_a_signature_can_be_redone_and_nothing_is_saved_before_the_trial():
+    good, sitting = signatures(1, 7), Sitting(PEOPLE, "ann", Mode.NEW)
+    for ink in good[:5]:
+        sitting.offer(ink)
+    sitting.redo()
+    assert not sitting.is_trial and sitting.offer(good[5]).outcome is Outcome.KEPT
+    with pytest.raises(EdgesigError, match="has not matched"):
+        sitting.save()
+    assert sitting.offer(good[6]).outcome is Outcome.PASSED
+    sitting.save()
+    assert saved() == rows([*good[:4], good[5]])
+
+
 def test_a_sitting_that_gets_nowhere_ends():
     with pytest.raises(EdgesigError, match="nothing was saved"):
         sit([DOT] * (MAX_SETBACKS + 1))
@@ -69,7 +82,7 @@ def test_a_simple_signature_gets_a_warning():
         for n in range(5)
     ]
     sitting = Sitting(PEOPLE, "ann", Mode.NEW)
-    assert "too simple" in [sitting.offer(ink) for ink in ticks][-1][-1]
+    assert "too simple" in [sitting.offer(ink) for ink in ticks][-1].remarks[-1]
     assert "Warning" not in sit(signatures(1))
 
 
@@ -115,13 +128,16 @@ def test_add_takes_a_real_writers_later_signatures_and_nobody_elses():
     [
         ("people", " ann ", Mode.NEW, "--add or --replace"),
         ("people", "nan", Mode.ADD, "not enrolled"),
-        ("people", "gone", Mode.REPLACE, "revoke --lift"),
+        ("people", "gone", Mode.NEW, "revoke --lift"),
+        ("people", "Ann", Mode.NEW, "differs only in case"),
+        ("people", "417", Mode.REPLACE, "a badge or former name of 'ann'"),
         ("people", "a\x1b[2J", Mode.NEW, "control character"),
         ("people/revoked.txt/more", "ann", Mode.NEW, "not a folder"),
     ],
 )
 def test_what_cannot_be_saved_is_refused_before_anyone_signs(enrolled, root, user, mode, cause):
     (PEOPLE / "revoked.txt").write_text("gone\r\n", "utf-8-sig")
+    (PEOPLE / "users.csv").write_text("user,badge\nann,00417\n")
     with pytest.raises(EdgesigError, match=cause):
         Sitting(Path(root), user, mode)
 

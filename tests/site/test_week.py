@@ -14,7 +14,7 @@ from edgesig.bundle.keys import load_kiosk_key
 from edgesig.bundle.reader import Bundle, is_bundle
 from edgesig.demo.generated import GeneratedWriter, write_enrolment_folder
 from edgesig.protocol.varlink import VarlinkError
-from tests.support.daemon import Daemon
+from edgesig.demo.kiosk import VirtualKiosk
 from tests.support.enrolling import attend, signatures
 from tests.support.kiosks import LoopbackSsh, run
 
@@ -44,7 +44,7 @@ class Clinic:
         if old := self.doors.get(door):
             old.kill()
             shutil.rmtree(old.state)
-        self.doors[door] = daemon = Daemon()
+        self.doors[door] = daemon = VirtualKiosk()
         if key:
             daemon.configure(key=shutil.copy(key, daemon.folder))
         self.ssh.add(f"{door}.example", self.cleanup.enter_context(daemon))
@@ -173,7 +173,7 @@ def restore(backup, workstation):
 
 def test_names_reach_a_real_sshd_as_text(tmp_path, monkeypatch):
     name = f"-x $(touch {tmp_path.name}) `id`; 'ö\""
-    with LoopbackSsh(tmp_path / "ssh", monkeypatch) as ssh, Daemon() as door:
+    with LoopbackSsh(tmp_path / "ssh", monkeypatch) as ssh, VirtualKiosk() as door:
         ssh.add("front.example", door)
         answer = json.loads(run("revoke", "--kiosk", "front.example", "--json", "--", name).stdout)
         assert answer["kiosks"]["front.example"]["user"] == name

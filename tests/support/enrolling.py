@@ -5,7 +5,7 @@ import subprocess
 import sys
 
 from edgesig.demo.generated import GeneratedWriter
-from tests.support.daemon import then_hover
+from edgesig.demo.kiosk import then_hover
 
 EDGESIG = [sys.executable, "-m", "edgesig"]
 

@@ -12,7 +12,7 @@ from pathlib import Path
 from click.testing import CliRunner
 
 from edgesig.cli.main import cli
-from tests.support.daemon import wait_until
+from edgesig.demo.kiosk import wait_until
 
 SYSTEM_PATH = "/usr/sbin:/usr/bin:/bin"
 

@@ -26,6 +26,7 @@ ATTRIBUTES = {
 
 def main():
     sys.modules.update(dict.fromkeys(MODULES.split()))
+    os.environ["USERNAME"] = "reception"  # Windows always sets it
     for module, names in ATTRIBUTES.items():
         for name in names.split():
             vars(module).pop(name, None)

@@ -28,7 +28,7 @@ def command(bundle_path: Path, key_path: Path, as_json: bool) -> None:
         "features": list(bundle.recipe.features),
         "security": bundle.recipe.security,
         "sequence": bundle.sequence,
-        "exported": datetime.fromtimestamp(bundle.sequence // 1000, UTC).isoformat(),
+        "exported": datetime.fromtimestamp(int(bundle.made), UTC).isoformat(),
         "door": bundle.door,
         "key": key.fingerprint,
         "bytes": bundle_path.stat().st_size,
