@@ -10,7 +10,6 @@ from pathlib import Path
 import pytest
 
 import firmware_io
-from edgesig.site.export.users import method_digest
 from edgesig.bundle.keys import load_kiosk_key
 from edgesig.bundle.layout import HEADER
 from edgesig.bundle.reader import Bundle
@@ -18,6 +17,7 @@ from edgesig.demo.generated import GeneratedWriter, write_enrolment_folder
 from edgesig.formats.recipes import shipped_recipe
 from edgesig.formats.signature_csv import write_csv
 from edgesig.site.export.bundles import export_folder
+from edgesig.site.export.users import method_digest
 from edgesig.site.export.workers import MIN_ITEMS
 
 SCORER = ("edgesig.ink.", "edgesig.matching.", "edgesig.formats.", "firmware_io.")
@@ -139,7 +139,9 @@ def test_a_change_anywhere_in_the_scorer_invalidates_templates(tmp_path, monkeyp
     files = {Path(module.__file__).relative_to(root) for module in loaded}
     assert len(files) > 20
     for package in map(sys.modules.get, ("edgesig", "firmware_io")):
-        copy = shutil.copytree(package.__path__[0], tmp_path / package.__name__, ignore=lambda *_: ["__pycache__"])
+        copy = shutil.copytree(
+            package.__path__[0], tmp_path / package.__name__, ignore=lambda *_: ["__pycache__"]
+        )
         monkeypatch.setattr(package, "__path__", [str(copy)])
     recipe = shipped_recipe("dtw")
     digests = {method_digest(recipe)}

@@ -6,15 +6,13 @@ from pathlib import Path
 import pytest
 
 from edgesig.demo.generated import write_enrolment_folder
+from edgesig.demo.kiosk import VirtualKiosk
 from edgesig.errors import EdgesigError
 from edgesig.formats.signature_csv import write_csv
 from edgesig.protocol.client import Client
 from edgesig.protocol.varlink import ADMIN
 from edgesig.site.capture import DaemonsPen
-from firmware_io.pen import Notice
-from firmware_io.sample import Sample
 from firmware_io.virtual import VirtualPad
-from edgesig.demo.kiosk import VirtualKiosk
 from tests.support.enrolling import attend, signatures
 from tests.support.kiosks import run
 
@@ -70,5 +68,3 @@ def test_a_kiosk_with_no_key_yet_enrols_through_ssh(ssh):
 @pytest.mark.parametrize("options", ["--add --replace", "--kiosk a,b", "--pen isdv4:absent --kiosk a"])
 def test_options_that_contradict_each_other(ssh, options):
     run("enroll", "ann", "people", *options.split(), exit_code=2)
-
-

@@ -5,13 +5,13 @@ from pathlib import Path
 
 import pytest
 
-from edgesig.protocol.admin import Bundle
-from edgesig.site.hosts import checked_host
-from edgesig.site.status import ONE_ROUND_MS, why_old
-from edgesig.site import ssh as ssh_module
-from edgesig.site.ssh import RemoteAdmin, Unreachable
 from edgesig.demo.bundles import make_bundle
 from edgesig.demo.kiosk import VirtualKiosk
+from edgesig.protocol.admin import Bundle
+from edgesig.site import ssh as ssh_module
+from edgesig.site.hosts import checked_host
+from edgesig.site.ssh import RemoteAdmin, Unreachable
+from edgesig.site.status import ONE_ROUND_MS, why_old
 from tests.support.kiosks import run
 
 
@@ -116,9 +116,7 @@ def test_the_relay_asks_sudo_for_exactly_what_the_manual_allows(monkeypatch, tmp
     monkeypatch.setattr(os, "execvp", lambda _, command: asked.append(command))
     run("relay", exit_code=3)
     assert asked == [["sudo", "-n", "edgesig", "relay"]]
-    assert (
-        "NOPASSWD: /usr/bin/edgesig relay'" in (Path(__file__).parents[2] / "docs/sites.md").read_text()
-    )
+    assert "NOPASSWD: /usr/bin/edgesig relay'" in (Path(__file__).parents[2] / "docs/sites.md").read_text()
 
 
 def test_another_doors_bundle_from_the_same_round_is_not_newer():

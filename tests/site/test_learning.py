@@ -45,7 +45,9 @@ def test_what_one_door_learns_reaches_the_folder_the_others_and_a_new_card(new_c
         assert "learning to be undone" in clinic.run("status", exit_code=3).stdout
         clinic.connect("lab")
         clinic.publish()
-        assert in_use(card) == in_use(lab) == [each.ink for each in read_learnt(PEOPLE, "ann") if each.ink] == []
+        assert (
+            in_use(card) == in_use(lab) == [each.ink for each in read_learnt(PEOPLE, "ann") if each.ink] == []
+        )
 
 
 def test_learnt_ink_goes_with_a_new_enrolment_and_when_learning_is_turned_off(new_clinic):
@@ -77,7 +79,9 @@ def test_staff_confirm_a_near_miss(new_clinic):
     own = GeneratedWriter(SEEDS["ann"])
 
     def held():
-        return [ink.attempt for page in front.follow(Learnt()) for ink in page.inks if ink.state is InkState.HELD]
+        return [
+            ink.attempt for page in front.follow(Learnt()) for ink in page.inks if ink.state is InkState.HELD
+        ]
 
     for slowness in range(11, 40, 2):  # ever slower, until it is refused
         ink = own.genuine(slowness)
@@ -94,7 +98,9 @@ def test_staff_confirm_a_near_miss(new_clinic):
 def test_a_signature_before_staff_is_learnt_at_every_door(clinic):
     with pytest.raises(EdgesigError, match="too unlike"):
         witness(PEOPLE, Path("site.key"), "ann", signature("stranger"))
-    status, output = attend(clinic.doors["lab"].pad, [signature("ann")], "witness", "00417", PEOPLE, "--kiosk", "lab")
+    status, output = attend(
+        clinic.doors["lab"].pad, [signature("ann")], "witness", "00417", PEOPLE, "--kiosk", "lab"
+    )
     assert status == 0, output
     learnt = read_learnt(PEOPLE, "ann")[-1]
     assert learnt.vouched and all(learnt.id in in_use(kiosk) for kiosk in clinic.doors.values())

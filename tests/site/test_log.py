@@ -34,7 +34,9 @@ def test_one_timeline_outlives_a_dead_card(new_clinic, monkeypatch):
     clinic.admits("bob", "stranger")
     clinic.knows(FORMULA)
     clinic.run("revoke", "carol")
-    assert not any(b"match" in p.read_bytes() or b"carol" in p.read_bytes() for p in PEOPLE.glob(".site/log/*/*"))
+    assert not any(
+        b"match" in p.read_bytes() or b"carol" in p.read_bytes() for p in PEOPLE.glob(".site/log/*/*")
+    )
 
     clinic.disconnect("lab")
     (entry,) = rows(clinic, "--door", "Lab", "--outcome", "match", exit_code=3)
@@ -42,7 +44,9 @@ def test_one_timeline_outlives_a_dead_card(new_clinic, monkeypatch):
     clinic.connect("lab")
     assert [row["outcome"] for row in rows(clinic, "--user", "00417")] == ["match"] * 2
     assert {row["user"] for row in rows(clinic, "--outcome", "not_enrolled")} == {f"'{FORMULA}"}
-    assert {row["peer"] for row in rows(clinic, "--user", "carol") if row["action"] == "revoke"} == {"reception"}
+    assert {row["peer"] for row in rows(clinic, "--user", "carol") if row["action"] == "revoke"} == {
+        "reception"
+    }
     assert rows(clinic, "--until", "2020-01-01") == []
     assert len(rows(clinic, "--since", "2020-01-01", "-n", 3)) == 3
     assert "did you mean 'ann'" in clinic.run("log", "--user", "Ann").stderr
@@ -73,7 +77,9 @@ def test_an_edit_at_a_door_shows(new_clinic):
 def test_a_kiosk_alone_filters_and_keeps_its_json(clinic):
     clinic.admits("00417", "ann")
     socket = clinic.doors["lab"].socket
-    (entry,) = json.loads(run("log", "--socket", socket, "--json", "--outcome", "match", "-n", 1).stdout)["entries"]
+    (entry,) = json.loads(run("log", "--socket", socket, "--json", "--outcome", "match", "-n", 1).stdout)[
+        "entries"
+    ]
     assert entry["time"].endswith("+00:00") and (entry["user"], entry["reason"]) == ("ann", None)
 
 
@@ -87,7 +93,9 @@ def log(monkeypatch):
     collected = CollectedLog(PEOPLE, KEY)
     for offset, door in enumerate(["front", "lab"]):
         hours = range(offset, 2 * SEGMENT_ENTRIES + 100, 2)
-        collected.append(LogEntry(NOON + 3600 * h, door, "door", "verify", f"p{h % 7}", "match") for h in hours)
+        collected.append(
+            LogEntry(NOON + 3600 * h, door, "door", "verify", f"p{h % 7}", "match") for h in hours
+        )
     collected.save()
     yield collected
     monkeypatch.undo()
@@ -97,7 +105,10 @@ def log(monkeypatch):
 def test_queries_go_by_local_time_over_all_segments(log):
     timeline = read_log(PEOPLE, KEY_PATH)
     assert [entry.time for entry in timeline.entries()] == [NOON + 3600 * h for h in range(len(timeline))]
-    assert [entry.door for entry in timeline.entries(newest_first=True, offset=1, limit=2)] == ["front", "lab"]
+    assert [entry.door for entry in timeline.entries(newest_first=True, offset=1, limit=2)] == [
+        "front",
+        "lab",
+    ]
     assert timeline.per_day()[date(2027, 1, 15)] == {"match": 7}
     assert list(timeline.csv_lines())[1].startswith('"2027-01-15 17:30:00+05:30"')
     assert len(read_log(PEOPLE, KEY_PATH, Filter("p3", "lab", NOON, NOON + 3600 * 28, ("match", "x")))) == 2

@@ -4,7 +4,6 @@ import re
 import shutil
 import subprocess
 import sys
-from pathlib import Path
 
 import pytest
 
@@ -22,7 +21,9 @@ RELEASED = "0ea5ede"
 @pytest.fixture
 def released(tmp_path):
     (folder := tmp_path / "released").mkdir()
-    archive = subprocess.check_output(["git", "archive", RELEASED, "edgesig", "firmware_io", "models"], cwd=CHECKOUT)
+    archive = subprocess.check_output(
+        ["git", "archive", RELEASED, "edgesig", "firmware_io", "models"], cwd=CHECKOUT
+    )
     subprocess.run(["tar", "-x"], input=archive, cwd=folder, check=True)
     shutil.move(folder / "models", folder / "edgesig")
     return folder
@@ -44,9 +45,13 @@ def test_an_old_door_is_named_goes_on_serving_and_gets_every_withdrawal(released
         clinic.write("site.toml", 'method = "dtw"\n[doors]\nfront = "front"\nlab = "lab"\n')
         for door, kiosk in clinic.doors.items():
             kiosk.start(cwd=released)
-            ssh.add_script(door, f"cd {released}; exec {sys.executable} -m edgesig relay --socket {kiosk.socket}")
+            ssh.add_script(
+                door, f"cd {released}; exec {sys.executable} -m edgesig relay --socket {kiosk.socket}"
+            )
         for command in (["publish"], ["revoke", "stranger", "--site"]):
-            subprocess.run([sys.executable, "-m", "edgesig", *command, PEOPLE.absolute()], cwd=released, check=True)
+            subprocess.run(
+                [sys.executable, "-m", "edgesig", *command, PEOPLE.absolute()], cwd=released, check=True
+            )
         front.restart()
 
         told = clinic.publish(exit_code=3)
@@ -64,7 +69,11 @@ def test_an_old_door_is_named_goes_on_serving_and_gets_every_withdrawal(released
 
         lab.restart()
         clinic.publish()
-        assert clinic.run("log", "--door", "lab", "--user", "bob").stdout.count("verify") == refusals.count("verify") > 0
+        assert (
+            clinic.run("log", "--door", "lab", "--user", "bob").stdout.count("verify")
+            == refusals.count("verify")
+            > 0
+        )
         assert (clinic.admits("00600", "ann"), clinic.admits("bob")) == (["front", "lab"], ["front"])
         assert (PEOPLE / "revoked.txt").read_text() == "stranger\n"
     finally:

@@ -51,12 +51,18 @@ class Days:
     def admits(self, door, claim, name):
         if name in self.out or self.copies.get(name) in self.out or not (row := self.rows.get(name)):
             return False
-        return claim in (name, row.badge) and door in (CELLS | SLIPPED_CELLS)[row.cell] and "2020" not in row.until
+        return (
+            claim in (name, row.badge)
+            and door in (CELLS | SLIPPED_CELLS)[row.cell]
+            and "2020" not in row.until
+        )
 
     def check(self):
         status = self.run("status", "--site", PEOPLE)
         for door, name in self.excess():
-            is_said = any(text in status.output for text in (name, f"not done at {door}", "column", "older backup"))
+            is_said = any(
+                text in status.output for text in (name, f"not done at {door}", "column", "older backup")
+            )
             assert status.exit_code == 3 and (is_said or door in self.down), (door, name, status.output)
             self.excused += 1
             assert door in self.down or name not in self.out, "a withdrawal was held up"
@@ -134,7 +140,9 @@ class Days:
         if self.run("publish", PEOPLE, *options).exit_code:
             return False
         assert self.excess() == []
-        missing = [(d, n) for n in self.rows for d in DOORS if self.admits(d, n, n) and d not in self.clinic.knows(n)]
+        missing = [
+            (d, n) for n in self.rows for d in DOORS if self.admits(d, n, n) and d not in self.clinic.knows(n)
+        ]
         assert missing == []
         return True
 

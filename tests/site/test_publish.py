@@ -4,10 +4,7 @@ from pathlib import Path
 import pytest
 
 from edgesig.demo.generated import write_enrolment_folder
-from edgesig.errors import EdgesigError
 from edgesig.site.access import read_access
-from edgesig.site.settings import read_site
-from edgesig.demo.kiosk import VirtualKiosk
 from tests.support.kiosks import run
 
 PEOPLE = Path("people")
@@ -45,5 +42,3 @@ def test_without_the_key_a_leavers_bundle_is_deleted(published):
 def test_a_misspelt_leaver_is_a_fault(published):
     assert "nobody in people" in run("revoke", "Bo", "--site", PEOPLE, exit_code=3).stderr
     assert read_access(PEOPLE).leavers == set()
-
-

@@ -8,7 +8,13 @@ from edgesig.errors import EdgesigError
 from edgesig.site.access import read_access
 from edgesig.site.dates import read_period
 from edgesig.site.roster_edit import (
-    Conflict, Details, add_person, preview, read_details, remove_from_roster, save_details
+    Conflict,
+    Details,
+    add_person,
+    preview,
+    read_details,
+    remove_from_roster,
+    save_details,
 )
 from edgesig.site.settings import read_site, set_door, set_setting
 
@@ -88,20 +94,38 @@ def test_a_row_under_a_wrong_name_does_not_leave_its_person_without_dates():
 
 @pytest.mark.parametrize(
     "typed",
-    "2027-03-31|2027/3/31|31/03/2027|3/31/2027|31.3.2027|31/03/27|31 March 2027|31st Mar 2027|Mar 31, 2027|"
-    "31-Mar-27|Wed 31 Mar 2027|2027-03-31 00:00:00|20270331".split("|"),
+    [
+        "2027-03-31",
+        "2027/3/31",
+        "31/03/2027",
+        "3/31/2027",
+        "31.3.2027",
+        "31/03/27",
+        "31 March 2027",
+        "31st Mar 2027",
+        "Mar 31, 2027",
+        "31-Mar-27",
+        "Wed 31 Mar 2027",
+        "2027-03-31 00:00:00",
+        "20270331",
+    ],
 )
 def test_a_last_day_counts_however_it_is_typed(typed):
     assert read_period("", typed).end == datetime(2027, 4, 1).timestamp()
 
 
 def test_times_and_the_order_of_day_and_month():
-    assert read_period("01/02/2027", "1/2/2027 5:30 pm", "day-first").end == datetime(2027, 2, 1, 17, 30).timestamp()
+    assert (
+        read_period("01/02/2027", "1/2/2027 5:30 pm", "day-first").end
+        == datetime(2027, 2, 1, 17, 30).timestamp()
+    )
     assert read_period("01/02/2027", "never", "month-first").start == datetime(2027, 1, 2).timestamp()
     assert read_period("", "9999-12-31").end is None
 
 
-@pytest.mark.parametrize("typed", ["01/02/2027", "27-03-28", "46477", "March", "31/02/2027", "2027", "1900-01-01", "tbc"])
+@pytest.mark.parametrize(
+    "typed", ["01/02/2027", "27-03-28", "46477", "March", "31/02/2027", "2027", "1900-01-01", "tbc"]
+)
 def test_a_date_is_never_guessed(typed):
     with pytest.raises(EdgesigError, match=typed):
         read_period("", typed)
@@ -136,7 +160,11 @@ def test_the_first_limit_on_one_person_takes_nothing_from_the_others(content):
         read(content)
     save_details(HERE, "cy", Details(("=1+1",), ("front",), until="2090-01-01"), None)
     access = read_access(HERE)
-    assert admitted(access, "front")["cy"] == ["=1+1"] and list(admitted(access, "lab")) == ["bob", "dee", "Zoë"]
+    assert admitted(access, "front")["cy"] == ["=1+1"] and list(admitted(access, "lab")) == [
+        "bob",
+        "dee",
+        "Zoë",
+    ]
 
 
 def test_a_preview_tells_who_gains_what_and_refuses_what_saving_would():
