@@ -17,7 +17,7 @@ def user_name(text: str) -> str:
         raise EdgesigError("a name cannot be empty")
     if len(name) > MAX_NAME_LENGTH:
         raise EdgesigError(f"the name '{name[:20]}…' is longer than {MAX_NAME_LENGTH} characters")
-    if any(unicodedata.category(character) in _NOT_TEXT for character in name):
+    if not name.isprintable() and any(unicodedata.category(character) in _NOT_TEXT for character in name):
         raise EdgesigError(f"the name {name!r} holds a control character or bytes that are not text")
     return name
 

@@ -123,9 +123,7 @@ def read_access(
         )
     roster = roster or Roster(folder / ROSTER_NAME)
     enrolled = {*(folder_users(folder) if folder.is_dir() else ()), *others}
-    for name in sorted(
-        {*enrolled, *(row.user for row in roster.rows if row.user), *register.pins}, key=natural_order
-    ):
+    for name in sorted({*enrolled, *(row.user for row in roster.rows if row.user)}, key=natural_order):
         known = register.people.get(name)
         enrolment = known.enrolment if known and (known.enrolment or known.fault) else ""
         enrolment = enrolment if name in enrolled else None

@@ -45,6 +45,8 @@ class Contact:
         self.key: SiteKey | None = None
         self.log: CollectedLog | None = None
         self.mended: dict[str, list[str]] = {}  # leavers who were not revoked at a door until now
+        self.setbacks: dict[str, str] = {}  # why a door that answered is still owed its bundle
+        self._new_leavers: set[str] = set()
         self._saving = threading.RLock()
         with suppress(EdgesigError):  # reported where it is missed
             self.use_key(load_site_key(key_path))
@@ -151,6 +153,7 @@ class Contact:
         access.leavers |= {*users}
         new = {*filter(access.staff.badges.__contains__, users)} - register.leavers
         register.leavers |= new
+        self._new_leavers |= new
         for user in new:
             register.pins.pop(user, None)
             register.readmitted.pop(user, None)
@@ -221,7 +224,7 @@ class Contact:
         self.collect()
         register, report = self.register, self.report
         with self.reporting():
-            out = self.access.leavers | self.access.withheld
+            out = self._new_leavers | self.access.withheld
             if any(record.published.keys() & out for record in register.doors.values()):
                 take_out(self.folder, register, self.key, out)
         with self.reporting():
@@ -234,7 +237,7 @@ class Contact:
                 register.log_revisions[self.log.folder.name] = self.log.head.revision
         self._name_unlisted_doors()
         for door, record in register.doors.items():
-            record.answered, record.fault = door in self.reached, report.faults.get(door)
+            record.answered, record.fault = door in self.reached, (self.setbacks | report.faults).get(door)
         with self.reporting():
             write_register(self.folder, register)
 
@@ -244,6 +247,11 @@ class Contact:
             if record.due is not None and visit.door in self.site.doors and not self.is_behind:
                 self.deliver(visit)
                 self.report.note(f"{visit.door}: now has the bundle that it was owed")
+        except NoAnswer:
+            raise
+        except EdgesigError as error:  # no fault of whatever this contact is for
+            self.setbacks[visit.door] = str(error)
+            self.report.note(f"{visit.door}: {error}")
         finally:
             if not record.is_ahead:
                 self.plug(visit, record.published, release=visit.door in self.site.doors)

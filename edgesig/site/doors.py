@@ -4,9 +4,8 @@ from collections.abc import Callable, Collection, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Self, TypeVar
+from typing import TYPE_CHECKING, Self, TypeVar
 
-from edgesig.bundle.layout import VERSION as BUNDLE_VERSION
 from edgesig.daemon.config import load_config
 from edgesig.errors import EdgesigError
 from edgesig.protocol.admin import KioskStatus
@@ -14,8 +13,10 @@ from edgesig.protocol.client import Caller, Client
 from edgesig.protocol.varlink import ADMIN, admin_socket_of
 from edgesig.site.hosts import HERE, LOCAL, UNIX
 from edgesig.site.results import Report, cause_of
-from edgesig.site.settings import Site
 from edgesig.site.ssh import ANSWER_SECONDS, RemoteAdmin
+
+if TYPE_CHECKING:
+    from edgesig.site.settings import Site
 
 T = TypeVar("T")
 
@@ -57,6 +58,7 @@ def connect(
 
 def is_outdated(status: KioskStatus) -> bool:
     """It cannot read the bundles that this edgesig writes."""
+    from edgesig.bundle.layout import VERSION as BUNDLE_VERSION  # numpy, which a relay need not wait for
     from edgesig.matching.recipe import VERSION as RECIPE_VERSION
 
     return status.formats.bundle < BUNDLE_VERSION or status.formats.recipe < RECIPE_VERSION
@@ -96,7 +98,7 @@ class Doors:
 
     @classmethod
     def of(
-        cls, hosts: Iterable[str], socket: Path | None, site: Site | None = None, may_ask: bool = False
+        cls, hosts: Iterable[str], socket: Path | None, site: "Site | None" = None, may_ask: bool = False
     ) -> Self:
         """A site's doors go by their names, and other kiosks by their hosts. With neither: this machine."""
         named = site.doors if site else {}

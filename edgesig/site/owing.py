@@ -35,6 +35,7 @@ def finish_erasures_at(register: Register, visit: Visit) -> None:
                 visit.admin, visit.status, user, erasure.aliases, erasure.hold, exact=True
             ).remaining
             visit.record.holds.pop(user, None)
+            (visit.record.due or {}).pop(user, None)
             visit.record.stopgaps.discard(user)
             left += [f"{user} is not yet erased: {copy}" for copy in remaining]
             if not remaining:

@@ -39,6 +39,10 @@ BEHIND = (
     "this folder is older than what the doors have, or is a second copy, so only revocations were passed on. "
     "Use the newest copy; or, if the changes listed are right, publish with --accept"
 )
+UNCHECKED = (
+    "it comes from a backup, and a new kiosk cannot tell what was withdrawn since. Revoke whoever has left, "
+    "check the changes listed, and publish with --accept"
+)
 
 
 def publish(
@@ -117,7 +121,10 @@ class Publication:
             ]
             if found or self.records.keys() - contact.reached.keys():
                 self.report.changes, self.report.needs_accept = found, True
-                self.report.problems.append(Problem(f"{self.site.folder}: {BEHIND}"))
+                is_ahead = any(record.is_ahead for record in contact.register.doors.values())
+                self.report.problems.append(
+                    Problem(f"{self.site.folder}: {BEHIND if is_ahead else UNCHECKED}")
+                )
                 return True
         if contact.is_behind:
             (self.site.folder / RESTORED).unlink(missing_ok=True)

@@ -154,7 +154,7 @@ def _lock_of(folder: Path) -> "BaseFileLock":
 
     if not folder.is_dir():
         raise EdgesigError(f"{folder}: no such folder")
-    return FileLock(private_folder(folder / OWN_FOLDER).resolve() / "lock", mode=0o600, is_singleton=True)
+    return FileLock(private_folder(folder / OWN_FOLDER).resolve() / "lock", is_singleton=True)
 
 
 class _Counts(msgspec.Struct):

@@ -42,7 +42,8 @@ def read_details(folder: Path, user: str) -> Details | None:
 def preview(folder: Path, user: str, details: Details) -> list[Change]:
     """What saving would change for them at each door, once they can sign. It refuses what saving would."""
     name, now = user_name(user), time.time()
-    before, after = read_access(folder), _checked(folder, name, _edited(folder, name, details))
+    before = read_access(folder)
+    after = _checked(before, name, _edited(before, name, details))
     for access in before, after:
         access.people = {name: replace(access.people[name], enrolment="")} if name in access.people else {}
     return [
@@ -59,7 +60,8 @@ def save_details(folder: Path, user: str, details: Details, expected: Details | 
         saved = _content(folder)
         if read_details(folder, name) != expected:
             raise Conflict(f"{name}: someone else has changed their row in {ROSTER_NAME}; look again")
-        _checked(folder, name, content := _edited(folder, name, details))
+        before = read_access(folder)
+        _checked(before, name, content := _edited(before, name, details))
         if _content(folder) != saved:  # a spreadsheet takes no lock
             raise Conflict(f"{ROSTER_NAME} was saved by someone else just now; look again")
         write_private(path := roster_path(folder), content)
@@ -94,8 +96,10 @@ def _details(roster: Roster, name: str) -> Details | None:
     )
 
 
-def _checked(folder: Path, name: str, content: bytes) -> Access:
-    before = read_access(folder)
+def _checked(before: Access, name: str, content: bytes) -> Access:
+    folder = before.site.folder
+    if not before.is_readable:  # an edit would settle, in favour of everyone, what the folder leaves unclear
+        raise EdgesigError(before.problems[0].text)
     roster = parse_roster(roster_path(folder), content)
     after = read_access(folder, _with_badges_back(folder, name, roster), roster=roster)
     if name not in before.people:
@@ -123,8 +127,8 @@ def _content(folder: Path) -> bytes:
         return read_limited(path) if path.exists() else NEW_ROSTER
 
 
-def _edited(folder: Path, name: str, details: Details) -> bytes:
-    content, path = _content(folder), roster_path(folder)
+def _edited(before: Access, name: str, details: Details) -> bytes:
+    content, path = _content(before.site.folder), roster_path(before.site.folder)
     with naming(path):
         roster = parse_roster(path, content)
     table = roster.table
@@ -168,9 +172,7 @@ def _edited(folder: Path, name: str, details: Details) -> bytes:
     ]
     if not path.exists() or ("doors" in added):  # so did those who have no row
         listed = {name, *(row.user for row in roster.rows)}
-        others = [
-            user for user, person in read_access(folder).people.items() if person.doors and user not in listed
-        ]
+        others = [user for user, person in before.people.items() if person.doors and user not in listed]
         rest[:0] = [line([], user=_as_text(user), doors="*") for user in others]
     return _spliced(content, texts, "".join(rest), ending)
 

@@ -6,19 +6,16 @@ from dataclasses import dataclass
 from enum import Enum, auto
 from pathlib import Path
 
-import numpy as np
-
 from edgesig.errors import EdgesigError
 from edgesig.formats.folders import user_folder
 from edgesig.formats.pressure import without_pseudo_pressure
 from edgesig.formats.recipes import shipped_recipe
 from edgesig.ink.limits import MAX_REFERENCES
 from edgesig.ink.samples import Ink
-from edgesig.ink.trace import signature_points
 from edgesig.matching.attempt import State, judge
 from edgesig.matching.enrolment import enrol
 from edgesig.matching.matcher import Matcher
-from edgesig.matching.screening import screen, shape_distances
+from edgesig.matching.screening import Screening, screen
 from edgesig.matching.template import Template
 from edgesig.names import user_name
 from edgesig.site.access import read_access
@@ -30,7 +27,6 @@ from edgesig.site.register import OWN_FOLDER, read_register, site_lock
 SIGNATURES = 5
 MAX_SETBACKS = 8
 MAX_TRIALS = 3
-MAX_DRIFT = 0.5  # a shape distance from the nearest enrolled signature; strangers are mostly beyond 0.6
 
 
 class Mode(Enum):
@@ -157,7 +153,9 @@ class Sitting:
         return Offer(Outcome.NOT_KEPT if name in dropped else Outcome.KEPT, remarks)
 
     def _enrol(self) -> list[str]:
-        enrolment = None if self._drift() > MAX_DRIFT else enrol(self._recipe, self._earlier | self._kept)
+        references = self._earlier | self._kept
+        is_mixed = bool(self._earlier and Screening(references).hands)
+        enrolment = None if is_mixed else enrol(self._recipe, references)
         if enrolment is None or 2 * len(enrolment.dropped.keys() & self._kept) > SIGNATURES:
             raise EdgesigError(
                 f"{self.user}: the new signatures do not go with the enrolled ones, and nothing was saved; "
@@ -166,16 +164,6 @@ class Sitting:
         self._template, self.advice = enrolment.template, enrolment.advice
         unused = [f"Export will pass over {name}: {reason}." for name, reason in enrolment.dropped.items()]
         return [*unused, *(f"Warning: {advice}." for advice in enrolment.advice)]
-
-    def _drift(self) -> float:
-        """Screening takes two people's signatures, five of each, for one variable writer's."""
-        unusable = screen(self._earlier)
-        earlier = [ink for name, ink in self._earlier.items() if name not in unusable]
-        if not earlier:
-            return 0
-        points = [signature_points(ink) for ink in [*self._kept.values(), *earlier]]
-        distances = shape_distances([each for each in points if each is not None])
-        return float(np.median(distances[:SIGNATURES, SIGNATURES:].min(axis=1)))
 
     def _try(self, template: Template, ink: Ink) -> Offer:
         verdict = judge(Matcher(self._recipe, template, ink.channels), ink)

@@ -68,6 +68,7 @@ def remember_staff(
         known.badges = grant.badges
         for digest in {*register.readmitted.pop(name, ())} & {*known.signatures}:
             register.barred.pop(digest, None)
+    register.pins = {name: pin for name, pin in register.pins.items() if name in access.people}
     register.roster_has_doors |= access.has_doors
 
 

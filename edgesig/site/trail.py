@@ -75,10 +75,9 @@ def tallies(folder: Path | None, key_path: Path, doors: Doors) -> Report[Tallies
         doors = Doors.of(doors.hosts, doors.socket, read_site(folder), doors.may_ask) if folder else doors
         return doors.ask(lambda admin, _: admin.ask(Summary()))
     report: Report[Any] = check_doors(folder, key_path, doors)
-    names = dict.fromkeys([*report.answers, *read_log(folder, key_path).doors])
-    report.answers = {
-        door: Tallies(read_log(folder, key_path, Filter(door=door)).tallies()) for door in names
-    }
+    timeline = read_log(folder, key_path)
+    names = dict.fromkeys([*report.answers, *timeline.doors])
+    report.answers = {door: Tallies(timeline.where(Filter(door=door)).tallies()) for door in names}
     return report
 
 

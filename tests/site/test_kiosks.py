@@ -1,6 +1,8 @@
 import json
 import os
 import shlex
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -73,7 +75,8 @@ def test_a_socket_path_is_one_word_on_the_kiosk(ssh):
 
 
 def test_doors_are_asked_at_the_same_time(ssh):
-    answer = r"""echo edgesig relay 1; printf '{}\0{"parameters":{"cleared":[]}}\0'; cat > /dev/null"""
+    answer = r"""echo edgesig relay 1; call=$(head -c1); """
+    answer += r"""printf '{}\0{"parameters":{"cleared":[]}}\0'; cat > /dev/null"""
     ssh.add_script("a", f"echo > meeting; {answer}")
     ssh.add_script("b", f"read line < meeting; {answer}")
     os.mkfifo(ssh.folder / "meeting")
@@ -117,6 +120,12 @@ def test_the_relay_asks_sudo_for_exactly_what_the_manual_allows(monkeypatch, tmp
     run("relay", exit_code=3)
     assert asked == [["sudo", "-n", "edgesig", "relay"]]
     assert "NOPASSWD: /usr/bin/edgesig relay'" in (Path(__file__).parents[2] / "docs/sites.md").read_text()
+
+
+def test_the_relay_starts_without_the_heavy_libraries():
+    command = [sys.executable, "-X", "importtime", "-m", "edgesig", "relay", "--help"]
+    imported = subprocess.run(command, capture_output=True, text=True, check=True).stderr
+    assert "site.ssh" in imported and not any(name in imported for name in ("numpy", "cryptography"))
 
 
 def test_another_doors_bundle_from_the_same_round_is_not_newer():

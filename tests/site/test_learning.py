@@ -1,19 +1,23 @@
 import time
 from pathlib import Path
 
+import numpy as np
 import pytest
 
+from edgesig.bundle.reader import Bundle
 from edgesig.demo.generated import GeneratedWriter
 from edgesig.demo.kiosk import wait_until
 from edgesig.errors import EdgesigError
-from edgesig.matching.learning import pack_learnt
+from edgesig.matching.attempt import judge
+from edgesig.matching.learning import is_near_miss, pack_learnt
+from edgesig.matching.matcher import Matcher
 from edgesig.protocol.admin import InkState, KeptInk, Learnt
 from edgesig.site import sharing
 from edgesig.site.learning import witness
 from edgesig.site.learnt import read_learnt
 from tests.support.enrolling import attend
 from tests.support.kiosks import run
-from tests.support.sites import PEOPLE, SEEDS, new_kiosk, signature
+from tests.support.sites import KEY, PEOPLE, SEEDS, new_kiosk, signature
 
 
 def in_use(kiosk, user="ann"):
@@ -74,6 +78,13 @@ def test_a_door_that_lies_teaches_no_other(clinic, monkeypatch):
     assert [each.ink for each in read_learnt(PEOPLE, "ann")] == [None]
 
 
+def _shaken(ink, seconds):
+    """Written with an uneven rhythm."""
+    ink.rows[:, 0] += seconds * np.sin(9 * ink.rows[:, 0])
+    ink.rows[:, 1:3] += 40 * seconds * np.sin(np.outer(ink.rows[:, 0], [13, 17]))
+    return ink
+
+
 def test_staff_confirm_a_near_miss(new_clinic):
     clinic, (front, lab) = new_clinic, new_clinic.doors.values()
     own = GeneratedWriter(SEEDS["ann"])
@@ -83,11 +94,16 @@ def test_staff_confirm_a_near_miss(new_clinic):
             ink.attempt for page in front.follow(Learnt()) for ink in page.inks if ink.state is InkState.HELD
         ]
 
-    for slowness in range(11, 40, 2):  # ever slower, until it is refused
-        ink = own.genuine(slowness)
-        ink.rows[:, 0] *= slowness / 10
-        if front.submit("ann", ink) == "no_match":
-            break
+    with Bundle(PEOPLE / ".bundles/front.bundle", KEY) as bundle:
+        recipe, template = bundle.recipe, bundle.template("ann")
+    shaky = (_shaken(own.genuine(number), number / 1000) for number in range(5, 100))
+    ink = next(
+        ink
+        for ink in shaky
+        if judge(Matcher(recipe, template, ink.channels), ink).state == "no_match"
+        and is_near_miss(recipe, template, ink)
+    )
+    assert front.submit("ann", ink) == "no_match"
     (attempt,) = wait_until(held)
     assert "near miss" in clinic.run("learnt", "ann").stdout and attempt not in in_use(lab)
     assert "learnt for ann" in clinic.run("confirm", attempt).stdout

@@ -69,7 +69,7 @@ def _with_other_key(clinic):
 def test_an_edit_at_a_door_shows(new_clinic):
     new_clinic.admits("ann", "stranger")
     with sqlite3.connect(new_clinic.doors["lab"].state / "state.db") as db:
-        db.execute("UPDATE log SET outcome = 'match' WHERE outcome = 'no_match'")
+        db.execute("UPDATE entries SET outcome = 'match' WHERE outcome = 'no_match'")
     db.close()
     assert "was changed at the door" in new_clinic.run("log", exit_code=3).stderr
 

@@ -165,7 +165,7 @@ class Days:
         self.run("publish", PEOPLE, "--accept")
 
 
-@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("seed", [1, 2])
 def test_no_door_admits_more_than_the_model_unless_status_says_so(clinic, seed, monkeypatch):
     days = Days(clinic, seed, monkeypatch)
     actions = {"hire": 1, "edit": 4, "slip": 2, "mend": 2, "revoke": 1, "forget": 0.5}

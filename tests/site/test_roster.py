@@ -167,6 +167,12 @@ def test_the_first_limit_on_one_person_takes_nothing_from_the_others(content):
     ]
 
 
+def test_an_unclear_roster_is_not_edited():
+    read("user,badge,Access\nbob,1,front")
+    with pytest.raises(EdgesigError, match="'Access' is unknown"):
+        add_person(HERE, "cy", doors=["front"])
+
+
 def test_a_preview_tells_who_gains_what_and_refuses_what_saving_would():
     read(CLEAN)
     found = preview(HERE, "bob", Details(("7", "8"), ("lab",), until="2090-01-01"))

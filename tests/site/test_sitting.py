@@ -2,7 +2,6 @@ import unicodedata
 from itertools import pairwise
 from pathlib import Path
 
-import numpy as np
 import pytest
 
 from edgesig.cli.drawing import draw
@@ -76,13 +75,9 @@ def test_a_sitting_that_gets_nowhere_ends():
 
 
 def test_a_simple_signature_gets_a_warning():
-    t = np.arange(55) / 100
-    ticks = [
-        Ink.from_columns(t, 40 * t, 8 * np.sin(9 * t + 0.35 * np.sin((6 + 3 * n) * t + n)), t < t[-1])
-        for n in range(5)
-    ]
     sitting = Sitting(PEOPLE, "ann", Mode.NEW)
-    assert "too simple" in [sitting.offer(ink) for ink in ticks][-1].remarks[-1]
+    assert "too simple" in [sitting.offer(ink[:68]) for ink in signatures(1, 5)][-1].remarks[-1]
+    assert sitting.advice
     assert "Warning" not in sit(signatures(1))
 
 

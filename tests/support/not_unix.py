@@ -11,7 +11,8 @@ import sys
 import click
 
 # These choose their own code by the platform, and so must meet this one whole.
-for library in ("asyncio", "concurrent.futures.process", "numpy.random", "shutil", "subprocess", "tempfile"):
+LIBRARIES = "asyncio concurrent.futures.process filelock numpy.random shutil subprocess tempfile"
+for library in LIBRARIES.split():
     importlib.import_module(library)
 
 MODULES = "evdev fcntl grp pty pwd resource serial.serialposix syslog termios tty"

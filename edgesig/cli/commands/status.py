@@ -15,6 +15,8 @@ from edgesig.site.status import DoorStatus, kiosks_status, site_status
 def show_kiosk(status: KioskStatus) -> Iterator[str]:
     pen = status.pen
     yield f"daemon:  edgesig {status.version}, {'OUT OF ORDER' if status.problems else 'ready'}"
+    if status.fingerprint and status.owner is None:
+        yield f"fingerprint: {status.fingerprint}"
     yield from (f"problem: {problem}" for problem in status.problems)
     yield from (f"warning: {warning.text}" for warning in status.warnings)
     yield f"bundle:  {describe_bundle(status.bundle) if status.bundle else 'none'}"

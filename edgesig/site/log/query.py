@@ -1,12 +1,15 @@
 """Questions to the collected log. They take no lock and ask no door."""
 
+import copy
 import csv
 import io
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import date, datetime
 from pathlib import Path
+from typing import Self
 
 import numpy as np
 
@@ -61,16 +64,12 @@ class Filter:
 
 
 class Timeline:
-    """The entries of all doors that pass a filter, in order of time. Only their columns are in memory."""
+    """The entries of all doors in order of time. Only their columns are in memory."""
 
-    def __init__(self, log: CollectedLog, wanted: Filter, check_all: bool) -> None:
+    def __init__(self, log: CollectedLog, check_all: bool) -> None:
         self._log = log
         self._places: dict[str | None, int] = {None: 0}
-        self.gaps = [
-            gap
-            for gap in log.head.gaps
-            if gap.door is None or (wanted.door in (None, gap.door) and wanted.covers(gap.time))
-        ]
+        self.gaps = list(log.head.gaps)
         self.was_altered = False
         times, codes, homes = (
             [np.zeros(0)],
@@ -94,9 +93,7 @@ class Timeline:
         self._times: Array = np.concatenate(times)
         self._codes: Array = np.concatenate(codes)
         self._homes: Array = np.concatenate(homes)
-        chosen = np.flatnonzero(self._passing(wanted))
-        chosen = chosen[np.argsort(self._times[chosen], kind="stable")]
-        self._times, self._codes, self._homes = self._times[chosen], self._codes[chosen], self._homes[chosen]
+        self._keep(np.argsort(self._times, kind="stable"))
         self.texts = list(self._places)
 
     def __len__(self) -> int:
@@ -105,6 +102,17 @@ class Timeline:
     @property
     def doors(self) -> list[str]:
         return sorted(str(self.texts[code]) for code in np.flatnonzero(np.bincount(self._codes[:, DOOR])))
+
+    def where(self, wanted: Filter) -> Self:
+        """Reads no file."""
+        part = copy.copy(self)
+        part._keep(self._passing(wanted))
+        part.gaps = [
+            gap
+            for gap in self.gaps
+            if gap.door is None or (wanted.door in (None, gap.door) and wanted.covers(gap.time))
+        ]
+        return part
 
     def entries(
         self, newest_first: bool = False, offset: int = 0, limit: int | None = None, door: str | None = None
@@ -152,6 +160,9 @@ class Timeline:
     def csv_lines(self, newest_first: bool = False) -> Iterator[str]:
         return csv_lines(self.entries(newest_first))
 
+    def _keep(self, rows: Array) -> None:
+        self._times, self._codes, self._homes = self._times[rows], self._codes[rows], self._homes[rows]
+
     def _passing(self, wanted: Filter) -> Array:
         passing: Array = (self._times >= (wanted.since or -np.inf)) & (
             self._times < (wanted.before or np.inf)
@@ -182,10 +193,18 @@ def read_log(folder: Path, key_path: Path, wanted: Filter | None = None, check_a
         raise EdgesigError(f"{key_path}: the log in {folder} was collected under another key")
     while True:
         revision = log_revision(folder, key.fingerprint)
-        timeline = Timeline(log := CollectedLog(folder, key, revision), wanted or Filter(), check_all)
+        timeline = Timeline(log := CollectedLog(folder, key, revision), check_all)
         # A writer may have replaced a segment meanwhile.
         if not timeline.was_altered or CollectedLog(folder, key, revision).head.revision == log.head.revision:
-            return timeline
+            return timeline.where(wanted) if wanted else timeline
+
+
+def log_stamp(folder: Path) -> object:
+    """Changes whenever a file of the log does."""
+    with suppress(FileNotFoundError):  # a writer has just replaced one
+        paths = [path for own in log_folders(folder) for path in sorted(own.iterdir())]
+        return [(path.name, path.stat().st_mtime_ns) for path in paths]
+    return object()
 
 
 def ranked(tallies: Iterable[Tally]) -> list[Tally]:
