@@ -5,11 +5,13 @@ import socket
 import subprocess
 import sys
 import time
+import tomllib
 from pathlib import Path
 
 import pytest
 
 from edgesig.demo.kiosk import VirtualKiosk, wait_until
+from tests.support.data import ROOT
 
 ACTIVATE = """
 import fcntl, os, sys
@@ -110,3 +112,8 @@ def test_it_loads_no_heavy_library_and_does_not_wake_when_idle(start_door, signe
 
     assert wakings()
     wait_until(sleeps_through_half_a_second)
+
+
+def test_it_gives_the_packages_version(door):
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
+    assert door.admin("Status")["version"] == project["version"]

@@ -62,12 +62,14 @@ def test_the_state_of_every_version_serves(start_door, signers, tmp_path, versio
     (page,) = door.follow(Log(after=0))
     assert [entry.action for entry in page.entries] == ["verify_ink"] * 6 + ["revoke", "forget"]
     assert all(map(chain.is_intact, page.entries))
+    assert refusal(door.submit, "alice", signers.genuine("alice")).name == "Locked"
 
-    accepted_then = signers.writers["alice"].genuine(5)
-    assert refusal(door.submit, "alice", accepted_then).name == "Locked"
-    door.ask(Unlock())
-    door.submit("alice", accepted_then)
-    assert log_of(door, limit=1)[0]["reason"] == "replay"
+
+def test_the_released_replay_history_still_catches_its_copies(start_door, signers, tmp_path):
+    """The released daemon accepted this very signature at its pad."""
+    door, alice = start_door(state=stored_state(tmp_path, "1-history")), signers.writers["alice"]
+    assert [door.sign("alice", alice.genuine(number)) for number in (5, 6)] == ["no_match", "match"]
+    assert log_of(door, limit=2)[0]["reason"] == "replay"
 
 
 def test_a_migration_that_fails_changes_nothing(tmp_path, monkeypatch):

@@ -6,12 +6,12 @@ from contextlib import suppress
 from sqlite3 import Connection
 from typing import Any
 
+from edgesig import __version__
 from edgesig.bundle import layout
 from edgesig.daemon.admin.common import described, entry, uninterrupted
 from edgesig.daemon.config import NO_PEN
 from edgesig.daemon.kiosk import Kiosk
 from edgesig.daemon.rpc.connection import Call
-from edgesig.daemon.rpc.server import version
 from edgesig.daemon.state import audit, lockout, schema
 from edgesig.daemon.state.errors import StateError
 from edgesig.errors import Code
@@ -40,7 +40,7 @@ async def status(kiosk: Kiosk, call: Call, request: Status) -> KioskStatus:
         stored |= {"receipt_key": keys.identity(key).receipt_key, "fingerprint": keys.fingerprint}
     faults = [Problem(problem.code, str(problem)) for problem in kiosk.problems(kiosk.needs_pen)]
     return KioskStatus(
-        version=version(),
+        version=__version__,
         problems=[fault.text for fault in faults],
         bundle=described(bundle) if bundle else None,
         pen=Pen(pad.spec, pen.name if pen else None, sorted(pen.channels) if pen else [], bool(pad.capture)),

@@ -10,6 +10,7 @@ from collections.abc import Awaitable, Callable, Collection
 from contextlib import suppress
 from typing import Any
 
+from edgesig import __version__
 from edgesig.daemon.rpc.connection import Call, Connection
 from edgesig.daemon.rpc.peers import Peer
 from edgesig.daemon.rpc.rate import RateLimit
@@ -26,12 +27,6 @@ MAX_BUFFERED_BYTES = 2 * MAX_MESSAGE_BYTES  # unanswered messages of all connect
 PENALTY_SECONDS = 0.25
 
 log = logging.getLogger(__name__)
-
-
-def version() -> str:
-    from importlib import metadata  # takes 1.5 MB, which a daemon that nobody asks can spare
-
-    return metadata.version("edgesig")
 
 
 def handler_name(method: type[Method[Any]]) -> str:
@@ -131,7 +126,7 @@ class Server:
         request = self._interface(envelope.interface).request(envelope.method, envelope.parameters)
         envelope.parameters.clear()  # they may be megabytes
         if isinstance(request, service.GetInfo):
-            return service.Info("edgesig", "edgesig", version(), "", list(self.interfaces))
+            return service.Info("edgesig", "edgesig", __version__, "", list(self.interfaces))
         if isinstance(request, service.GetInterfaceDescription):
             return service.Description(self._interface(request.name).description)
         with connection.calling():
