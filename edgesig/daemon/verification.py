@@ -72,6 +72,7 @@ class Verification:
         self.is_logged = False
         self._owes = False  # a failure, unless it ends in a match
         self._charge: Future[None] | None = None
+        self._in_service = kiosk.in_service
         self._known = known = kiosk.enrolled(claim)
         entry = Entry(audit.iso_time(), peer, action, None, "interrupted", None, attempt=self.attempt)
         self.note = Note(Kind.UNSCORED, entry, known.enrolment or None if known else None)
@@ -101,7 +102,6 @@ class Verification:
             raise reply from None
 
     def admit(self, to_sign: bool) -> None:
-        self.person = self.kiosk.admissible(self.claim)
         self._check_still_admissible()
         if to_sign and not self.person.signs:
             raise errors.PinOnly
@@ -180,10 +180,13 @@ class Verification:
         return answer_of(self.note.entry)
 
     def _check_still_admissible(self) -> None:
-        # A new bundle may have given the badge to someone else, or enrolled the name anew.
-        now, then = self.kiosk.admissible(self.claim), self._known
-        if then is None or (now.name, now.enrolment) != (then.name, then.enrolment):
+        """A new bundle may have given the badge to someone else, or enrolled the name anew."""
+        kiosk, then = self.kiosk, self._known
+        now = then if then and kiosk.in_service is self._in_service else kiosk.admissible(self.claim)
+        is_same = then and (now.name, now.enrolment) == (then.name, then.enrolment)
+        if not is_same or kiosk.why_shut_out(now, self.claim):
             raise errors.NotEnrolled(self.claim)
+        self.person = now
 
     def _note_why_not_enrolled(self) -> None:
         user = self.note.entry.user

@@ -7,14 +7,12 @@ from hashlib import sha256
 from sqlite3 import Connection
 from typing import Any
 
-import msgspec
-
 from edgesig.bundle.pins import NO_PIN
+from edgesig.daemon.judging import judge_at_pad, judge_ink
 from edgesig.daemon.kiosk import Kiosk
-from edgesig.daemon.pad.capture import Capture, NoSignature
+from edgesig.daemon.pad.capture import NoSignature
 from edgesig.daemon.rpc.connection import Call
 from edgesig.daemon.rpc.server import handler_name
-from edgesig.daemon.signing import Signing
 from edgesig.daemon.state import audit
 from edgesig.daemon.state.audit import Entry, Kind, Note
 from edgesig.daemon.verification import PIN_ACTION, Verification, answer_of, as_reply
@@ -23,12 +21,11 @@ from edgesig.ink.samples import Ink
 from edgesig.protocol import errors
 from edgesig.protocol.messages import Empty, Message, Method
 from edgesig.protocol.receipts import ink_hash
-from edgesig.protocol.samples import ink_as_sent, ink_of, wire_samples
+from edgesig.protocol.samples import ink_as_sent, ink_of
 from edgesig.protocol.verifier import (
     Answer,
     Check,
     LogDoor,
-    Sample,
     Standing,
     Stands,
     State,
@@ -40,7 +37,6 @@ from edgesig.protocol.verifier import (
 ASIDES = frozenset(method.__name__ for method in (Check, Stands, LogDoor))
 MAX_OFF_THE_PAD = 4  # attempts at once
 MAX_AGO_SECONDS = 10**7
-END = Ink.from_samples([])
 
 
 class Verifier:
@@ -69,7 +65,7 @@ class Verifier:
                     try:
                         await capture.ready(timeout)
                         await call.progress(Answer(State.READY))
-                        return await self._at_pad(call, verification, signing, capture, request.ink)
+                        return await judge_at_pad(call, verification, signing, capture, request.ink)
                     except NoSignature as nothing:
                         return await verification.refuse(State(nothing.state), nothing.reason)
 
@@ -85,16 +81,7 @@ class Verifier:
                 self._check_room()
                 verification.admit(to_sign=True)
                 async with verification.alone(None):
-                    if not ink.down.any():
-                        return await verification.refuse(State.RETRY, "there is no ink")
-                    signing = await verification.signing(ink.channels, live=False)
-                    try:
-                        signing.feed(ink)
-                        signing.feed(END)
-                    finally:
-                        if signing.scorable:
-                            verification.owe()
-                    return await self._conclude(verification, signing, signing.is_replay(), sent)
+                    return await judge_ink(verification, ink, sent)
 
     async def verify_pin(self, call: Call, request: VerifyPin) -> Answer:
         claim = self._claim(request.user, request.swiped)
@@ -180,75 +167,6 @@ class Verifier:
             raise errors.RequestReused(request.request)
         verification.is_logged = True
         return answer_of(entry)
-
-    async def _at_pad(
-        self, call: Call, verification: Verification, signing: Signing, capture: Capture, show_ink: bool
-    ) -> Answer:
-        unsent: list[Sample] = []
-        shown: list[Sample] = []
-
-        async def follow_pen() -> None:
-            began = signing.attempt.started
-            batch = await capture.take(signing.attempt.deadline)
-            try:
-                signing.feed(Ink.from_samples(batch))
-            finally:
-                if signing.scorable:
-                    verification.charge()
-            capture.lift_may_match = signing.attempt.nearly_whole and not (
-                signing.attempt.verdict or show_ink
-            )
-            if show_ink and batch:
-                shown.extend(drawn := wire_samples(batch, capture.start or 0))
-                if call.more:
-                    await call.progress(Answer(State.WRITING, ink=drawn))
-                else:
-                    unsent.extend(drawn)
-            elif not began:
-                await call.progress(Answer(State.WRITING))
-
-        while not signing.attempt.verdict:
-            await follow_pen()
-        replay = signing.is_replay()
-        while (replay or show_ink) and not signing.attempt.ended:
-            await follow_pen()  # an early refusal would tell that the ink had matched
-        ink = ink_as_sent(shown) if show_ink else signing.attempt.ink()
-        if not signing.attempt.ended:
-            self.kiosk.pad.expect_more_strokes(capture)
-        answer = await self._conclude(verification, signing, replay, ink, capture)
-        return msgspec.structs.replace(answer, ink=unsent or None)
-
-    async def _conclude(
-        self,
-        verification: Verification,
-        signing: Signing,
-        replay: bool,
-        ink: Ink,
-        capture: Capture | None = None,
-    ) -> Answer:
-        assert signing.attempt.verdict
-        state, failures = State(signing.attempt.verdict.state), None
-        if replay:
-            answer = await verification.refuse(State.NO_MATCH, "replay")
-        elif state is State.MATCH:
-            # A door need not wait for the disk. The flush follows, with whatever is learnt.
-            flush = capture is None or verification.note.entry.reference is not None
-            answer = await verification.accept(ink, signing.attempt.profile(), flush)
-            failures = verification.streak
-        else:
-            answer = await verification.refuse(state, signing.attempt.verdict.reason)
-        if state is not State.RETRY:
-            whole = None if replay else _whole_ink(signing, capture)
-            self.kiosk.learning.consider(verification.person, verification.attempt, whole, failures)
-        return answer
-
-
-async def _whole_ink(signing: Signing, capture: Capture | None) -> Ink:
-    """After an early match, the strokes that follow."""
-    with suppress(NoSignature):
-        while capture and not signing.attempt.ended:
-            signing.feed(Ink.from_samples(await capture.take(signing.attempt.deadline)))
-    return signing.attempt.ink()
 
 
 def _digest(*parts: str | None) -> str:

@@ -44,9 +44,11 @@ class Capture:
         self._wake = asyncio.Event()
 
     @property
-    def is_urgent(self) -> bool:
-        """Whether someone may be waiting for the very next sample."""
-        return self.lift_may_match and self._down
+    def read_seconds(self) -> float:
+        """How long samples may wait to be read: not at all if the next may bring a match."""
+        if self.lift_may_match:
+            return 0 if self._down else DRAWN_BATCH_SECONDS
+        return self._batch
 
     def accept(self, event: Sample | Notice, now: float) -> None:
         if self._fault:

@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import math
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -18,7 +19,7 @@ from firmware_io.pen import Pen
 from firmware_io.sample import Sample
 from firmware_io.spec import parse_pen
 
-READ_SECONDS = 0.05  # between reads while data flows: waking for each sample would cost more than scoring
+READ_SECONDS = 0.1  # between reads while data flows: waking for each sample would cost more than scoring
 MAX_READS_AT_ONCE = 32
 FIRST_RETRY_SECONDS = 0.25
 LAST_RETRY_SECONDS = 10
@@ -124,9 +125,10 @@ class Pad:
         data_flows |= self._read()
         if self.pen is None:
             return
-        if data_flows and not (self.capture and self.capture.is_urgent):
+        wait = min(READ_SECONDS, self.pen.read_every, self.capture.read_seconds if self.capture else math.inf)
+        if data_flows and wait:
             self._stop_waiting()
-            self._timer = self._loop.call_later(min(READ_SECONDS, self.pen.read_every), self._poll)
+            self._timer = self._loop.call_later(wait, self._poll)
             return
         self._stop_timer()
         if self._watched is None:
