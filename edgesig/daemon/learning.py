@@ -12,7 +12,6 @@ from msgspec.structs import replace
 from edgesig.bundle.contents import Person
 from edgesig.bundle.reader import Bundle
 from edgesig.daemon.state import inks
-from edgesig.daemon.state.errors import StateError
 from edgesig.daemon.state.store import Store
 from edgesig.errors import EdgesigError
 from edgesig.ink.samples import Ink
@@ -109,8 +108,8 @@ class Learning:
             current = self.bundle and _holds(self.bundle, person.name, person.enrolment)
             # It always writes, or the next call's wait would tell how near this one came.
             await self.store.run(work if current else lambda db, now: None, write=True)
-        except StateError:
-            pass  # it is among the problems
+        except EdgesigError as error:
+            log.warning("a signature was not learnt: %s", error)
         except Exception:
             log.exception("a signature was not learnt")
 

@@ -6,6 +6,7 @@ from itertools import islice
 from pathlib import Path
 
 from edgesig.bundle.contents import Person
+from edgesig.bundle.reader import Bundle
 from edgesig.daemon.admin.common import described, entry, uninterrupted
 from edgesig.daemon.kiosk import Kiosk
 from edgesig.daemon.rpc.connection import Call
@@ -51,8 +52,11 @@ async def install(kiosk: Kiosk, call: Call, request: admin.Install) -> admin.Ins
 
 async def people(kiosk: Kiosk, call: Call, request: admin.People) -> admin.Roster:
     call.require_more()
-    async with kiosk.changing:  # the bundle stays open
-        everyone = map(_listed, kiosk.in_service.bundle.people() if kiosk.in_service.bundle else ())
+    key, in_service = kiosk.in_service.key, kiosk.in_service.bundle
+    if not (key and in_service):
+        return admin.Roster([])
+    with Bundle(in_service.path, key) as bundle:  # a handle of its own, so that changes need not wait
+        everyone = map(_listed, bundle.people())
         while len(page := await asyncio.to_thread(list, islice(everyone, PEOPLE_A_PAGE))) == PEOPLE_A_PAGE:
             await call.progress(admin.Roster(page))
     return admin.Roster(page)

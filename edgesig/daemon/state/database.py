@@ -57,7 +57,8 @@ class Database:
         with self._session() as connection:
             connection.execute("PRAGMA synchronous = FULL")
             if rebuild:
-                connection.execute("VACUUM")
+                # The copy that this makes is as large as the log.
+                connection.executescript("PRAGMA temp_store = FILE; VACUUM; PRAGMA temp_store = MEMORY")
             busy, *_ = connection.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()
             if busy:
                 raise StateError(f"{self.path}: {DISK_FAULTS[sqlite3.SQLITE_BUSY]}")

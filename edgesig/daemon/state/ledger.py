@@ -31,7 +31,7 @@ class Ledger:
         self.was_missing = not folder.is_dir()
         self.folder = private_folder(folder)
         # With each file's content. Replaced and never changed, so that other threads may read it.
-        self.facts = {entry.name: _name_in(entry) for entry in folder.iterdir()}
+        self.facts = {entry.name: _name_in(entry) for entry in folder.glob("[!.]*")}
         self._changing = threading.RLock()
         self._merged = False
 
