@@ -58,11 +58,11 @@ class Signed(NamedTuple):
 class Site:
     """The writers are spread from the shortest signature to the longest."""
 
-    def __init__(self, writers, folder):
+    def __init__(self, writers, folder, method="fused"):
         writers = sorted(writers, key=lambda writer: len(read_signature(writer.genuine[0])))
         chosen = [writers[round(share * (len(writers) - 1))] for share in np.linspace(0, 0.9, PEOPLE)]
         self.inks = [[read_signature(path) for path in w.genuine[: ENROLLED + LEARNT + 2]] for w in chosen]
-        self.folder, self.key, self.recipe = folder, SiteKey.generate(), shipped_recipe()
+        self.folder, self.key, self.recipe = folder, SiteKey.generate(), shipped_recipe(method)
         self.templates = [pack_template(build_template(self.recipe, inks[:ENROLLED])) for inks in self.inks]
         (folder / "key").write_text(self.key.kiosk_key(None).to_text())
         # As an installed package, the daemon starts from compiled modules.
@@ -188,6 +188,10 @@ def measure(writers, folder):
     yield latency_row("Last ink to `match`, 10,000 users", many)
     yield "Peak resident memory, 10,000 users", "55 MB", f"{many['memory']:.1f} MB", many["memory"] <= 55
     yield "Ready with 10,000 users", "2 s", f"{many['ready']:.2f} s", many["ready"] <= 2
+
+    site = Site(writers, folder, "neural")
+    memory = site.rehearse(site.kiosk(), people=[2, 3])["memory"]
+    yield "Peak resident memory with the network", "85 MB", f"{memory:.1f} MB", memory <= 85
 
 
 if __name__ == "__main__":

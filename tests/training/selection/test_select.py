@@ -3,6 +3,7 @@ from dataclasses import replace
 import pytest
 
 from edgesig.demo.generated import GeneratedWriter
+from edgesig.demo.kiosk import VirtualKiosk
 from edgesig.formats.recipes import read_recipe, shipped_recipe
 from edgesig.matching.features.catalogue import CATALOGUE
 from edgesig.training.corpus import Writer
@@ -10,7 +11,6 @@ from edgesig.training.selection import choice
 from edgesig.training.selection.choice import select, split
 from edgesig.training.selection.finals import Finalist, Finals, with_features
 from edgesig.training.selection.proposals import SearchOptions
-from tests.support.daemon import Daemon
 from tests.support.workstation import corpus_folder, generated_writers, run, run_json
 
 FREE = SearchOptions("eer", "forgeries", None, angles=False)
@@ -37,7 +37,7 @@ def test_selected_features_reach_a_verdict_on_the_socket(tmp_path, corpus):
     )
     assert run_json(tmp_path, "inspect", bundle, "--key", key)["features"] == chosen
     alice = GeneratedWriter(0)
-    with Daemon(bundle, f"{key}.kiosk") as door:
+    with VirtualKiosk(bundle, f"{key}.kiosk") as door:
         assert door.sign("alice", alice.forged(20)) == "no_match"
         assert door.sign("alice", alice.genuine(20)) == "match"
 
