@@ -1,0 +1,82 @@
+"""Puts the console's pages together."""
+
+from collections.abc import Callable
+from datetime import datetime
+from http import HTTPStatus
+from pathlib import Path
+
+import msgspec
+from flask import Flask, render_template, request
+from flask.typing import ResponseReturnValue
+from werkzeug.exceptions import HTTPException
+
+from edgesig.errors import EdgesigError
+from edgesig.private import private_folder
+from edgesig.site.results import cause_of
+from edgesig.web.console import standing, words
+from edgesig.web.console.context import the_desk, the_rounds
+from edgesig.web.console.desk import Desk
+from edgesig.web.console.pages import backup, doors, enrol, log, people, person, today
+from edgesig.web.console.rounds import Rounds
+from edgesig.web.serving import PrivateServer, new_app
+
+FILTERS = (
+    *(words.ago, words.counted, words.day, words.day_and_time, words.duration, words.explain),
+    *(words.first_day, words.is_change, words.last_day, words.listed, words.outcome_of, words.sentence),
+    *(words.fits_date_field, standing.door_standing, standing.is_offline),
+)
+
+
+def console_app(rounds: Rounds) -> Flask:
+    app = new_app(__package__)
+    app.extensions["rounds"] = rounds
+    for screen in today, people, person, enrol, doors, log, backup:
+        app.register_blueprint(screen.pages)
+    for function in FILTERS:
+        app.add_template_filter(function)
+    app.add_template_filter(lambda row: msgspec.json.encode(row).decode(), "as_json")
+    app.add_template_filter(lambda moment: f"{datetime.fromtimestamp(moment):%H:%M:%S}", "clock")
+    app.context_processor(_on_every_page)
+    for kind in EdgesigError, OSError:
+        app.register_error_handler(kind, _fault)
+    app.register_error_handler(HTTPStatus.NOT_FOUND, _not_found)
+    return app
+
+
+def serve(folder: Path, key_path: Path, port: int, announce: Callable[[str], None]) -> None:
+    """Until Ctrl-C. `announce` is given the address. The folder is made if need be."""
+    desk = Desk(folder, key_path)
+    rounds = Rounds(desk)
+    server = PrivateServer(console_app(rounds), port)
+    if not folder.is_dir():
+        private_folder(folder)
+    desk.overview()  # a site that cannot be read at all is refused now, and not on every page
+    rounds.start()
+    try:
+        announce(server.address)
+        server.run()
+    finally:
+        rounds.stop()
+
+
+def _on_every_page() -> dict[str, object]:
+    if request.endpoint is None or request.environ.get("edgesig.failed"):
+        return {}
+    desk, rounds = the_desk(), the_rounds()
+    if request.headers.get("Sec-Fetch-Mode") == "navigate":
+        rounds.hurry()
+    # Before the overview, so that a job is never shown as finished beside the site as it was before.
+    running = desk.running
+    finished = [job for job in desk.jobs if job.id == request.args.get("job") and job not in running]
+    return {"view": desk.overview(), "running": running, "finished": finished, "is_busy": running or rounds.is_wanted}
+
+
+def _fault(error: EdgesigError | OSError) -> ResponseReturnValue:
+    request.environ["edgesig.failed"] = True
+    page = render_template("fault.html", title="This cannot be done now", text=cause_of(error))
+    return page, HTTPStatus.CONFLICT
+
+
+def _not_found(error: HTTPException) -> ResponseReturnValue:
+    text = error.description if request.endpoint else "There is no such page."
+    return render_template("fault.html", title="Not found", text=text), HTTPStatus.NOT_FOUND

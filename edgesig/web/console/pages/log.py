@@ -1,0 +1,67 @@
+"""One timeline over all doors. The page and the download ask the log the same question."""
+
+from datetime import date
+from itertools import chain
+
+from flask import Blueprint, Response, render_template, request
+
+from edgesig.errors import EdgesigError
+from edgesig.names import user_name
+from edgesig.site.dates import read_period
+from edgesig.site.log.query import Filter, csv_lines
+from edgesig.web.console.chart import chart_of
+from edgesig.web.console.context import the_desk
+from edgesig.web.console.paging import ROWS, Page
+from edgesig.web.console.words import OUTCOMES, REFUSALS
+
+FIELDS = ("person", "door", "from", "to", "outcome")
+ANY_REFUSAL = "any_refusal"
+
+pages = Blueprint("log", __name__)
+
+
+@pages.get("/log")
+def show() -> str:
+    desk, asked = the_desk(), {name: text for name in FIELDS if (text := request.args.get(name, "").strip())}
+    log, error = None, None
+    try:
+        log = desk.log(_filter())
+    except EdgesigError as fault:
+        error = str(fault)
+    page, days = Page(len(log or ())), log.per_day() if log else {}
+    doors = dict.fromkeys([*desk.overview().doors, *(log.doors if log else ()), *filter(None, [asked.get("door")])])
+    return render_template(
+        "log.html",
+        asked=asked,
+        error=error,
+        page=page,
+        entries=[*log.entries(True, page.offset, ROWS)] if log else [],
+        gaps=log.gaps if log is not None else [],
+        chart=days and chart_of(days, min(days), max(days), with_other=True),
+        doors=[("", "All doors"), *((door, door) for door in doors)],
+        outcomes=[("", "Anything"), (ANY_REFUSAL, "Any refusal"), *((c, o.label) for c, o in OUTCOMES.items())],
+    )
+
+
+@pages.get("/log.csv")
+def download() -> Response:
+    log = the_desk().log(_filter())
+    lines = csv_lines(log.entries(newest_first=True) if log else ())
+    return Response(
+        chain(["\N{BYTE ORDER MARK}"], lines),  # which tells a spreadsheet that it is UTF-8
+        mimetype="text/csv",
+        headers={"Content-Disposition": f'attachment; filename="edgesig-log-{date.today()}.csv"'},
+    )
+
+
+def _filter() -> Filter:
+    person, door, first, last, outcome = (request.args.get(name, "").strip() for name in FIELDS)
+    period = read_period(first, last)
+    outcomes = REFUSALS if outcome == ANY_REFUSAL else outcome or None
+    return Filter(_meant(person) if person else None, door or None, period.start, period.end, outcomes)
+
+
+def _meant(typed: str) -> str:
+    """A name in another case is that person's, unless someone is called just that."""
+    name, people = user_name(typed), the_desk().overview().access.people
+    return name if name in people else next((each for each in people if each.casefold() == name.casefold()), name)

@@ -1,0 +1,76 @@
+"""Today, the first steps of a new site, and the review of changes that were made elsewhere."""
+
+from collections import Counter
+from datetime import date, datetime, time, timedelta
+
+from flask import Blueprint, render_template, request
+from flask.typing import ResponseReturnValue
+
+from edgesig.errors import EdgesigError
+from edgesig.site.log.query import Filter
+from edgesig.site.publishing import publish
+from edgesig.site.register import RESTORED
+from edgesig.web.console.attention import Item, needs_attention
+from edgesig.web.console.chart import chart_of
+from edgesig.web.console.context import begin, is_confirmed, the_desk, the_rounds, token_of
+from edgesig.web.console.jobs import Job
+from edgesig.web.console.standing import ACTIVE, LOCKED, NOT_ENROLLED, Standings, is_offline, told
+
+RECENT_DAYS = 14
+OF_A_KIND = 4  # items, unless all are asked for
+
+pages = Blueprint("today", __name__)
+
+
+@pages.get("/")
+def show() -> str:
+    desk, today = the_desk(), date.today()
+    view, first = desk.overview(), today - timedelta(RECENT_DAYS - 1)
+    standings, log, fault = Standings(view), None, the_rounds().fault
+    try:
+        log = desk.log(Filter(since=datetime.combine(first, time.min).timestamp()))
+    except EdgesigError as error:
+        fault = str(error)
+    items = needs_attention(view, standings, log.tallies() if log else [])
+    if fault:
+        items.insert(0, Item("fault", "bad", "alert", "The console cannot do all of its work", fault))
+    kinds, shown = Counter[str](), []
+    for item in items:
+        kinds[item.kind] += 1
+        shown += [item] if kinds[item.kind] <= OF_A_KIND or "all" in request.args else []
+    people = [*view.access.people.values()]
+    chart = chart_of(log.per_day() if log else {}, first, today)
+    return render_template(
+        "today.html",
+        today=today,
+        items=shown,
+        hidden=len(items) - len(shown),
+        is_new=not (view.doors and any(person.enrolled or person.pin for person in people)),
+        newcomer=next((person for person in people if standings.of(person) is NOT_ENROLLED), None),
+        active=sum(standings.of(person) in (ACTIVE, LOCKED) for person in people),
+        online=sum(door.status is not None and not is_offline(door) for door in view.doors.values()),
+        chart=chart,
+        counts=next((bar.counts for bar in chart.bars if bar.day == today), Counter()),
+    )
+
+
+@pages.route("/changes", methods=["GET", "POST"])
+def changes() -> ResponseReturnValue:
+    desk = the_desk()
+    view = desk.overview()
+    is_older = any(door.is_ahead for door in view.doors.values()) or (desk.folder / RESTORED).exists()
+    shown = [is_older, *view.changes]
+    if is_confirmed(shown):
+        approved = {*view.changes}
+        return begin(
+            Job("Apply the changes"),
+            lambda tell: publish(desk.folder, desk.key_path, tell, is_older, approved.__contains__),
+            "today.show",
+        )
+    return render_template(
+        "changes.html",
+        gains=told([change for change in view.changes if change.widens]),
+        losses=told([change for change in view.changes if not change.widens]),
+        is_older=is_older,
+        token=token_of(shown),
+    )

@@ -1,0 +1,141 @@
+"""The log's codes, and times, in a receptionist's words."""
+
+import time
+from contextlib import suppress
+from datetime import date, datetime
+from typing import NamedTuple
+
+from edgesig.site.log.segments import LogEntry
+
+MINUTE, HOUR, DAY = 60, 3600, 86_400
+
+
+class Outcome(NamedTuple):
+    label: str
+    tone: str = "plain"
+    series: str = "other"  # in the chart
+
+
+OUTCOMES = {
+    "match": Outcome("Admitted", "good", "admitted"),
+    "no_match": Outcome("Refused", "warn", "refused"),
+    "not_enrolled": Outcome("No access", "bad", "refused"),
+    "locked": Outcome("Locked", "bad", "refused"),
+    "retry": Outcome("Asked to sign again"),
+    "timeout": Outcome("Did not sign"),
+    "pin_only": Outcome("Asked for the PIN"),
+    "busy": Outcome("Pad busy"),
+    "interrupted": Outcome("Interrupted"),
+    "unavailable": Outcome("Out of order", "bad"),
+    "denied": Outcome("Caller not allowed", "bad"),
+    "invalid": Outcome("Invalid call"),
+    "unlocked": Outcome("Lock released"),
+    "passed_on": Outcome("Passed to the panel"),
+    "opened": Outcome("Door opened"),
+    "closed": Outcome("Door closed"),
+    "never_opened": Outcome("Door never opened"),
+    "exit": Outcome("Exit button"),
+    "held": Outcome("Door held open", "warn"),
+    "forced": Outcome("Door forced", "bad"),
+    "done": Outcome("Change made", ""),
+    "refused": Outcome("Change refused", "warn"),
+}
+REFUSALS = tuple(code for code, outcome in OUTCOMES.items() if outcome.series == "refused")
+
+_WHY = {
+    ("match", None): "By signature",
+    ("no_match", None): "The signature did not match",
+    ("no_match", "replay"): "A copy of an earlier signature",
+    ("no_match", "no_pin"): "Typed a PIN, but has none",
+    ("no_match", "expired"): "The PIN had run out",
+    ("not_enrolled", None): "Not known at this door",
+    ("not_enrolled", "revoked"): "Shut out",
+    ("not_enrolled", "expired"): "After their end date",
+    ("not_enrolled", "not_yet"): "Before their start date",
+    ("locked", None): "Too many refusals in a row",
+}
+_WHY_PIN = {"match": "By PIN", "no_match": "Wrong PIN"}
+_CHANGES = {
+    "install": "Door updated",
+    "publish": "Access changed",
+    "revoke": "Shut out",
+    "lift": "Admitted again",
+    "unlock": "Unlocked",
+    "forget": "Erased",
+    "capture": "Signature taken for an enrolment",
+    "enroll": "Enrolled",
+    "pin": "PIN changed",
+    "recover": "The door's records were repaired",
+    "restore": "The door's records were restored",
+    "adopt": "Door added",
+    "retire": "Door removed",
+    "configure": "The door's settings were changed",
+    "vouch": "Refused signature confirmed",
+    "unlearn": "Learning undone",
+}
+
+
+def outcome_of(code: str) -> Outcome:
+    """A door with a newer edgesig may log more than this one knows."""
+    return OUTCOMES.get(code) or Outcome(sentence(code.replace("_", " ")))
+
+
+def is_change(entry: LogEntry) -> bool:
+    return entry.action in _CHANGES or entry.outcome in ("done", "refused")
+
+
+def explain(entry: LogEntry) -> str:
+    if is_change(entry):
+        return ": ".join(filter(None, [_CHANGES.get(entry.action, sentence(entry.action)), entry.reason]))
+    if entry.action == "verify_pin" and entry.reason is None and entry.outcome in _WHY_PIN:
+        return _WHY_PIN[entry.outcome]
+    return _WHY.get((entry.outcome, entry.reason)) or sentence(entry.reason or "")
+
+
+def sentence(text: str) -> str:
+    return text[:1].upper() + text[1:]
+
+
+def counted(count: int, one: str, many: str | None = None) -> str:
+    return f"{count:,} {one if count == 1 else many or one + 's'}"
+
+
+def listed(names: list[str]) -> str:
+    return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
+
+
+def duration(seconds: float) -> str:
+    for unit, name in (DAY, "day"), (HOUR, "hour"):
+        if seconds >= 2 * unit:
+            return counted(round(seconds / unit), name)
+    return counted(max(round(seconds / MINUTE), 1), "minute")
+
+
+def ago(moment: float) -> str:
+    seconds = time.time() - moment
+    return "just now" if seconds < MINUTE else f"{duration(seconds)} ago"
+
+
+def day(when: date | float) -> str:
+    when = when if isinstance(when, date) else date.fromtimestamp(when)
+    return f"{when.day} {when:%b %Y}"
+
+
+def day_and_time(moment: float) -> str:
+    return f"{day(moment)}, {datetime.fromtimestamp(moment):%H:%M}"
+
+
+def first_day(start: float) -> str:
+    return day_and_time(start).removesuffix(", 00:00")
+
+
+def last_day(end: float) -> str:
+    """`end` is the first moment that no longer counts."""
+    return day(end - 1) if day_and_time(end).endswith(" 00:00") else day_and_time(end)
+
+
+def fits_date_field(typed: str) -> bool:
+    """A browser's date field would empty anything else, and so lift the limit."""
+    with suppress(ValueError):
+        return not typed or str(date.fromisoformat(typed)) == typed
+    return False
