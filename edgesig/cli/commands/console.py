@@ -13,9 +13,8 @@ from edgesig.cli.keys import key_option
 @click.argument("folder", metavar="DIR", required=False, type=click.Path(path_type=Path, readable=False))
 @key_option
 @click.option("--port", type=click.IntRange(0, 65535), default=0, help="On 127.0.0.1.  [default: 0, any free one]")
-@click.option("--no-browser", is_flag=True, help="Only print the address, also when run from a terminal.")
 @click.option("--demo", is_flag=True, help="Instead of DIR, a generated site that is gone afterwards.")
-def command(folder: Path | None, key_path: Path, port: int, no_browser: bool, demo: bool) -> None:
+def command(folder: Path | None, key_path: Path, port: int, demo: bool) -> None:
     """Serve the reception desk's page for the site DIR, which may be empty or new.
 
     It prints the address to open, whose secret is new at each start, and runs until Ctrl-C. While it runs,
@@ -26,7 +25,7 @@ def command(folder: Path | None, key_path: Path, port: int, no_browser: bool, de
     def announce(address: str) -> None:
         click.echo(address)
         click.echo("Open that address in a browser on this computer. Ctrl-C stops the console.", err=True)
-        if sys.stdout.isatty() and not no_browser:
+        if demo and sys.stdout.isatty():  # a real site's secret stays off command lines, which others can read
             click.launch(address)
 
     if demo == (folder is not None):

@@ -1,0 +1,96 @@
+"""`edgesig console` on a large site: the time for which each page keeps its reader waiting."""
+
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from http.cookiejar import CookieJar
+from pathlib import Path
+from urllib.parse import urlencode
+from urllib.request import HTTPCookieProcessor, ProxyHandler, build_opener
+
+from edgesig.bundle.keys import SiteKey
+from edgesig.site.access import read_access
+from edgesig.site.register import DoorRecord, PersonRecord, Register, write_register
+from edgesig.site.settings import set_door
+from edgesig.web.console.demo import DOORS, DemoSite, generated_details, generated_names, write_history
+
+PEOPLE, ENTRIES, DAYS = 2000, 100_000, 60
+TARGET_MS = 200
+LAPS = 7
+
+
+def large_site(root):
+    """As after a publication. No page reads a signature, so stubs stand for them; the doors are offline."""
+    site = DemoSite(root / "people", root / "site.key")
+    site.key_path.write_text(SiteKey.generate().to_text())
+    people = {name: generated_details(number) for number, name in enumerate(generated_names(PEOPLE))}
+    register = Register()
+    for number, name in enumerate(people):
+        (site.folder / name).mkdir(parents=True)
+        for reference in range(5):
+            (site.folder / name / f"{reference}.csv").write_text(f"{number},{reference}")
+        digests = [f"{5 * number + reference:032}" for reference in range(5)]
+        register.people[name] = PersonRecord(f"{number:032}", digests, people[name].badges)
+    rows = "".join(f"{name},{own.badges[0]},{';'.join(own.doors)}\n" for name, own in people.items())
+    (site.folder / "users.csv").write_text(f"user,badge,doors\n{rows}", "utf-8")
+    for door in DOORS:
+        set_door(site.folder, door, f"unix:{root / door}")
+    access = read_access(site.folder, register)
+    register.doors = {door: DoorRecord(holds=access.grants(door, time.time())) for door in DOORS}
+    write_register(site.folder, register)
+    write_history(site, people, ENTRIES, DAYS)
+    return site, next(iter(people))
+
+
+def pages_of(name):
+    person = urlencode({"name": name})
+    return {
+        "Today": "",
+        "People": "people",
+        "a search": "people?search=mor",
+        "a person": f"person?{person}",
+        "their form": f"person/edit?{person}",
+        "their enrolment": f"person/enrol?{person}",
+        "Doors": "doors",
+        "Log": "log",
+        "its last page": f"log?page={ENTRIES}",
+        "one person's log": f"log?{urlencode({'person': name})}",
+        "one door's refusals": "log?door=lab&outcome=any_refusal",
+    }
+
+
+def measure(_writers, folder):
+    site, name = large_site(folder)
+    command = [sys.executable, "-m", "edgesig", "console", site.folder, "--key", site.key_path]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True) as console:
+        try:
+            address = console.stdout.readline().strip()
+            browser = build_opener(ProxyHandler({}), HTTPCookieProcessor(cookies := CookieJar()))
+            browser.open(address).close()
+            base = address.partition("/?")[0] + next(iter(cookies)).path
+            times = {page: [] for page in pages_of(name)}
+            for _ in range(LAPS):
+                for page, path in pages_of(name).items():
+                    began = time.perf_counter()
+                    with browser.open(base + path) as response:
+                        response.read()
+                    times[page].append(1000 * (time.perf_counter() - began))
+        finally:
+            console.terminate()
+    medians = {page: statistics.median(own) for page, own in times.items()}
+    slowest = max(medians, key=medians.get)
+    print(", ".join(f"{page} {median:.0f}" for page, median in medians.items()), file=sys.stderr)
+    yield (
+        f"The console's slowest page, with {PEOPLE:,} people and {ENTRIES:,} log entries",
+        f"median {TARGET_MS} ms",
+        f"{medians[slowest]:.0f} ms ({slowest}); at worst {max(map(max, times.values())):.0f}",
+        medians[slowest] < TARGET_MS,
+    )
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory(prefix="edgesig-bench-") as scratch:
+        for row in measure(None, Path(scratch)):
+            print(*row, sep=" | ")

@@ -1,0 +1,163 @@
+"""A made-up clinic: generated people, real daemons on virtual pads, and an invented history."""
+
+import random
+import sys
+import tempfile
+import threading
+import time
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import dataclass, replace
+from datetime import date, datetime, timedelta
+from itertools import count
+from pathlib import Path
+
+import numpy as np
+
+from edgesig.bundle.keys import load_site_key
+from edgesig.bundle.reader import Bundle
+from edgesig.ink.samples import Ink, T, X
+from edgesig.matching.attempt import State, judge
+from edgesig.matching.matcher import Matcher
+from edgesig.site.holdings import published_bundles
+from edgesig.demo.generated import GeneratedWriter, write_enrolment_folder
+from edgesig.demo.kiosk import VirtualKiosk, then_hover
+from edgesig.errors import EdgesigError
+from edgesig.ink.limits import PATIENT_SECONDS
+from edgesig.protocol.admin import Identify, Status
+from edgesig.protocol.adoption import fingerprint
+from edgesig.protocol.errors import Locked
+from edgesig.site.hosts import UNIX
+from edgesig.site.log.segments import LogEntry
+from edgesig.site.log.store import CollectedLog
+from edgesig.site.pins import draw_pin
+from edgesig.site.publishing import publish
+from edgesig.site.recovery.adoption import adopt
+from edgesig.site.revoking import revoke
+from edgesig.site.roster_edit import Details, save_details
+
+DOORS = ("front", "lab", "pharmacy")
+GIVEN_NAMES = "Amara Bruno Chloé Dmitri Elif Farid Greta Hugo Imani Jonas Keiko Liam Maya Nils Olga Priya Rosa Sami"
+FAMILY_NAMES = "Okafor Lindqvist Moreau Petrov Aydin Haddad Weber Santos Reid Novak Mori Byrne Cohen Berg Kowal Nair"
+PEOPLE = 18
+HISTORY_DAYS = 60
+VISITS_A_DAY = 70
+REFERENCES = 5
+TREMOR_HZ = 6
+
+
+@dataclass(frozen=True)
+class DemoSite:
+    folder: Path
+    key_path: Path
+
+
+def generated_names(how_many: int) -> list[str]:
+    given, family = GIVEN_NAMES.split(), FAMILY_NAMES.split()
+    names: dict[str, None] = {}
+    for number in range(how_many):
+        name = f"{given[number % len(given)]} {family[number % len(family)]}"
+        names[f"{name} {number}" if name in names else name] = None
+    return list(names)
+
+
+def write_history(
+    site: DemoSite, people: Mapping[str, Details], visits: int, days: int, unsteady: Sequence[str] = ()
+) -> None:
+    """Invented visits up to now, mostly on working days. The `unsteady` are refused more and more."""
+    chance, now, names = random.Random(0), time.time(), list(people)
+    midnights = [datetime.combine(date.today() - timedelta(ago), datetime.min.time()) for ago in range(days)]
+    weights = [chance.uniform(0.8, 1.2) * (1 if day.weekday() < 5 else 0.3) for day in midnights]
+    entries = []
+    for day in chance.choices(midnights, weights, k=visits):
+        moment, user = day.timestamp() + chance.triangular(6, 19, 8) * 3600, chance.choice(names)
+        if moment > now:
+            moment = chance.uniform(day.timestamp(), now)
+        refused = 0.04 + (0.55 * (1 - midnights.index(day) / days) ** 2 if user in unsteady else 0)
+        outcome = chance.choices(["no_match", "timeout", "match"], [refused, 0.02, 0.98 - refused])[0]
+        door = chance.choice(DOORS if "*" in people[user].doors else people[user].doors)
+        entries.append(LogEntry(moment, door, "edgesig-door", "verify", user, outcome, badge=people[user].badges[0]))
+    log = CollectedLog(site.folder, load_site_key(site.key_path))
+    log.append(sorted(entries, key=lambda entry: entry.time))
+    log.save()
+
+
+def generated_details(number: int) -> Details:
+    doors = [("*",), ("front",), ("front", "lab"), ("front", "pharmacy")][number % 4]
+    return Details((f"{4100 + 37 * number:06}",), doors)
+
+
+def near_miss(site: DemoSite, user: str, ink: Ink) -> Ink:
+    """`ink` in so shaky a hand that the person's doors just refuse it."""
+    path = next(iter(published_bundles(site.folder).values()))
+    with Bundle(path, load_site_key(site.key_path)) as bundle:
+        person = bundle.find(user)
+        assert person
+        matcher = Matcher(bundle.recipe, person.template(), ink.channels)
+    for millimetres in np.arange(0.1, 5, 0.1):
+        rows = ink.rows.copy()
+        rows[:, X] += millimetres * np.sin(2 * np.pi * TREMOR_HZ * rows[:, T])
+        if judge(matcher, Ink(rows, ink.channels)).state is State.NO_MATCH:
+            break
+    rows[:, X] += 0.2 * millimetres * np.sin(2 * np.pi * TREMOR_HZ * rows[:, T])
+    return Ink(rows, ink.channels)
+
+
+@contextmanager
+def demo_site() -> Iterator[DemoSite]:
+    """Whoever is enrolled in it is signed for by a generated writer."""
+    if sys.platform != "linux":
+        raise EdgesigError("the demo starts kiosks' daemons, which run only on Linux")
+    with ExitStack() as stack:
+        root = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="edgesig-demo-")))
+        site = DemoSite(root / "Riverside Clinic", root / "site.key")
+        kiosks = {
+            door: stack.enter_context(VirtualKiosk(folder=root / door, lockout_seconds=1800)) for door in DOORS
+        }
+        for door, kiosk in kiosks.items():
+            shown = fingerprint(kiosk.ask(Identify()))
+            adopt(site.folder, site.key_path, door, f"{UNIX}{kiosk.admin_socket}", shown)
+        _live_through(site, kiosks)
+        stopping = threading.Event()
+        signer = threading.Thread(target=_sign_when_asked, args=([kiosks["front"], kiosks["lab"]], stopping))
+        signer.start()
+        stack.callback(signer.join)
+        stack.callback(stopping.set)
+        yield site
+
+
+def _live_through(site: DemoSite, kiosks: Mapping[str, VirtualKiosk]) -> None:
+    """Leaves one of most things that a receptionist meets."""
+    names = generated_names(PEOPLE)
+    people = {name: generated_details(number) for number, name in enumerate(names)}
+    steady, injured, unsteady, leaver, locked, locum, *_, newcomer = names
+    people[locum] = replace(people[locum], until=str(date.today() + timedelta(4)))
+    for name, details in people.items():
+        save_details(site.folder, name, details, None)
+    del people[newcomer]
+    writers = {name: GeneratedWriter(seed) for seed, name in enumerate(people)}
+    write_enrolment_folder(site.folder, {name: seed for seed, name in enumerate(people)}, REFERENCES)
+    write_history(site, people, VISITS_A_DAY * HISTORY_DAYS, HISTORY_DAYS, [unsteady])
+    draw_pin(site.folder, injured, days=21)
+    publish(site.folder, site.key_path)
+
+    kiosks["front"].sign(unsteady, near_miss(site, unsteady, writers[unsteady].genuine(REFERENCES + 2)))
+    for name in steady, unsteady:
+        for number in range(REFERENCES, REFERENCES + 2):
+            kiosks["front"].sign(name, writers[name].genuine(number))
+    with suppress(Locked):
+        for number in count():
+            kiosks["lab"].sign(locked, writers[steady].forged(number))
+    publish(site.folder, site.key_path)
+    kiosks["pharmacy"].stop()
+    revoke(site.folder, site.key_path, leaver)
+
+
+def _sign_when_asked(kiosks: Sequence[VirtualKiosk], stopping: threading.Event) -> None:
+    writer, numbers = GeneratedWriter(PEOPLE), count()
+    while not stopping.wait(0.5):
+        for kiosk in kiosks:
+            with suppress(EdgesigError):  # Ctrl-C reaches the daemons first
+                if kiosk.ask(Status()).pen.busy:
+                    kiosk.pad.play(then_hover(writer.genuine(next(numbers)).samples())[:-1])
+                    stopping.wait(PATIENT_SECONDS)

@@ -1,0 +1,287 @@
+"""A receptionist's first week, in Chromium, against the real command and real daemons."""
+
+import csv
+import getpass
+import re
+import subprocess
+import sys
+from datetime import date, timedelta
+from itertools import count
+
+import pytest
+from playwright.sync_api import expect
+
+from edgesig.demo.generated import GeneratedWriter
+from edgesig.demo.kiosk import VirtualKiosk, wait_until
+from edgesig.protocol.admin import Identify
+from edgesig.protocol.adoption import fingerprint
+from edgesig.protocol.errors import Locked, NotEnrolled
+from edgesig.protocol.verifier import Check, VerifyPin
+from edgesig.site.recovery.backups import restore
+from edgesig.web.console.demo import DemoSite, near_miss
+from tests.support.browser import browsing, chromium
+
+pytestmark = pytest.mark.system
+
+ZOE, MALLET = "Zoë Müller", "<img src=x onerror=alert(1)>"
+WRITERS = {ZOE: GeneratedWriter(1), MALLET: GeneratedWriter(2)}
+
+
+class Reception:
+    def __init__(self, root, page, kiosks):
+        self.site = DemoSite(root / "people", root / "site.key")
+        self.root, self.page, self.kiosks = root, page, kiosks
+        self.numbers = count()
+
+    def start(self):
+        command = ["console", self.site.folder, "--key", self.site.key_path, "--port", "0"]
+        self.process = subprocess.Popen([sys.executable, "-m", "edgesig", *command], stdout=subprocess.PIPE, text=True)
+        self.page.goto(self.process.stdout.readline().strip())
+
+    def kill(self):
+        self.process.kill()
+        self.process.communicate()
+
+    def press(self, *labels):
+        for label in labels:
+            by_role = [self.page.get_by_role(role, name=label, exact=True) for role in ("button", "link")]
+            by_role[0].or_(by_role[1]).first.click()
+
+    def fill(self, **fields):
+        for label, text in fields.items():
+            self.page.get_by_label(label.replace("_", " ")).first.fill(text)
+
+    def sees(self, text):
+        expect(self.page.get_by_role("main")).to_contain_text(text, use_inner_text=True)
+
+    def add_door(self, door):
+        self.press("Add a door")
+        self.fill(Door_name=door)
+        self.name_kiosk(self.kiosks[door])
+        self.press("Add the door")
+
+    def name_kiosk(self, kiosk):
+        self.fill(Address=f"unix:{kiosk.admin_socket}", Fingerprint=fingerprint(kiosk.ask(Identify())))
+
+    def fresh_ink(self, name):
+        return WRITERS[name].genuine(next(self.numbers))
+
+    def give_signature(self, name, step):
+        expect(self.page.locator("#sitting .heading")).to_have_text(re.compile(rf"Sign now\s*{step}"))
+        self.kiosks["front"].play(self.fresh_ink(name))
+
+    def finish_enrolling(self, name, first=1):
+        for number in range(first, 6):
+            self.give_signature(name, f"Signature {number} of 5")
+        self.give_signature(name, "Trial signature")
+        self.sees(f"Done: Enrol {name}")
+
+    def knows(self, door, claim):
+        try:
+            self.kiosks[door].ask(Check(claim))
+        except NotEnrolled:
+            return False
+        return True
+
+
+@pytest.fixture
+def reception(tmp_path):
+    with (
+        chromium() as browser,
+        browsing(browser) as context,
+        VirtualKiosk(lockout_failures=3, lockout_seconds=900) as front,
+        VirtualKiosk() as lab,
+    ):
+        desk = Reception(tmp_path, context.new_page(), {"front": front, "lab": lab})
+        try:
+            desk.start()
+            yield desk
+        finally:
+            desk.kill()
+
+
+def test_a_week(reception):
+    for day in (
+        first_door_and_person,
+        second_door_and_person,
+        badges_and_spreadsheets,
+        refusals_and_pins,
+        an_outage_and_a_restart,
+        the_auditor_and_an_erasure,
+        a_dead_kiosk,
+    ):
+        day(reception)
+
+
+def first_door_and_person(desk):
+    desk.sees("Welcome")
+    desk.add_door("front")
+    desk.sees("Done: Add the door front")
+    desk.press("Hire someone")
+    desk.fill(Name=ZOE)
+    desk.page.get_by_label("Badge").click()
+    desk.page.keyboard.type("00417\n")  # as a reader does; it must not send the form
+    desk.page.get_by_label("All doors").check()
+    desk.press("Hire")
+    desk.sees(f"{ZOE} gains front")
+    assert not (desk.site.folder / "users.csv").exists()
+    desk.press("Confirm", "Enrol", "Start enrolling")
+    desk.give_signature(ZOE, "Signature 1 of 5")
+    desk.sees("Signature 2 of 5")
+    has_ink = "c => c.getContext('2d').getImageData(0, 0, c.width, c.height).data.some(Boolean)"
+    assert desk.page.get_by_label("The ink as it is written").evaluate(has_ink)
+    desk.press("Redo the last one")
+    desk.give_signature(ZOE, "Signature 1 of 5")
+    desk.sees("Signature 2 of 5")
+    desk.page.reload()
+    desk.finish_enrolling(ZOE, first=2)
+    assert desk.knows("front", "00417")
+
+
+def second_door_and_person(desk):
+    desk.press("Doors")
+    desk.add_door("lab")
+    desk.sees(re.compile(f"1 person gains lab.*{ZOE}", re.DOTALL))
+    desk.press("Confirm")
+    desk.sees("Done: Add the door lab")
+    assert desk.knows("lab", ZOE)
+
+    desk.press("People", "Hire someone")
+    desk.fill(Name=MALLET, Badge="417", End_date=str(date.today() + timedelta(3)))
+    desk.page.get_by_label("front").check()
+    desk.press("Hire")
+    desk.sees(f"already stands for '{ZOE}'")
+    desk.fill(Badge="=1+1")
+    desk.press("Hire", "Confirm", "Enrol", "Start enrolling")
+    desk.sees("Sign now")
+    desk.press("Cancel", "Enrol", "Start enrolling")  # which needs the pad to have been freed
+    desk.finish_enrolling(MALLET)
+    assert desk.knows("front", MALLET)
+    assert not desk.knows("lab", MALLET)
+    desk.press("Today")
+    desk.sees(f"Access for {MALLET} ends on")
+
+
+def badges_and_spreadsheets(desk):
+    desk.press("People")
+    desk.fill(Search="zoe")
+    desk.press("Find")
+    expect(desk.page.locator("tbody tr")).to_have_count(1)
+    desk.press(ZOE, "Re-badge")
+
+    roster = desk.site.folder / "users.csv"
+    header, zoe, mallet = roster.read_text("utf-8-sig").splitlines()
+    roster.write_text(f"{header},team\n{zoe},Nursing\n{mallet.replace('front', 'front;lab')},Temps\n", "utf-8")
+
+    desk.page.keyboard.type("00988\n")
+    desk.sees("badge 00988 added at front and lab")
+    desk.press("Confirm")
+    desk.sees(f"Done: Change {ZOE}")
+    assert desk.knows("lab", "00988")
+    assert not desk.knows("lab", "00417")
+    assert re.search("00988.*Nursing\n.*front;lab.*Temps", roster.read_text("utf-8"))
+    assert not desk.knows("lab", MALLET)
+    desk.press("Today", "Review changes")
+    desk.sees(f"{MALLET} gains lab")
+    desk.press("Confirm and apply")
+    desk.sees("Done: Apply the changes")
+    assert desk.knows("lab", MALLET)
+
+
+def refusals_and_pins(desk):
+    front = desk.kiosks["front"]
+    assert front.sign("00988", near_miss(desk.site, ZOE, desk.fresh_ink(ZOE))) == "no_match"
+    with pytest.raises(Locked):
+        for number in range(3):
+            front.sign(ZOE, WRITERS[MALLET].forged(number))
+    desk.press("Today")
+    desk.sees(f"{ZOE} is locked at front")
+    desk.sees(f"{ZOE} is often refused")
+    desk.press("Unlock")
+    desk.sees(f"Done: Unlock {ZOE}")
+    desk.sees("The signature did not match")
+    desk.press("It was really them", "Confirm and learn it")
+    desk.sees("Confirmed by staff")
+    desk.press("Undo")
+    desk.sees("Undone")
+    assert front.sign(ZOE, desk.fresh_ink(ZOE)) == "match"
+
+    desk.press("Give a PIN")
+    desk.sees(f"{ZOE} gains front and lab by PIN")
+    desk.press("Give a PIN")
+    desk.sees("Confirmed by front and lab")
+    pin = desk.page.locator(".pin").inner_text()
+    assert front.ask(VerifyPin(ZOE, pin)).state == "match"
+    desk.page.reload()
+    assert pin not in desk.page.content()
+
+
+def an_outage_and_a_restart(desk):
+    desk.kiosks["lab"].stop()
+    desk.press("People", ZOE, "Shut out", "Shut out")
+    desk.sees(f"Waiting for lab: Shut out {ZOE}")
+    expect(desk.page.get_by_text("Done")).to_have_count(0)
+    assert not desk.knows("front", ZOE)
+    desk.kill()
+    desk.sees("The console has stopped")
+    desk.start()
+    desk.sees("lab is offline")
+    desk.sees(f"{ZOE}: to be revoked")
+    desk.kiosks["lab"].start()
+    wait_until(lambda: not desk.knows("lab", ZOE), "the console's own retry")
+    expect(desk.page.get_by_text("lab is offline")).to_have_count(0)
+
+    desk.press("People", ZOE, "Admit again")
+    desk.sees(f"{ZOE} gains front and lab")
+    desk.press("Admit again")
+    desk.sees(f"Done: Admit {ZOE} again")
+    assert desk.kiosks["lab"].sign(ZOE, desk.fresh_ink(ZOE)) == "match"
+
+
+def the_auditor_and_an_erasure(desk):
+    assert desk.kiosks["front"].sign("=1+1", desk.fresh_ink(MALLET)) == "match"
+    desk.press("Log")
+    desk.sees(f"Shut out by {getpass.getuser()}")
+    desk.page.get_by_label("Door").select_option("front")
+    desk.page.get_by_label("Outcome").select_option(label="Admitted")
+    desk.press("Filter")
+    expect(desk.page.locator("tbody tr td:nth-child(3) a")).to_have_text([MALLET, ZOE, ZOE])
+    with desk.page.expect_download() as download:
+        desk.press("Download CSV")
+    rows = [*csv.DictReader(download.value.path().read_text("utf-8-sig").splitlines())]
+    assert [row["user"] for row in rows] == [MALLET, ZOE, ZOE]
+    assert rows[0]["badge"] == "'=1+1"
+
+    desk.press(MALLET, "Erase")
+    desk.sees("What will go")
+    assert desk.knows("front", MALLET)
+    desk.press("Erase for good")
+    desk.sees("Done: Erase")
+    assert not desk.knows("front", MALLET)
+    for screen in "People", "Log", "Today":
+        desk.press(screen)
+        expect(desk.page.get_by_role("heading", level=1)).to_have_text(screen)
+        assert "onerror" not in desk.page.content()
+
+    desk.press("Back up")
+    desk.fill(Passphrase="correct horse", Type_it_again="correct horse")
+    with desk.page.expect_download() as download:
+        desk.press("Download a backup")
+    assert restore(download.value.path(), desk.root / "copy", desk.root / "copy.key", "correct horse").people == 1
+
+
+def a_dead_kiosk(desk):
+    desk.kiosks["lab"].stop()
+    with VirtualKiosk() as spare:
+        desk.press("Doors")
+        lab = desk.page.get_by_role("region", name="lab")
+        lab.get_by_role("link", name="Replace").click()
+        desk.name_kiosk(spare)
+        desk.press("Replace the kiosk")
+        desk.sees("Done: Replace the kiosk at lab")
+        assert spare.sign(ZOE, desk.fresh_ink(ZOE)) == "match"
+        lab.get_by_role("link", name="Remove").click()
+        desk.press("Remove the door")
+        desk.sees("Done: Remove lab")
+        with pytest.raises(NotEnrolled):
+            spare.ask(Check(ZOE))
