@@ -1,0 +1,158 @@
+"""What the week in the browser does not reach: races, slips and a broken folder."""
+
+import html
+import re
+from datetime import date
+
+import pytest
+
+from edgesig.demo.generated import write_enrolment_folder
+from edgesig.demo.kiosk import VirtualKiosk, wait_until
+from edgesig.protocol.admin import Identify, People
+from edgesig.protocol.adoption import fingerprint
+from edgesig.site.publishing import publish
+from edgesig.site.recovery.adoption import adopt
+from edgesig.web.console import rounds as rounds_module
+from edgesig.web.console.app import console_app
+from edgesig.web.console.chart import MAX_BARS, chart_of
+from edgesig.web.console.desk import Desk
+from edgesig.web.console.rounds import Rounds
+
+ROSTER = "user,badge,doors,until,team\nalice,0417,front,31 March 2099,Nursing\nbob,0502,,,Temps\n"
+
+
+class Console:
+    def __init__(self, root):
+        self.desk = Desk(root / "people", root / "site.key")
+        self.desk.folder.mkdir()
+        self.roster = self.desk.folder / "users.csv"
+        self.rounds = Rounds(self.desk)
+        self.client = console_app(self.rounds).test_client()
+
+    def get(self, path):
+        return self.client.get(path, base_url="http://127.0.0.1", follow_redirects=True).text
+
+    def send(self, path, page, **fields):
+        """The form of `page`, with its hidden fields. Gives the page after any work has ended."""
+        hidden = re.findall(r'type="hidden" name="(\w+)" value="([^"]*)"', page)
+        data = {name: html.unescape(value) for name, value in hidden} | fields
+        response = self.client.post(path, base_url="http://127.0.0.1", data=data)
+        wait_until(lambda: not self.desk.running)
+        return self.get(response.location) if response.location else response.text
+
+
+@pytest.fixture
+def console(tmp_path):
+    return Console(tmp_path)
+
+
+@pytest.fixture
+def front(console):
+    """A door that holds alice. bob is enrolled, and has no door."""
+    folder, key_path = console.desk.folder, console.desk.key_path
+    write_enrolment_folder(folder, {"alice": 1, "bob": 2})
+    console.roster.write_text(ROSTER)
+    with VirtualKiosk() as kiosk:
+        adopt(folder, key_path, "front", f"unix:{kiosk.admin_socket}", fingerprint(kiosk.ask(Identify())))
+        yield kiosk
+
+
+def held_by(kiosk):
+    return {each.user: each.badges for page in kiosk.follow(People()) for each in page.people}
+
+
+@pytest.mark.parametrize(
+    ("path", "advice"),
+    [
+        ("/", "Add a door"),
+        ("/people", "Hire your first person"),
+        ("/doors", "No doors yet"),
+        ("/log", "Nothing has happened yet"),
+        ("/backup", "nothing to back up"),
+        ("/person?name=nobody", "Nobody here is called"),
+        ("/doors/remove?door=lab", "There is no door called"),
+        ("/elsewhere", "There is no such page"),
+        ("/log?from=soon&page=x", "is not a date"),
+    ],
+)
+def test_an_empty_site_says_what_to_do(console, path, advice):
+    assert advice in console.get(path)
+
+
+def test_a_broken_folder_is_named_and_not_written_over(console):
+    console.roster.write_text("user,badge,Access\nalice,1,front\n")
+    (console.desk.folder / "site.toml").write_text('[doors]\nfront = "front.example"\n')
+    assert "needs correcting" in console.get("/")
+    assert "Access" in console.send("/people/hire", "", name="carol", doors="front")
+    assert console.roster.read_text() == "user,badge,Access\nalice,1,front\n"
+
+
+def test_an_edit_made_meanwhile_is_shown_and_kept(console):
+    console.roster.write_text(ROSTER)
+    form = console.get("/person/edit?name=alice")
+    console.roster.write_text(edited := ROSTER.replace("0417", "0999"))
+    page = console.send("/person/edit?name=alice", form, badge="0417", doors="front", until="2030-01-01")
+    assert "Someone else changed this person" in page
+    assert 'value="0999"' in page
+    assert console.roster.read_text() == edited
+
+
+def test_a_date_that_a_date_field_would_drop_is_kept(console):
+    console.roster.write_text(ROSTER.replace("31 March 2099", "2099-03-31 17:00").replace(",,Temps", ",Easter,Temps"))
+    for name, until in ("alice", "2099-03-31 17:00"), ("bob", "Easter"):
+        assert re.search(f'value="{until}"[^>]*type="text"', console.get(f"/person/edit?name={name}"))
+
+
+def test_what_was_left_alone_stays_as_typed(console, front):
+    form = console.get("/person/edit?name=alice")
+    review = console.send("/person/edit?name=alice", form, badge="0418", doors="front", until="2099-03-31")
+    assert console.roster.read_text() == ROSTER
+    assert "Confirmed by front" in console.send("/person/edit?name=alice", review)
+    assert console.roster.read_text() == ROSTER.replace("0417", "0418")
+    assert held_by(front) == {"alice": ["0418"]}
+
+
+def test_a_confirmation_counts_only_for_what_it_showed(console, front):
+    console.roster.write_text(ROSTER.replace("0417", "0418"))
+    review = console.get("/changes")
+    console.roster.write_text(ROSTER.replace("0502,", "0502,front"))
+    assert "gains front" in console.send("/changes", review)
+    assert held_by(front) == {"alice": ["0417"]}
+
+    console.roster.write_text(ROSTER)
+    form = console.get("/person/pin?name=bob")
+    assert "has no door yet" in form
+    console.roster.write_text(ROSTER.replace("0502,", "0502,front"))
+    assert "Not finished" in console.send("/person/pin?name=bob", form, days=1)
+    assert "bob" not in held_by(front)
+
+
+def test_a_spreadsheet_takes_away_at_once_and_gives_only_after_a_review(console, front, monkeypatch):
+    monkeypatch.setattr(rounds_module, "RETRY_SECONDS", 0)
+    console.roster.write_text(ROSTER.replace("0417,front", "0417,").replace("0502,", "0502,front"))
+    console.rounds.start()
+    try:
+        wait_until(lambda: held_by(front) == {})
+    finally:
+        console.rounds.stop()
+    assert "bob: gains front" in console.get("/")
+
+
+def test_waiting_becomes_done_only_when_the_door_has_confirmed(console, front):
+    front.stop()
+    assert "Waiting for front" in console.send("/person/shut-out?name=alice", "")
+    shut_out = f"/person?name=alice&job={console.desk.jobs[-1].id}"
+    assert "Not finished: Unlock bob" in console.send("/person/unlock?name=bob", "")
+    assert "stays shut out" in console.send("/person/admit?name=alice", console.get("/person/admit?name=alice"))
+    front.start()
+    assert "Waiting for front" in console.get(shut_out)
+    publish(console.desk.folder, console.desk.key_path)
+    assert "Done: Shut out alice" in console.get(shut_out)
+
+
+def test_a_chart_of_years_keeps_its_counts_in_few_bars():
+    days = {date(2020 + n // 12, n % 12 + 1, 1): {"match": 7, "locked": 2, "done": 1} for n in range(60)}
+    chart = chart_of(days, min(days), max(days))
+    assert chart.totals == {"admitted": 420, "refused": 120}
+    assert 100 / MAX_BARS * 0.7 <= chart.bar_width
+    assert all(0 <= bar.left <= 100 - chart.bar_width and bar.blocks[-1].top >= 0 for bar in chart.bars)
