@@ -12,7 +12,9 @@ from edgesig.cli.keys import key_option
 @click.command()
 @click.argument("folder", metavar="DIR", required=False, type=click.Path(path_type=Path, readable=False))
 @key_option
-@click.option("--port", type=click.IntRange(0, 65535), default=0, help="On 127.0.0.1.  [default: 0, any free one]")
+@click.option(
+    "--port", type=click.IntRange(0, 65535), default=0, help="On 127.0.0.1.  [default: 0, any free one]"
+)
 @click.option("--demo", is_flag=True, help="Instead of DIR, a generated site that is gone afterwards.")
 def command(folder: Path | None, key_path: Path, port: int, demo: bool) -> None:
     """Serve the reception desk's page for the site DIR, which may be empty or new.
@@ -25,7 +27,9 @@ def command(folder: Path | None, key_path: Path, port: int, demo: bool) -> None:
     def announce(address: str) -> None:
         click.echo(address)
         click.echo("Open that address in a browser on this computer. Ctrl-C stops the console.", err=True)
-        if demo and sys.stdout.isatty():  # a real site's secret stays off command lines, which others can read
+        if (
+            demo and sys.stdout.isatty()
+        ):  # a real site's secret stays off command lines, which others can read
             click.launch(address)
 
     if demo == (folder is not None):

@@ -68,7 +68,12 @@ def _on_every_page() -> dict[str, object]:
     # Before the overview, so that a job is never shown as finished beside the site as it was before.
     running = desk.running
     finished = [job for job in desk.jobs if job.id == request.args.get("job") and job not in running]
-    return {"view": desk.overview(), "running": running, "finished": finished, "is_busy": running or rounds.is_wanted}
+    return {
+        "view": desk.overview(),
+        "running": running,
+        "finished": finished,
+        "is_busy": running or rounds.is_wanted,
+    }
 
 
 def _fault(error: EdgesigError | OSError) -> ResponseReturnValue:

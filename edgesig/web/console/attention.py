@@ -57,7 +57,9 @@ def _at_door(name: str, door: DoorState) -> Iterator[Item]:
         yield item("bad", "is offline", f"{seen}Check its power and network.{owed}", cure="Try again")
         return
     if door.fault or door.owed:
-        yield item("bad" if door.fault else "warn", "is behind", sentence(door.fault or listed(door.owed[:3])))
+        yield item(
+            "bad" if door.fault else "warn", "is behind", sentence(door.fault or listed(door.owed[:3]))
+        )
     for problem in door.status.coded_problems if door.status else ():
         yield item("bad", "cannot admit people", sentence(problem.text))
     for warning in door.status.warnings if door.status else ():
@@ -92,7 +94,16 @@ def _of_people(view: Overview, standings: Standings, tallies: list[Tally]) -> It
             wait = words.duration(max(locks.values()) - standings.now)
             advice = f"Too many refusals in a row. It ends by itself in {wait}."
             url = url_for("person.unlock", name=name)
-            yield Item("locked", "bad", "lock", f"{name} is locked at {listed([*locks])}", advice, "Unlock", url, True)
+            yield Item(
+                "locked",
+                "bad",
+                "lock",
+                f"{name} is locked at {listed([*locks])}",
+                advice,
+                "Unlock",
+                url,
+                True,
+            )
         if standing is NOT_ENROLLED:
             advice, url = "They can open no door until they have signed.", url_for("enrol.show", name=name)
             yield Item("enrol", "", "pen", f"{name} is not enrolled yet", advice, "Enrol", url)
@@ -108,11 +119,15 @@ def _of_people(view: Overview, standings: Standings, tallies: list[Tally]) -> It
         if person.pin and (end := person.pin.until) and standings.now < end < soon:
             title = f"The PIN of {name} runs out on {words.last_day(end)}"
             url = url_for("person.pin", name=name)
-            yield Item("pin", "warn", "clock", title, "If they still need one, renew it.", "Give a new PIN", url)
+            yield Item(
+                "pin", "warn", "clock", title, "If they still need one, renew it.", "Give a new PIN", url
+            )
 
 
 def _backup(view: Overview) -> Iterator[Item]:
     last = last_backup(view.access.site.folder)
     if view.doors and (last is None or time.time() - last.timestamp() > BACKUP_DAYS * DAY):
-        advice = f"The last one was made {words.ago(last.timestamp())}." if last else "None has been made yet."
+        advice = (
+            f"The last one was made {words.ago(last.timestamp())}." if last else "None has been made yet."
+        )
         yield Item("backup", "warn", "backup", "No recent backup", advice, "Back up", url_for("backup.show"))

@@ -40,7 +40,9 @@ class Chart:
     totals: dict[str, int]
 
 
-def chart_of(days: Mapping[date, Mapping[str, int]], first: date, last: date, with_other: bool = False) -> Chart:
+def chart_of(
+    days: Mapping[date, Mapping[str, int]], first: date, last: date, with_other: bool = False
+) -> Chart:
     """`days` count the log's outcomes."""
     span = max((last - first).days + 1, 1)
     days_per_bar = 1 if span <= MAX_BARS else 7 * math.ceil(span / 7 / MAX_BARS)
@@ -77,4 +79,8 @@ def _stacked(counts: Counter[str], ceiling: int) -> list[Block]:
 def _round_above(count: int) -> int:
     """A round number whose half is whole."""
     unit = int(10 ** (len(str(count)) - 1))
-    return next(step * unit for step in (1, 2, 3, 4, 6, 8, 10) if step * unit >= max(count, 1) and step * unit % 2 == 0)
+    return next(
+        step * unit
+        for step in (1, 2, 3, 4, 6, 8, 10)
+        if step * unit >= max(count, 1) and step * unit % 2 == 0
+    )

@@ -16,17 +16,17 @@ import numpy as np
 
 from edgesig.bundle.keys import load_site_key
 from edgesig.bundle.reader import Bundle
-from edgesig.ink.samples import Ink, T, X
-from edgesig.matching.attempt import State, judge
-from edgesig.matching.matcher import Matcher
-from edgesig.site.holdings import published_bundles
 from edgesig.demo.generated import GeneratedWriter, write_enrolment_folder
 from edgesig.demo.kiosk import VirtualKiosk, then_hover
 from edgesig.errors import EdgesigError
 from edgesig.ink.limits import PATIENT_SECONDS
+from edgesig.ink.samples import Ink, T, X
+from edgesig.matching.attempt import State, judge
+from edgesig.matching.matcher import Matcher
 from edgesig.protocol.admin import Identify, Status
 from edgesig.protocol.adoption import fingerprint
 from edgesig.protocol.errors import Locked
+from edgesig.site.holdings import published_bundles
 from edgesig.site.hosts import UNIX
 from edgesig.site.log.segments import LogEntry
 from edgesig.site.log.store import CollectedLog
@@ -37,8 +37,12 @@ from edgesig.site.revoking import revoke
 from edgesig.site.roster_edit import Details, save_details
 
 DOORS = ("front", "lab", "pharmacy")
-GIVEN_NAMES = "Amara Bruno Chloé Dmitri Elif Farid Greta Hugo Imani Jonas Keiko Liam Maya Nils Olga Priya Rosa Sami"
-FAMILY_NAMES = "Okafor Lindqvist Moreau Petrov Aydin Haddad Weber Santos Reid Novak Mori Byrne Cohen Berg Kowal Nair"
+GIVEN_NAMES = (
+    "Amara Bruno Chloé Dmitri Elif Farid Greta Hugo Imani Jonas Keiko Liam Maya Nils Olga Priya Rosa Sami"
+)
+FAMILY_NAMES = (
+    "Okafor Lindqvist Moreau Petrov Aydin Haddad Weber Santos Reid Novak Mori Byrne Cohen Berg Kowal Nair"
+)
 PEOPLE = 18
 HISTORY_DAYS = 60
 VISITS_A_DAY = 70
@@ -76,7 +80,9 @@ def write_history(
         refused = 0.04 + (0.55 * (1 - midnights.index(day) / days) ** 2 if user in unsteady else 0)
         outcome = chance.choices(["no_match", "timeout", "match"], [refused, 0.02, 0.98 - refused])[0]
         door = chance.choice(DOORS if "*" in people[user].doors else people[user].doors)
-        entries.append(LogEntry(moment, door, "edgesig-door", "verify", user, outcome, badge=people[user].badges[0]))
+        entries.append(
+            LogEntry(moment, door, "edgesig-door", "verify", user, outcome, badge=people[user].badges[0])
+        )
     log = CollectedLog(site.folder, load_site_key(site.key_path))
     log.append(sorted(entries, key=lambda entry: entry.time))
     log.save()
@@ -112,7 +118,8 @@ def demo_site() -> Iterator[DemoSite]:
         root = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="edgesig-demo-")))
         site = DemoSite(root / "Riverside Clinic", root / "site.key")
         kiosks = {
-            door: stack.enter_context(VirtualKiosk(folder=root / door, lockout_seconds=1800)) for door in DOORS
+            door: stack.enter_context(VirtualKiosk(folder=root / door, lockout_seconds=1800))
+            for door in DOORS
         }
         for door, kiosk in kiosks.items():
             shown = fingerprint(kiosk.ask(Identify()))

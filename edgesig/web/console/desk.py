@@ -61,5 +61,7 @@ class Desk:
             self.folder, self.key_path, tell, may_widen=lambda change: is_as_shown and change.user == user
         )
         if not is_as_shown:
-            report.problems.append(Problem(f"{user} was changed elsewhere meanwhile; review that on Today", user))
+            report.problems.append(
+                Problem(f"{user} was changed elsewhere meanwhile; review that on Today", user)
+            )
         return report

@@ -38,6 +38,7 @@ OUTCOMES = {
     "held": Outcome("Door held open", "warn"),
     "forced": Outcome("Door forced", "bad"),
     "done": Outcome("Change made", ""),
+    "waiting": Outcome("Change waiting", "warn"),
     "refused": Outcome("Change refused", "warn"),
 }
 REFUSALS = tuple(code for code, outcome in OUTCOMES.items() if outcome.series == "refused")

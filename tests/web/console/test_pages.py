@@ -98,7 +98,9 @@ def test_an_edit_made_meanwhile_is_shown_and_kept(console):
 
 
 def test_a_date_that_a_date_field_would_drop_is_kept(console):
-    console.roster.write_text(ROSTER.replace("31 March 2099", "2099-03-31 17:00").replace(",,Temps", ",Easter,Temps"))
+    console.roster.write_text(
+        ROSTER.replace("31 March 2099", "2099-03-31 17:00").replace(",,Temps", ",Easter,Temps")
+    )
     for name, until in ("alice", "2099-03-31 17:00"), ("bob", "Easter"):
         assert re.search(f'value="{until}"[^>]*type="text"', console.get(f"/person/edit?name={name}"))
 
@@ -143,7 +145,9 @@ def test_waiting_becomes_done_only_when_the_door_has_confirmed(console, front):
     assert "Waiting for front" in console.send("/person/shut-out?name=alice", "")
     shut_out = f"/person?name=alice&job={console.desk.jobs[-1].id}"
     assert "Not finished: Unlock bob" in console.send("/person/unlock?name=bob", "")
-    assert "stays shut out" in console.send("/person/admit?name=alice", console.get("/person/admit?name=alice"))
+    assert "stays shut out" in console.send(
+        "/person/admit?name=alice", console.get("/person/admit?name=alice")
+    )
     front.start()
     assert "Waiting for front" in console.get(shut_out)
     publish(console.desk.folder, console.desk.key_path)
@@ -154,5 +158,5 @@ def test_a_chart_of_years_keeps_its_counts_in_few_bars():
     days = {date(2020 + n // 12, n % 12 + 1, 1): {"match": 7, "locked": 2, "done": 1} for n in range(60)}
     chart = chart_of(days, min(days), max(days))
     assert chart.totals == {"admitted": 420, "refused": 120}
-    assert 100 / MAX_BARS * 0.7 <= chart.bar_width
+    assert chart.bar_width >= 100 / MAX_BARS * 0.7
     assert all(0 <= bar.left <= 100 - chart.bar_width and bar.blocks[-1].top >= 0 for bar in chart.bars)

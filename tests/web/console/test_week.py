@@ -35,7 +35,9 @@ class Reception:
 
     def start(self):
         command = ["console", self.site.folder, "--key", self.site.key_path, "--port", "0"]
-        self.process = subprocess.Popen([sys.executable, "-m", "edgesig", *command], stdout=subprocess.PIPE, text=True)
+        self.process = subprocess.Popen(
+            [sys.executable, "-m", "edgesig", *command], stdout=subprocess.PIPE, text=True
+        )
         self.page.goto(self.process.stdout.readline().strip())
 
     def kill(self):
@@ -171,7 +173,9 @@ def badges_and_spreadsheets(desk):
 
     roster = desk.site.folder / "users.csv"
     header, zoe, mallet = roster.read_text("utf-8-sig").splitlines()
-    roster.write_text(f"{header},team\n{zoe},Nursing\n{mallet.replace('front', 'front;lab')},Temps\n", "utf-8")
+    roster.write_text(
+        f"{header},team\n{zoe},Nursing\n{mallet.replace('front', 'front;lab')},Temps\n", "utf-8"
+    )
 
     desk.page.keyboard.type("00988\n")
     desk.sees("badge 00988 added at front and lab")
@@ -267,7 +271,10 @@ def the_auditor_and_an_erasure(desk):
     desk.fill(Passphrase="correct horse", Type_it_again="correct horse")
     with desk.page.expect_download() as download:
         desk.press("Download a backup")
-    assert restore(download.value.path(), desk.root / "copy", desk.root / "copy.key", "correct horse").people == 1
+    assert (
+        restore(download.value.path(), desk.root / "copy", desk.root / "copy.key", "correct horse").people
+        == 1
+    )
 
 
 def a_dead_kiosk(desk):

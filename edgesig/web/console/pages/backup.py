@@ -42,5 +42,8 @@ def download() -> ResponseReturnValue:
         with scratch, file.open("rb") as stream:
             yield from iter(partial(stream.read, CHUNK_BYTES), b"")
 
-    headers = {"Content-Disposition": f'attachment; filename="{file.name}"', "Content-Length": str(file.stat().st_size)}
+    headers = {
+        "Content-Disposition": f'attachment; filename="{file.name}"',
+        "Content-Length": str(file.stat().st_size),
+    }
     return Response(content(), mimetype="application/octet-stream", headers=headers)

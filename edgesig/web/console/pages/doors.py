@@ -52,7 +52,9 @@ def remove() -> ResponseReturnValue:
     def work(tell: Tell) -> Report[Any]:
         report = retire_door(desk.folder, desk.key_path, door, gone)
         if report.faults:
-            raise EdgesigError(f"{door} could not be emptied, so it stays: {report.faults[door].split(';')[0]}")
+            raise EdgesigError(
+                f"{door} could not be emptied, so it stays: {report.faults[door].split(';')[0]}"
+            )
         return report
 
     title = f"Remove {door}" + (", without waiting for its kiosk to be emptied" if gone else "")

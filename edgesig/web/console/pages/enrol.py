@@ -55,7 +55,9 @@ def start() -> ResponseReturnValue:
         sitting.save()
         return desk.publish_for(name, shown, tell)
 
-    desk.enrolments[name] = Enrolment(sitting, door, hosts[door], lambda: desk.start(Job(f"Enrol {name}", name), save))
+    desk.enrolments[name] = Enrolment(
+        sitting, door, hosts[door], lambda: desk.start(Job(f"Enrol {name}", name), save)
+    )
     return go_to("enrol.show", name=name)
 
 
@@ -85,4 +87,6 @@ def cancel() -> ResponseReturnValue:
 def _form(person: Person, error: str | None, chosen: str | None) -> str:
     doors = sorted(the_desk().overview().doors.items(), key=lambda door: is_offline(door[1]))
     pads = [(name, f"{name} (offline)" if is_offline(door) else name) for name, door in doors if door.listed]
-    return render_template("enrol.html", person=person, pads=pads, chosen=chosen, gains=gains_of(person), error=error)
+    return render_template(
+        "enrol.html", person=person, pads=pads, chosen=chosen, gains=gains_of(person), error=error
+    )

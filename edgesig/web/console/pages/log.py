@@ -29,7 +29,9 @@ def show() -> str:
     except EdgesigError as fault:
         error = str(fault)
     page, days = Page(len(log or ())), log.per_day() if log else {}
-    doors = dict.fromkeys([*desk.overview().doors, *(log.doors if log else ()), *filter(None, [asked.get("door")])])
+    doors = dict.fromkeys(
+        [*desk.overview().doors, *(log.doors if log else ()), *filter(None, [asked.get("door")])]
+    )
     return render_template(
         "log.html",
         asked=asked,
@@ -39,7 +41,11 @@ def show() -> str:
         gaps=log.gaps if log is not None else [],
         chart=days and chart_of(days, min(days), max(days), with_other=True),
         doors=[("", "All doors"), *((door, door) for door in doors)],
-        outcomes=[("", "Anything"), (ANY_REFUSAL, "Any refusal"), *((c, o.label) for c, o in OUTCOMES.items())],
+        outcomes=[
+            ("", "Anything"),
+            (ANY_REFUSAL, "Any refusal"),
+            *((c, o.label) for c, o in OUTCOMES.items()),
+        ],
     )
 
 
@@ -64,4 +70,8 @@ def _filter() -> Filter:
 def _meant(typed: str) -> str:
     """A name in another case is that person's, unless someone is called just that."""
     name, people = user_name(typed), the_desk().overview().access.people
-    return name if name in people else next((each for each in people if each.casefold() == name.casefold()), name)
+    return (
+        name
+        if name in people
+        else next((each for each in people if each.casefold() == name.casefold()), name)
+    )

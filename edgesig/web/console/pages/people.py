@@ -147,7 +147,10 @@ def _with_plain_dates(details: Details) -> Details:
     """As a date field takes them. One that cannot be read stays as typed, in a text field."""
     with suppress(EdgesigError):
         period = dates.read_period(details.start, details.until, the_desk().overview().access.site.dates)
-        start, until = period.start and dates.first_day(period.start), period.end and dates.last_day(period.end)
+        start, until = (
+            period.start and dates.first_day(period.start),
+            period.end and dates.last_day(period.end),
+        )
         return replace(details, start=start or "", until=until or "")
     return details
 
@@ -155,7 +158,7 @@ def _with_plain_dates(details: Details) -> Details:
 def _matching(people: list[Person], search: str) -> list[Person]:
     if not (parts := _plain(search).split()):
         return people
-    swiped = None
+    swiped = ""
     with suppress(EdgesigError):
         swiped = badge_name(search)
     return [

@@ -9,7 +9,6 @@ from flask.typing import ResponseReturnValue
 
 from edgesig.errors import EdgesigError
 from edgesig.site import contact, erasure, learning, pins, revoking
-from edgesig.site.access import Person
 from edgesig.site.learnt import read_learnt
 from edgesig.site.log.query import Filter
 from edgesig.site.publishing import publish
@@ -148,7 +147,9 @@ def confirm() -> ResponseReturnValue:
         report = learning.confirm(desk.folder, desk.key_path, door, attempt)
         rounds.near_misses.discard(attempt)
         if not all(answer.learnt for answer in report.answers.values()):
-            report.problems.append(Problem("It is too unlike their enrolment to be learnt. Enrol them again."))
+            report.problems.append(
+                Problem("It is too unlike their enrolment to be learnt. Enrol them again.")
+            )
         return report
 
     return _begin(Job(f"Learn a signature of {person.name}", person.name, is_kept=False), work)
