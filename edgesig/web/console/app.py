@@ -67,11 +67,14 @@ def _on_every_page() -> dict[str, object]:
         rounds.hurry()
     # Before the overview, so that a job is never shown as finished beside the site as it was before.
     running = desk.running
-    finished = [job for job in desk.jobs if job.id == request.args.get("job") and job not in running]
+    view, finished = desk.overview(), [job for job in desk.jobs if job not in running]
+    for job in (asked := [job for job in finished if job.id == request.args.get("job")]):
+        job.is_seen = True
+    missed = [job for job in finished if not job.is_seen and job.result(view.doors).tone == "bad"]
     return {
-        "view": desk.overview(),
+        "view": view,
         "running": running,
-        "finished": finished,
+        "finished": asked + missed,
         "is_busy": running or rounds.is_wanted,
     }
 

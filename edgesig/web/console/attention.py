@@ -52,9 +52,8 @@ def _at_door(name: str, door: DoorState) -> Iterator[Item]:
         return Item(f"door {name}", tone, icon, f"{name} {title}", advice, cure, url_for("doors.check"), True)
 
     if is_offline(door):
-        seen = f"Last contact {words.ago(door.last_contact)}. " if door.last_contact else ""
         owed = f" It still lacks {counted(len(door.owed), 'change')}." if door.owed else ""
-        yield item("bad", "is offline", f"{seen}Check its power and network.{owed}", cure="Try again")
+        yield item("bad", "is offline", f"Check its power and network.{owed}", cure="Try again")
         return
     if door.fault or door.owed:
         yield item(

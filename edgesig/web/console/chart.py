@@ -78,9 +78,5 @@ def _stacked(counts: Counter[str], ceiling: int) -> list[Block]:
 
 def _round_above(count: int) -> int:
     """A round number whose half is whole."""
-    unit = int(10 ** (len(str(count)) - 1))
-    return next(
-        step * unit
-        for step in (1, 2, 3, 4, 6, 8, 10)
-        if step * unit >= max(count, 1) and step * unit % 2 == 0
-    )
+    step = max(2, int(10 ** len(str(count))) // 50)
+    return max(math.ceil(count / step), 1) * step

@@ -3,8 +3,9 @@
 import logging
 import secrets
 import threading
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from enum import Enum, auto
 from typing import Any
 
 from edgesig.errors import EdgesigError
@@ -29,22 +30,37 @@ class Result:
     lines: list[str]
 
 
+class Reach(Enum):
+    """Which doors must confirm a job."""
+
+    CONCERNED = auto()  # those to which the site then owes something
+    EVERY_DOOR = auto()  # also those that are not known to hold the person
+    NOW = auto()  # every door at once, since the site does not keep it for later
+
+
 @dataclass
 class Job:
     title: str  # what was asked for, such as "Shut out bob"
-    user: str | None = None  # problems with other people are not this job's
-    is_kept: bool = True  # the site writes down what a door that is down still needs of it
+    user: str | None = None  # other people's problems and debts are not this job's
+    reach: Reach = Reach.CONCERNED
     id: str = field(default_factory=lambda: secrets.token_hex(4))
     step: str = ""
     finished: threading.Event = field(default_factory=threading.Event)
     report: Report[Any] = field(default_factory=Report)
     refusal: str | None = None
-    owed_to: list[str] = field(default_factory=list)
+    is_seen: bool = False  # its result
+    _awaited: list[str] = field(default_factory=list)
 
     def run(self, work: Work, doors: Callable[[], Mapping[str, DoorState]]) -> None:
         try:
             self.report = work(self._tell)
-            self.owed_to = _owing(self.report.faults, doors()) if self.is_kept else []
+            self._awaited = [
+                name
+                for name, door in doors().items()
+                if name in self.report.faults
+                and self.reach is not Reach.NOW
+                and (self.reach is Reach.EVERY_DOOR or door.status is None or self._is_owed_to(door))
+            ]
         except Exception as error:
             self.refusal = fault_of(error)
         self.finished.set()
@@ -53,23 +69,29 @@ class Job:
         """As it stands now: a door that was down may have confirmed since."""
         if self.refusal:
             return Result("bad", "Not done", [self.refusal])
-        faults, waiting = self.report.faults, _owing(self.owed_to, doors)
-        problems = [each.text for each in self.report.problems if each.user in (None, self.user)]
-        others = [door for door in faults if door not in self.owed_to]
-        confirmed = sorted({*self.report.answers, *self.owed_to} - {*waiting, *others})
+        faults = {
+            name: f"{name} is offline." if name in doors and not doors[name].answered else f"{name}: {fault}"
+            for name, fault in self.report.faults.items()
+        }
+        awaited = [name for name in self._awaited if name in doors]
+        waiting = [name for name in awaited if self._is_owed_to(doors[name]) or not doors[name].answered]
+        others = [name for name in faults if name not in self._awaited]
+        confirmed = sorted({*self.report.answers, *awaited} - {*waiting, *others})
         lines = [f"Confirmed by {listed(confirmed)}."] if confirmed else []
-        lines += [f"{door} has not confirmed: {faults[door]}" for door in waiting]
-        if problems or (others and not self.is_kept):
-            causes = [f"{door}: {faults[door]}" for door in others]
-            return Result("bad", "Not finished", [*problems, *causes, *lines])
+        problems = [each.text for each in self.report.problems if each.user in (None, self.user)]
+        if problems or (others and self.reach is Reach.NOW):
+            return Result(
+                "bad", "Not finished", [*problems, *map(faults.__getitem__, waiting + others), *lines]
+            )
         if waiting:
-            return Result("warn", f"Waiting for {listed(waiting)}", [*lines, "The console keeps trying."])
-        lines += [f"{door} was not reached, but has nothing to change." for door in others]
-        return Result("good", "Done", lines)
+            lines += [*map(faults.__getitem__, waiting), "The console keeps trying."]
+            return Result("warn", f"Waiting for {listed(waiting)}", [" ".join(lines)])
+        return Result(
+            "good", "Done", lines + [f"{faults[name]} This changes nothing there." for name in others]
+        )
+
+    def _is_owed_to(self, door: DoorState) -> bool:
+        return self.user in door.owed_people if self.user else bool(door.owed)
 
     def _tell(self, step: str) -> None:
         self.step = step
-
-
-def _owing(names: Iterable[str], doors: Mapping[str, DoorState]) -> list[str]:
-    return [name for name in names if name in doors and doors[name].owed]

@@ -23,8 +23,20 @@ NOT_YET = Standing("Starts later", "")
 ENDED = Standing("Ended", "plain")
 NO_DOORS = Standing("No doors", "plain")
 KEPT_OUT = Standing("Needs correcting", "bad")
+SHUTTING_OUT = Standing("Being shut out", "warn")
 SHUT_OUT = Standing("Shut out", "plain")
-STANDINGS = (ACTIVE, NOT_ENROLLED, LOCKED, WAITING, NOT_YET, ENDED, NO_DOORS, KEPT_OUT, SHUT_OUT)
+STANDINGS = (
+    ACTIVE,
+    NOT_ENROLLED,
+    LOCKED,
+    WAITING,
+    NOT_YET,
+    ENDED,
+    NO_DOORS,
+    KEPT_OUT,
+    SHUTTING_OUT,
+    SHUT_OUT,
+)
 
 
 class Standings:
@@ -40,7 +52,7 @@ class Standings:
 
     def of(self, person: Person) -> Standing:
         if person.name in self._waiting:
-            return WAITING
+            return SHUTTING_OUT if person.left else WAITING
         if person.left or person.withheld:
             return SHUT_OUT if person.left else KEPT_OUT
         if not person.doors:

@@ -2,12 +2,14 @@
 
 import html
 import re
+import threading
 from datetime import date
 
 import pytest
 
 from edgesig.demo.generated import write_enrolment_folder
 from edgesig.demo.kiosk import VirtualKiosk, wait_until
+from edgesig.errors import EdgesigError
 from edgesig.protocol.admin import Identify, People
 from edgesig.protocol.adoption import fingerprint
 from edgesig.site.publishing import publish
@@ -16,6 +18,7 @@ from edgesig.web.console import rounds as rounds_module
 from edgesig.web.console.app import console_app
 from edgesig.web.console.chart import MAX_BARS, chart_of
 from edgesig.web.console.desk import Desk
+from edgesig.web.console.jobs import Job
 from edgesig.web.console.rounds import Rounds
 
 ROSTER = "user,badge,doors,until,team\nalice,0417,front,31 March 2099,Nursing\nbob,0502,,,Temps\n"
@@ -144,6 +147,7 @@ def test_waiting_becomes_done_only_when_the_door_has_confirmed(console, front):
     front.stop()
     assert "Waiting for front" in console.send("/person/shut-out?name=alice", "")
     shut_out = f"/person?name=alice&job={console.desk.jobs[-1].id}"
+    assert "Waiting for front" in console.send("/person/shut-out?name=bob", "")  # though it does not hold him
     assert "Not finished: Unlock bob" in console.send("/person/unlock?name=bob", "")
     assert "stays shut out" in console.send(
         "/person/admit?name=alice", console.get("/person/admit?name=alice")
@@ -152,6 +156,21 @@ def test_waiting_becomes_done_only_when_the_door_has_confirmed(console, front):
     assert "Waiting for front" in console.get(shut_out)
     publish(console.desk.folder, console.desk.key_path)
     assert "Done: Shut out alice" in console.get(shut_out)
+
+
+def test_a_failure_that_nobody_watched_stays_until_it_is_dismissed(console):
+    def work(tell):
+        tell("reading")
+        may_fail.wait()
+        raise EdgesigError("the disk is full")
+
+    may_fail = threading.Event()
+    job = console.desk.start(Job("Long work"), work)
+    wait_until(lambda: "Reading…" in console.get("/people"))
+    may_fail.set()
+    job.finished.wait()
+    assert all("the disk is full" in console.get(path) for path in ("/", "/log"))
+    assert "the disk is full" not in console.send(f"/dismiss?job={job.id}", "")
 
 
 def test_a_chart_of_years_keeps_its_counts_in_few_bars():

@@ -15,7 +15,7 @@ from edgesig.site.results import Report, Tell
 from edgesig.site.retiring import retire_door
 from edgesig.site.settings import check_door
 from edgesig.web.console.context import begin, go_to, is_confirmed, the_desk, the_rounds, token_of
-from edgesig.web.console.jobs import Job
+from edgesig.web.console.jobs import Job, Reach
 
 FORM_SECONDS = 15  # a refusal within this time comes back to the form, with what was typed
 
@@ -30,7 +30,7 @@ def show() -> str:
 @pages.post("/check")
 def check() -> ResponseReturnValue:
     rounds = the_rounds()
-    return begin(Job("Check the doors", is_kept=False), lambda tell: rounds.make(), "doors.show")
+    return begin(Job("Check the doors", reach=Reach.NOW), lambda tell: rounds.make(), "doors.show")
 
 
 @pages.route("/add", methods=["GET", "POST"])
@@ -58,7 +58,7 @@ def remove() -> ResponseReturnValue:
         return report
 
     title = f"Remove {door}" + (", without waiting for its kiosk to be emptied" if gone else "")
-    return begin(Job(title, is_kept=False), work, "doors.show")
+    return begin(Job(title, reach=Reach.NOW), work, "doors.show")
 
 
 def _adopt(replaced: str | None) -> ResponseReturnValue:
@@ -87,6 +87,7 @@ def _adopt(replaced: str | None) -> ResponseReturnValue:
 
     job = desk.start(Job(f"Replace the kiosk at {door}" if replaced else f"Add the door {door}"), work)
     if job.finished.wait(FORM_SECONDS) and job.refusal:
+        job.is_seen = True
         return _form(replaced, job.refusal)
     return go_to("doors.show" if view.doors else "today.show", job=job.id)
 

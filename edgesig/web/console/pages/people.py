@@ -12,7 +12,7 @@ from flask.typing import ResponseReturnValue
 from edgesig.errors import EdgesigError
 from edgesig.names import badge_name, user_name
 from edgesig.site import dates
-from edgesig.site.access import ANY_DOOR, Person
+from edgesig.site.access import ANY_DOOR, Access, Person
 from edgesig.site.grants import Change
 from edgesig.site.register import site_lock
 from edgesig.site.results import Report, Tell
@@ -36,7 +36,7 @@ def show() -> str:
     standings = Standings(view)
     found = [
         (person, standings.of(person))
-        for person in _matching([*view.access.people.values()], search)
+        for person in _matching(view.access, search)
         if not status or standings.of(person).label == status
     ]
     page = Page(len(found))
@@ -155,7 +155,9 @@ def _with_plain_dates(details: Details) -> Details:
     return details
 
 
-def _matching(people: list[Person], search: str) -> list[Person]:
+def _matching(access: Access, search: str) -> list[Person]:
+    """A leaver's badge finds them too."""
+    people, badges = [*access.people.values()], access.staff.badges
     if not (parts := _plain(search).split()):
         return people
     swiped = ""
@@ -164,8 +166,8 @@ def _matching(people: list[Person], search: str) -> list[Person]:
     return [
         person
         for person in people
-        if all(map(_plain(" ".join([person.name, *person.badges])).__contains__, parts))
-        or swiped in map(badge_name, person.badges)
+        if all(map(_plain(" ".join([person.name, *badges.get(person.name, ())])).__contains__, parts))
+        or swiped in map(badge_name, badges.get(person.name, ()))
     ]
 
 

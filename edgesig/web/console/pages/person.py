@@ -15,12 +15,13 @@ from edgesig.site.publishing import publish
 from edgesig.site.results import Problem, Report, Tell
 from edgesig.web.console.chart import chart_of
 from edgesig.web.console.context import begin, gains_of, named_person, row_shown, the_desk, the_rounds
-from edgesig.web.console.jobs import Job, Work
+from edgesig.web.console.jobs import Job, Reach, Work
 from edgesig.web.console.standing import Standings
 from edgesig.web.console.words import REFUSALS
 
 HISTORY_DAYS = 60
-LATEST = 8  # refusals, and things learnt
+LATEST = 6  # refusals, and things learnt
+LOOK_BACK = 20  # refusals, for older ones that can still be confirmed
 
 pages = Blueprint("person", __name__, url_prefix="/person")
 
@@ -29,7 +30,7 @@ pages = Blueprint("person", __name__, url_prefix="/person")
 def show() -> str:
     desk, today, name = the_desk(), date.today(), request.args.get("name", "")
     view = desk.overview()
-    if name not in view.access.people and any(job.user == name for job in desk.jobs):
+    if name not in view.access.people and any(job.id == request.args.get("job") for job in desk.jobs):
         return render_template("person.html", name=name, person=None)  # being hired
     person, standings, first = named_person(), Standings(view), today - timedelta(HISTORY_DAYS - 1)
     try:
@@ -37,7 +38,8 @@ def show() -> str:
         refused, fault = desk.log(Filter(name, outcome=REFUSALS)), None
     except EdgesigError as error:
         recent, refused, fault = None, None, str(error)
-    learnt = read_learnt(desk.folder, name)[::-1]
+    learnt, held = read_learnt(desk.folder, name)[::-1], the_rounds().near_misses
+    refusals = [*refused.entries(newest_first=True, limit=LOOK_BACK)] if refused else []
     return render_template(
         "person.html",
         name=name,
@@ -47,8 +49,8 @@ def show() -> str:
         now=standings.now,
         problems=[*(each.text for each in view.problems if each.user == name), *filter(None, [fault])],
         chart=chart_of(recent.per_day() if recent else {}, first, today),
-        refusals=[*refused.entries(newest_first=True, limit=LATEST)] if refused else [],
-        near_misses=the_rounds().near_misses,
+        refusals=refusals[:LATEST] + [each for each in refusals[LATEST:] if each.attempt in held],
+        near_misses=held,
         learnt=learnt[:LATEST],
         undoable=sum(each.ink is not None for each in learnt),
     )
@@ -57,7 +59,7 @@ def show() -> str:
 @pages.post("/unlock")
 def unlock() -> ResponseReturnValue:
     desk, name = the_desk(), named_person().name
-    job = Job(f"Unlock {name}", name, is_kept=False)
+    job = Job(f"Unlock {name}", name, reach=Reach.NOW)
     return _begin(job, lambda tell: contact.unlock(desk.folder, desk.key_path, name))
 
 
@@ -66,7 +68,7 @@ def shut_out() -> ResponseReturnValue:
     desk, person = the_desk(), named_person()
     if request.method == "GET":
         return render_template("shut_out.html", person=person)
-    job = Job(f"Shut out {person.name}", person.name)
+    job = Job(f"Shut out {person.name}", person.name, Reach.EVERY_DOOR)
     return _begin(job, lambda tell: revoking.revoke(desk.folder, desk.key_path, person.name))
 
 
@@ -128,7 +130,7 @@ def erase() -> ResponseReturnValue:
         return render_template("erase.html", person=person, plan=plan)
     # No name in the title, or the page would go on showing it.
     return begin(
-        Job("Erase a person"),
+        Job("Erase a person", reach=Reach.EVERY_DOOR),
         lambda tell: erasure.erase(erasure.plan_erasure(desk.folder, desk.key_path, person.name)),
         "people.show",
     )
@@ -152,15 +154,19 @@ def confirm() -> ResponseReturnValue:
             )
         return report
 
-    return _begin(Job(f"Learn a signature of {person.name}", person.name, is_kept=False), work)
+    return _begin(Job(f"Learn a signature of {person.name}", person.name, reach=Reach.NOW), work)
 
 
 @pages.post("/undo")
 def undo() -> ResponseReturnValue:
     """One signature, or without `attempt` all."""
     desk, name, attempts = the_desk(), named_person().name, request.args.getlist("attempt") or None
-    job = Job(f"Undo learning for {name}", name)
-    return _begin(job, lambda tell: learning.undo(desk.folder, desk.key_path, name, attempts=attempts))
+    return begin(
+        Job(f"Undo learning for {name}"),
+        lambda tell: learning.undo(desk.folder, desk.key_path, name, attempts=attempts),
+        "person.show",
+        name=name,
+    )
 
 
 def _begin(job: Job, work: Work) -> ResponseReturnValue:

@@ -12,7 +12,7 @@ from edgesig.site.publishing import publish
 from edgesig.site.register import RESTORED
 from edgesig.web.console.attention import Item, needs_attention
 from edgesig.web.console.chart import chart_of
-from edgesig.web.console.context import begin, is_confirmed, the_desk, the_rounds, token_of
+from edgesig.web.console.context import begin, go_to, is_confirmed, the_desk, the_rounds, token_of
 from edgesig.web.console.jobs import Job
 from edgesig.web.console.standing import ACTIVE, LOCKED, NOT_ENROLLED, Standings, is_offline, told
 
@@ -52,6 +52,14 @@ def show() -> str:
         chart=chart,
         counts=next((bar.counts for bar in chart.bars if bar.day == today), Counter()),
     )
+
+
+@pages.post("/dismiss")
+def dismiss() -> ResponseReturnValue:
+    """A job's failure stays on every screen if its own page was left before it ended."""
+    for job in the_desk().jobs:
+        job.is_seen |= job.id == request.args.get("job")
+    return go_to("today.show")
 
 
 @pages.route("/changes", methods=["GET", "POST"])
