@@ -1,5 +1,6 @@
 """Puts the console's pages together."""
 
+import sys
 from collections.abc import Callable
 from datetime import datetime
 from http import HTTPStatus
@@ -51,6 +52,7 @@ def serve(folder: Path, key_path: Path, port: int, announce: Callable[[str], Non
     if not folder.is_dir():
         private_folder(folder)
     desk.overview()  # a site that cannot be read at all is refused now, and not on every page
+    sys.setswitchinterval(0.0005)  # or a page waits 5 ms after each read while the doors are being visited
     rounds.start()
     try:
         announce(server.address)

@@ -109,7 +109,7 @@ def _of_people(view: Overview, standings: Standings, tallies: list[Tally]) -> It
         if standing not in (ACTIVE, LOCKED):
             continue
         if tally := often.get(name):
-            advice = f"{tally.refused} of their last {tally.attempts} signatures. Confirm one, or enrol them again."
+            advice = f"{tally.refused} of their last {tally.attempts} tries. Confirm one, or enrol again."
             url = url_for("person.show", name=name)
             yield Item("often", "warn", "pen", f"{name} is often refused", advice, "See refusals", url)
         if (end := person.period.end) and standings.now < end < soon:
