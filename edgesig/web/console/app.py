@@ -18,7 +18,7 @@ from edgesig.web.console import standing, words
 from edgesig.web.console.context import the_desk, the_rounds
 from edgesig.web.console.desk import Desk
 from edgesig.web.console.pages import backup, doors, enrol, log, people, person, today
-from edgesig.web.console.rounds import Rounds
+from edgesig.web.console.rounds import SOONEST, WATCHED, Rounds
 from edgesig.web.serving import PrivateServer, new_app
 
 FILTERS = (
@@ -65,8 +65,7 @@ def _on_every_page() -> dict[str, object]:
     if request.endpoint is None or request.environ.get("edgesig.failed"):
         return {}
     desk, rounds = the_desk(), the_rounds()
-    if request.headers.get("Sec-Fetch-Mode") == "navigate":
-        rounds.hurry()
+    rounds.hurry(SOONEST if request.headers.get("Sec-Fetch-Mode") == "navigate" else WATCHED)
     # Before the overview, so that a job is never shown as finished beside the site as it was before.
     running = desk.running
     view, finished = desk.overview(), [job for job in desk.jobs if job not in running]
@@ -77,7 +76,7 @@ def _on_every_page() -> dict[str, object]:
         "view": view,
         "running": running,
         "finished": asked + missed,
-        "is_busy": running or rounds.is_wanted,
+        "is_busy": running or rounds.has_news_soon,
     }
 
 

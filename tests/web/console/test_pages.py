@@ -14,7 +14,6 @@ from edgesig.protocol.admin import Identify, People
 from edgesig.protocol.adoption import fingerprint
 from edgesig.site.publishing import publish
 from edgesig.site.recovery.adoption import adopt
-from edgesig.web.console import rounds as rounds_module
 from edgesig.web.console.app import console_app
 from edgesig.web.console.chart import MAX_BARS, chart_of
 from edgesig.web.console.desk import Desk
@@ -132,8 +131,7 @@ def test_a_confirmation_counts_only_for_what_it_showed(console, front):
     assert "bob" not in held_by(front)
 
 
-def test_a_spreadsheet_takes_away_at_once_and_gives_only_after_a_review(console, front, monkeypatch):
-    monkeypatch.setattr(rounds_module, "RETRY_SECONDS", 0)
+def test_a_spreadsheet_takes_away_at_once_and_gives_only_after_a_review(console, front):
     console.roster.write_text(ROSTER.replace("0417,front", "0417,").replace("0502,", "0502,front"))
     console.rounds.start()
     try:
