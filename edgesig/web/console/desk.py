@@ -5,7 +5,7 @@ import time
 from pathlib import Path
 from typing import Any
 
-from edgesig.site.log.query import Filter, Timeline, read_log
+from edgesig.site.log.query import Filter, Timeline, log_stamp, read_log
 from edgesig.site.overview import Overview, fingerprint, overview
 from edgesig.site.pins import DrawnPin
 from edgesig.site.publishing import publish
@@ -25,7 +25,8 @@ class Desk:
         self.drawn_pins: dict[str, DrawnPin] = {}  # by job, until they are shown
         self.enrolments: dict[str, Enrolment] = {}  # by person, until they are saved or given up
         self._seen: tuple[object, Overview] | None = None
-        self._lock = threading.Lock()
+        self._log: tuple[object, Timeline] | None = None
+        self._lock, self._log_lock = threading.Lock(), threading.Lock()
 
     def overview(self) -> Overview:
         with self._lock:
@@ -38,7 +39,11 @@ class Desk:
         """None before the first door, which brings the key."""
         if not (self.key_path.exists() or self.overview().doors):
             return None
-        return read_log(self.folder, self.key_path, wanted)
+        with self._log_lock:
+            stamp = log_stamp(self.folder)
+            if self._log is None or self._log[0] != stamp:
+                self._log = stamp, read_log(self.folder, self.key_path)
+            return self._log[1].where(wanted)
 
     @property
     def running(self) -> list[Job]:

@@ -8,17 +8,18 @@ const isSigning = "signing" in sitting.dataset;
 const pad = isSigning && new InkCanvas(sitting.querySelector(".pad"));
 const kept = [...sitting.querySelectorAll(".kept canvas")].map((canvas) => new InkCanvas(canvas));
 let version = "";
+let isLeaving = false; // a reload would overtake the button that was pressed
+sitting.addEventListener("submit", () => (isLeaving = true));
 
 // False once there is no more to come.
 async function follow() {
   const response = await fetch(`${sitting.dataset.news}&after=${version}`).catch(() => null);
-  const stopped = document.getElementById("stopped");
-  stopped.hidden = Boolean(response?.ok);
+  document.getElementById("stopped").hidden = isLeaving || Boolean(response?.ok);
   if (response?.status !== 200) return true;
   const news = await response.json();
   kept.forEach((canvas, index) => canvas.show(news.kept?.[index] ?? []));
   if (news.over) {
-    if (isSigning) location.reload();
+    if (isSigning && !isLeaving) location.reload();
     return false;
   }
   version = news.version;
