@@ -121,6 +121,7 @@ def first_door_and_person(desk):
     desk.sees("Done: Add the door front")
     desk.press("Hire someone")
     desk.fill(Name=ZOE)
+    desk.page.wait_for_load_state()
     desk.page.get_by_label("Badge").click()
     desk.page.keyboard.type("00417\n")  # as a reader does; it must not send the form
     desk.page.get_by_label("All doors").check()
@@ -172,11 +173,13 @@ def badges_and_spreadsheets(desk):
     desk.press(ZOE, "Re-badge")
 
     roster = desk.site.folder / "users.csv"
-    header, zoe, mallet = roster.read_text("utf-8-sig").splitlines()
-    roster.write_text(
-        f"{header},team\n{zoe},Nursing\n{mallet.replace('front', 'front;lab')},Temps\n", "utf-8"
-    )
+    zoe, mallet = csv.DictReader(roster.read_text("utf-8-sig").splitlines())
+    with roster.open("w", encoding="utf-8", newline="") as file:
+        sheet = csv.DictWriter(file, [*zoe, "team"])
+        sheet.writeheader()
+        sheet.writerows([zoe | {"team": "Nursing"}, mallet | {"doors": "front;lab", "team": "Temps"}])
 
+    expect(desk.page.get_by_label("New badge")).to_be_focused()
     desk.page.keyboard.type("00988\n")
     desk.sees("badge 00988 added at front and lab")
     desk.press("Confirm")
