@@ -11,7 +11,7 @@ import sys
 import click
 
 # These choose their own code by the platform, and so must meet this one whole.
-LIBRARIES = "asyncio concurrent.futures.process filelock numpy.random shutil subprocess tempfile"
+LIBRARIES = "asyncio concurrent.futures.process numpy.random shutil subprocess tempfile"
 for library in LIBRARIES.split():
     importlib.import_module(library)
 
