@@ -11,8 +11,8 @@ from typing import Any
 import click
 from click.core import ParameterSource
 
+from edgesig.cli.output import SHOWN_AS
 from edgesig.cli.passphrases import passphrase_of
-from edgesig.errors import EdgesigError
 
 
 def opens_sealed_sites(command: click.Command) -> click.Command:
@@ -47,10 +47,8 @@ def unsealed(
         raise click.UsageError("a sealed site holds its own key; leave out --key")
     with opener(site, passphrase) as (folder, key_path):
         context.with_resource(_stopping_as_by_ctrl_c())
-        try:
-            yield folder, key_path
-        except EdgesigError as error:  # its advice must name what outlasts this command
-            raise EdgesigError(str(error).replace(str(folder), str(site)), error.code) from None
+        context.meta[SHOWN_AS] = (str(folder), str(site))  # advice must name what outlasts this command
+        yield folder, key_path
 
 
 @contextmanager

@@ -17,7 +17,7 @@ from edgesig.site.hosts import LOCAL, UNIX, checked_door_host
 from edgesig.site.publishing import MayWiden, publish
 from edgesig.site.recovery.keys import is_another_keys
 from edgesig.site.recovery.sealing import is_opened
-from edgesig.site.register import site_lock
+from edgesig.site.register import read_register, site_lock
 from edgesig.site.results import Report, Tell, quiet
 from edgesig.site.settings import Site, check_door, read_site, set_door
 
@@ -43,7 +43,7 @@ def adopt(
     door, host, expected = door_name(name), checked_door_host(host), checked_fingerprint(fingerprint)
     check_door(folder, door, host)
     _check_off_the_kiosk(host, folder, key_path)
-    site, key = read_site(folder), _key_for(folder, key_path, new_key)
+    site, key = read_site(folder), _key_for(folder, key_path, door, new_key)
     with connect(host, may_ask=may_ask, accept_new_host=True) as admin:
         identity = _identity(admin, host)
         if adoption.fingerprint(identity) != expected:
@@ -94,7 +94,7 @@ def _on_a_stick(path: Path) -> bool:
     )
 
 
-def _key_for(folder: Path, key_path: Path, new_key: bool) -> SiteKey:
+def _key_for(folder: Path, key_path: Path, door: str, new_key: bool) -> SiteKey:
     key = load_site_key(key_path) if key_path.exists() or key_path.is_symlink() else None
     if not new_key and is_another_keys(folder, key):
         cause = "the key of another site" if key else "no such key"
@@ -102,6 +102,9 @@ def _key_for(folder: Path, key_path: Path, new_key: bool) -> SiteKey:
             f"{key_path}: {cause}; give the key of {folder} with "
             "--key or, if it is lost or stolen, add --new-key"
         )
+    known = read_register(folder).doors.get(door)
+    if new_key and key and known and known.status and known.status.owner == key.fingerprint:
+        raise EdgesigError(f"{key_path}: '{door}' has had this key already; name a new file with --key")
     return key or SiteKey.generate()
 
 
@@ -132,6 +135,13 @@ def _check_free(site: Site, key: SiteKey, door: str, host: str, identity: Identi
     for other in site.doors.keys() - {door}:
         if _serves(identity, key, other):
             raise EdgesigError(f"{host}: it is already the door '{other}'; retire that door first")
+    register = read_register(site.folder)
+    names = {None, door, *register.doors, *register.retired}
+    if identity.owner and not any(_serves(identity, key, name) for name in names):
+        raise EdgesigError(
+            f"{host}: it has this key, but is a door that {site.folder} does not know; "
+            "check the folder's name, or run `sudo edgesig setup --disown` there"
+        )
 
 
 def _check_predecessor(
@@ -156,7 +166,7 @@ def _check_predecessor(
         )
 
 
-def _serves(identity: Identity, key: SiteKey, door: str) -> bool:
+def _serves(identity: Identity, key: SiteKey, door: str | None) -> bool:
     return identity.door_id == key.kiosk_key(door).door_id.hex()
 
 

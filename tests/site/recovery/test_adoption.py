@@ -85,6 +85,7 @@ def test_what_would_leave_a_door_astray_is_refused(people, new_kiosk):
     adopt("front", front)
 
     assert "setup --disown" in adopt("front", front, "--key", "rival.key", folder="rival", exit_code=3)
+    assert "does not know" in adopt("lab", front, folder="peple", exit_code=3)
     assert "given twice" in adopt("lab", front, exit_code=3)
     alias = ["adopt", "lab", f"unix:{front.admin_socket}", "people"]
     assert "already the door 'front'" in run(*alias, exit_code=3).output
@@ -95,6 +96,13 @@ def test_what_would_leave_a_door_astray_is_refused(people, new_kiosk):
     assert spare.ask(Status()).owner is None and admits(front, "alice")
     assert read_site(people).doors == {"front": host_of(front)}
     assert not any(map(Path.exists, map(Path, ["rival", "rival.key", "typo.key"])))
+
+
+def test_a_retired_doors_kiosk_can_be_another(people, new_kiosk):
+    adopt("front", kiosk := new_kiosk())
+    run("retire", "front", "people")
+    adopt("side", kiosk)
+    assert admits(kiosk, "alice")
 
 
 def test_repeating_the_kiosks_public_keys_is_not_enough(people, new_kiosk, monkeypatch):
@@ -176,6 +184,7 @@ def test_a_stolen_key_is_replaced(people, new_kiosk):
     (kiosk.state / "key.kiosk").unlink()
     kiosk.start()
 
+    assert "name a new file" in adopt("front", kiosk, "--new-key", exit_code=3)
     adopt("front", kiosk, "--key", "new.key", "--new-key")
 
     assert kiosk.ask(Status()).owner not in (None, before)

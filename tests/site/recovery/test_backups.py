@@ -1,4 +1,7 @@
 import io
+import json
+import subprocess
+import sys
 import tarfile
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
@@ -128,3 +131,10 @@ def test_a_file_cannot_be_restored_outside_the_folder(tmp_path, name):
         tar.addfile(tarfile.TarInfo(name.format(root=tmp_path)), io.BytesIO())
     assert "damaged" in run("restore", "odd.backup", "new", input=PASSPHRASE, exit_code=3).output
     assert not Path("escaped").exists()
+
+
+def test_a_workstation_needs_nothing_of_unix(people):
+    script = Path(__file__).parents[2] / "support/not_unix.py"
+    commands = json.dumps([["backup", "people", "site.backup"], ["restore", "site.backup", "new"]])
+    subprocess.run([sys.executable, script, commands], input=2 * PASSPHRASE.encode(), check=True)
+    assert Path("new/users.csv").exists()

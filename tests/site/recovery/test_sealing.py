@@ -28,6 +28,7 @@ def roster_of(path):
 def test_commands_take_it_for_a_folder_and_leave_nothing_open(shop):
     assert "00417" in run("people", SHOP, input=PASSPHRASE).output
     assert "wrong passphrase" in run("people", SHOP, input="not the passphrase\n", exit_code=3).output
+    assert "nobody in shop.sealed" in run("pin", "carol", SHOP, input=PASSPHRASE, exit_code=3).output
     run("publish", SHOP, "--key", "config/site.key", input=PASSPHRASE, exit_code=2)
     assert not list(sealing.MEMORY.iterdir())
 
