@@ -30,7 +30,7 @@ def is_sealed(site: Path) -> bool:
 
 def is_opened(folder: Path) -> bool:
     """Whether `opened` or `created` gave this folder."""
-    return folder.match(f"{MEMORY}/{_PREFIX}*/{archive.FOLDER}")
+    return folder.match(f"{MEMORY}/{_PREFIX}*/*")
 
 
 @contextmanager
@@ -66,6 +66,7 @@ def _held(path: Path, secret: Secret, is_new: bool) -> Iterator[tuple[Path, Path
             folder, key_path = private_folder(root / archive.FOLDER), root / archive.KEY
         else:
             folder, key_path = archive.unpack(path, secret, root)
+        folder = folder.rename(root / path.name)  # the console shows it
         with _Sealer(path, secret, folder, key_path):
             yield folder, key_path
 
