@@ -17,12 +17,14 @@ from edgesig.bundle.contents import Person, pack_template
 from edgesig.bundle.keys import SiteKey
 from edgesig.bundle.writer import write_bundle
 from edgesig.daemon.state.store import SAVE_CLOCK_SECONDS
-from edgesig.demo.kiosk import VirtualKiosk
+from edgesig.demo.kiosk import VirtualKiosk, then_hover
 from edgesig.formats.folders import scan_folder
 from edgesig.formats.recipes import shipped_recipe
 from edgesig.formats.signatures import read_signature
 from edgesig.ink.samples import Ink, T
+from edgesig.matching.attempt import Attempt
 from edgesig.matching.building import build_template
+from edgesig.matching.matcher import Matcher
 from edgesig.protocol.admin import Status
 from edgesig.protocol.verifier import Verify
 from firmware_io.serial import isdv4
@@ -61,7 +63,7 @@ class Site:
     def __init__(self, writers, folder, method="fused"):
         writers = sorted(writers, key=lambda writer: len(read_signature(writer.genuine[0])))
         chosen = [writers[round(share * (len(writers) - 1))] for share in np.linspace(0, 0.9, PEOPLE)]
-        self.inks = [[read_signature(path) for path in w.genuine[: ENROLLED + LEARNT + 2]] for w in chosen]
+        self.inks = [[read_signature(path) for path in w.genuine[: ENROLLED + LEARNT + 1]] for w in chosen]
         self.folder, self.key, self.recipe = folder, SiteKey.generate(), shipped_recipe(method)
         self.templates = [pack_template(build_template(self.recipe, inks[:ENROLLED])) for inks in self.inks]
         (folder / "key").write_text(self.key.kiosk_key(None).to_text())
@@ -81,7 +83,7 @@ class Site:
             door.start(env=self.env | (env or {})).ask(Status())
             ready = time.monotonic() - began
             for n in people:
-                for ink in self.inks[n][ENROLLED:-2]:
+                for ink in self.inks[n][ENROLLED:-1]:
                     door.submit(f"user{n}", ink)
                 door.admin("Unlock")
             signed = [sign(door, f"user{n}", self.inks[n][-1]) for n in people]
@@ -89,14 +91,33 @@ class Site:
         finally:
             door.close()
 
-    def refusing(self):
-        """Owners on a bad day: the same ink, at a threshold that nothing reaches."""
+    def refusal_seconds(self, writers):
+        """Owners on a bad day, at a threshold that nothing reaches.
+
+        Gives each attempt's own wait over the whole corpus, and what the daemon adds to it for a few.
+        """
         calibrations = {
             variant: replace(each, thresholds=dict.fromkeys(each.thresholds, 1e6))
             for variant, each in self.recipe.calibrations.items()
         }
-        with self.kiosk(recipe=replace(self.recipe, calibrations=calibrations)) as door:
-            return [sign(door, f"user{n}", inks[-2], speed=4).wait for n, inks in enumerate(self.inks)]
+        recipe = replace(self.recipe, calibrations=calibrations)
+
+        def own_waits(inks):
+            matcher = Matcher(recipe, build_template(recipe, inks[:ENROLLED]), inks[0].channels)
+            for ink in inks[ENROLLED:]:
+                attempt = Attempt(matcher)
+                attempt.feed(Ink.from_samples(then_hover(ink.samples(), 0.01)))
+                if attempt.deadline:  # unless a pause has already ended it
+                    yield attempt.deadline - ink.rows[ink.down][-1, T]
+
+        everyone = ([read_signature(path) for path in w.genuine[: 2 * ENROLLED]] for w in writers)
+        waits = [wait for inks in everyone for wait in own_waits(inks)]
+        with self.kiosk(recipe=recipe) as door:
+            added = [
+                sign(door, f"user{n}", inks[ENROLLED]).wait - next(own_waits(inks))
+                for n, inks in enumerate(self.inks[:3])
+            ]
+        return np.median(waits), np.median(added)
 
 
 def lasting(inks, seconds):
@@ -131,12 +152,12 @@ def idle_wakeups(door):
     return switches() - before
 
 
-def sign(door, user, ink, speed=1):
+def sign(door, user, ink):
     share = []
 
     def write():
         began, used = time.monotonic(), processor_seconds(door)
-        door.pad.play(ink.samples(), speed)
+        door.pad.play(ink.samples())
         share.append((processor_seconds(door) - used) / (time.monotonic() - began))
 
     writer = threading.Thread(target=write)
@@ -175,8 +196,9 @@ def measure(writers, folder):
     yield latency_row("Last ink to `match` on the socket", few)
     slow = site.rehearse(site.kiosk(), people=[0, 1, 2], env={"LD_PRELOAD": str(slow_flush)})
     yield latency_row("The same, 100 ms added to each flush", slow)
-    refusal = np.median(site.refusing())
-    yield "Last ink to `no_match`, for owners", "median 0.8 s", f"{refusal:.2f} s", refusal <= 0.8
+    waited, added = site.refusal_seconds(writers)
+    measured = f"{waited + added:.2f} s ({1000 * added:.0f} ms of it the daemon's)"
+    yield "Last ink to `no_match`, for owners", "median 0.8 s", measured, waited + added <= 0.8
     core = 100 * np.median([each.core for each in few["signed"]])
     yield "CPU while a 200 Hz pen writes", "1% of a core", f"{core:.1f}%", core <= 1
     short, long, wakeups = few["then"]
