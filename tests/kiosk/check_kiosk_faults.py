@@ -1,5 +1,6 @@
 """A shop with one box, on which everything then goes wrong: the pen, the daemon and the power."""
 
+import json
 import os
 
 import pytest
@@ -13,7 +14,7 @@ from tests.kiosk.door import GUEST, MATCH, NO_MATCH, SEEDS
 pytestmark = pytest.mark.timeout(0)  # the machine has its own patience
 
 STATE = "/var/lib/edgesig"
-SEALED = "echo correct horse battery | edgesig"
+SHOP, PASSPHRASE = "/var/lib/edgesig-terminal/shop.sealed", "correct horse battery"
 
 
 def send_bundle(workstation, door, method=None):
@@ -28,31 +29,32 @@ def send_bundle(workstation, door, method=None):
 
 def test_one_box_enrols_and_opens_with_the_default_method_and_keeps_nothing_readable(door):
     door.boot_new_card("installed")
-    door.run(f"mkdir shop; {SEALED} adopt shop local shop/shop.sealed")
-    status, output = door.attend(f"{SEALED} enroll alice shop/shop.sealed", "alice", ["genuine"] * 6)
-    assert status == 0, output
-    door.run(f"{SEALED} publish shop/shop.sealed")
+    door.run("""echo 'admins = ["edgesig-terminal"]' >> /etc/edgesig/edgesig.toml""")
     door.run("useradd door; edgesig setup --controller door --terminal")
+    door.run(f"echo {PASSPHRASE} | edgesig adopt shop local {SHOP}")
+    status, output = door.attend(f"echo {PASSPHRASE} | edgesig enroll alice {SHOP}", "alice", ["genuine"] * 6)
+    assert status == 0, output
+    door.run(f"echo {PASSPHRASE} | edgesig publish {SHOP}")
     assert door.verify("alice", account="door") == MATCH
     assert door.verify("alice", "forged") == NO_MATCH
     assert door.status()["bundle"]["method"] == choose_recipe(None, None).method
     assert door.failing_subjects() == {}
-    assert door.run("find /root /dev/shm /tmp /var/tmp -type f -not -name '.*' -not -name '*.deb'") == (
-        "/root/shop/shop.sealed"
-    )
+    places = "/etc /root /dev/shm /run /tmp /var"
+    assert door.run(f"find {places} -name alice -o -name '*.csv' -o -name '*.key'") == ""
 
 
-def test_the_counters_page_is_served_from_its_sandbox(door):
-    address = door.machine.wait_for("edgesig terminal --addresses | grep -om1 'http://.*'")
-    fetch = f"from urllib.request import *; print(build_opener(HTTPCookieProcessor).open({address!r}).read())"
-    assert "<canvas" in door.run("python3", fetch)
+def test_the_counters_page_opens_the_sealed_site_within_its_sandbox(door):
+    secret = door.machine.wait_for("edgesig terminal --addresses | grep -o '/staff#.*'").partition("#")[2]
+    headers = {"Authorization": f"Bearer {secret}", "Content-Type": "application/json"}
+    body = json.dumps({"user": "carol", "passphrase": PASSPHRASE}).encode()
+    request = f"Request('http://127.0.0.1:8441/screen/enrol', {body!r}, {headers!r})"
+    assert door.run("python3", f"from urllib.request import *; print(urlopen({request}).status)") == "200"
     door.run("systemctl disable --now edgesig-terminal.socket edgesig-terminal")
 
 
 def test_only_the_right_accounts_get_through(door):
     assert "permission denied" in door.verify("alice", account="nobody")[1]
     assert "permission denied" in door.machine.attempt("runuser -u door -- edgesig status")[1]
-    assert door.machine.attempt("runuser -u edgesig-terminal -- edgesig status")[0] != 0
     owners = door.run("for node in /dev/input/event*; do stat -c %U $node; done").split()
     assert owners.count("edgesig") == 1 < len(owners), "the service may read the pen, and no keyboard"
 
