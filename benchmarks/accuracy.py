@@ -10,7 +10,7 @@ from pathlib import Path
 import click
 import numpy as np
 
-from benchmarks import accuracy_door, accuracy_replays
+from benchmarks import accuracy_door, accuracy_marks, accuracy_replays
 from benchmarks.calibration import calibrated
 from benchmarks.conditions import CONDITIONS, MAIN, Run
 from benchmarks.fit_models import shared_trials
@@ -156,10 +156,11 @@ def main(folder):
         "conditions": condition_table(studies["fused"], names),
         "lives": kept("lives", lambda: accuracy_door.life_table(writers)),
         "pad": kept("pad", lambda: accuracy_door.pad_table(writers)),
+        "replays": kept("replays", lambda: accuracy_replays.table(writers)),
     }
     blocks = {name: markdown(list(rows)) for name, rows in main_tables.items()}
     PAGE.write_text(rewritten(PAGE.read_text(encoding="utf-8"), blocks), encoding="utf-8")
-    blocks["replays"] = markdown(kept("replays", lambda: accuracy_replays.table(writers)))
+    blocks["generated marks"] = markdown(kept("marks", accuracy_marks.table))
     blocks["every run, with 95% intervals"] = markdown(list(full_table(studies)))
     report = "\n\n".join(f"## {name}\n\n{table}" for name, table in blocks.items())
     (KEPT / "report.md").write_text(f"# Accuracy\n\n{report}\n", encoding="utf-8")

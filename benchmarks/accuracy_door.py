@@ -2,10 +2,9 @@
 
 import numpy as np
 
+from benchmarks.accuracy_replays import taken_for_copies
 from edgesig.formats.recipes import shipped_recipe
 from edgesig.ink.alterations import with_last_lift
-from edgesig.ink.limits import QUIET_SECONDS
-from edgesig.ink.points import pauses
 from edgesig.ink.samples import T
 from edgesig.ink.trace import signature_points
 from edgesig.matching.attempt import Attempt, State, judge
@@ -86,7 +85,8 @@ def at_the_pad(matcher, ink):
 def pad_outcomes(writer):
     matcher = Matcher(shipped_recipe(), enrolled(writer), writer.genuine[0].channels)
     owners, forgers = [], []
-    for ink in writer.genuine[REFERENCES:]:
+    fresh = writer.genuine[REFERENCES:]
+    for ink, is_copy in zip(fresh, taken_for_copies(writer.genuine[:REFERENCES], fresh), strict=True):
         attempt, early, wait = at_the_pad(matcher, ink)
         points = signature_points(ink)
         owners.append(
@@ -96,7 +96,7 @@ def pad_outcomes(writer):
                 "early": early,
                 "wait": wait,
                 "cut": len(signature_points(attempt.ink())) < len(points),
-                "long pause": pauses(points).max() >= QUIET_SECONDS,
+                "copy": is_copy,
             }
         )
     for ink in writer.forged:
@@ -118,6 +118,9 @@ def pad_table(corpora):
         found = {
             "Owners refused, from files": share(lambda each: each["file refused"]),
             "Owners refused, at the pad": share(lambda each: each["refused"]),
+            "The same, with the replay check against all their other signatures": share(
+                lambda each: each["refused"] or each["copy"]
+            ),
             "Forgeries admitted, from files": forgers[1],
             "Forgeries admitted, at the pad": forgers[0],
             "Owners let in as the pen lifts": share(lambda each: each["early"]),

@@ -11,7 +11,7 @@ DOT_SHARE = 0.07  # of the largest stroke
 # A first or last stroke is stray if it is a dot, or if it is this brief and this far from the rest.
 BRIEF_SECONDS, APART_SECONDS = 0.0995, 0.3
 MIN_SPOTS = 4  # a tip that touches fewer places has only tapped
-MIN_SMOOTHNESS = 2.5  # extent over jitter; a resting tip's noise gives under 2
+MIN_SMOOTHNESS = 2.1  # extent over jitter; a resting tip's noise gives under 2
 # A silence is a lift that the pen did not report if it lasts...
 SILENT_SECONDS, JUMP_STEPS = 0.3, 2.5  # ...this long, and the tip has jumped this many ordinary steps,
 SILENT_STEPS = 2.5  # ...or this many steps of an even stream that reports no lifts at all
