@@ -25,7 +25,7 @@ CONDITIONS = {
     "signed at 33 Hz": (as_it_is, partial(at_rate, rate=33)),
     "enrolled at 33 Hz": (partial(at_rate, rate=33), as_it_is),
     "signed at 400 Hz": (as_it_is, partial(at_rate, rate=400)),
-    "thinned points": (as_it_is, partial(thinned, share=0.012)),
+    "thinned points": (as_it_is, partial(thinned, share=0.035)),
     "a pause of 2.5 s": (as_it_is, partial(paused, seconds=2.5)),
     "a rest of 1 s": (as_it_is, partial(paused, seconds=1, lifted=False)),
     "turned 20°": (as_it_is, partial(turned, degrees=20)),

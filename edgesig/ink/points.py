@@ -9,7 +9,7 @@ import numpy as np
 from edgesig.ink.curves import sample_curves
 from edgesig.ink.limits import MAX_POINTS, RATE
 from edgesig.ink.samples import AZIMUTH, COLUMNS, Array, T, X, Y
-from edgesig.ink.segmentation import Strokes, runs
+from edgesig.ink.segmentation import Strokes
 
 STILL_SHARE = 0.012  # of the largest stroke: a tip that stays this close to one spot is resting
 REST_POINTS = 10  # how much of one rest counts as writing
@@ -56,16 +56,3 @@ def pauses(points: Array) -> Array:
     """The seconds lost between each point and the next; 0 within a stroke."""
     steps = points[1:, T] - points[:-1, T]
     return np.where(steps > MIN_PAUSE_SECONDS, steps - 1 / RATE, 0)
-
-
-def as_sampled_every(period: float, points: Array) -> Array:
-    """The points that a slower pen would have given."""
-    fine = Strokes(*runs(pauses(points) == 0))
-    # Half a step is lost at each end of a stroke, as a pen's clock does not wait for the tip.
-    inset = np.minimum(round((period * RATE - 1) / 2 - 0.01), (fine.stops - fine.starts - 1) // 2)
-    coarse = [
-        resample(points[start:stop], Strokes(np.array([0]), np.array([stop - start])), period)
-        for start, stop in zip(fine.starts + inset, fine.stops - inset, strict=True)
-    ]
-    stops = np.cumsum([len(stroke) for stroke in coarse])
-    return resample(np.concatenate(coarse), Strokes(np.append(0, stops[:-1]), stops)).copy()

@@ -4,7 +4,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from edgesig.ink.limits import RATE
 from edgesig.ink.samples import DOWN, Array, T, X, Y
 
 DOT_SHARE = 0.07  # of the largest stroke
@@ -23,7 +22,6 @@ class Strokes(NamedTuple):
     starts: Array  # each stroke's first row
     stops: Array  # and the one after its last
     size: float = 0.0  # the largest one's extent
-    period: float = 1 / RATE  # the usual time from one sample to the next
 
 
 NO_STROKES = Strokes(np.empty(0, np.intp), np.empty(0, np.intp))
@@ -36,17 +34,17 @@ def find_strokes(rows: Array) -> Strokes:
     if not joined.any():
         return NO_STROKES
     steps = rows[1:, T] - rows[:-1, T]
-    period, slow = _quantiles(steps[joined], 0.5, 0.9)
+    period, slow = quantiles(steps[joined], 0.5, 0.9)
     if down.all() and slow < EVEN_RATIO * period:
         joined &= steps <= SILENT_STEPS * period
     elif (silent := joined & (steps > SILENT_SECONDS)).any():
         # A slow or thinned stream has silences too, but its tip moves on by an ordinary step.
         moves = np.hypot(np.diff(rows[:, X]), np.diff(rows[:, Y]))
-        joined &= ~silent | (moves <= JUMP_STEPS * _quantiles(moves[joined], 0.5)[0])
+        joined &= ~silent | (moves <= JUMP_STEPS * quantiles(moves[joined], 0.5)[0])
     starts, stops = runs(joined)
     positions, inked = rows[:, X : Y + 1], down[starts]
     extents = (np.maximum.reduceat(positions, starts) - np.minimum.reduceat(positions, starts)).max(axis=1)
-    return _without_strays(rows, starts[inked], stops[inked], extents[inked], period)
+    return _without_strays(rows, starts[inked], stops[inked], extents[inked])
 
 
 def with_air(rows: Array, strokes: Strokes) -> Strokes:
@@ -65,12 +63,12 @@ def runs(joined: Array) -> tuple[Array, Array]:
     return edges[:-1], edges[1:]
 
 
-def _quantiles(values: Array, *shares: float) -> list[float]:
+def quantiles(values: Array, *shares: float) -> list[float]:
     ordered = np.sort(values)
     return [float(ordered[int(len(ordered) * share)]) for share in shares]
 
 
-def _without_strays(rows: Array, starts: Array, stops: Array, extents: Array, period: float) -> Strokes:
+def _without_strays(rows: Array, starts: Array, stops: Array, extents: Array) -> Strokes:
     largest = int(extents.argmax())
     if not _is_writing(rows[starts[largest] : stops[largest]], extents[largest]):
         return NO_STROKES
@@ -86,7 +84,7 @@ def _without_strays(rows: Array, starts: Array, stops: Array, extents: Array, pe
     while first < last and is_stray(last, begins[last] - ends[last - 1]):
         last -= 1
     kept = slice(first, last + 1)
-    return Strokes(starts[kept], stops[kept], float(extents[kept].max()), period)
+    return Strokes(starts[kept], stops[kept], float(extents[kept].max()))
 
 
 def _is_writing(stroke: Array, extent: float) -> bool:

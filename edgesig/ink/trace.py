@@ -13,9 +13,9 @@ from edgesig.ink.limits import (
     MAX_VALUE,
     MIN_STEP_SECONDS,
     QUIET_SECONDS,
-    RATE,
 )
 from edgesig.ink.points import NO_POINTS, REST_POINTS, resample, resting
+from edgesig.ink.resolution import Resolution, coarsened, resolution_of
 from edgesig.ink.samples import COLUMNS, DOWN, Array, Ink, T, X, Y
 from edgesig.ink.segmentation import find_strokes, with_air
 
@@ -24,8 +24,11 @@ class Writing(NamedTuple):
     """What counts of the samples so far. Later ink can show that earlier ink was a dot or a rest."""
 
     points: Array = NO_POINTS
-    period: float = 1 / RATE  # of the pen's own samples
+    resolution: Resolution = Resolution()  # of the pen
     start: float = 0.0  # seconds from first contact to the first point
+
+    def at(self, resolution: Resolution | None) -> Array:
+        return coarsened(self.points, self.resolution, resolution) if resolution else self.points
 
 
 def writing_of(rows: Array, air: bool = False, rest_points: int = REST_POINTS) -> Writing:
@@ -36,7 +39,7 @@ def writing_of(rows: Array, air: bool = False, rest_points: int = REST_POINTS) -
     points = points[~resting(points, strokes.size, rest_points)]
     start = float(points[0, T])
     points[:, : Y + 1] -= points[0, : Y + 1]
-    return Writing(points, strokes.period, start)
+    return Writing(points, resolution_of(rows, strokes), start)
 
 
 class Trace:

@@ -73,7 +73,7 @@ class Attempt:
         self.scorable = False  # once true, the attempt is no longer free
         self._matcher, self._live, self._observe = matcher, live, observe
         self._trace = Trace(matcher.recipe.air, matcher.patience)
-        self._comparison = Comparison(matcher.standard(0).references)
+        self._comparison = Comparison(matcher.own_standard.references)
         self._best = -math.inf
         self._judged = Writing()  # the ink of the verdict, which more may follow
         self._evidence: Evidence = {}
@@ -109,7 +109,11 @@ class Attempt:
             self.finish()
         elif not self.verdict and self._trace.down:
             writing = self._note_progress()
-            if len(writing.points) < HOPELESS_SHARE * self._matcher.longest:
+            # A thinned stream's resolution is known only at its end.
+            if (
+                len(writing.points) < HOPELESS_SHARE * self._matcher.longest
+                and not writing.resolution.spacing
+            ):
                 self._comparison_for(writing).catch_up(self._matcher.points_of(writing))
 
     def advance(self, now: float) -> None:
@@ -186,7 +190,7 @@ class Attempt:
         return found
 
     def _comparison_for(self, writing: Writing) -> Comparison:
-        references = self._matcher.standard(writing.period).references
+        references = self._matcher.standard(writing).references
         if references is not self._comparison.references:
             self._comparison = Comparison(references)
         return self._comparison
@@ -195,7 +199,7 @@ class Attempt:
         if not np.array_equal(writing.points, self._judged.points):
             comparison = self._comparison_for(writing)
             signature = Signature(self._matcher.points_of(writing), comparison.references.framing)
-            self._evidence = comparison.distances(signature) | self._matcher.standard(writing.period).evidence
+            self._evidence = comparison.distances(signature) | self._matcher.standard(writing).evidence
             self._judged = writing
         check = Check(self._evidence, at_lift, len(writing.points) < MATCH_SHARE * self._matcher.shortest)
         score = self._matcher.calibration.score(check.evidence)

@@ -10,7 +10,7 @@ from edgesig.ink.trace import whole_writing
 from edgesig.matching.comparison import usual_distances
 from edgesig.matching.features.catalogue import channels_of
 from edgesig.matching.framing import Framing, moments
-from edgesig.matching.matcher import ChannelError, at_period, check_channels, rounded_period
+from edgesig.matching.matcher import ChannelError, check_channels
 from edgesig.matching.measures.manner import pressure_level
 from edgesig.matching.measures.table import measures_of
 from edgesig.matching.mixture import fit_mixture
@@ -35,11 +35,11 @@ def start_template(recipe: Recipe, inks: Sequence[Ink]) -> tuple[References, lis
     variant, measures = recipe.variant(channels), measures_of(recipe).values()
     writings = [found for ink in inks if (found := whole_writing(ink, recipe.air))]
     template = pack_profiles([speed_profile(writing.points) for writing in writings])
-    period = None
+    resolution = None
     if any(measure.needs_ink for measure in measures) and not any(m.needs_mixture for m in measures):
-        period = rounded_period(sorted(writing.period for writing in writings)[len(writings) // 2])
-        template["period"] = np.array([period], dtype=np.float32)
-    points = [at_period(period, writing) for writing in writings]
+        resolution = sorted(writing.resolution for writing in writings)[len(writings) // 2]
+        template["resolution"] = np.array(resolution)
+    points = [writing.at(resolution) for writing in writings]
     template["lengths"] = np.array([len(each) for each in points], dtype=np.uint16)
     if variant == PRESSURE:
         template["pressure_levels"] = np.array([pressure_level(each) for each in points], dtype=np.float32)

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from edgesig.errors import EdgesigError
-from edgesig.ink.limits import MIN_POINTS, RATE
-from edgesig.ink.points import as_sampled_every
+from edgesig.ink.limits import RATE
+from edgesig.ink.resolution import Resolution
 from edgesig.ink.samples import Array, Ink
 from edgesig.ink.trace import Writing, whole_writing
 from edgesig.matching.calibration import usual
@@ -20,9 +20,6 @@ from edgesig.matching.recipe import NO_PRESSURE, Recipe
 from edgesig.matching.references import References
 from edgesig.matching.signature import Signature
 from edgesig.matching.template import Template, unpack_profiles
-
-PERIOD_STEP = 0.005  # pens whose periods round to the same multiple of this count as equally fast
-MAX_PERIOD = 0.05
 
 
 class ChannelError(EdgesigError):
@@ -44,12 +41,8 @@ def prepare(recipe: Recipe) -> None:
         load_session(recipe.network)
 
 
-def rounded_period(period: float) -> float:
-    return min(max(round(period / PERIOD_STEP - 0.1) * PERIOD_STEP, 1 / RATE), MAX_PERIOD)
-
-
 class Standard(NamedTuple):
-    """What ink of one rate is held against."""
+    """What ink of one resolution is held against."""
 
     references: References
     evidence: dict[str, float]  # the terms that do not depend on the probe
@@ -73,50 +66,43 @@ class Matcher:
         self.shortest = int(template["lengths"].min())
         self.longest = int(template["lengths"].max())
         self.patience = Patience.of(template["lengths"], [each.points for each in self.enrolled.signatures])
-        # Without a period, the template has no times by which to tell its strokes apart.
-        self._period = rounded_period(float(template["period"][0])) if "period" in template else None
-        self._standards: dict[float | None, Standard] = {}
-        self.standard(0)  # now, while nobody waits for a verdict
+        # A template without one has no times by which to tell its strokes apart, or was fitted to its own.
+        self._resolution = Resolution(*template["resolution"].tolist()) if "resolution" in template else None
+        self._standards: dict[Resolution | None, Standard] = {}
+        self.own_standard = self.standard(Writing())  # now, while nobody waits for a verdict
 
-    def standard(self, period: float) -> Standard:
-        """A slow pen blurs quick movement, so both sides are brought to the slower one's rate."""
-        shared = self._period and max(self._period, rounded_period(period))
+    def standard(self, writing: Writing) -> Standard:
+        shared = self._shared(writing)
         if shared not in self._standards:
             self._standards[shared] = self._standard(shared)
         return self._standards[shared]
 
     def points_of(self, writing: Writing) -> Array:
-        return at_period(self._period, writing)
+        return writing.at(self._shared(writing))
 
-    def _standard(self, period: float | None) -> Standard:
-        references, recipe = self.enrolled, self.recipe
-        if period == self._period:
-            among = {
-                name: float(self.template[f"{self.variant}/usual/{name}"][0]) for name in recipe.measures
-            }
+    def _shared(self, writing: Writing) -> Resolution | None:
+        return self._resolution and self._resolution.coarser(writing.resolution)
+
+    def _standard(self, resolution: Resolution | None) -> Standard:
+        references, stored = self.enrolled, f"{self.variant}/usual"
+        if self._resolution and resolution != self._resolution:
+            enrolled = [Writing(each.points, self._resolution) for each in references.signatures]
+            references = references.with_signatures([self._signature(resolution, each) for each in enrolled])
+            among = usual_distances(references, references.signatures)
         else:
-            slowed = [self._signature(period, Writing(each.points)) for each in references.signatures]
-            references = references.with_signatures(slowed)
-            among = usual_distances(references, slowed)
+            among = {name: float(self.template[f"{stored}/{name}"][0]) for name in self.recipe.measures}
         if self._learnt:
-            learnt = [self._signature(period, writing) for writing in self._learnt]
+            learnt = [self._signature(resolution, writing) for writing in self._learnt]
             references = references.with_signatures([*references.signatures, *learnt])
         lengths = self.template["lengths"]
         evidence = {
             **{usual(name): value for name, value in among.items()},
             "length": math.log(lengths.mean() / RATE),
             "inverse_count": 1 / len(lengths),
-            "slow_pen": math.log(period * RATE) if period else 0.0,
+            "slow_pen": math.log(resolution.period * RATE) if resolution else 0.0,
             "learnt": math.log1p(len(self._learnt) / len(lengths)),
         }
         return Standard(references, evidence)
 
-    def _signature(self, period: float | None, writing: Writing) -> Signature:
-        return Signature(at_period(period, writing), self.enrolled.framing)
-
-
-def at_period(period: float | None, writing: Writing) -> Array:
-    if period and period > rounded_period(writing.period) and len(writing.points):
-        slowed = as_sampled_every(period, writing.points)
-        return slowed if len(slowed) >= MIN_POINTS else writing.points
-    return writing.points
+    def _signature(self, resolution: Resolution | None, writing: Writing) -> Signature:
+        return Signature(writing.at(resolution), self.enrolled.framing)

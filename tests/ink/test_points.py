@@ -2,9 +2,10 @@ import numpy as np
 import pytest
 
 from edgesig.ink.alterations import at_rate, paused, thinned
-from edgesig.ink.points import as_sampled_every, pauses, positions
+from edgesig.ink.points import pauses, positions
+from edgesig.ink.resolution import Resolution, coarsened
 from edgesig.ink.samples import Ink, T
-from edgesig.ink.trace import Trace, signature_points
+from edgesig.ink.trace import Trace, signature_points, whole_writing
 from tests.support.inks import OWNER, changed, doodles, dot, drawn, joined
 
 INK = OWNER.genuine(0)
@@ -47,7 +48,7 @@ def test_a_pause_keeps_its_time_and_takes_no_points(lifted):
 
 
 def test_points_can_be_made_as_coarse_as_a_slow_pens():
-    slowed = as_sampled_every(0.03, POINTS)
+    slowed = coarsened(POINTS, Resolution(), Resolution(0.03))
     assert np.count_nonzero(pauses(slowed)) == 2
     assert len(slowed) == pytest.approx(len(signature_points(at_rate(INK, 33))), abs=4)
 
@@ -76,3 +77,10 @@ def test_too_much_ink_overruns():
     chatter = Ink.from_columns(np.zeros(80_000), 0, 0, np.arange(80_000) % 2)
     assert signature_points(doodles(31)[1]) is None
     assert signature_points(chatter) is None
+
+
+def test_a_pens_resolution_is_read_off_its_ink():
+    bursty = changed(at_rate(INK, 200), t=lambda t: np.ceil(t / 0.02) * 0.02 + t / 4)
+    assert whole_writing(bursty).resolution == whole_writing(INK).resolution == (0.01, 0)
+    assert whole_writing(at_rate(INK, 33)).resolution == (0.03, 0)
+    assert whole_writing(thinned(INK, 0.04)).resolution == pytest.approx((0.02, 0.04), abs=0.008)

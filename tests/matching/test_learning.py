@@ -83,7 +83,7 @@ def test_ink_from_another_kind_of_pen_serves_where_it_can():
 
     def references(channels):
         matcher = Matcher(shipped_recipe(), owner_matcher().template, channels, learnt)
-        return len(matcher.standard(0).references.signatures)
+        return len(matcher.own_standard.references.signatures)
 
     assert (references(frozenset()), references(STRANGER.channels)) == (6, 5)
 
