@@ -13,9 +13,9 @@ import click
 
 from edgesig.cli.admin import kiosk_option, say, socket_option
 from edgesig.cli.drawing import draw
-from edgesig.daemon.config import MAX_TIMEOUT_SECONDS
 from edgesig.errors import EdgesigError
 from edgesig.ink.samples import Ink
+from edgesig.protocol.verifier import MAX_TIMEOUT_SECONDS
 from edgesig.site.capture import DaemonsPen
 from edgesig.site.doors import connect
 from edgesig.site.hosts import LOCAL

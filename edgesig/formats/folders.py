@@ -33,8 +33,11 @@ def scan_folder(path: Path) -> list[WriterFiles]:
     return writers
 
 
-def scan_readable(path: Path) -> tuple[list[WriterFiles], list[str]]:
-    """As `scan_folder`, with what is wrong with each folder that had to be left out."""
+def scan_readable(path: Path, is_site: bool = False) -> tuple[list[WriterFiles], list[str]]:
+    """As `scan_folder`, with what is wrong with each folder that had to be left out.
+
+    In a site, files that stray into a person's folder do not make a corpus of it.
+    """
     corpus_files, folders = _entries(path)
     found: dict[str, list[tuple[Path, bool]]] = defaultdict(list)
     faults = []
@@ -43,8 +46,9 @@ def scan_readable(path: Path) -> tuple[list[WriterFiles], list[str]]:
             files, subfolders = _entries(folder)
             deeper = [file for sub in subfolders if sub.name.lower() != FORGED for file in _files_under(sub)]
             forged = [file for sub in subfolders if sub.name.lower() == FORGED for file in _files_under(sub)]
-            holds_corpus = not files and any(corpus_label(file.name) for file in deeper)
-            if holds_corpus or is_part_of_corpus(folder.name, [file.name for file in files]):
+            holds_corpus = not (files or is_site) and any(corpus_label(file.name) for file in deeper)
+            telling = files[:1] if is_site else files  # with one file, only the folder's name can decide
+            if holds_corpus or is_part_of_corpus(folder.name, [file.name for file in telling]):
                 corpus_files += files + deeper + forged
             else:
                 found[_user_of(folder)] += [*_own_files(files), *((file, False) for file in forged)]

@@ -11,7 +11,14 @@ from edgesig.bundle.pins import Pin
 from edgesig.errors import Code, EdgesigError
 from edgesig.formats.folders import folder_users
 from edgesig.names import badge_name, natural_order, user_name
-from edgesig.site.cells import Unclear, check_badge, check_headings, read_doors
+from edgesig.site.cells import (
+    Unclear,
+    check_badge,
+    check_headings,
+    check_standing,
+    read_doors,
+    standing_columns,
+)
 from edgesig.site.dates import ALWAYS, Period, read_period
 from edgesig.site.grants import Grant
 from edgesig.site.leavers import Staff, read_leavers
@@ -98,10 +105,12 @@ def read_access(
     roster: Roster | None = None,
     others: Collection[str] = (),
     accept: bool = False,
+    door: str | None = None,
 ) -> Access:
     """`roster` stands in for the saved one, and `others` have signatures but no folder, as in a corpus.
 
-    With `accept`, a badge is taken as typed though it looks like a slip or an old one.
+    With `accept`, a badge is taken as typed though it looks like a slip or an old one. `door` is one
+    that site.toml need not name.
     """
     register = register or read_register(folder)
     access = Access(Site(folder))
@@ -112,7 +121,7 @@ def read_access(
         access.is_readable = False
     try:
         roster = roster or read_roster(folder)
-        _check_roster(access, roster, register)
+        _check_roster(access, roster, register, door)
     except EdgesigError as error:
         access.refuse(f"{roster.path}: {error}" if roster else str(error))
         access.is_readable = False
@@ -137,14 +146,14 @@ def read_access(
     return access
 
 
-def _check_roster(access: Access, roster: Roster, register: Register) -> None:
+def _check_roster(access: Access, roster: Roster, register: Register, door: str | None) -> None:
     """Without a list of doors everyone opens everything, so its absence must be meant."""
     rivals = rival_rosters(access.site.folder)
     if rivals and roster.table is None:
         raise Unclear(
             f"no such file, but there is {rivals[0].name}; if that is the roster, save it as {ROSTER_NAME}"
         )
-    check_headings(roster, access.site.doors)
+    check_headings(roster, {*access.site.doors, *([door] if door else [])})
     if register.roster_has_doors and not roster.has_doors:
         raise Unclear("it no longer lists doors; put the 'doors' column back, with * for every door")
     for rival in rivals:
@@ -226,6 +235,7 @@ def _take_doors(access: Access, roster: Roster, register: Register) -> None:
     site = access.site
     known = {*site.doors, *register.doors, *register.retired} if site.doors else None
     overall: dict[str, Period] = {}
+    standings = standing_columns(roster)
     for row in roster.rows:
         person = access.people.get(row.user)
         if person and person.left:
@@ -233,6 +243,7 @@ def _take_doors(access: Access, roster: Roster, register: Register) -> None:
         try:
             if row.fault or not person:
                 raise Unclear(row.fault)
+            check_standing(standings, row)
             period = read_period(row.start, row.until, site.dates)
         except EdgesigError as error:
             access.refuse(

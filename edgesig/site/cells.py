@@ -1,21 +1,31 @@
 """What the roster's headings and cells plainly say. Each function raises `Unclear` for the rest."""
 
 import re
+import time
 from collections.abc import Collection
+from contextlib import suppress
 
 from edgesig.errors import EdgesigError
+from edgesig.site.dates import ORDERS, read_period
 from edgesig.site.likely import closest, did_you_mean, loosely, words
-from edgesig.site.roster import Roster
+from edgesig.site.roster import Roster, Row
 from edgesig.site.settings import EVERY_DOOR
 
 _EXCEPTION = re.compile(r"\b(no|not|none|except|excepting|but|without|excl\w*|minus)\b|(^|\s)[-!~–−]|\?")
-_ABOUT_DOORS = re.compile(r"door|access|allow|permi|room|zone|area|open|entr[ya]", re.IGNORECASE)
+_ABOUT_DOORS = re.compile(r"door|access|allow|permi|rooms|zones|areas|opens?\b|entrance", re.IGNORECASE)
 _ABOUT_DENIAL = re.compile(r"except|exclu|den(y|ied)|barred|\bnot?\b", re.IGNORECASE)
-_ABOUT_DATES = {
-    "until": re.compile(
-        r"unt[ie]?l|\btill?\b|expir|\bends?\b|^to$|^last ?day|leav(e|ing) ?date", re.IGNORECASE
+_ABOUT_END = re.compile(
+    r"unt[ie]?l|\btill?\b|expir|\bends?\b|^to$|^last ?day|leav(e|ing) ?date", re.IGNORECASE
+)
+_ABOUT_START = re.compile(r"^form$|\b(start|begin|from\b|first ?day)", re.IGNORECASE)
+_CELLS_THAT_SHUT_OUT = {  # by heading
+    **dict.fromkeys(["active", "enabled", "current"], ("no", "n", "false", "0")),
+    **dict.fromkeys(
+        ["revoked", "left", "leaver", "disabled", "blocked", "suspended"], ("yes", "y", "true", "1", "x")
     ),
-    "from": re.compile(r"^form$|^start(s|ing)?$|\bfrom\b", re.IGNORECASE),
+    **dict.fromkeys(
+        ["status", "state"], ("left", "leaver", "inactive", "revoked", "terminated", "suspended", "disabled")
+    ),
 }
 _ROUNDED = re.compile(r"\d([.,]\d+)?E\+\d+", re.IGNORECASE)
 _DECIMAL = re.compile(r"(\d+)[.,]0{1,2}")
@@ -40,12 +50,25 @@ def check_headings(roster: Roster, doors: Collection[str]) -> None:
             raise Unclear(f"the column '{heading}' is unknown; if it lists doors, name it 'doors'")
         if lists_doors and _ABOUT_DENIAL.search(heading):
             raise Unclear(f"the column '{heading}' is unknown; under 'doors', list only what each may open")
-        for column, pattern in _ABOUT_DATES.items():
-            has_dates = any(re.search(r"\d", cell) for cell in cells)
-            if column not in table.positions and has_dates and pattern.search(heading.replace("_", " ")):
-                raise Unclear(
-                    f"the column '{heading}' is unknown; if access runs {column} then, name it '{column}'"
-                )
+        spaced, has_dates = heading.replace("_", " "), any(re.search(r"\d", cell) for cell in cells)
+        if "until" not in table.positions and has_dates and _ABOUT_END.search(spaced):
+            raise Unclear(f"the column '{heading}' is unknown; if access ends then, name it 'until'")
+        if "from" not in table.positions and _ABOUT_START.search(spaced) and any(map(_may_be_ahead, cells)):
+            raise Unclear(f"the column '{heading}' is unknown; if access begins then, name it 'from'")
+
+
+def standing_columns(roster: Roster) -> dict[int, str]:
+    """Those in which someone may mark a leaver, by their place."""
+    headings = roster.table.headings if roster.table else []
+    return {at: heading for at, heading in enumerate(headings) if heading.lower() in _CELLS_THAT_SHUT_OUT}
+
+
+def check_standing(columns: dict[int, str], row: Row) -> None:
+    for at, heading in columns.items():
+        if at < len(row.record) and row.record[at].lower() in _CELLS_THAT_SHUT_OUT[heading.lower()]:
+            raise Unclear(
+                f"'{heading}' says '{row.record[at]}'; if they have left, revoke them or set 'until'"
+            )
 
 
 def check_badge(badge: str) -> None:
@@ -82,3 +105,11 @@ def read_doors(cell: tuple[str, ...], known: Collection[str] | None) -> tuple[li
     # Beside a word that may qualify them, the other doors are not plain either.
     is_slip = not everywhere and not any(" " in door for door in unknown)
     return [door for door in named if is_slip and door not in unknown], f"there is no door '{doubt}'{hint}"
+
+
+def _may_be_ahead(cell: str) -> bool:
+    for order in ORDERS:
+        with suppress(EdgesigError):
+            if not read_period(cell, "", order).holds(time.time()):
+                return True
+    return False

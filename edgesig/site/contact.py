@@ -15,20 +15,18 @@ from typing import Any, TypeVar
 from edgesig.bundle.keys import SiteKey, load_site_key
 from edgesig.errors import Code, EdgesigError
 from edgesig.protocol.admin import KioskStatus, Recover, Recovered, Unlock, Unlocked
-from edgesig.protocol.client import present_login
 from edgesig.protocol.errors import NoAnswer
 from edgesig.site.doors import NO_DOORS, Doors, at_once, is_outdated
 from edgesig.site.grants import Grants
 from edgesig.site.holdings import take_out, take_stock
 from edgesig.site.leavers import LEAVERS_NAME, add_leavers, read_leavers
 from edgesig.site.log.collecting import Collector
-from edgesig.site.log.segments import LogEntry
-from edgesig.site.log.store import DAY, CollectedLog, log_folders
+from edgesig.site.log.keeping import LogKeeper
 from edgesig.site.owing import finish_erasures_at, finish_erasures_here
 from edgesig.site.register import RESTORED, DoorRecord, read_register, site_lock, write_register
 from edgesig.site.results import Problem, Report, cause_of
 from edgesig.site.settings import SITE_NAME
-from edgesig.site.sharing import share_learnt
+from edgesig.site.sharing import share_learnt, share_profiles
 from edgesig.site.signatures import bar_signatures, read_folder, withhold_copies
 from edgesig.site.visits import Visit
 
@@ -43,18 +41,22 @@ class Contact:
         self.report = Report[Any]()
         self.register = read_register(folder)
         self.key: SiteKey | None = None
-        self.log: CollectedLog | None = None
+        self.keeper = LogKeeper(folder, self.register)
         self.mended: dict[str, list[str]] = {}  # leavers who were not revoked at a door until now
         self.setbacks: dict[str, str] = {}  # why a door that answered is still owed its bundle
         self._new_leavers: set[str] = set()
         self._saving = threading.RLock()
         with suppress(EdgesigError):  # reported where it is missed
-            self.use_key(load_site_key(key_path))
+            self.key = load_site_key(key_path)
+            self.keeper.open(self.key)
         take_stock(folder, self.register, self.key)
         self.access, self.signatures = read_folder(folder, self.register, accept)
         self.site = self.access.site
         for door, host in self.site.doors.items():
-            self.register.doors.setdefault(door, DoorRecord()).host = host
+            record = self.register.doors.setdefault(door, DoorRecord())
+            if record.host not in (None, *self.site.doors.values()) and record.holds:
+                self.report.note(f"{door}: was at {record.host}; if that is another kiosk, wipe its card")
+            record.host = host
         hosts = {door: record.host for door, record in self.register.doors.items() if record.host}
         hosts = {d: h for d, h in hosts.items() if d in self.site.doors or h not in self.site.doors.values()}
         hosts |= {
@@ -84,12 +86,6 @@ class Contact:
             fault = self.access.problems[0].text if not self.access.is_readable else None
             raise EdgesigError(fault or f"{self.site.path}: it names no door; add one with `edgesig adopt`")
 
-    def use_key(self, key: SiteKey, may_begin_log: bool = False) -> None:
-        """A mistyped --key must not begin a second log."""
-        self.key, folders = key, [folder.name for folder in log_folders(self.folder)]
-        if self.log is None and (may_begin_log or not folders or key.fingerprint in folders):
-            self.log = CollectedLog(self.folder, key, self.register.log_revisions.get(key.fingerprint, 0))
-
     def each(self, step: Callable[[Visit], T], doors: Collection[str] | None = None) -> dict[str, T]:
         """At those of `doors` that have answered, or at all that have. Faults go into the report."""
         return self._run(step, [door for door in self.reached if doors is None or door in doors])
@@ -109,6 +105,7 @@ class Contact:
         self._run(first, list(self.visits))
         for door, visit in self.reached.items():
             self.learn_leavers({*visit.status.revoked} - visit.record.stopgaps, f"revoked at {door}")
+            self.learn_leavers(visit.vanished, f"erased at {door}")
         self.each(lambda visit: visit.shut_out(self.access.leavers))
         self.each(lambda visit: visit.keep_receipt_key(self.folder))
         if self.register.erasures:
@@ -119,7 +116,7 @@ class Contact:
         """Gives each door the bundle and the learnt ink that it missed."""
         self.each(self._catch_up)
         if any(visit.record.lacks_learnt or visit.record.unlearn for visit in self.reached.values()):
-            self.share_learnt()
+            self.share()
 
     def deliver(self, visit: Visit) -> None:
         if is_outdated(visit.status):
@@ -172,8 +169,10 @@ class Contact:
 
     def learn_leavers(self, users: Collection[str], how: str) -> None:
         """Only people: a door may also list a badge, which can pass to someone else."""
-        people = self.access.people
-        if new := sorted(user for user in users if user in people and not people[user].left):
+        known, gone = self.access.staff.badges, self.access.leavers
+        if new := sorted(
+            u for u in users if u in known and u not in gone and not self.register.was_erased(u)
+        ):
             self.note_leavers(new)
         for user in new:
             self.report.note(
@@ -181,31 +180,23 @@ class Contact:
                 "`revoke --lift --site` admits them again, and `forget` erases them"
             )
 
-    def share_learnt(self) -> None:
+    def share(self) -> None:
+        """Passes replay profiles and learnt ink between the doors."""
+        share_profiles(self.each)
         if self.key and not self.is_behind:
             with self.reporting():
                 share_learnt(self.site, self.key, self.register, self.each, self.report.note)
 
     def collect(self) -> None:
-        if self.log is None:
+        if (log := self.keeper.log) is None:
             if self.reached:
                 self.report.note(
                     f"the doors' logs were not collected, since {self.key_path} is not the site's key"
                 )
             return
-        collector = Collector(self.log)
-        self.log.now = max([time.time(), *self._door_clocks()])
+        collector = Collector(log)
+        log.now = max([time.time(), *self._door_clocks()])
         self.each(lambda visit: collector.collect(visit.admin, visit.door, visit.status), self.register.doors)
-
-    def record_owed(self, action: str, user: str | None) -> None:
-        """A door that is down will log it later, under the login of whoever reaches it."""
-        for door in self.register.doors.keys() - self.reached.keys():
-            self.record(door, action, user, "owed to the door", "waiting")
-
-    def record(self, door: str, action: str, user: str | None, reason: str, outcome: str = "done") -> None:
-        """Logs what the site itself did."""
-        if self.log:
-            self.log.append([LogEntry(time.time(), door, present_login(), action, user, outcome, reason)])
 
     def save(self) -> None:
         with suppress(OSError), self._saving:  # the last save reports it
@@ -228,13 +219,9 @@ class Contact:
             if any(record.published.keys() & out for record in register.doors.values()):
                 take_out(self.folder, register, self.key, out)
         with self.reporting():
-            finish_erasures_here(self.folder, register, self.log)
-        if self.log:
-            with self.reporting():
-                if self.site.log_days and (clocks := self._door_clocks()):  # no one clock deletes anything
-                    self.log.expire(min(time.time(), max(clocks)) - self.site.log_days * DAY)
-                self.log.save()
-                register.log_revisions[self.log.folder.name] = self.log.head.revision
+            finish_erasures_here(self.folder, register, self.keeper.log)
+        with self.reporting():
+            self.keeper.close(self.site.log_days, self._door_clocks())
         self._name_unlisted_doors()
         for door, record in register.doors.items():
             record.answered, record.fault = door in self.reached, (self.setbacks | report.faults).get(door)

@@ -9,7 +9,7 @@ from functools import partial
 from pathlib import Path
 
 from edgesig.bundle.keys import load_kiosk_key
-from edgesig.bundle.reader import Bundle, erase_user, is_bundle
+from edgesig.bundle.reader import Bundle, erase_users, is_bundle
 from edgesig.errors import EdgesigError
 from edgesig.formats.folders import scan_folder, user_folders
 from edgesig.formats.reading import as_text
@@ -103,7 +103,7 @@ class Copies:
         key = load_kiosk_key(key_path)
         with Bundle(path, key) as bundle:
             if bundle.resolve(self.user) is not None:
-                self.steps[path] = partial(erase_user, path, key, self.user)
+                self.steps[path] = partial(erase_users, path, key, [self.user])
 
     @contextmanager
     def _noting(self, path: Path) -> Iterator[None]:

@@ -110,7 +110,7 @@ def erase(plan: Plan) -> Report[Forgotten | None]:
             with contact.reporting():
                 take_out(plan.folder, contact.register, contact.key, [plan.user])
             contact.withdraw()
-            contact.record_owed("forget", None)
+            contact.keeper.record_owed(contact.reached, "forget", None)
             contact.catch_up()
             report, owed = contact.report, contact.register.erasures[plan.user].doors
             report.answers = dict.fromkeys(door for door in contact.reached if door not in owed)

@@ -83,7 +83,7 @@ def confirm(
         holders = [name for name, inks in kept.items() if any(ink.attempt == attempt for ink in inks)]
         contact.report.answers = contact.each(lambda visit: visit.admin.ask(Vouch(attempt)), holders[:1])
         contact.catch_up()
-        contact.share_learnt()
+        contact.share()
     if not holders:
         unasked = "".join(f"; {name}: {fault}" for name, fault in contact.report.faults.items())
         raise EdgesigError(
@@ -102,7 +102,7 @@ def witness(folder: Path, key_path: Path, user: str, ink: Ink, reach: Doors = NO
         _learn_vouched(contact, name, ink)
         for record in contact.register.doors.values():
             record.lacks_learnt = True
-        contact.share_learnt()
+        contact.share()
         contact.report.answers = dict.fromkeys(contact.reached)
     return contact.report
 
@@ -111,7 +111,7 @@ def _bring_together(contact: Contact) -> None:
     contact.require_doors()
     contact.withdraw()
     contact.catch_up()
-    contact.share_learnt()
+    contact.share()
 
 
 def _learn_vouched(contact: Contact, user: str, ink: Ink) -> None:
@@ -136,4 +136,4 @@ def _learn_vouched(contact: Contact, user: str, ink: Ink) -> None:
     save_learnt(home, learnt)
     for door in contact.register.doors:
         if user in contact.register.doors[door].published:
-            contact.record(door, "vouch", user, "signed before staff")
+            contact.keeper.record(door, "vouch", user, "signed before staff")

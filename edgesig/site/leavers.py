@@ -18,7 +18,10 @@ from edgesig.site.results import Problem
 
 LEAVERS_NAME = "revoked.txt"
 
-_LOOKS_LIKE_LIST = re.compile(r"(?![.~])(copy.*)?(revo[kc]|leaver).*(?<!~)(?<!\.bak)", re.IGNORECASE)
+_LOOKS_LIKE_LIST = re.compile(
+    r"(?![.~])(copy.*)?(revo[kc]|leaver)([^.]*|.*\.(txt|csv|rtf|docx?|xlsx?|od[st]))", re.IGNORECASE
+)
+_TEXT = {"", ".txt", ".csv"}
 _HEADINGS = {"user", "users", "name", "names", "revoked", "leavers"}
 
 
@@ -136,7 +139,7 @@ def _take(leavers: Leavers, staff: Staff, text: str, where: str) -> None:
 
 
 def _lines(path: Path, errors: str = "replace") -> list[str]:
-    content = path.read_bytes()
+    content = path.read_bytes() if path.suffix.lower() in _TEXT else b""
     return content.decode(json.detect_encoding(content), errors).splitlines()
 
 

@@ -22,7 +22,9 @@ def owed_to(door: str, register: Register, leavers: Collection[str]) -> Iterator
     if record.due is not None:
         out = {*leavers, *erasures}
         waiting = [(c.user, c.text) for c in changes(door, record.holds, record.due) if c.user not in out]
-        yield from waiting or [(None, "the latest bundle")]
+        yield from waiting
+        if not waiting:
+            yield None, "the latest bundle"
     if record.unlearn:
         yield None, "learning to be undone"
 

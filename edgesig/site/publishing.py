@@ -29,7 +29,6 @@ from edgesig.site.log.store import CollectedLog
 from edgesig.site.register import RESTORED
 from edgesig.site.results import Problem, Report, Tell, quiet
 from edgesig.site.settings import Site
-from edgesig.site.sharing import share_profiles
 from edgesig.site.staff import enrol_staff, remember_staff
 from edgesig.site.visits import Visit
 
@@ -62,12 +61,12 @@ def publish(
         contact.require_doors()
         contact.withdraw()
         Publication(contact, tell, accept, may_widen).run()
-        if old_key_path and contact.log:
+        if old_key_path and contact.keeper.log:
             with contact.reporting():
                 older = CollectedLog(folder, load_site_key(old_key_path))
-                if older.folder == contact.log.folder or not older.folder.exists():
+                if older.folder == contact.keeper.log.folder or not older.folder.exists():
                     raise EdgesigError(f"{old_key_path}: no earlier log was collected under this key")
-                contact.log.take_over(older)
+                contact.keeper.log.take_over(older)
         report = contact.report
         report.problems[:0] = contact.access.problems
         for warning in [
@@ -103,9 +102,8 @@ class Publication:
             for door, visit in contact.reached.items()
             if is_made and visit.status.bundle and door in self.records and door not in self.report.faults
         }
-        share_profiles(contact.each)
         contact.each(self._exchange_files, self.report.answers)
-        contact.share_learnt()
+        contact.share()
         if self.report.answers.keys() == self.records.keys():
             (self.site.folder / RESTORED).unlink(missing_ok=True)
 
@@ -136,46 +134,44 @@ class Publication:
 
     def _make_bundles(self) -> None:
         contact, recipe, key = self.contact, recipe_of(self.site), self._key()
-        contact.use_key(
-            key,
-            may_begin_log=any(visit.status.owner == key.fingerprint for visit in contact.reached.values()),
+        contact.key = key
+        contact.keeper.open(
+            key, any(visit.status.owner == key.fingerprint for visit in contact.reached.values())
         )
         wanted = {name for door in self.records for name in contact.access.grants(door, self.now)}
         with Templates(recipe, key, published_bundles(self.site.folder).values()) as templates:
-            for visit in (
-                contact.visits.values() if len(wanted - contact.register.people.keys()) > 100 else ()
-            ):
-                visit.hang_up()  # rather than idle through the enrolment
             used = enrol_staff(
                 contact.access, contact.register, contact.signatures, wanted, templates, self.tell
             )
             for remark in templates.remarks(templates.enrolled):
                 self.report.note(remark)
             grants = {door: self._grants(door) for door in self.records}
-            highest = [visit.status.highest_sequence for visit in contact.reached.values()]
-            for door, record in self.records.items():
-                sources = [
-                    templates.notes[name]["source"] for name, grant in grants[door].items() if grant.enrolment
-                ]
-                settings = settings_of(self.site, published=True)
-                described = (grants[door], sources, templates.method, settings, key.fingerprint)
-                content = hashlib.sha256(msgspec.json.encode(described)).hexdigest()
-                if content == record.content and self._is_current(door, key):
-                    continue
-                path = self.site.bundle_of(door)
-                remove_partials(private_folder(path.parent) / path.name)
-                sequence = contact.register.next_sequence(time.time(), record.sequence, *highest)
-                people = templates.people(grants[door], contact.register.pins)
-                write_bundle(path, key, recipe, people, sequence, door, settings)
-                for change in changes(door, record.published, grants[door]):
-                    contact.record(door, "publish", change.user, change.text)
-                record.made, record.content, record.due = sequence, content, grants[door]
+            for door in self.records:
+                self._make_bundle(door, grants[door], templates, key)
         for door, record in self.records.items():
             self.report.changes += changes(door, record.holds, record.published)
             if record.status is None or record.status.owner != key.fingerprint:
                 write_kiosk_key(key, contact.key_path, door)  # for a kiosk that is set up by hand
         remember_staff(contact.access, contact.register, used, grants.values())
         contact.save()
+
+    def _make_bundle(self, door: str, grants: dict[str, Grant], templates: Templates, key: SiteKey) -> None:
+        """Unless the last one says the same, and will still do."""
+        contact, record, path = self.contact, self.records[door], self.site.bundle_of(door)
+        sources = [templates.notes[name]["source"] for name, grant in grants.items() if grant.enrolment]
+        settings = settings_of(self.site, published=True)
+        described = (grants, sources, templates.method, settings, key.fingerprint)
+        content = hashlib.sha256(msgspec.json.encode(described)).hexdigest()
+        if content == record.content and grants == record.published and self._is_current(door, key):
+            return
+        remove_partials(private_folder(path.parent) / path.name)
+        highest = [visit.status.highest_sequence for visit in contact.reached.values()]
+        sequence = contact.register.next_sequence(time.time(), record.sequence, *highest)
+        people = templates.people(grants, contact.register.pins)
+        write_bundle(path, key, templates.recipe, people, sequence, door, settings)
+        for change in changes(door, record.published, grants):
+            contact.keeper.record(door, "publish", change.user, change.text)
+        record.made, record.content, record.due = sequence, content, grants
 
     def _grants(self, door: str) -> dict[str, Grant]:
         access, before = self.contact.access, self.records[door].published
@@ -193,7 +189,6 @@ class Publication:
         if (status := record.status) and (
             status.highest_sequence > record.made
             or any(warning.code == Code.CLOCK_BEHIND for warning in status.warnings)
-            or (record.due is None and record.sequence == record.made and self._lacks_someone(door))
         ):
             return False
         with suppress(BundleError), Bundle(self.site.bundle_of(door), key) as bundle:
@@ -201,9 +196,6 @@ class Publication:
                 bundle.authenticate()
             return bundle.sequence == record.made
         return False
-
-    def _lacks_someone(self, door: str) -> bool:
-        return self.records[door].holds != self._grants(door)
 
     def _key(self) -> SiteKey:
         path = self.contact.key_path

@@ -27,7 +27,7 @@ def retire_door(
             near = closest(door, contact.register.doors)
             raise EdgesigError(f"{folder}: there is no door '{door}'{did_you_mean([near] if near else [])}")
         contact.withdraw()
-        contact.share_learnt()
+        contact.share()
         report.answers = contact.each(lambda visit: _empty(contact, visit), [door])
         if report.answers or gone:
             contact.collect()

@@ -46,7 +46,7 @@ def revoke(folder: Path, key_path: Path, user: str, reach: Doors = NO_DOORS) -> 
         if not contact.register.was_erased(name):
             contact.note_leavers([name])
         contact.withdraw()
-        contact.record_owed("revoke", name)
+        contact.keeper.record_owed(contact.reached, "revoke", name)
         contact.catch_up()
         contact.report.answers = {
             door: Revocation(name, name in visit.record.holds, True, name in contact.mended[door])

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
 
 from edgesig.errors import EdgesigError
@@ -77,6 +78,7 @@ def read_roster(folder: Path) -> Roster:
         return parse_roster(path, read_limited(path))
 
 
+@lru_cache(maxsize=2)  # an edit reads the saved roster and the new one several times
 def parse_roster(path: Path, content: bytes) -> Roster:
     table = find_table(as_text(content), _COLUMN_OF_HEADING.get, required=("user", "badge"))
     rows, above = [], table.header_line

@@ -12,6 +12,7 @@ from edgesig.formats.reading import FormatError, read_limited
 from edgesig.ink.limits import MAX_REFERENCES
 from edgesig.site.access import Access, read_access
 from edgesig.site.register import Register
+from edgesig.site.settings import SITE_NAME
 
 ENROLMENT_PREFIX = "files-"  # a bundle of format 1 names its enrolments otherwise
 MIN_SHARED = 2  # one file in common may be a form that is in every folder, and enrols nobody
@@ -44,16 +45,18 @@ def file_digest(path: Path) -> str:
 
 
 def read_folder(
-    folder: Path, register: Register, accept: bool = False
+    folder: Path, register: Register, accept: bool = False, door: str | None = None
 ) -> tuple[Access, dict[str, Signatures]]:
     """`read_access`, and what only the files can tell. It adds the leavers' signatures to those barred."""
-    writers, faults = scan_readable(folder)
+    writers, faults = scan_readable(folder, is_site=bool(register.doors) or (folder / SITE_NAME).exists())
     signatures = {writer.name: Signatures.of(writer) for writer in writers}
-    access = read_access(folder, register, others=signatures, accept=accept)
+    access = read_access(folder, register, others=signatures, accept=accept, door=door)
     for fault in faults:
         access.refuse(fault)
     for name, person in access.people.items():
         own = signatures.get(name)
+        if person.enrolled and own is None and person.badges:
+            access.refuse(f"{name}: their folder cannot be read as one person's signatures", name)
         person.enrolment = own.enrolment if own and (own.digests or not person.pin) else None
         if (known := register.people.get(name)) and known.faulty == person.enrolment and known.fault:
             access.refuse(known.fault, name)

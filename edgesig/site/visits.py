@@ -47,6 +47,7 @@ class Visit:
     door: str
     record: DoorRecord
     connect: Callable[[], Caller]
+    vanished: Collection[str] = ()  # erased at the door since the last contact
     _admin: Caller | None = None
     _status: KioskStatus | None = None
 
@@ -94,7 +95,9 @@ class Visit:
             record.holds = {}
         elif not is_first_release(self.status):
             if (sequence, bundle.users) != (record.sequence, len(record.holds)):
-                record.holds = held_at(self.admin)
+                before, record.holds = record.holds, held_at(self.admin)
+                if sequence == record.sequence and self.status.erased:
+                    self.vanished = before.keys() - record.holds.keys()
         elif sequence != record.sequence:  # it cannot say, so it may be anyone
             record.holds = dict.fromkeys(everyone, Grant(enrolment="")) | record.holds
         is_unknown = sequence > record.sequence and sequence not in register.sequences

@@ -60,7 +60,7 @@ def test_badges_and_doors_as_a_spreadsheet_saves_them(content):
 
 def test_without_a_list_of_doors_everyone_is_admitted():
     assert list(admitted(read_access(HERE), "front")) == USERS
-    assert list(admitted(read("user,badge,phone\nbob,1,555"), "front")) == USERS
+    assert list(admitted(read("user,badge,Room,Start date\nbob,1,555,01/02/2019"), "front")) == USERS
 
 
 @pytest.mark.parametrize(
@@ -78,6 +78,8 @@ def test_without_a_list_of_doors_everyone_is_admitted():
         ("user,badge,doors,except\nbob,1,*,lab", "the column 'except' is unknown"),
         ("user,badge,Untill\nbob,1,2020-01-01", "the column 'Untill' is unknown"),
         ("user,badge,Contract ends\nbob,1,2020-01-01", "the column 'Contract ends' is unknown"),
+        ("user,badge,Start date\nbob,1,01/02/2090", "the column 'Start date' is unknown"),
+        ("user,badge,Active\nbob,1,No\ncy,2,yes", "line 2: bob: 'Active' says 'No'"),
         ("user,badge,until\nbob,1,Easter", "line 2: bob: 'Easter' is not a date"),
     ],
 )

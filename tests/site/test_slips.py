@@ -45,6 +45,15 @@ def test_a_roster_under_another_name_opens_nothing(unpublished, name):
     assert name in run("export", PEOPLE, "-o", "lab.bundle", "--door", "lab", exit_code=3).stderr
 
 
+def test_nor_in_an_export_for_one_door(unpublished):
+    (PEOPLE / "site.toml").unlink()
+    unpublished.write("users.csv", "user,badge,May use\nann,1,lab\nbob,2,front\n")
+    assert (
+        "'May use' is unknown"
+        in run("export", PEOPLE, "-o", "lab.bundle", "--door", "lab", exit_code=3).stderr
+    )
+
+
 def test_a_roster_or_its_doors_that_go_missing_open_nothing(clinic):
     clinic.write("users.csv", "user,badge\ncarol,00503\n")
     assert "no longer lists doors" in clinic.publish(exit_code=3).stderr
@@ -144,6 +153,15 @@ def test_a_leavers_signatures_open_nothing_under_another_name(clinic, move):
     assert clinic.knows("robert") == []
 
 
+@pytest.mark.parametrize("command", [["revoke"], ["forget", "--yes"]])
+def test_nor_if_only_a_door_was_told(clinic, command):
+    run(*command, "bob", "--socket", clinic.doors["lab"].socket)
+    shutil.move(PEOPLE / "bob", PEOPLE / "robert")
+    clinic.edit("bob,", "robert,")
+    clinic.publish(exit_code=3)
+    assert clinic.knows("robert") == clinic.knows("00988") == []
+
+
 def test_a_copy_that_was_published_goes_with_its_owner(clinic):
     shutil.copytree(PEOPLE / "bob", PEOPLE / "bob2")
     clinic.edit("carol,", "bob2,,*\ncarol,")
@@ -189,9 +207,14 @@ def test_a_foreign_file_holds_up_nobody(clinic, content):
     clinic.run("status")
 
 
-def test_a_strangers_signatures_gain_them_nothing(clinic):
+@pytest.mark.parametrize("names", [("{}.csv", "scan{}.csv"), ("0002v0{}.fpg", "0005v0{}.fpg")])
+def test_a_strangers_signatures_gain_them_nothing(clinic, names):
+    own, strangers = names
     for number in range(5):
-        write_csv(GeneratedWriter(SEEDS["stranger"]).genuine(number), PEOPLE / f"bob/scan{number}.csv")
+        write_csv(
+            GeneratedWriter(SEEDS["stranger"]).genuine(number), PEOPLE / "bob" / strangers.format(number)
+        )
+        (PEOPLE / f"bob/{number + 1}.csv").rename(PEOPLE / "bob" / own.format(number + 1))
     assert "bob: " in clinic.publish(exit_code=3).stderr
     assert (clinic.admits("bob", "stranger"), clinic.admits("bob")) == ([], BOTH)
 

@@ -15,7 +15,7 @@ from edgesig.bundle.keys import load_kiosk_key
 from edgesig.bundle.reader import Bundle, is_bundle
 from edgesig.demo.generated import GeneratedWriter, write_enrolment_folder
 from edgesig.demo.kiosk import VirtualKiosk
-from edgesig.protocol.varlink import VarlinkError
+from edgesig.protocol.errors import VarlinkError
 from tests.support.enrolling import attend, signatures
 from tests.support.kiosks import LoopbackSsh, run, write_script
 

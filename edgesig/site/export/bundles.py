@@ -45,7 +45,7 @@ def export_folder(
     door, is_site = None if door is None else door_name(door), (folder / REGISTER).exists()
     with site_lock(folder) if is_site else nullcontext():
         register = read_register(folder)
-        access, signatures = read_folder(folder, register)
+        access, signatures = read_folder(folder, register, door=door)
         _check(access)
         for warning in [*access.warnings, *_left_out(access, door)]:
             tell(warning)

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterable
 from datetime import datetime
 
-from edgesig.protocol.admin import Entry, KioskStatus, Log
+from edgesig.protocol.admin import Entries, Entry, KioskStatus, Log
 from edgesig.protocol.chain import is_intact
 from edgesig.protocol.client import Caller
 from edgesig.site.doors import is_first_release
@@ -28,7 +28,7 @@ class Collector:
     def collect(self, admin: Caller, door: str, status: KioskStatus) -> None:
         cursors = self.log.head.cursors
         if is_first_release(status):  # it numbers nothing, so all of its log is read each time
-            self._take(door, (page.entries for page in admin.follow(Log())), self._collected(door))
+            self._take(door, self._collected(door), admin.follow(Log()))
             return
         if status.log is None:  # its state is damaged, which is among its problems
             return
@@ -42,12 +42,12 @@ class Collector:
             known = self._collected(door)
         if door not in cursors or cursors[door].log != status.log.id or known:
             cursors[door] = Cursor(status.log.id)
-        self._take(door, (page.entries for page in admin.follow(Log(after=cursors[door].number))), known)
+        self._take(door, known, admin.follow(Log(after=cursors[door].number)))
 
-    def _take(self, door: str, pages: Iterable[list[Entry]], known: Counter[object]) -> None:
+    def _take(self, door: str, known: Counter[object], pages: Iterable[Entries]) -> None:
         for page in pages:
             with self._lock:
-                for entry in page:
+                for entry in page.entries:
                     taken = log_entry(door, entry)
                     if entry.number:
                         self._follow(door, entry, taken.time)
