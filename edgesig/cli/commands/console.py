@@ -34,12 +34,12 @@ def command(folder: Path | None, key_path: Path, port: int, demo: bool) -> None:
 
     if demo == (folder is not None):
         raise click.UsageError("give DIR, or --demo")
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
     if folder is not None:
         serve(folder, key_path, port, announce)
         return
     from edgesig.web.console.demo import demo_site
 
     click.echo("Generating a clinic with three doors and two months of history…", err=True)
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that its daemons are stopped too
     with demo_site() as site:
         serve(site.folder, site.key_path, port, announce)

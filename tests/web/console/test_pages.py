@@ -3,17 +3,21 @@
 import html
 import re
 import threading
+from dataclasses import replace
 from datetime import date
 
 import pytest
 
-from edgesig.demo.generated import write_enrolment_folder
+from edgesig.demo.generated import GeneratedWriter, write_enrolment_folder
 from edgesig.demo.kiosk import VirtualKiosk, wait_until
 from edgesig.errors import EdgesigError
+from edgesig.matching.enrolment import enrol
 from edgesig.protocol.admin import Identify, People
 from edgesig.protocol.adoption import fingerprint
+from edgesig.site.pins import draw_pin
 from edgesig.site.publishing import publish
 from edgesig.site.recovery.adoption import adopt
+from edgesig.site.register import read_register, write_register
 from edgesig.web.console.app import console_app
 from edgesig.web.console.chart import MAX_BARS, chart_of
 from edgesig.web.console.desk import Desk
@@ -154,6 +158,39 @@ def test_waiting_becomes_done_only_when_the_door_has_confirmed(console, front):
     assert "Waiting for front" in console.get(shut_out)
     publish(console.desk.folder, console.desk.key_path)
     assert "Done: Shut out alice" in console.get(shut_out)
+
+
+def test_today_names_a_wrong_clock_and_a_pin_that_runs_out(console, front):
+    folder = console.desk.folder
+    assert "wrong clock" not in console.get("/")
+    draw_pin(folder, "alice", days=2)
+    publish(folder, console.desk.key_path)
+    register = read_register(folder)
+    register.doors["front"].last_contact -= 3600
+    write_register(folder, register)
+    today = console.get("/")
+    assert "Its clock is 60 minutes ahead" in today
+    assert "The PIN of alice runs out" in today
+
+
+def test_doubtful_signatures_are_saved_only_on_request(console, front, monkeypatch):
+    def doubting(*arguments):
+        return replace(enrol(*arguments), advice=["the signature is too simple"])
+
+    monkeypatch.setattr("edgesig.site.sitting.enrol", doubting)
+    console.roster.write_text(f"{ROSTER}carol,,front,,\n")
+    console.send("/person/enrol?name=carol", console.get("/person/enrol?name=carol"), door="front")
+    enrolment = console.desk.enrolments["carol"]
+    for number in range(6):
+        wait_until(
+            lambda n=number: len(enrolment.news()["kept"]) == n and enrolment.words()["prompt"] == "Sign now"
+        )
+        front.play(GeneratedWriter(3).genuine(number))
+    wait_until(lambda: not enrolment.is_signing)
+    assert "too simple" in console.get("/person/enrol?name=carol")
+    assert not (console.desk.folder / "carol").exists()
+    assert "Done: Enrol carol" in console.send("/person/enrol/keep?name=carol", "")
+    assert "carol" in held_by(front)
 
 
 def test_a_failure_that_nobody_watched_stays_until_it_is_dismissed(console):

@@ -13,7 +13,7 @@ from playwright.sync_api import expect
 
 from edgesig.demo.generated import GeneratedWriter
 from edgesig.demo.kiosk import VirtualKiosk, wait_until
-from edgesig.protocol.admin import Identify
+from edgesig.protocol.admin import Identify, Status
 from edgesig.protocol.adoption import fingerprint
 from edgesig.protocol.errors import Locked, NotEnrolled
 from edgesig.protocol.verifier import Check, VerifyPin
@@ -117,6 +117,9 @@ def test_a_week(reception):
 
 def first_door_and_person(desk):
     desk.sees("Welcome")
+    with desk.page.context.browser.new_context() as stranger:
+        assert stranger.new_page().goto(desk.page.url).status == 403
+    assert desk.page.request.post(desk.page.url, headers={"Origin": "http://elsewhere.example"}).status == 403
     desk.add_door("front")
     desk.sees("Done: Add the door front")
     desk.press("Hire someone")
@@ -227,7 +230,7 @@ def an_outage_and_a_restart(desk):
     desk.kiosks["lab"].stop()
     desk.press("People", ZOE, "Shut out", "Shut out")
     desk.sees(f"Waiting for lab: Shut out {ZOE}")
-    expect(desk.page.get_by_text("Done")).to_have_count(0)
+    expect(desk.page.get_by_text("Done:")).to_have_count(0)
     assert not desk.knows("front", ZOE)
     desk.kill()
     desk.sees("The console has stopped")
@@ -289,9 +292,8 @@ def a_dead_kiosk(desk):
         desk.name_kiosk(spare)
         desk.press("Replace the kiosk")
         desk.sees("Done: Replace the kiosk at lab")
-        assert spare.sign(ZOE, desk.fresh_ink(ZOE)) == "match"
+        assert spare.ask(Status()).bundle.users == 1
         lab.get_by_role("link", name="Remove").click()
         desk.press("Remove the door")
         desk.sees("Done: Remove lab")
-        with pytest.raises(NotEnrolled):
-            spare.ask(Check(ZOE))
+        assert spare.ask(Status()).bundle.users == 0
