@@ -61,6 +61,13 @@ def pages_of(name):
     }
 
 
+def milliseconds(browser, url, form=None):
+    began = time.perf_counter()
+    with browser.open(url, form and urlencode(form).encode()) as response:
+        response.read()
+    return 1000 * (time.perf_counter() - began)
+
+
 def measure(_writers, folder):
     site, name = large_site(folder)
     command = [sys.executable, "-m", "edgesig", "console", site.folder, "--key", site.key_path]
@@ -73,20 +80,30 @@ def measure(_writers, folder):
             times = {page: [] for page in pages_of(name)}
             for _ in range(LAPS):
                 for page, path in pages_of(name).items():
-                    began = time.perf_counter()
-                    with browser.open(base + path) as response:
-                        response.read()
-                    times[page].append(1000 * (time.perf_counter() - began))
+                    times[page].append(milliseconds(browser, base + path))
+            hire, erase = (
+                statistics.median(milliseconds(browser, base + path, form) for _ in range(LAPS))
+                for path, form in [
+                    ("people/hire", {"name": "dana", "badge": "7", "doors": "front"}),
+                    (f"person/erase?{urlencode({'name': name})}", None),
+                ]
+            )
         finally:
             console.terminate()
     medians = {page: statistics.median(own) for page, own in times.items()}
     slowest = max(medians, key=medians.get)
     print(", ".join(f"{page} {median:.0f}" for page, median in medians.items()), file=sys.stderr)
     yield (
-        f"The console's slowest page, with {PEOPLE:,} people and {ENTRIES:,} log entries",
+        f"The console's slowest screen, with {PEOPLE:,} people and {ENTRIES:,} log entries",
         f"median {TARGET_MS} ms",
         f"{medians[slowest]:.0f} ms ({slowest}); at worst {max(map(max, times.values())):.0f}",
         medians[slowest] < TARGET_MS,
+    )
+    yield (
+        "Its previews of a hire and of an erasure, which check the whole folder",
+        f"median {TARGET_MS} ms",
+        f"{hire:.0f} ms, {erase:.0f} ms",
+        max(hire, erase) < TARGET_MS,
     )
 
 

@@ -12,17 +12,19 @@ from edgesig.demo.generated import GeneratedWriter, write_enrolment_folder
 from edgesig.demo.kiosk import VirtualKiosk, wait_until
 from edgesig.errors import EdgesigError
 from edgesig.matching.enrolment import enrol
-from edgesig.protocol.admin import Identify, People
+from edgesig.protocol.admin import Identify, Log, People, Status
 from edgesig.protocol.adoption import fingerprint
 from edgesig.site.pins import draw_pin
 from edgesig.site.publishing import publish
 from edgesig.site.recovery.adoption import adopt
 from edgesig.site.register import read_register, write_register
+from edgesig.site.settings import set_door
 from edgesig.web.console.app import console_app
 from edgesig.web.console.chart import MAX_BARS, chart_of
 from edgesig.web.console.desk import Desk
 from edgesig.web.console.jobs import Job
 from edgesig.web.console.rounds import Rounds
+from tests.support.kiosks import StandInSsh
 
 ROSTER = "user,badge,doors,until,team\nalice,0417,front,31 March 2099,Nursing\nbob,0502,,,Temps\n"
 
@@ -191,6 +193,20 @@ def test_doubtful_signatures_are_saved_only_on_request(console, front, monkeypat
     assert not (console.desk.folder / "carol").exists()
     assert "Done: Enrol carol" in console.send("/person/enrol/keep?name=carol", "")
     assert "carol" in held_by(front)
+
+
+def test_cancelling_an_enrolment_over_ssh_frees_the_pad(console, front, tmp_path, monkeypatch):
+    StandInSsh(tmp_path / "ssh", monkeypatch).add("front.example", front)
+    set_door(console.desk.folder, "front", "front.example")
+    form = console.get("/person/enrol?name=alice")
+    console.send("/person/enrol?name=alice", form, door="front", mode="add")
+    wait_until(lambda: front.ask(Status()).pen.busy)
+    assert "alice is being enrolled at front" in console.send("/person/enrol?name=bob", form, door="front")
+    enrolment = console.desk.enrolments["alice"]
+    console.send("/person/enrol/cancel?name=alice", "")
+    wait_until(lambda: not (enrolment.is_signing or front.ask(Status()).pen.busy))
+    assert [entry.outcome for page in front.follow(Log()) for entry in page.entries][-1] != "timeout"
+    assert (enrolment.fault, enrolment.job) == (None, None)
 
 
 def test_a_failure_that_nobody_watched_stays_until_it_is_dismissed(console):
