@@ -56,9 +56,7 @@ def _at_door(name: str, door: DoorState) -> Iterator[Item]:
         yield item("bad", "is offline", f"Check its power and network.{owed}", cure="Try again")
         return
     if door.fault or door.owed:
-        yield item(
-            "bad" if door.fault else "warn", "is behind", sentence(door.fault or listed(door.owed[:3]))
-        )
+        yield item("bad" if door.fault else "warn", "is behind", door.fault or listed(door.owed[:3]))
     for problem in door.status.coded_problems if door.status else ():
         yield item("bad", "cannot admit people", sentence(problem.text))
     for warning in door.status.warnings if door.status else ():

@@ -32,7 +32,7 @@ def download() -> ResponseReturnValue:
     file = Path(scratch.name) / f"edgesig-{date.today()}.backup"
     try:
         if passphrase != request.form["again"]:
-            raise EdgesigError("the two passphrases differ; type them again")
+            raise EdgesigError("The two passphrases differ; type them again")
         back_up(desk.folder, desk.key_path, file, passphrase)
     except EdgesigError as error:
         scratch.cleanup()

@@ -70,7 +70,7 @@ def _adopt(replaced: str | None) -> ResponseReturnValue:
         door, host = replaced or door_name(form["name"]), checked_door_host(form["host"].strip())
         fingerprint = checked_fingerprint(form["fingerprint"])
         if door in view.access.site.doors and not replaced:
-            raise EdgesigError(f"there is already a door called {door}; to give it a new kiosk, use Replace")
+            raise EdgesigError(f"There is already a door called {door}; to give it a new kiosk, use Replace")
         check_door(desk.folder, door, host)
     except EdgesigError as error:
         return _form(replaced, str(error))

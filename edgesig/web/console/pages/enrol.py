@@ -39,7 +39,7 @@ def start() -> ResponseReturnValue:
     mode = Mode.ADD if request.form.get("mode") == "add" else Mode.REPLACE if person.enrolled else Mode.NEW
     try:
         if door not in hosts:
-            raise EdgesigError(f"there is no door called {door}")
+            raise EdgesigError(f"There is no door called {door}")
         for other, begun in [*desk.enrolments.items()]:
             if begun.is_signing and other == name:
                 return go_to("enrol.show", name=name)

@@ -23,7 +23,7 @@ from edgesig.web.console.paging import Page
 from edgesig.web.console.standing import STANDINGS, Standings, told
 
 CHANGED_MEANWHILE = (
-    "Someone else changed this person while you were editing, so nothing was saved. "
+    "Someone else changed this person while you were editing. "
     "The form now shows their change; make yours again."
 )
 
@@ -53,9 +53,9 @@ def hire() -> ResponseReturnValue:
     try:
         name = user_name(request.form["name"])
         if name in (access := the_desk().overview().access).people or name in access.leavers:
-            raise EdgesigError(f"there is already someone called {name}; add an initial to tell them apart")
+            raise EdgesigError(f"There is already someone called {name}; add an initial to tell them apart")
         if not typed.doors and access.site.doors:
-            raise EdgesigError("tick the doors that they may open")
+            raise EdgesigError("Tick the doors that they may open")
         return _review(None, name, typed, None)
     except EdgesigError as error:
         return _form(None, typed, None, str(error))
@@ -82,7 +82,7 @@ def edit() -> ResponseReturnValue:
     try:
         if request.endpoint == "people.badge":
             if not typed.badges:
-                raise EdgesigError("type or swipe the new badge")
+                raise EdgesigError("Type or swipe the new badge")
             kept = tuple(badge for badge in present.badges if badge != request.form.get("replaces"))
             edited = replace(present, badges=(*kept, *typed.badges))
         return _review(person, person.name, edited, saved)

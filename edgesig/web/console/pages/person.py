@@ -83,7 +83,7 @@ def admit() -> ResponseReturnValue:
         report = revoking.admit_again(desk.folder, desk.key_path, person.name)
         if report.faults:
             causes = "; ".join(f"{door}: {fault}" for door, fault in report.faults.items())
-            raise EdgesigError(f"every door must answer, so {person.name} stays shut out ({causes})")
+            raise EdgesigError(f"Every door must answer, so {person.name} stays shut out ({causes})")
         return desk.publish_for(person.name, shown, tell)
 
     return _begin(Job(f"Admit {person.name} again", person.name), work)
