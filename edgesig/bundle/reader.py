@@ -24,7 +24,7 @@ from edgesig.matching.template import Template
 from edgesig.names import badge_name, user_name
 from edgesig.private import private_file
 
-__all__ = ["Bundle", "BundleError", "erase_user", "erase_users", "is_bundle"]
+__all__ = ["Bundle", "BundleError", "erase_users", "is_bundle"]
 
 MAX_BADGE_DIGITS = 32
 _DAMAGED = "the bundle is truncated, damaged or changed; export or copy it again"
@@ -202,10 +202,6 @@ class Bundle:
             raise BundleError(f"{self.path}: {error.strerror or error}") from None
         except (InvalidSignature, InvalidTag, ValueError):
             raise BundleError(f"{self.path}: {_DAMAGED}", Code.BUNDLE_DAMAGED) from None
-
-
-def erase_user(path: Path, key: KioskKey, user: str) -> bool:
-    return erase_users(path, key, [user])
 
 
 def erase_users(path: Path, key: KioskKey, users: Collection[str]) -> bool:

@@ -9,9 +9,8 @@ from pathlib import Path
 from typing import Any
 
 from edgesig.errors import EdgesigError
-from edgesig.protocol.varlink import DEFAULT_SOCKET as DEFAULT_SOCKET
-from edgesig.protocol.varlink import admin_socket_of as admin_socket_of
-from edgesig.protocol.verifier import MAX_TIMEOUT_SECONDS as MAX_TIMEOUT_SECONDS
+from edgesig.protocol.varlink import DEFAULT_SOCKET, admin_socket_of
+from edgesig.protocol.verifier import MAX_TIMEOUT_SECONDS
 
 DEFAULT_CONFIG = Path("/etc/edgesig/edgesig.toml")
 DEFAULT_STATE = Path("/var/lib/edgesig")

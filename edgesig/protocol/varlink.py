@@ -10,7 +10,6 @@ from typing import Any, TypeVar
 import msgspec
 
 from edgesig.protocol.errors import BY_NAME, InvalidParameter, NoAnswer
-from edgesig.protocol.errors import VarlinkError as VarlinkError
 from edgesig.protocol.messages import MAX_TEXT, Method, R
 
 SERVICE = "org.varlink.service"

@@ -7,7 +7,7 @@ import pytest
 from edgesig.bundle import layout
 from edgesig.bundle.contents import Person, pack_template
 from edgesig.bundle.keys import SiteKey
-from edgesig.bundle.reader import Bundle, BundleError, erase_user
+from edgesig.bundle.reader import Bundle, BundleError, erase_users
 from edgesig.formats.recipes import shipped_recipe
 
 
@@ -79,7 +79,7 @@ def test_a_rewritten_directory_cannot_lend_one_person_anothers_name(path, key):
 def test_any_changed_missing_or_added_byte_is_refused(path, key, erased):
     key = key.kiosk_key()
     if erased:
-        erase_user(path, key, erased)
+        erase_users(path, key, [erased])
     content = path.read_bytes()
     # Every byte of the header and of the last parts; the sealed ones between are alike throughout.
     places = {*range(100), *range(0, len(content), 29), *range(len(content) - 300, len(content))}
@@ -111,8 +111,8 @@ def test_an_open_bundle_outlives_its_replacement(path, key, write):
 def test_a_kiosk_erases_one_person_and_keeps_the_rest(path, key):
     with Bundle(path, key) as bundle:
         record = path.read_bytes()[layout.HEADER.size :][: bundle._directory.lengths[0]]
-    assert erase_user(path, key.kiosk_key(), "Zoë Müller")
-    assert not erase_user(path, key.kiosk_key(), "Zoë Müller")
+    assert erase_users(path, key.kiosk_key(), ["Zoë Müller"])
+    assert not erase_users(path, key.kiosk_key(), ["Zoë Müller"])
     assert record[:32] not in path.read_bytes()
     with Bundle(path, key) as bundle:
         assert (list(bundle.users()), bundle.user_count, bundle.sequence) == (["bob/b", "carol"], 2, 1)
@@ -123,7 +123,7 @@ def test_a_kiosk_erases_one_person_and_keeps_the_rest(path, key):
 
 def test_everyone_can_be_erased(path, key):
     for user in ("carol", "Zoë Müller", "bob/b"):
-        erase_user(path, key.kiosk_key(), user)
+        erase_users(path, key.kiosk_key(), [user])
     with Bundle(path, key) as bundle:
         assert (list(bundle.users()), bundle.resolve("carol")) == ([], None)
 

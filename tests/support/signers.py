@@ -51,10 +51,6 @@ def as_json(ink):
     return msgspec.to_builtins(wire_samples(ink.samples()))
 
 
-def submit(door, user, ink):
-    return door.submit(user, ink)
-
-
 def states(replies):
     return [reply["state"] for reply in replies]
 
