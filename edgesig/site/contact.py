@@ -6,7 +6,7 @@ It never gives a door more than was published. Withdrawals go first, and no faul
 import threading
 import time
 from collections.abc import Callable, Collection, Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, contextmanager, nullcontext, suppress
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -25,7 +25,7 @@ from edgesig.site.log.keeping import LogKeeper
 from edgesig.site.owing import finish_erasures_at, finish_erasures_here
 from edgesig.site.register import RESTORED, DoorRecord, read_register, site_lock, write_register
 from edgesig.site.results import Problem, Report, cause_of
-from edgesig.site.settings import SITE_NAME
+from edgesig.site.settings import SITE_NAME, is_site
 from edgesig.site.sharing import share_learnt, share_profiles
 from edgesig.site.signatures import bar_signatures, read_folder, withhold_copies
 from edgesig.site.visits import Visit
@@ -290,13 +290,17 @@ def contact_with(
     folder: Path, key_path: Path, reach: Doors = NO_DOORS, accept: bool = False
 ) -> Iterator[Contact]:
     """Holds the site's lock. `reach` gives further kiosks, and how to connect."""
+    if not folder.is_dir():
+        raise EdgesigError(f"{folder}: no such folder")
+    is_kept = is_site(folder)  # nothing is written into any other folder
     with ExitStack() as stack:
         with suppress(OSError):  # a folder that cannot be written has no other writer either
-            stack.enter_context(site_lock(folder))
+            stack.enter_context(site_lock(folder) if is_kept else nullcontext())
         contact = Contact(folder, key_path, reach, accept)
         try:
             yield contact
-            contact.finish()
+            if is_kept:
+                contact.finish()
         finally:
             at_once(lambda door: contact.visits[door].hang_up(), contact.visits)
 

@@ -14,9 +14,9 @@ from edgesig.site.copies import Copies
 from edgesig.site.doors import NO_DOORS, Doors, admin_socket
 from edgesig.site.holdings import check_is_meant, take_out
 from edgesig.site.likely import did_you_mean
-from edgesig.site.register import REGISTER, OwedErasure, Register, name_digest, read_register, write_register
+from edgesig.site.register import OwedErasure, Register, name_digest, read_register, write_register
 from edgesig.site.results import Problem, Report
-from edgesig.site.settings import BUNDLES, SITE_NAME
+from edgesig.site.settings import BUNDLES, is_site
 from edgesig.site.signatures import MIN_SHARED, Signatures, bar_signatures, read_folder
 from edgesig.site.visits import forget
 
@@ -46,12 +46,6 @@ class Plan:
     def missed(self) -> list[str]:
         """Copies that cannot be read or erased."""
         return self.copies.missed
-
-    @property
-    def is_site(self) -> bool:
-        return self.folder is not None and any(
-            (self.folder / name).exists() for name in (SITE_NAME, REGISTER)
-        )
 
 
 def plan_erasure(
@@ -101,7 +95,7 @@ def plan_erasure(
 def erase(plan: Plan) -> Report[Forgotten | None]:
     """In a site, what cannot be done now is written down, and the next contact finishes it."""
     report = Report[Forgotten | None]()
-    if plan.folder and plan.is_site:
+    if plan.folder and is_site(plan.folder):
         with contact_with(
             plan.folder, plan.key_path, Doors({}, plan.reach.socket, plan.reach.may_ask)
         ) as contact:

@@ -16,6 +16,7 @@ from edgesig.site.leavers import leavers_files, lists, remove_leaver
 from edgesig.site.publishing import Publication
 from edgesig.site.register import SiteBusy, name_digest, site_lock
 from edgesig.site.results import Report, quiet
+from edgesig.site.settings import is_site
 from edgesig.site.visits import Visit
 
 
@@ -39,7 +40,8 @@ def revoke_at(doors: Doors, user: str, lift: bool = False, exact: bool = False) 
 
 
 def revoke(folder: Path, key_path: Path, user: str, reach: Doors = NO_DOORS) -> Report[Revocation]:
-    _jump_the_queue(folder, user, reach)
+    if is_site(folder):
+        _jump_the_queue(folder, user, reach)
     with contact_with(folder, key_path, reach) as contact:
         contact.require_doors()
         name = _known(contact, user)

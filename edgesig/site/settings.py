@@ -14,7 +14,7 @@ from edgesig.private import private_folder, write_private
 from edgesig.site.dates import ORDERS
 from edgesig.site.hosts import checked_door_host
 from edgesig.site.likely import closest, did_you_mean
-from edgesig.site.register import site_lock
+from edgesig.site.register import REGISTER, site_lock
 
 SITE_NAME = "site.toml"
 BUNDLES = ".bundles"  # hidden, since any other folder is a person's
@@ -44,6 +44,11 @@ class Site:
 
     def bundle_of(self, door: str) -> Path:
         return self.folder / BUNDLES / f"{folder_name(door)}.bundle"
+
+
+def is_site(folder: Path) -> bool:
+    """Rather than a folder that is only exported, or the wrong one altogether."""
+    return any((folder / name).exists() for name in (SITE_NAME, REGISTER, BUNDLES))
 
 
 def read_site(folder: Path) -> Site:

@@ -12,7 +12,7 @@ from edgesig.formats.reading import FormatError, read_limited
 from edgesig.ink.limits import MAX_REFERENCES
 from edgesig.site.access import Access, read_access
 from edgesig.site.register import Register
-from edgesig.site.settings import SITE_NAME
+from edgesig.site.settings import is_site
 
 ENROLMENT_PREFIX = "files-"  # a bundle of format 1 names its enrolments otherwise
 MIN_SHARED = 2  # one file in common may be a form that is in every folder, and enrols nobody
@@ -48,7 +48,7 @@ def read_folder(
     folder: Path, register: Register, accept: bool = False, door: str | None = None
 ) -> tuple[Access, dict[str, Signatures]]:
     """`read_access`, and what only the files can tell. It adds the leavers' signatures to those barred."""
-    writers, faults = scan_readable(folder, is_site=bool(register.doors) or (folder / SITE_NAME).exists())
+    writers, faults = scan_readable(folder, is_site(folder))
     signatures = {writer.name: Signatures.of(writer) for writer in writers}
     access = read_access(folder, register, others=signatures, accept=accept, door=door)
     for fault in faults:

@@ -9,6 +9,7 @@ from itertools import islice
 from pathlib import Path
 from typing import IO, Any
 
+from edgesig.errors import EdgesigError
 from edgesig.protocol.admin import Log, Summary, Tallies
 from edgesig.protocol.client import Caller
 from edgesig.site.contact import check_doors
@@ -19,7 +20,7 @@ from edgesig.site.log.query import Filter, Timeline, read_log
 from edgesig.site.log.segments import LogEntry
 from edgesig.site.log.store import Gap, log_folders
 from edgesig.site.results import Problem, Report
-from edgesig.site.settings import read_site
+from edgesig.site.settings import SITE_NAME, is_site, read_site
 
 
 @dataclass
@@ -33,6 +34,7 @@ class Trail:
 def site_trail(
     folder: Path, key_path: Path, wanted: Filter, last: int | None, reach: Doors = NO_DOORS
 ) -> Trail:
+    _check_is_site(folder)
     if not (key_path.exists() or log_folders(folder)):  # nothing was ever collected, or can be now
         return kiosks_trail(
             Doors.of(reach.hosts, reach.socket, read_site(folder), reach.may_ask), wanted, last
@@ -71,6 +73,8 @@ def kiosks_trail(doors: Doors, wanted: Filter, last: int | None) -> Trail:
 
 
 def tallies(folder: Path | None, key_path: Path, doors: Doors) -> Report[Tallies]:
+    if folder:
+        _check_is_site(folder)
     if folder is None or not key_path.exists():
         doors = Doors.of(doors.hosts, doors.socket, read_site(folder), doors.may_ask) if folder else doors
         return doors.ask(lambda admin, _: admin.ask(Summary()))
@@ -79,6 +83,11 @@ def tallies(folder: Path | None, key_path: Path, doors: Doors) -> Report[Tallies
     names = dict.fromkeys([*report.answers, *timeline.doors])
     report.answers = {door: Tallies(timeline.where(Filter(door=door)).tallies()) for door in names}
     return report
+
+
+def _check_is_site(folder: Path) -> None:
+    if not is_site(folder):
+        raise EdgesigError(f"{folder / SITE_NAME}: no such file; is this the site's folder?")
 
 
 def _doubts(timeline: Timeline, wanted: Filter) -> Iterator[str]:

@@ -65,7 +65,7 @@ def test_an_old_door_is_named_goes_on_serving_and_gets_every_withdrawal(released
         assert [knows(lab, claim) for claim in ("00417", "bob", "dana")] == [False, False, True]
         run("forget", "dana", PEOPLE, "--yes")
         assert not knows(lab, "dana")
-        refusals = clinic.run("log", "--door", "lab", "--user", "bob", exit_code=3).stdout
+        refusals = clinic.run("log", "--door", "lab", "--user", "bob").stdout
 
         lab.restart()
         clinic.publish()

@@ -42,3 +42,9 @@ def test_without_the_key_a_leavers_bundle_is_deleted(published):
 def test_a_misspelt_leaver_is_a_fault(published):
     assert "nobody in people" in run("revoke", "Bo", "--site", PEOPLE, exit_code=3).stderr
     assert read_access(PEOPLE).leavers == set()
+
+
+@pytest.mark.parametrize("command", ["publish", "status --site", "log --site", "revoke bo --site"])
+def test_the_wrong_folder_is_refused_and_left_alone(command):
+    assert "site.toml" in run(*command.split(), ".", exit_code=3).stderr
+    assert list(Path().iterdir()) == []

@@ -27,7 +27,8 @@ class LogKeeper:
     def record(self, door: str, action: str, user: str | None, reason: str, outcome: str = "done") -> None:
         """What the site itself did."""
         if self.log:
-            self.log.append([LogEntry(time.time(), door, present_login(), action, user, outcome, reason)])
+            now = int(time.time())  # as doors give it, so that one second's entries keep their order
+            self.log.append([LogEntry(now, door, present_login(), action, user, outcome, reason)])
 
     def record_owed(self, reached: Collection[str], action: str, user: str | None) -> None:
         """A door that is down will log it later, under the login of whoever reaches it."""
