@@ -10,7 +10,15 @@ from edgesig.protocol.admin import Tally
 from edgesig.site.overview import DoorState, Overview
 from edgesig.site.recovery.backups import last_backup
 from edgesig.web.console import words
-from edgesig.web.console.standing import ACTIVE, LOCKED, NOT_ENROLLED, Standings, is_offline, told
+from edgesig.web.console.standing import (
+    ACTIVE,
+    LOCKED,
+    NOT_ENROLLED,
+    Standings,
+    is_offline,
+    may_be_older,
+    told,
+)
 from edgesig.web.console.words import DAY, counted, listed, sentence
 
 NOTICE_DAYS = 7  # before an end date or a PIN passes
@@ -68,9 +76,10 @@ def _at_door(name: str, door: DoorState) -> Iterator[Item]:
 
 
 def _in_folder(view: Overview) -> Iterator[Item]:
-    if view.changes or any(door.is_ahead for door in view.doors.values()):
+    if view.changes or may_be_older(view):
         lines = [f"{user}: {text}" for user, text in told(view.changes)]
         advice = "; ".join(lines[:2]) + (f"; and {len(lines) - 2} more" if len(lines) > 2 else "")
+        advice = advice or "It comes from a backup, or is older than what the doors have."
         title = "Changes in the folder are waiting for your review"
         yield Item("changes", "warn", "log", title, advice, "Review changes", url_for("today.changes"))
     for problem in view.problems:

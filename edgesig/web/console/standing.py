@@ -7,6 +7,7 @@ from typing import NamedTuple
 from edgesig.site.access import Person
 from edgesig.site.grants import Change
 from edgesig.site.overview import DoorState, Overview
+from edgesig.site.register import RESTORED
 from edgesig.web.console.words import listed
 
 
@@ -78,6 +79,11 @@ def door_standing(door: DoorState) -> Standing:
 
 def is_offline(door: DoorState) -> bool:
     return door.fault is not None and not door.answered
+
+
+def may_be_older(view: Overview) -> bool:
+    """Than what the doors have. Such a folder gives them nothing until someone accepts it."""
+    return any(door.is_ahead for door in view.doors.values()) or (view.access.site.folder / RESTORED).exists()
 
 
 def told(changes: list[Change]) -> list[tuple[str, str]]:

@@ -17,7 +17,7 @@ from edgesig.protocol.adoption import fingerprint
 from edgesig.site.pins import draw_pin
 from edgesig.site.publishing import publish
 from edgesig.site.recovery.adoption import adopt
-from edgesig.site.register import read_register, write_register
+from edgesig.site.register import RESTORED, read_register, write_register
 from edgesig.site.settings import set_door
 from edgesig.web.console.app import console_app
 from edgesig.web.console.chart import MAX_BARS, chart_of
@@ -145,6 +145,14 @@ def test_a_spreadsheet_takes_away_at_once_and_gives_only_after_a_review(console,
     finally:
         console.rounds.stop()
     assert "bob: gains front" in console.get("/")
+
+
+def test_a_restored_folder_is_reviewed_before_it_counts(console, front):
+    (console.desk.folder / RESTORED).touch()
+    assert "It comes from a backup" in console.get("/")
+    review = console.get("/changes")
+    assert "may bring back access" in review
+    assert "Review changes" not in console.send("/changes", review)
 
 
 def test_waiting_becomes_done_only_when_the_door_has_confirmed(console, front):

@@ -1,7 +1,7 @@
 """One timeline over all doors. The page and the download ask the log the same question."""
 
 from datetime import date
-from itertools import chain
+from itertools import chain, islice
 
 from flask import Blueprint, Response, render_template, request
 
@@ -16,6 +16,7 @@ from edgesig.web.console.words import OUTCOMES, REFUSALS
 
 FIELDS = ("person", "door", "from", "to", "outcome")
 ANY_REFUSAL = "any_refusal"
+LINES_AT_ONCE = 1000
 
 pages = Blueprint("log", __name__)
 
@@ -53,8 +54,9 @@ def show() -> str:
 def download() -> Response:
     log = the_desk().log(_filter())
     lines = csv_lines(log.entries(newest_first=True) if log else ())
+    chunks = iter(lambda: "".join(islice(lines, LINES_AT_ONCE)), "")
     return Response(
-        chain(["\N{BYTE ORDER MARK}"], lines),  # which tells a spreadsheet that it is UTF-8
+        chain(["\N{BYTE ORDER MARK}"], chunks),  # which tells a spreadsheet that it is UTF-8
         mimetype="text/csv",
         headers={"Content-Disposition": f'attachment; filename="edgesig-log-{date.today()}.csv"'},
     )

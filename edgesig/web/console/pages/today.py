@@ -9,12 +9,19 @@ from flask.typing import ResponseReturnValue
 from edgesig.errors import EdgesigError
 from edgesig.site.log.query import Filter
 from edgesig.site.publishing import publish
-from edgesig.site.register import RESTORED
 from edgesig.web.console.attention import Item, needs_attention
 from edgesig.web.console.chart import chart_of
 from edgesig.web.console.context import begin, go_to, is_confirmed, the_desk, the_rounds, token_of
 from edgesig.web.console.jobs import Job
-from edgesig.web.console.standing import ACTIVE, LOCKED, NOT_ENROLLED, Standings, is_offline, told
+from edgesig.web.console.standing import (
+    ACTIVE,
+    LOCKED,
+    NOT_ENROLLED,
+    Standings,
+    is_offline,
+    may_be_older,
+    told,
+)
 
 RECENT_DAYS = 14
 OF_A_KIND = 4  # items, unless all are asked for
@@ -66,7 +73,7 @@ def dismiss() -> ResponseReturnValue:
 def changes() -> ResponseReturnValue:
     desk = the_desk()
     view = desk.overview()
-    is_older = any(door.is_ahead for door in view.doors.values()) or (desk.folder / RESTORED).exists()
+    is_older = may_be_older(view)
     shown = [is_older, *view.changes]
     if is_confirmed(shown):
         approved = {*view.changes}
