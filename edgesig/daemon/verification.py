@@ -22,7 +22,7 @@ from edgesig.errors import Code, EdgesigError
 from edgesig.ink.samples import Ink
 from edgesig.names import user_name
 from edgesig.protocol import errors
-from edgesig.protocol.receipts import Claims, ink_hash, sign_receipt
+from edgesig.protocol.receipts import Claims, ink_hash
 from edgesig.protocol.verifier import Answer, State
 
 OUTCOMES: dict[type[errors.VarlinkError], str] = {
@@ -209,7 +209,7 @@ class Verification:
             audit.iso_time(),
             self.attempt,
         )
-        return sign_receipt(claims, keys.receipt_key)
+        return keys.receipts.sign(claims)
 
     def _log(self, profile: bytes | None, flush: bool) -> Future[None] | None:
         self.is_logged = True

@@ -61,6 +61,7 @@ class Warp:
         self._block = max(STEP_BYTES // width, MIN_BLOCK)
         self._steps = np.empty((min(self._block, MAX_POINTS), width), dtype=np.uint8)
         self._checkpoints: list[Array] = []  # the row before each block
+        self._stepped: int | None = None  # the block whose steps are all in `_steps`
 
     def push(self, frames: Array) -> None:
         _require(np.isfinite(frames).all())
@@ -71,6 +72,9 @@ class Warp:
             block, done = divmod(self.count, self._block)
             if not done:
                 self._checkpoints.append(self._row.copy())
+                self._stepped = block
+            elif block != self._stepped:
+                self._stepped = None
             stop = min(end, (block + 1) * self._block)
             self._advance(self._row, self.count, stop, self._steps[done:])
             self.count = stop
@@ -84,13 +88,12 @@ class Warp:
     def paths(self) -> Paths:
         places = self._tracks.lengths - 1
         paths = Paths(*np.empty((2, len(places), self.count), dtype=np.int32))
-        steps = self._steps
         for block, checkpoint in reversed(list(enumerate(self._checkpoints))):
             start, stop = block * self._block, min((block + 1) * self._block, self.count)
-            if stop < self.count:
-                steps = np.empty_like(steps) if steps is self._steps else steps
-                self._advance(checkpoint.copy(), start, stop, steps)
-            kernel.trace(steps[: stop - start], start, places, *paths)
+            if block != self._stepped:
+                self._advance(checkpoint.copy(), start, stop, self._steps)
+                self._stepped = block
+            kernel.trace(self._steps[: stop - start], start, places, *paths)
         return paths
 
     def _advance(self, row: Array, start: int, stop: int, steps: Array) -> None:

@@ -124,10 +124,10 @@ class Recover(AdminMethod[Recovered], frozen=True):
 
 
 class Identity(Message, frozen=True):
-    """The kiosk's own public keys as JWKs, and the site and door of the kiosk key in use, if any."""
+    """The kiosk's own public keys (a JWK, and X25519), and the site and door of any kiosk key in use."""
 
     receipt_key: dict[str, str]
-    adoption_key: dict[str, str]
+    adoption_key: bytes
     owner: str | None
     door_id: str | None
 
@@ -141,9 +141,9 @@ class Adopted(Message, frozen=True):
 
 
 class Adopt(AdminMethod[Adopted], frozen=True):
-    """Takes a kiosk key, as a JWE for `adoption_key`. Fails with the code `owned` if another site has it."""
+    """Takes a kiosk key, sealed for `adoption_key`. Fails with the code `owned` if another site has it."""
 
-    key: str
+    key: bytes
 
 
 class SettingsFiles(Message, frozen=True):

@@ -1,5 +1,6 @@
 """A receipt: a compact JWS by which a kiosk states that this person signed, with this ink, for this."""
 
+import base64
 import warnings
 from collections.abc import Mapping
 from hashlib import sha256
@@ -7,16 +8,14 @@ from typing import Any
 
 import msgspec
 import numpy as np
-from joserfc import jws
-from joserfc.errors import JoseError, SecurityWarning
-from joserfc.jwk import OKPKey
+from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 
 from edgesig.errors import EdgesigError
 from edgesig.ink.samples import PRESSURE, Ink, T
 
 # RFC 9864 prefers the name Ed25519, which most JOSE libraries do not know yet.
 ALGORITHM = "EdDSA"
-warnings.filterwarnings("ignore", ALGORITHM, SecurityWarning)
+warnings.filterwarnings("ignore", f"{ALGORITHM} is deprecated")
 
 
 class ReceiptError(EdgesigError):
@@ -40,13 +39,27 @@ def ink_hash(ink: Ink) -> str:
     return sha256((np.rint(rows * 1e6) + 0.0).astype("<f8").tobytes()).hexdigest()  # adding drops a -0
 
 
-def sign_receipt(claims: Claims, key: OKPKey) -> str:
-    header = {"alg": ALGORITHM, "kid": key.kid}
-    return jws.serialize_compact(header, msgspec.json.encode(claims), key, algorithms=[ALGORITHM])
+class ReceiptSigner:
+    """Signs without the JOSE library that checks, whose import would cost the daemon 3 MB."""
+
+    def __init__(self, key: Ed25519PrivateKey) -> None:
+        self._key = key
+        jwk = {"crv": "Ed25519", "kty": "OKP", "x": _base64url(key.public_key().public_bytes_raw())}
+        thumbprint = _base64url(sha256(msgspec.json.encode(jwk, order="sorted")).digest())  # RFC 7638
+        self.public_jwk = jwk | {"kid": thumbprint}
+
+    def sign(self, claims: Claims) -> str:
+        header = {"alg": ALGORITHM, "kid": self.public_jwk["kid"]}
+        signed = ".".join(_base64url(msgspec.json.encode(part)) for part in (header, claims))
+        return f"{signed}.{_base64url(self._key.sign(signed.encode()))}"
 
 
 def read_receipt(receipt: str, public_key: Mapping[str, Any]) -> Claims:
     """The claims, if the kiosk with this JWK signed them."""
+    from joserfc import jws
+    from joserfc.errors import JoseError
+    from joserfc.jwk import OKPKey
+
     try:
         key = OKPKey.import_key(dict(public_key))
     except (JoseError, ValueError, TypeError, KeyError):
@@ -56,3 +69,7 @@ def read_receipt(receipt: str, public_key: Mapping[str, Any]) -> Claims:
         return msgspec.json.decode(payload, type=Claims)
     except (JoseError, ValueError, TypeError, KeyError):
         raise ReceiptError("not genuine: it was changed, is no receipt, or is another kiosk's") from None
+
+
+def _base64url(content: bytes) -> str:
+    return base64.urlsafe_b64encode(content).rstrip(b"=").decode()

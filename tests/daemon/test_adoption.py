@@ -11,7 +11,7 @@ def test_a_new_kiosk_takes_one_owner(start_door, site, signers):
     door, key = start_door(None, None), site.kiosk_key.read_text()
     identity = door.ask(Identify())
     assert identity.owner is None and fingerprint(identity) == door.ask(Status()).fingerprint
-    for sealed in (key, sealed_for(OwnKeys(bytes(32)).identity(None), key)):
+    for sealed in (b"", bytes(99), key.encode(), sealed_for(OwnKeys(bytes(32)).identity(None), key)):
         assert refusal(door.ask, Adopt(sealed)).code == "wrong_key"
     assert "never belongs" in str(refusal(door.ask, Adopt(sealed_for(identity, site.key.read_text()))))
 

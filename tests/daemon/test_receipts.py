@@ -36,6 +36,7 @@ def test_another_jose_library_checks_a_receipt(door, signers):
     )
     entry = log_of(door, limit=1)[0]
     assert (entry["attempt"], entry["receipt"]) == (claims["attempt"], answer.receipt)
+    assert token.jose_header["kid"] == jwk.JWK(**status.receipt_key).thumbprint()
     assert "d" not in status.receipt_key
 
 
@@ -64,7 +65,7 @@ def test_the_command_passes_only_a_genuine_receipt_for_that_ink(door, signers, t
         "empty": "",
         "key": json.dumps(door.ask(Status()).receipt_key),
         "other": json.dumps(OwnKeys(bytes(32)).identity(None).receipt_key),
-        "exchange": json.dumps(OwnKeys(bytes(32)).identity(None).adoption_key),
+        "exchange": jwk.JWK.generate(kty="OKP", crv="X25519").export_public(),
         "ink": json.dumps(msgspec.to_builtins(request.samples), indent=1),
         "moved": json.dumps(msgspec.to_builtins(moved)),
     }

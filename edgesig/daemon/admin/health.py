@@ -37,7 +37,7 @@ async def status(kiosk: Kiosk, call: Call, request: Status) -> KioskStatus:
     key, bundle, pad, pen = kiosk.in_service.key, kiosk.in_service.bundle, kiosk.pad, kiosk.pad.pen
     with suppress(StateError):
         keys = kiosk.store.keys
-        stored |= {"receipt_key": keys.identity(key).receipt_key, "fingerprint": keys.fingerprint}
+        stored |= {"receipt_key": keys.receipts.public_jwk, "fingerprint": keys.fingerprint}
     faults = [Problem(problem.code, str(problem)) for problem in kiosk.problems(kiosk.needs_pen)]
     return KioskStatus(
         version=__version__,

@@ -23,7 +23,7 @@ from edgesig.protocol.admin import (
     Settings,
     SettingsFiles,
 )
-from edgesig.protocol.adoption import proof
+from edgesig.protocol.adoption import proof, unsealed
 from edgesig.protocol.messages import Empty
 
 WIRING = "door.toml"
@@ -41,7 +41,7 @@ async def identify(kiosk: Kiosk, call: Call, request: Identify) -> Identity:
 
 @uninterrupted
 async def adopt(kiosk: Kiosk, call: Call, request: Adopt) -> Adopted:
-    content = kiosk.store.keys.unseal_kiosk_key(request.key)
+    content = unsealed(kiosk.store.keys.adoption_key, request.key)
     key, present = parse_key(content, "the key"), kiosk.in_service.key
     if isinstance(key, SiteKey):
         raise EdgesigError("the site's own key never belongs on a kiosk; send the door's kiosk key")

@@ -6,16 +6,14 @@ from pathlib import Path
 
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 from cryptography.hazmat.primitives.asymmetric.x25519 import X25519PrivateKey
-from joserfc.errors import JoseError
-from joserfc.jwk import OKPKey
 
 from edgesig.bundle.keys import KioskKey, derive
 from edgesig.bundle.layout import Cipher
 from edgesig.daemon.state.errors import DamagedState, StateError
-from edgesig.errors import Code, EdgesigError
 from edgesig.private import write_private
 from edgesig.protocol import adoption
 from edgesig.protocol.admin import Identity
+from edgesig.protocol.receipts import ReceiptSigner
 
 FILE_NAME = "identity.key"
 SECRET_BYTES = 32
@@ -23,31 +21,18 @@ SECRET_BYTES = 32
 
 class OwnKeys:
     def __init__(self, secret: bytes) -> None:
-        signing = Ed25519PrivateKey.from_private_bytes(derive(secret, b"receipts"))
-        self.receipt_key = OKPKey(signing, signing)
-        self.receipt_key.ensure_kid()
-        exchange = X25519PrivateKey.from_private_bytes(derive(secret, b"adoption"))
-        self._adoption_key = OKPKey(exchange, exchange)
+        self.receipts = ReceiptSigner(Ed25519PrivateKey.from_private_bytes(derive(secret, b"receipts")))
+        self.adoption_key = X25519PrivateKey.from_private_bytes(derive(secret, b"adoption"))
         self.ink_cipher = Cipher(secret, b"learnt ink")
         self.fingerprint = adoption.fingerprint(self.identity(None))
 
     def identity(self, key: KioskKey | None) -> Identity:
-        receipt_key, adoption_key = (
-            {name: str(value) for name, value in own.as_dict(private=False).items()}
-            for own in (self.receipt_key, self._adoption_key)
-        )
         return Identity(
-            receipt_key, adoption_key, key.fingerprint if key else None, key.door_id.hex() if key else None
+            self.receipts.public_jwk,
+            self.adoption_key.public_key().public_bytes_raw(),
+            key.fingerprint if key else None,
+            key.door_id.hex() if key else None,
         )
-
-    def unseal_kiosk_key(self, sealed: str) -> bytes:
-        from joserfc import jwe  # needed once in a kiosk's life
-
-        try:
-            algorithms = list(adoption.ENCRYPTION.values())
-            return jwe.decrypt_compact(sealed, self._adoption_key, algorithms).plaintext or b""
-        except (JoseError, ValueError, TypeError, KeyError):
-            raise EdgesigError("the key was not sealed for this kiosk", Code.WRONG_KEY) from None
 
 
 def load_own_keys(path: Path) -> OwnKeys:
