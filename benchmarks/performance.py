@@ -1,4 +1,4 @@
-"""`make bench`: the table in docs/performance.md, measured side by side on real signatures."""
+"""`make bench`: rewrites the tables in docs/performance.md, measured side by side on real signatures."""
 
 import os
 
@@ -6,29 +6,32 @@ os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
 import platform
 import tempfile
+from importlib import import_module
 from pathlib import Path
 
 import click
 
-from benchmarks import performance_daemon, performance_export, performance_scorer
-from benchmarks.pages import markdown
+from benchmarks.pages import markdown, rewritten
 from edgesig.formats.folders import scan_folder
 
-PARTS = {"scorer": performance_scorer, "daemon": performance_daemon, "export": performance_export}
+PAGE = Path(__file__).parents[1] / "docs" / "performance.md"
+PARTS = ("scorer", "commands", "daemon", "export", "site", "door", "terminal", "console")
 
 
 @click.command()
 @click.argument("corpus", type=click.Path(exists=True, file_okay=False, path_type=Path))
-@click.option("--only", type=click.Choice(list(PARTS)), multiple=True)
+@click.option("--only", type=click.Choice(PARTS), multiple=True)
 def main(corpus, only):
     writers = scan_folder(corpus.resolve())
-    rows = [["Measure", "Target", "Measured", "Holds"]]
     for name in only or PARTS:
+        rows = [["Measure", "Target", "Measured", "Holds"]]
         with tempfile.TemporaryDirectory(prefix="edgesig-bench-") as folder:
-            for measure, target, measured, holds in PARTS[name].measure(writers, Path(folder)):
-                click.echo(f"{measure}: {measured}", err=True)
+            part = import_module(f"benchmarks.performance_{name}")
+            for measure, target, measured, holds in part.measure(writers, Path(folder)):
                 rows.append([measure, target, measured, "yes" if holds else "**no**"])
-    click.echo(f"{markdown(rows)}\n\n{corpus.name}, {os.cpu_count()} {platform.machine()} cores")
+        click.echo(f"{markdown(rows)}\n")
+        PAGE.write_text(rewritten(PAGE.read_text(encoding="utf-8"), {name: markdown(rows)}), encoding="utf-8")
+    click.echo(f"{corpus.name}, {os.cpu_count()} {platform.machine()} cores")
 
 
 if __name__ == "__main__":
