@@ -212,7 +212,7 @@ def measure(writers, folder):
     yield "Ready with 10,000 users", "2 s", f"{many['ready']:.2f} s", many["ready"] <= 2
 
     site = Site(writers, folder, "neural")
-    memory = site.rehearse(site.kiosk(), people=[2, 3])["memory"]
+    memory = site.rehearse(site.kiosk(), people=[3, PEOPLE - 1])["memory"]
     yield "Peak resident memory with the network", "85 MB", f"{memory:.1f} MB", memory <= 85
 
 

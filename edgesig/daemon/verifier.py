@@ -61,9 +61,10 @@ class Verifier:
             await kiosk.pad.find()
             with kiosk.pad.lend(drawn=request.ink) as capture:
                 async with verification.alone(capture):
-                    signing = await verification.signing(capture.channels, live=True)
                     try:
                         await capture.ready(timeout)
+                        await kiosk.learning.settled()  # so that only one signature is in memory at a time
+                        signing = await verification.signing(capture.channels, live=True)
                         await call.progress(Answer(State.READY))
                         return await judge_at_pad(call, verification, signing, capture, request.ink)
                     except NoSignature as nothing:

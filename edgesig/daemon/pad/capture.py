@@ -5,6 +5,7 @@ import math
 import time
 from collections.abc import AsyncGenerator, Callable
 from contextlib import suppress
+from copy import copy
 
 from edgesig.ink.limits import BATCH_SECONDS, MAX_SECONDS, QUIET_SECONDS
 from edgesig.ink.samples import Ink
@@ -78,8 +79,7 @@ class Capture:
         give_up_at = time.monotonic() + QUIET_SECONDS + timeout
         clear_at = self.catch_up()
         while not self.is_open:
-            if self._fault:
-                raise self._fault
+            self._raise_any_fault()
             if time.monotonic() >= give_up_at:
                 raise NoSignature("timeout", "the pad was never clear of earlier writing")
             await self._sleep(min(clear_at, give_up_at))
@@ -100,8 +100,7 @@ class Capture:
             if self._pending:
                 batch, self._pending, self._taken_at = self._pending, [], now
                 return batch
-            if self._fault:
-                raise self._fault
+            self._raise_any_fault()
             if now >= self._ends_at:
                 if deadline is None:
                     raise NoSignature("timeout", self._notice)
@@ -125,6 +124,10 @@ class Capture:
             yield Captured(CaptureState(nothing.state), nothing.reason)
         else:
             yield Captured(CaptureState.DONE)
+
+    def _raise_any_fault(self) -> None:
+        if self._fault:
+            raise copy(self._fault)  # a traceback kept here would hold the whole attempt in memory
 
     def _add(self, sample: Sample, now: float) -> None:
         if self.start is None:
