@@ -42,7 +42,7 @@ test-deb: $(VENV)/with-checks deb-amd64 deb-arm64
 	$(BIN)/pytest --numprocesses=2 tests/packaging/check_deb.py
 
 test-kiosk: $(VENV)/with-checks deb-amd64
-	$(BIN)/pytest --numprocesses=2 --dist=loadfile --verbose --durations=10 tests/kiosk/check_kiosk_*.py
+	$(BIN)/pytest --numprocesses=3 --dist=loadfile --verbose --durations=10 tests/kiosk/check_kiosk_*.py
 
 test-arm: $(VENV)/with-checks deb-arm64
 	$(BIN)/pytest --numprocesses=2 tests/kiosk/check_arm.py

@@ -36,9 +36,9 @@ def test_the_workstation_adopts_it(door, workstation):
 
 def test_it_refuses_another_owner(door, workstation):
     before = door.status()
-    command = f"adopt front {LOGIN} other/people --fingerprint {before['fingerprint']}"
+    command = f"adopt front {LOGIN} rivals --key other.key --fingerprint {before['fingerprint']}"
     status, output = workstation.attempt(door, command)
-    assert status != 0 and "--disown" in output
+    assert status != 0 and "--disown" in output, output
     assert door.status()["owner"] == before["owner"]
 
 
@@ -62,15 +62,15 @@ def test_the_other_reader_and_the_sensor_work(lock):
 
 
 def test_killing_or_hanging_the_controller_drops_the_relay(lock):
-    print("milliseconds until the relay dropped:", lock.check_relay_drops("alice", BADGE))
+    milliseconds = lock.check_relay_drops("alice", BADGE)
+    assert milliseconds["KILL"] < 3000 and milliseconds["STOP"] < 8000, milliseconds
 
 
 def test_a_backup_restores_the_site_on_a_new_workstation(door, workstation):
     workstation.run(door, "publish people")  # which takes the wiring into the site's folder
     workstation.run(door, "backup people site.backup", stdin=PASSPHRASE)
     shutil.rmtree(workstation.folder / "people")
-    for key in workstation.folder.glob("*.key"):
-        key.unlink()
+    shutil.rmtree(workstation.folder / ".config")  # with KEY
     workstation.run(door, "restore site.backup people", stdin=PASSPHRASE)
     workstation.run(door, "publish people")
     assert "unlocked" in workstation.run(door, "log --site people")
@@ -85,7 +85,7 @@ def test_the_same_command_replaces_a_dead_card_with_its_people_and_wiring(door, 
 
     adopt = f"adopt front {LOGIN} people --fingerprint {fingerprint}"
     status, output = workstation.attempt(door, adopt)
-    assert status != 0 and "ssh-keygen -R" in output
+    assert status != 0 and "ssh-keygen -R" in output, output
     subprocess.run(["ssh-keygen", "-q", "-R", HOST, "-f", workstation.known_hosts], check=True)
     workstation.run(door, adopt)
     assert door.run("cat /etc/edgesig/door.toml") == DOOR_TOML.strip()

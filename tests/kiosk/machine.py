@@ -10,9 +10,10 @@ PATIENCE_SECONDS = 1500  # on the host's clock; it only ends a run that hangs
 # The guest's clock counts instructions, 2 ns each, so a busy host cannot trip its time-outs.
 CLOCK = "shift=1,sleep=on"
 # Without noauto_da_alloc, ext4 would hide a missing fsync before a rename.
+# With norandmaps, QEMU translates a library once, and not again for each process.
 KERNEL_OPTIONS = (
     "root=/dev/vda rw rootfstype=ext4 rootflags=noauto_da_alloc console=ttyS0 quiet panic=-1 "
-    "mitigations=off cryptomgr.notests init_on_alloc=0 net.ifnames=0 systemd.show_status=0"
+    "mitigations=off cryptomgr.notests init_on_alloc=0 norandmaps net.ifnames=0 systemd.show_status=0"
 )
 
 

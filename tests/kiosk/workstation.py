@@ -27,7 +27,7 @@ class Workstation:
         door.run(f"date -s @{time.time():.3f}")  # stands in for NTP, as the guest counts instructions
         environment = os.environ | {
             "PATH": f"{self.folder}/bin:{os.environ['PATH']}",
-            "HOME": str(self.folder),
+            "XDG_CONFIG_HOME": str(self.folder / ".config"),
         }
         with subprocess.Popen(
             [sys.executable, "-u", "-m", "edgesig", *shlex.split(command)],

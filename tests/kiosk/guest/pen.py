@@ -4,9 +4,11 @@ It takes lines of `ACTION FILE` from /run/pen, where FILE has the samples. The a
 (a whole signature at once, which overflows the kernel's queue) and `unplug` (half way through a signature).
 """
 
+import ctypes
 import json
+import mmap
 import os
-import subprocess
+import signal
 import time
 from collections import namedtuple
 from contextlib import contextmanager
@@ -20,6 +22,7 @@ Sample = namedtuple("Sample", "t x y down pressure")
 ORDERS = Path("/run/pen")
 COUNTS_PER_MM = 100
 MAX_PRESSURE = 2047
+SPIN = b"\x90" * 30 + b"\xeb\xe0"  # NOPs and a jump back: they pass the guest's time, and cost QEMU little
 CAPABILITIES = {
     e.EV_KEY: [e.BTN_TOOL_PEN, e.BTN_TOUCH],
     e.EV_ABS: [
@@ -33,9 +36,16 @@ CAPABILITIES = {
 @contextmanager
 def never_idle():
     """An idle guest's clock follows the host's, stalls included, which would distort the signature."""
-    with subprocess.Popen(["chrt", "--idle", "0", "sh", "-c", "while :; do :; done"]) as spinner:
+    if not (spinner := os.fork()):
+        os.sched_setscheduler(0, os.SCHED_IDLE, os.sched_param(0))
+        code = mmap.mmap(-1, len(SPIN), prot=mmap.PROT_READ | mmap.PROT_WRITE | mmap.PROT_EXEC)
+        code.write(SPIN)
+        ctypes.CFUNCTYPE(None)(ctypes.addressof(ctypes.c_char.from_buffer(code)))()
+    try:
         yield
-        spinner.kill()
+    finally:
+        os.kill(spinner, signal.SIGKILL)
+        os.waitpid(spinner, 0)
 
 
 def report(pen, sample, near=True):
