@@ -12,6 +12,8 @@ from edgesig.ink.samples import AZIMUTH, COLUMNS, Array, T, X, Y
 from edgesig.ink.segmentation import Strokes
 
 STILL_SHARE = 0.012  # of the largest stroke: a tip that stays this close to one spot is resting
+# So is one that stays this close, as a share of all the ink, and gets no further than a few of its own steps.
+JITTER_SHARE, JITTER_STEPS = 0.03, 3.5
 REST_POINTS = 10  # how much of one rest counts as writing
 THOUGHT_POINTS = 40  # of a rest that goes on for this much longer, nothing does
 MIN_PAUSE_SECONDS = 1.75 / RATE  # a longer step between two points is a lift or a rest
@@ -34,10 +36,21 @@ def resting(points: Array, size: float, rest_points: int = REST_POINTS) -> Array
     now, still = path[rest_points:], np.zeros(len(points), dtype=bool)
     moved = np.maximum(np.abs(now - path[: len(now)]), np.abs(now - path[half : half + len(now)]))
     still[rest_points:] = moved < STILL_SHARE * size
-    for start, stop in np.flatnonzero(still != np.append(still[1:], False)).reshape(-1, 2) + 1:
-        if stop - start >= THOUGHT_POINTS:
-            still[start - rest_points + 1 : start] = True
+    extent = max(np.ptp(path.real), np.ptp(path.imag))
+    for start, stop in _long_runs(moved < JITTER_SHARE * extent):
+        marked, steps = still[rest_points:][start:stop], np.abs(np.diff(now[start:stop]))
+        # Where the rest was found already, the few points around it are writing.
+        if (~marked).sum() > REST_POINTS and moved[start:stop].mean() < JITTER_STEPS * steps.mean():
+            marked[:] = True
+    for start, _ in _long_runs(still):
+        still[start - rest_points + 1 : start] = True
     return still
+
+
+def _long_runs(marked: Array) -> list[list[int]]:
+    padded = np.concatenate([[False], marked, [False]])
+    edges = np.flatnonzero(padded[1:] != padded[:-1]).reshape(-1, 2).tolist()
+    return [[start, stop] for start, stop in edges if stop - start >= THOUGHT_POINTS]
 
 
 def positions(points: Array) -> Array:

@@ -69,21 +69,26 @@ def quantiles(values: Array, *shares: float) -> list[float]:
 
 
 def _without_strays(rows: Array, starts: Array, stops: Array, extents: Array) -> Strokes:
-    largest = int(extents.argmax())
+    begins, ends = rows[starts, T].tolist(), rows[stops - 1, T].tolist()
+
+    def between_strays(dots: Array) -> slice:
+        def is_stray(index: int, pause: float) -> bool:
+            is_brief = ends[index] - begins[index] < BRIEF_SECONDS
+            return bool(dots[index] or (is_brief and pause > APART_SECONDS))
+
+        first, last = 0, len(starts) - 1
+        while first < last and is_stray(first, begins[first + 1] - ends[first]):
+            first += 1
+        while first < last and is_stray(last, begins[last] - ends[last - 1]):
+            last -= 1
+        return slice(first, last + 1)
+
+    # A long flick must not set the size, beside which the writing would be dots.
+    unhurried = between_strays(np.zeros(len(starts), dtype=bool))
+    largest = unhurried.start + int(extents[unhurried].argmax())
     if not _is_writing(rows[starts[largest] : stops[largest]], extents[largest]):
         return NO_STROKES
-    begins, ends = rows[starts, T].tolist(), rows[stops - 1, T].tolist()
-    dots = (extents < DOT_SHARE * extents[largest]).tolist()
-
-    def is_stray(index: int, pause: float) -> bool:
-        return bool(dots[index] or (ends[index] - begins[index] < BRIEF_SECONDS and pause > APART_SECONDS))
-
-    first, last = 0, len(starts) - 1
-    while first < last and is_stray(first, begins[first + 1] - ends[first]):
-        first += 1
-    while first < last and is_stray(last, begins[last] - ends[last - 1]):
-        last -= 1
-    kept = slice(first, last + 1)
+    kept = between_strays(extents < DOT_SHARE * extents[largest])
     return Strokes(starts[kept], stops[kept], float(extents[kept].max()))
 
 

@@ -12,6 +12,7 @@ from edgesig.ink.limits import (
     MAX_SECONDS,
     MAX_VALUE,
     MIN_STEP_SECONDS,
+    PATIENT_SECONDS,
     QUIET_SECONDS,
 )
 from edgesig.ink.points import NO_POINTS, REST_POINTS, resample, resting
@@ -81,7 +82,9 @@ class Trace:
         points, _, start = self.writing
         moved = max(self._landed, start + points[-1, T] if len(points) else 0)
         patience = self._patience(points)
-        return float(self.began + moved + (max(patience, QUIET_SECONDS) if self.down else patience))
+        if self.down:  # a tip that rests before anything is written is about to begin
+            patience = max(patience, QUIET_SECONDS if len(points) else PATIENT_SECONDS)
+        return float(self.began + moved + patience)
 
     def ink(self) -> Ink:
         return Ink(self.rows.copy(), self._channels)

@@ -162,7 +162,8 @@ class Attempt:
 
     def _worth_a_test(self, writing: Writing) -> bool:
         least = max(MIN_POINTS, LIFT_SHARE * self._matcher.shortest)
-        return least <= len(writing.points) < HOPELESS_SHARE * self._matcher.longest
+        points = writing.points
+        return least <= len(points) < HOPELESS_SHARE * self._matcher.longest and _has_a_line(points)
 
     def _lift(self) -> None:
         if self.verdict:
@@ -214,13 +215,18 @@ class Attempt:
             return "there is no ink"
         if self._trace.overran or len(writing.points) >= MAX_POINTS:
             return f"the signature lasted over {MAX_SECONDS:g} seconds"
-        if not len(writing.points):
+        if not _has_a_line(writing.points):
             return "only a dot was written"
         if not self.scorable or len(writing.points) < MIN_POINTS:
             return "the ink is too short to be a signature"
         if pauses(writing.points).max() > MAX_PAUSE_SECONDS:
             return f"the ink has a pause of over {MAX_PAUSE_SECONDS:g} seconds; sign in one go"
         return None
+
+
+def _has_a_line(points: Array) -> bool:
+    """A fast pen's briefest strokes are one point each, and have no speed to measure."""
+    return not pauses(points).all()
 
 
 def judge(matcher: Matcher, ink: Ink, observe: Callable[[Check], None] | None = None) -> Verdict:

@@ -11,6 +11,7 @@ from edgesig.errors import EdgesigError
 from edgesig.formats.recipes import shipped_recipe
 from edgesig.ink.alterations import at_rate, paused, scaled
 from edgesig.ink.samples import Ink
+from edgesig.ink.trace import signature_points
 from edgesig.matching.attempt import Attempt, State, judge
 from edgesig.matching.matcher import ChannelError, Matcher
 from edgesig.matching.recipe import METHODS, NO_PRESSURE
@@ -83,6 +84,8 @@ STRAYS = {
     "sliding dots": joined(SLIDING_DOT, 1, joined(PROBE, 0.6, SLIDING_DOT)),
     "two dots": joined(dot(), 0.4, joined(dot(5), 0.9, PROBE)),
     "flick": joined(drawn(lambda s: 5 * s, lambda s: 5 * s, 0.05), 0.5, PROBE),
+    "long flick": joined(drawn(lambda s: 2000 * s, lambda s: 0 * s, 0.05), 0.5, PROBE),
+    "tap that jumps": joined(PROBE, 0.5, drawn(lambda s: 400 * s, lambda s: 0 * s, 0.01)),
     "hovering": joined(hovering(dot(), 1.5), 0.01, PROBE),
     "lifts not reported": (tapped := joined(dot(), 1, PROBE))[tapped.down],
 }
@@ -130,6 +133,32 @@ def test_a_pause_to_think_refuses_no_owner(seconds, lifted, share):
     ink = paused(PROBE, seconds, lifted, share)
     assert fed(owner_matcher(), ink, 25).verdict.state is State.MATCH
     assert judge(owner_matcher(), ink).state is State.MATCH
+
+
+def with_shaky_rest(ink, seconds, share):
+    rested = paused(ink, seconds, lifted=False, share=share)
+    at, count = np.flatnonzero(ink.down)[int(ink.down.sum() * share)] + 1, round(seconds * 100)
+    extent = np.ptp(ink.column("x")[ink.down])
+    rested.rows[at : at + count, 1:3] += np.random.default_rng(1).normal(0, 0.004 * extent, (count, 2))
+    return rested
+
+
+@pytest.mark.parametrize(("seconds", "share"), [(1, 0), (3, 0), (1, 0.5), (1.5, 0.999)])
+def test_a_shaky_rest_is_no_writing(seconds, share):
+    ink = with_shaky_rest(PROBE, seconds, share)
+    assert len(signature_points(ink)) == pytest.approx(len(signature_points(PROBE)), abs=15)
+    assert fed(owner_matcher(), ink, 25).verdict.state is State.MATCH
+
+
+def test_strokes_of_one_point_each_are_dots():
+    ticks = np.arange(9000)
+    ink = Ink.from_columns(
+        ticks / 1000, np.sin(ticks / 111) + ticks / 1000, np.cos(ticks / 143), ticks % 35 < 5
+    )
+    attempt = fed(owner_matcher(), ink, 250)
+    attempt.finish()
+    assert attempt.verdict == judge(owner_matcher(), ink)
+    assert attempt.verdict.reason == "only a dot was written"
 
 
 def test_a_pen_is_not_followed_past_the_signatures_end():
