@@ -14,6 +14,7 @@ from edgesig.site.roster_edit import Details, read_details
 from edgesig.web.console.desk import Desk
 from edgesig.web.console.jobs import Job, Work
 from edgesig.web.console.rounds import Rounds
+from edgesig.web.console.standing import told
 
 QUICK_SECONDS = 1.5  # work that ends sooner is shown finished, with no progress bar first
 
@@ -47,13 +48,18 @@ def named_person() -> Person:
 class Gains(NamedTuple):
     doors: list[str]
     row: Details | None
+    earlier: list[tuple[str, str]]  # from a spreadsheet or a command; they go out too
 
 
 def gains_of(person: Person) -> Gains:
     """What their row gives them once they can get in. The form carries the row back, for `row_shown`."""
     row = read_details(the_desk().folder, person.name)
     own = row.doors if row else person.doors
-    return Gains([door for door in the_desk().overview().access.site.doors if {door, ANY_DOOR} & {*own}], row)
+    view = the_desk().overview()
+    doors = [door for door in view.access.site.doors if {door, ANY_DOOR} & {*own}]
+    return Gains(
+        doors, row, told([each for each in view.changes if each.user == person.name and each.widens])
+    )
 
 
 def row_shown() -> Details | None:

@@ -19,6 +19,7 @@ RETRY = 5.0  # while a door is down or behind
 SOONEST = 1.0  # when someone opens a page, or the folder takes access away
 REST = 5  # but at least so many times as long as the last one took, since a round holds the site's lock
 TICK_SECONDS = 0.25
+REPLACEMENTS = ("new signatures", "new PIN")  # no cause to publish, which would leave the person with neither
 
 
 class Rounds:
@@ -80,8 +81,11 @@ class Rounds:
             publish(desk.folder, desk.key_path, may_widen=lambda change: False)
         if desk.overview().doors:
             problems = self.make().problems
+            desk.notice_signatures()
             desk.log(Filter())  # reads what has changed, so that the next page need not
         self.fault = problems[0].text if problems else None
 
     def _losses(self) -> list[Change]:
-        return [change for change in self.desk.overview().changes if change.narrows]
+        return [
+            each for each in self.desk.overview().changes if each.narrows and each.text not in REPLACEMENTS
+        ]

@@ -4,7 +4,8 @@ import html
 import re
 import threading
 from dataclasses import replace
-from datetime import date
+from datetime import date, datetime
+from types import SimpleNamespace
 
 import pytest
 
@@ -14,6 +15,7 @@ from edgesig.errors import EdgesigError
 from edgesig.matching.enrolment import enrol
 from edgesig.protocol.admin import Identify, Log, People, Status
 from edgesig.protocol.adoption import fingerprint
+from edgesig.site.enrolments import save_references
 from edgesig.site.pins import draw_pin
 from edgesig.site.publishing import publish
 from edgesig.site.recovery.adoption import adopt
@@ -145,6 +147,47 @@ def test_a_spreadsheet_takes_away_at_once_and_gives_only_after_a_review(console,
     finally:
         console.rounds.stop()
     assert "bob: gains front" in console.get("/")
+
+
+def replace_signatures(console, user):
+    inks = [GeneratedWriter(5).genuine(number) for number in range(5)]
+    save_references(console.desk.folder, user, inks, replace=True)
+
+
+def test_signatures_from_a_command_are_shown_for_review(console, front):
+    console.roster.write_text(ROSTER.replace("0417", "0418"))
+    review = console.get("/changes")
+    replace_signatures(console, "alice")
+    assert "Not done" in console.send("/changes", review)
+    assert "new signatures at front" in console.get("/person/pin?name=alice")
+    assert "Confirmed by front" in console.send("/changes", console.get("/changes"))
+    assert front.sign("0418", GeneratedWriter(5).genuine(6)) == "match"
+
+    save_references(console.desk.folder, "alice", [GeneratedWriter(5).genuine(7)], replace=False)
+    console.desk.notice_signatures()
+    assert "alice: new signatures" in console.get("/")
+
+
+def test_a_renewal_after_the_end_date_is_applied(console, front, monkeypatch):
+    console.roster.write_text(ROSTER.replace("31 March 2099", "2098-03-31"))
+    publish(console.desk.folder, console.desk.key_path)
+    console.roster.write_text(ROSTER)
+    monkeypatch.setattr("edgesig.site.overview.time", SimpleNamespace(time=datetime(2098, 6, 1).timestamp))
+    assert "Confirmed by front" in console.send("/changes", console.get("/changes"))
+    assert (
+        read_register(console.desk.folder).doors["front"].holds["alice"].period.end
+        > datetime(2099, 3, 31).timestamp()
+    )
+
+
+def test_a_backup_counts_once_someone_has_the_file(console, front, monkeypatch):
+    monkeypatch.setattr("edgesig.site.recovery.encryption.SCRYPT_COST", 16)
+    assert "Download a backup first" in console.send("/backup/saved", "")
+    form = {"passphrase": "correct horse", "again": "correct horse"}
+    assert console.client.post("/backup", base_url="http://127.0.0.1", data=form).data.startswith(b"EDGESITE")
+    assert "No recent backup" in console.get("/")
+    assert "The last one was made" in console.send("/backup/saved", "")
+    assert "No recent backup" not in console.get("/")
 
 
 def test_a_restored_folder_is_reviewed_before_it_counts(console, front):

@@ -11,8 +11,11 @@ from flask import Blueprint, Response, render_template, request
 from flask.typing import ResponseReturnValue
 
 from edgesig.errors import EdgesigError
-from edgesig.site.recovery.backups import back_up, last_backup
-from edgesig.web.console.context import the_desk
+from edgesig.private import write_private
+from edgesig.site.recovery.backups import BACKED_UP, back_up, last_backup
+from edgesig.site.register import site_lock
+from edgesig.web.console.context import go_to, the_desk
+from edgesig.web.console.desk import Desk
 
 CHUNK_BYTES = 1 << 20
 
@@ -33,7 +36,7 @@ def download() -> ResponseReturnValue:
     try:
         if passphrase != request.form["again"]:
             raise EdgesigError("The two passphrases differ; type them again")
-        back_up(desk.folder, desk.key_path, file, passphrase)
+        desk.downloaded_backup = _back_up_uncounted(desk, file, passphrase)
     except EdgesigError as error:
         scratch.cleanup()
         return show(str(error)), HTTPStatus.UNPROCESSABLE_ENTITY
@@ -47,3 +50,25 @@ def download() -> ResponseReturnValue:
         "Content-Length": str(file.stat().st_size),
     }
     return Response(content(), mimetype="application/octet-stream", headers=headers)
+
+
+@pages.post("/backup/saved")
+def saved() -> ResponseReturnValue:
+    desk = the_desk()
+    made, desk.downloaded_backup = desk.downloaded_backup, None
+    if made is None:
+        return show("Download a backup first"), HTTPStatus.UNPROCESSABLE_ENTITY
+    write_private(desk.folder / BACKED_UP, made)
+    return go_to("backup.show")
+
+
+def _back_up_uncounted(desk: Desk, file: Path, passphrase: str) -> bytes:
+    """A server cannot tell whether a download was kept, so the site's record waits for `saved`."""
+    record = desk.folder / BACKED_UP
+    with site_lock(desk.folder):
+        before = record.read_bytes() if record.exists() else b""
+        try:
+            back_up(desk.folder, desk.key_path, file, passphrase)
+            return record.read_bytes()
+        finally:
+            write_private(record, before)

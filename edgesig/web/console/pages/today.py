@@ -2,6 +2,7 @@
 
 from collections import Counter
 from datetime import date, datetime, time, timedelta
+from typing import Any
 
 from flask import Blueprint, render_template, request
 from flask.typing import ResponseReturnValue
@@ -9,6 +10,8 @@ from flask.typing import ResponseReturnValue
 from edgesig.errors import EdgesigError
 from edgesig.site.log.query import Filter
 from edgesig.site.publishing import publish
+from edgesig.site.register import site_lock
+from edgesig.site.results import Report, Tell
 from edgesig.web.console.attention import Item, needs_attention
 from edgesig.web.console.chart import chart_of
 from edgesig.web.console.context import begin, go_to, is_confirmed, the_desk, the_rounds, token_of
@@ -75,13 +78,19 @@ def changes() -> ResponseReturnValue:
     view = desk.overview()
     is_older = may_be_older(view)
     shown = [is_older, *view.changes]
+    # Not by their words: to a publication, a renewal after the end date is a change of dates.
+    approved = {(change.door, change.user) for change in view.changes if change.widens}
+
+    def apply(tell: Tell) -> Report[Any]:
+        with site_lock(desk.folder):
+            if desk.read_signatures().changes != view.changes:
+                raise EdgesigError("The folder holds other changes than were shown; review them again")
+            return publish(
+                desk.folder, desk.key_path, tell, is_older, lambda each: (each.door, each.user) in approved
+            )
+
     if is_confirmed(shown):
-        approved = {*view.changes}
-        return begin(
-            Job("Apply the changes"),
-            lambda tell: publish(desk.folder, desk.key_path, tell, is_older, approved.__contains__),
-            "today.show",
-        )
+        return begin(Job("Apply the changes"), apply, "today.show")
     return render_template(
         "changes.html",
         gains=told([change for change in view.changes if change.widens]),
