@@ -11,8 +11,15 @@ import msgspec
 from edgesig.errors import EdgesigError
 from edgesig.formats.reading import FormatError
 from edgesig.formats.sample_json import ink_from_objects
+from edgesig.ink.limits import MIN_POINTS
+from edgesig.ink.samples import Ink
+from edgesig.ink.trace import signature_points
+from edgesig.matching.figures import is_plain_figure
 from edgesig.names import badge_name, door_name
+from edgesig.protocol.admin import Status
 from edgesig.protocol.verifier import Sample
+from edgesig.site.doors import connect
+from edgesig.site.hosts import LOCAL, UNIX
 from edgesig.site.publishing import publish
 from edgesig.site.recovery import sealing
 from edgesig.site.recovery.encryption import WrongPassphrase
@@ -20,7 +27,7 @@ from edgesig.site.register import read_register
 from edgesig.site.results import cause_of
 from edgesig.site.roster_edit import Details, read_details, save_details
 from edgesig.site.settings import read_site
-from edgesig.site.sitting import AlreadyEnrolled, HasLeft, Mode, NameTaken, Offer, Outcome, Sitting
+from edgesig.site.sitting import AlreadyEnrolled, HasLeft, Mode, NameTaken, Outcome, Sitting
 from edgesig.web.terminal.refusal import Refusal
 
 PHRASES = {Outcome.NOT_KEPT: "not_kept", Outcome.TRIAL_FAILED: "trial_failed"}
@@ -86,11 +93,9 @@ class Enrolment:
 
     def offer(self, samples: list[Sample]) -> Progress:
         try:
-            offer = self._offer(samples)
+            return self._offer(samples)
         except EdgesigError as error:
             return Progress("enrolment_failed", str(error), ends=True)
-        remarks = offer.remarks[1:] if offer.outcome is Outcome.KEPT else offer.remarks  # the step shows that
-        return Progress(PHRASES.get(offer.outcome), " ".join(remarks))
 
     def start_again(self) -> None:
         while self.sitting.kept:
@@ -104,7 +109,8 @@ class Enrolment:
                 self.sitting.save(folder)
                 phrase = "enrolled_later"
                 self._add_to_roster(folder)
-                report = publish(folder, key, may_widen=lambda change: change.user == self.name)
+                own = self._door, self.name
+                report = publish(folder, key, may_widen=lambda change: (change.door, change.user) == own)
                 grant = read_register(folder).doors[self._door].holds.get(self.name)
         except (EdgesigError, OSError) as error:
             log.warning("enrolment: %s", cause_of(error))
@@ -114,12 +120,16 @@ class Enrolment:
         confirmed = grant and self._door in report.answers and not problems
         return Progress("enrolled" if confirmed else phrase, " ".join([*faults, *problems]), ends=True)
 
-    def _offer(self, samples: list[Sample]) -> Offer:
+    def _offer(self, samples: list[Sample]) -> Progress:
         try:
             ink = ink_from_objects(samples)
         except FormatError as error:
-            return Offer(Outcome.NOT_KEPT, [self.sitting.setback(str(error))])
-        return self.sitting.offer(ink)
+            return Progress("not_kept", self.sitting.setback(str(error)))
+        if not self.sitting.is_trial and _is_too_simple([*self.sitting.kept, ink]):
+            return Progress("too_simple")
+        offer = self.sitting.offer(ink)
+        remarks = offer.remarks[1:] if offer.outcome is Outcome.KEPT else offer.remarks  # the step shows that
+        return Progress(PHRASES.get(offer.outcome), " ".join(remarks))
 
     def _add_to_roster(self, folder: Path) -> None:
         """Someone who has a row keeps their doors, dates and badges."""
@@ -136,4 +146,25 @@ class Enrolment:
         candidates = [door for door in doors if not self._site.door or door == door_name(self._site.door)]
         if len(candidates) != 1:
             raise EdgesigError(f"the terminal's `door` must name this counter; the site has {list(doors)}")
+        _check_reach(doors[candidates[0]])
         return candidates[0]
+
+
+def _check_reach(host: str) -> None:
+    """So that nobody signs six times for a daemon on this machine that will not take the result."""
+    if host == LOCAL or host.startswith(UNIX):
+        try:
+            with connect(host) as admin:
+                admin.ask(Status())
+        except EdgesigError as error:
+            raise EdgesigError(
+                f"the daemon must be running, with this account in its setting `admins` ({error})"
+            ) from None
+
+
+def _is_too_simple(inks: list[Ink]) -> bool:
+    """As `enrol` would find after the fifth. Dots and overlong ink are the sitting's to refuse."""
+    marks = [
+        points for points in map(signature_points, inks) if points is not None and len(points) >= MIN_POINTS
+    ]
+    return len(marks) == len(inks) and is_plain_figure(marks)

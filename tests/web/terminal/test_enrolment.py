@@ -1,5 +1,6 @@
 """A shop with one box, whose site is sealed."""
 
+import math
 import os
 
 import pytest
@@ -9,8 +10,14 @@ from edgesig.demo.counter import VirtualCounter
 from edgesig.demo.generated import GeneratedWriter, write_enrolment_folder
 from edgesig.demo.kiosk import VirtualKiosk
 from edgesig.protocol.admin import Status
+from edgesig.protocol.samples import wire_samples
+from edgesig.site.publishing import publish
 from edgesig.site.recovery import sealing
 from edgesig.site.recovery.adoption import adopt
+from edgesig.site.register import read_register
+from edgesig.site.settings import set_door
+from edgesig.web.terminal.enrolment import Applicant, Enrolment, Site
+from edgesig.web.terminal.refusal import Refusal
 from tests.support.browser import browsing
 from tests.support.counter import Shop, Visitor
 
@@ -77,6 +84,40 @@ def test_a_slip_is_survived_and_done_is_not_said_before_the_daemon_has_it(one_bo
         assert sit(one_box, GeneratedWriter(10))["key"] == "enrolled_later"
     finally:
         one_box.kiosk.start()
+
+
+def test_a_circle_is_refused_at_once_and_a_signature_may_follow(one_box):
+    turn = one_box.screen("consent", turn=enrol(one_box, "grace")[1]["turn"])[1]["turn"]
+    circle = [
+        {"t": n / 100, "x": 20 * math.cos(n / 16), "y": 20 * math.sin(n / 16), "down": n < 100}
+        for n in range(101)
+    ]
+    view = one_box.screen("sign", turn=turn, samples=circle)[1]
+    assert (view["verdict"]["key"], view["step"]["number"]) == ("too_simple", 1)
+    assert one_box.sign(GeneratedWriter(11).genuine(0))["step"]["number"] == 2
+    one_box.clear()
+
+
+def test_nobody_signs_for_a_daemon_that_cannot_take_the_result(tmp_path):
+    set_door(tmp_path, "shop", f"unix:{tmp_path}/absent.sock")
+    with pytest.raises(Refusal) as refused:
+        Enrolment(Site(tmp_path, tmp_path / "key"), Applicant("carol"))
+    assert "`admins`" in refused.value.details["reason"]
+
+
+def test_enrolling_at_the_counter_opens_no_other_door(tmp_path):
+    people, key = tmp_path / "people", tmp_path / "key"
+    write_enrolment_folder(people, {"bob": 2})
+    (people / "users.csv").write_text("user,badge,doors\nbob,,*\ncarol,,shop;vault\n")
+    with VirtualKiosk() as kiosk:
+        adopt(people, key, "shop", f"unix:{kiosk.socket}", kiosk.ask(Status()).fingerprint)
+        set_door(people, "vault", f"unix:{tmp_path}/absent.sock")
+        publish(people, key)
+        enrolment = Enrolment(Site(people, key, "shop"), Applicant("carol"))
+        for number in range(6):
+            enrolment.offer(wire_samples(GeneratedWriter(4).genuine(number).samples()))
+        assert enrolment.save().key == "enrolled"
+    assert read_register(people).doors["vault"].published.keys() == {"bob"}
 
 
 def test_a_counter_without_a_site_only_verifies(shop):

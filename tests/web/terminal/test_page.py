@@ -74,6 +74,8 @@ def test_two_customers_in_a_row_with_a_double_tap_and_a_scan(shop, visit):
 def test_a_stranger_gains_nothing_from_ink_that_was_left_behind(shop, visit):
     customer = visit("customer")
     for pointer in ("pen", "touch"):
+        shop.clear()
+        customer.sees("Welcome")  # or the new turn could wipe what follows
         shop.screen("begin", user="alice")
         customer.write(genuine("alice"))
         customer.write(strangers(), pointer)
@@ -86,6 +88,11 @@ def test_a_stranger_gains_nothing_from_ink_that_was_left_behind(shop, visit):
     expect(customer.note).to_contain_text("waited too long")
     expect(customer.button("Verify")).to_be_disabled()
     assert customer.inked_pixels() == 0
+
+    customer.write(genuine("alice"))
+    customer.page.clock.set_system_time(customer.page.evaluate("Date.now()") / 1000 + 60)  # as after a sleep
+    customer.write(strangers()[:30])
+    assert 0 < sum(sample["down"] for sample in customer.submit()) <= 30
 
 
 def test_a_verdict_goes_at_new_ink_at_clear_and_after_seconds(shop, visit):
@@ -112,6 +119,7 @@ def test_input_is_frozen_while_the_daemon_is_slow(shop, visit):
     with frozen(shop.kiosk):
         staff.button("Verify").click()
         staff.sees("Checking…")
+        expect(staff.page.locator("body")).to_have_attribute("data-phase", "checking")  # the server has it
         staff.scan("bob")
         for name in ("Clear", "Verify", "Cancel"):
             expect(staff.button(name)).to_be_disabled()

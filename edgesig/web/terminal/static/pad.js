@@ -29,6 +29,7 @@ export class Pad {
     canvas.addEventListener("pointerdown", (event) => {
       if (!this.enabled) return;
       if (event.buttons & ERASER) return onChange("eraser");
+      this.#expire();
       canvas.setPointerCapture(event.pointerId);
       this.#follow(event);
     });
@@ -57,9 +58,9 @@ export class Pad {
     this.onChange(why);
   }
 
-  // All the ink, or null if it has just expired: a browser that sleeps runs no timers.
+  // All the ink, or null if it has just expired.
   take() {
-    if (Date.now() - this.#lastMove > IDLE_MS) this.clear("ink_expired");
+    this.#expire();
     for (const id of [...this.#open.keys()]) this.#lift(id);
     if (this.empty) return null;
     clearTimeout(this.#idleTimer);
@@ -105,6 +106,11 @@ export class Pad {
     this.ink.show(chosen.flatMap((contact) => contact.samples));
     this.onChange();
     return true;
+  }
+
+  // By the calendar, since a computer that sleeps runs no timers.
+  #expire() {
+    if (!this.empty && Date.now() - this.#lastMove > IDLE_MS) this.clear("ink_expired");
   }
 
   #stayAwake() {
