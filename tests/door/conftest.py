@@ -7,7 +7,7 @@ from edgesig.demo.bundles import amend_bundle, make_bundle
 from edgesig.demo.door import VirtualDoor
 from edgesig.demo.generated import GeneratedWriter
 from edgesig.demo.kiosk import VirtualKiosk, wait_until
-from edgesig.protocol.admin import Log
+from edgesig.protocol.admin import Log, Unlock
 
 SEEDS = {"alice": 1, "bob": 2}
 ROSTER = "user,badge\nalice,0008106606\nalice,11\nbob,22\n"
@@ -15,6 +15,11 @@ FRESH = itertools.count(5)
 
 
 class Kiosk(VirtualKiosk):
+    earlier = 0  # entries that other tests left in the log
+
+    def entries(self):
+        return [entry for reply in self.follow(Log()) for entry in reply.entries]
+
     def write(self, user, forged=False):
         writer = GeneratedWriter(SEEDS[user])
         self.play((writer.forged if forged else writer.genuine)(next(FRESH)))
@@ -23,18 +28,25 @@ class Kiosk(VirtualKiosk):
         """Until the log ends with these outcomes, each with its names."""
 
         def ending():
-            last = [entry for reply in self.follow(Log(limit=len(expected))) for entry in reply.entries]
+            last = self.entries()[self.earlier :][-len(expected) :]
             return tuple(" ".join(filter(None, [e.outcome, e.user, e.partner])) for e in last)
 
         wait_until(lambda: ending() == expected, f"the log to end with {expected}")
 
 
 @pytest.fixture(scope="package")
-def kiosk(tmp_path_factory):
+def running_kiosk(tmp_path_factory):
     site = make_bundle(tmp_path_factory.mktemp("site"), SEEDS, roster=ROSTER)
     amend_bundle(site, {"bob": {"pin": hash_pin("027182")}})
     with Kiosk(site.bundle, site.kiosk_key) as kiosk:
         yield kiosk
+
+
+@pytest.fixture
+def kiosk(running_kiosk):
+    running_kiosk.ask(Unlock())
+    running_kiosk.earlier = len(running_kiosk.entries())
+    return running_kiosk
 
 
 @pytest.fixture

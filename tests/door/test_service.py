@@ -54,6 +54,17 @@ def prompted(door, swipe):
     wait_until(amber, "the prompt")
 
 
+def wait_for_light(door, lit, dark):
+    """The daemon logs a verdict before the controller has it, and a swipe in between is dropped."""
+
+    def lit_alone():
+        turned_on = max(when for level, when in door.changes(lit) if level)
+        level, since = door.changes(dark)[-1]
+        return not level and turned_on > since
+
+    wait_until(lit_alone, "the verdict's light")
+
+
 def type_pin(door, badge="22"):
     prompted(door, lambda: door.usb.type(badge))
     door.keys.type("027182")
@@ -70,6 +81,7 @@ def test_a_day_at_the_door(wired, kiosk):
     prompted(door, lambda: door.usb.type("0008106606"))
     kiosk.write("alice", forged=True)
     kiosk.wait_for_log("no_match alice")
+    wait_for_light(door, RED, GREEN)
     assert door.levels(RELAY) == [OFF] and 1 in door.levels(BUZZER)
 
     prompted(door, lambda: door.send_wiegand(D0, D1, wiegand_frame(8106606, 26)))
@@ -100,12 +112,13 @@ def test_two_people_and_a_revocation(wired, kiosk):
     door.start(*PARTS)
     type_pin(door)
     kiosk.wait_for_log("match bob")
+    wait_for_light(door, GREEN, RED)
     kiosk.ask(Revoke("bob"))
     kiosk.ask(Revoke("bob", lift=True))
     prompted(door, lambda: door.usb.type("11"))
     kiosk.write("alice")
     kiosk.wait_for_log("match alice")
-    wait_until(lambda: door.levels(GREEN)[-1] > door.levels(RED)[-1], "the call for a second person")
+    wait_for_light(door, GREEN, RED)
     assert door.levels(RELAY) == [OFF]
     type_pin(door)
     wait_for_relay(door, OFF, ON)
