@@ -3,7 +3,8 @@
 import functools
 import json
 import sys
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
@@ -18,7 +19,7 @@ from edgesig.protocol.admin import Bundle
 from edgesig.protocol.varlink import DEFAULT_SOCKET
 from edgesig.site.dates import Period, read_period
 from edgesig.site.hosts import HERE, checked_host
-from edgesig.site.results import Report
+from edgesig.site.results import Problem, Refusal, Report
 
 if TYPE_CHECKING:
     from edgesig.site.doors import Doors
@@ -89,6 +90,15 @@ def on_doors(command: Callable[..., None]) -> Any:
     return run
 
 
+@contextmanager
+def with_hints() -> Iterator[None]:
+    """Adds to a refusal how the command line gets past it."""
+    try:
+        yield
+    except Refusal as refusal:
+        raise EdgesigError(Problem(str(refusal), hint=refusal.hint), refusal.code) from None
+
+
 def period_of(since: str, until: str) -> Period:
     try:
         return read_period(since, until)
@@ -109,7 +119,7 @@ def report(outcome: Report[T], show: Callable[[T], Iterable[str]], as_json: bool
 
 
 def failures(outcome: Report[Any]) -> dict[str, object]:
-    problems = [problem.text for problem in outcome.problems]
+    problems = [*map(str, outcome.problems)]
     return {"failed": outcome.faults, **({"problems": problems} if problems else {})}
 
 
@@ -118,7 +128,7 @@ def conclude(outcome: Report[Any], advice: str = "") -> None:
         tell(note)
     if HERE in outcome.faults:
         raise EdgesigError(outcome.faults[HERE])
-    for line in dict.fromkeys(problem.text for problem in outcome.problems):
+    for line in dict.fromkeys(map(str, outcome.problems)):
         complain(line)
     for door, fault in outcome.faults.items():
         complain(f"{door}: {fault}")

@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
 
 from edgesig.errors import EdgesigError
@@ -14,6 +15,8 @@ from edgesig.names import natural_order, user_name
 
 FORGED = "forged"
 MAX_DEPTH = 6  # also ends a loop of links
+
+_file_order = lru_cache(maxsize=256)(natural_order)  # everyone has a 1.csv
 
 
 @dataclass(frozen=True)
@@ -121,6 +124,7 @@ def _user_of(folder: Path) -> str:
         raise EdgesigError(f"{folder}: {error}") from None
 
 
+@lru_cache(maxsize=16384)
 def _user_or_none(name: str) -> str | None:
     with suppress(EdgesigError):
         return user_name(user_of_folder(name))
@@ -145,6 +149,6 @@ def _labelled(files: list[Path]) -> Iterator[tuple[Path, Label]]:
 
 
 def _writer(name: str, files: list[tuple[Path, bool]]) -> WriterFiles:
-    ordered = sorted(files, key=lambda item: (natural_order(item[0].name), item[0]))
+    ordered = sorted(files, key=lambda item: (_file_order(item[0].name), item[0]))
     genuine = tuple(file for file, is_genuine in ordered if is_genuine)
     return WriterFiles(name, genuine, tuple(file for file, is_genuine in ordered if not is_genuine))

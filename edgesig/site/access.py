@@ -111,7 +111,7 @@ def _take_leavers(access: Access, roster: Roster, register: Register) -> None:
         person.withheld = name in leavers.suspects and not person.left
         if person.left and name not in access.leavers:
             access.refuse(
-                f"{name}: was erased; to admit someone of that name, use `revoke --lift --site`", name
+                f"{name}: was erased, so the name is shut out", name, hint="`revoke --lift --site` frees it"
             )
 
 
@@ -139,16 +139,17 @@ def _take_badges(access: Access, roster: Roster, register: Register, accept: boo
                 person.badges += (before,)
                 raise Unclear(
                     f"{row.user}'s badge '{before}' has become '{badge}', as in a spreadsheet; it stays "
-                    f"'{before}'. Format the column as text, or use `publish --accept`"
+                    f"'{before}'. Format the column as text",
+                    "if it is right, use `publish --accept`",
                 )
             check_badge(badge)
             if badge in known.replaced_badges and not accept:
                 raise Unclear(
-                    f"{row.user}'s badge '{badge}' was replaced; is this an older {ROSTER_NAME}? "
-                    "To give it back, use `publish --accept`"
+                    f"{row.user}'s badge '{badge}' was replaced, and opens nothing; the roster may be old",
+                    "`publish --accept` gives it back",
                 )
         except Unclear as error:
-            access.refuse(f"{roster.where(row)}: {error}", row.user)
+            access.refuse(f"{roster.where(row)}: {error}", row.user, hint=error.hint)
             continue
         person.badges += (badge,)
         if badge.isdigit() and padded and len(badge) < min(padded) and badge not in known.badges:

@@ -8,6 +8,7 @@ from contextlib import suppress
 from edgesig.errors import EdgesigError
 from edgesig.site.dates import ORDERS, read_period
 from edgesig.site.likely import closest, did_you_mean, loosely, words
+from edgesig.site.results import Refusal
 from edgesig.site.roster import Roster, Row
 from edgesig.site.settings import EVERY_DOOR
 
@@ -31,7 +32,7 @@ _ROUNDED = re.compile(r"\d([.,]\d+)?E\+\d+", re.IGNORECASE)
 _DECIMAL = re.compile(r"(\d+)[.,]0{1,2}")
 
 
-class Unclear(EdgesigError):
+class Unclear(Refusal):
     pass
 
 

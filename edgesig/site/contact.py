@@ -24,7 +24,7 @@ from edgesig.site.log.collecting import Collector
 from edgesig.site.log.keeping import LogKeeper
 from edgesig.site.owing import finish_erasures_at, finish_erasures_here
 from edgesig.site.register import RESTORED, DoorRecord, read_register, site_lock, write_register
-from edgesig.site.results import Problem, Report, cause_of
+from edgesig.site.results import Problem, Report, cause_of, hint_of
 from edgesig.site.settings import SITE_NAME, is_site
 from edgesig.site.sharing import share_learnt, share_profiles
 from edgesig.site.signatures import bar_signatures, read_folder, withhold_copies
@@ -208,7 +208,7 @@ class Contact:
         try:
             yield
         except (EdgesigError, OSError) as error:
-            self.report.problems.append(Problem(cause_of(error)))
+            self.report.problems.append(Problem(cause_of(error), hint=hint_of(error)))
 
     def finish(self) -> None:
         self.each(lambda visit: visit.shut_out(self.access.leavers))

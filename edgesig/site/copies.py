@@ -11,13 +11,14 @@ from pathlib import Path
 from edgesig.bundle.keys import load_kiosk_key
 from edgesig.bundle.reader import Bundle, erase_users, is_bundle
 from edgesig.errors import EdgesigError
-from edgesig.formats.folders import scan_folder, user_folders
+from edgesig.formats.folders import scan_folder, top_files, user_folders
 from edgesig.formats.reading import as_text
 from edgesig.private import remove_partials, sync_folder
 from edgesig.site.enrolments import INCOMING, OUTGOING
 from edgesig.site.leavers import LEAVERS_NAME, Staff, leavers_files, lists, remove_leaver
 from edgesig.site.roster import read_roster, roster_path
 from edgesig.site.roster_edit import remove_from_roster
+from edgesig.site.settings import is_site
 from edgesig.training.journal import SUFFIX, journal_folder
 
 
@@ -35,11 +36,8 @@ class Copies:
             with self._noting(root):
                 for path in user_folders(root, self.user):
                     self._plan_removal(path)
-        with suppress(EdgesigError):  # a research corpus keeps everyone's files together
-            for writer in scan_folder(folder):
-                for path in [*writer.genuine, *writer.forged] if writer.name == self.user else []:
-                    if not self.steps.keys() & path.parents:
-                        self._plan_removal(path)
+        if not (self.steps and is_site(folder)):
+            self._look_in_corpus(folder)
         roster, leavers = roster_path(folder), folder / LEAVERS_NAME
         self._rewritten += [roster, leavers]
         with self._noting(roster):
@@ -49,10 +47,10 @@ class Copies:
             with self._noting(path):
                 if lists(path, self.user, staff):
                     self.steps[path] = partial(remove_leaver, path, self.user, staff)
-        for path in sorted(folder.iterdir()):
+        for path in top_files(folder):
             if (
-                path.is_file()
-                and "users" in path.name.lower()
+                "users" in path.name.lower()
+                and path.is_file()
                 and path != roster
                 and path.suffix != ".partial"
             ):
@@ -90,6 +88,14 @@ class Copies:
                 step()
                 yield path
 
+    def _look_in_corpus(self, folder: Path) -> None:
+        """A research corpus keeps everyone's files together."""
+        with suppress(EdgesigError):
+            for writer in scan_folder(folder):
+                for path in [*writer.genuine, *writer.forged] if writer.name == self.user else []:
+                    if not self.steps.keys() & path.parents:
+                        self._plan_removal(path)
+
     def _plan_removal(self, path: Path) -> None:
         self.steps[path] = partial(_remove, path)
         for link in [path, *(path.rglob("*") if path.is_dir() else [])]:
@@ -116,7 +122,7 @@ class Copies:
 
 
 def _bundles_in(folder: Path) -> Iterator[Path]:
-    for path in folder.iterdir():
+    for path in top_files(folder):
         with suppress(OSError):
             if is_bundle(path):
                 yield path

@@ -1,6 +1,6 @@
 """Erases a person: first a plan, which changes nothing, and then its execution."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -8,7 +8,7 @@ from edgesig.errors import EdgesigError
 from edgesig.names import user_name
 from edgesig.protocol.admin import Forgotten, Status
 from edgesig.protocol.client import Caller
-from edgesig.site.access import Access
+from edgesig.site.access import Access, read_access
 from edgesig.site.contact import Contact, contact_with
 from edgesig.site.copies import Copies
 from edgesig.site.doors import NO_DOORS, Doors, admin_socket
@@ -31,6 +31,7 @@ class Plan:
     exact: bool
     aliases: list[str] = field(default_factory=list)  # their badges and former names
     site_doors: list[str] = field(default_factory=list)
+    other_folders: list[str] = field(default_factory=list)  # what to say of each that has their files
     held: bool = False  # the site keeps their entries in its log
     erased: list[Path] = field(default_factory=list)  # filled by `erase`
 
@@ -45,7 +46,7 @@ class Plan:
     @property
     def missed(self) -> list[str]:
         """Copies that cannot be read or erased."""
-        return self.copies.missed
+        return self.copies.missed + self.other_folders
 
 
 def plan_erasure(
@@ -69,7 +70,7 @@ def plan_erasure(
         if not folder.is_dir():
             raise EdgesigError(f"{folder}: no such folder")
         register = read_register(folder)
-        access, signatures = read_folder(folder, register)
+        access, files = _look_at(folder, register, name)
         if known := access.staff.named(name) or (name if register.was_erased(name) else None):
             plan.user, plan.copies, plan.exact = known, Copies(known), True
         elif not exact and (likely := access.staff.spellings.likely(name)):
@@ -82,7 +83,7 @@ def plan_erasure(
             access.site.hold_log,
         )
         plan.copies.look_in_folder(folder, access.staff)
-        plan.copies.missed += _other_folders(register, signatures, plan.user)
+        plan.other_folders = _other_folders(register, files, plan.user)
         nearby = [folder / BUNDLES, folder, *nearby, folder.resolve().parent]
     if or_here and not plan.doors and (reach.socket or admin_socket(None).exists()):
         plan.reach = Doors.of([], reach.socket)
@@ -99,6 +100,7 @@ def erase(plan: Plan) -> Report[Forgotten | None]:
         with contact_with(
             plan.folder, plan.key_path, Doors({}, plan.reach.socket, plan.reach.may_ask)
         ) as contact:
+            plan.other_folders = _other_folders(contact.register, _digests(contact.signatures), plan.user)
             _write_down(contact, plan)
             plan.erased = list(plan.copies.carry_out())
             with contact.reporting():
@@ -157,13 +159,27 @@ def _aliases(access: Access, register: Register, name: str) -> list[str]:
     return sorted(alias for alias in own - {name} if access.staff.named(alias) in (None, name))
 
 
-def _other_folders(register: Register, signatures: dict[str, Signatures], name: str) -> list[str]:
+def _other_folders(register: Register, files: Mapping[str, Collection[str]], name: str) -> list[str]:
     """A copy or a renaming of theirs. It may as well be someone's own, so a person must decide."""
     own = {digest for digest, owner in register.barred.items() if owner == name}
-    own |= {*(signatures[name].digests.values() if name in signatures else ())}
-    own |= {*(register.people[name].signatures if name in register.people else ())}
+    own |= {*files.get(name, ()), *(register.people[name].signatures if name in register.people else ())}
+    own.discard("")
     return [
-        f"{min(other.digests).parent}: holds their signatures too; forget '{other.user}', or take them out"
-        for other in signatures.values()
-        if other.user != name and len(own & {*other.digests.values()} - {""}) >= MIN_SHARED
+        f"{other}: holds their signatures too; forget '{other}', or take those out"
+        for other, digests in files.items()
+        if other != name and len(own.intersection(digests)) >= MIN_SHARED
     ]
+
+
+def _look_at(folder: Path, register: Register, name: str) -> tuple[Access, Mapping[str, Collection[str]]]:
+    """With everyone's files, as digests. If `name` was published, the register's will do until `erase`."""
+    if name not in register.people:
+        access, signatures = read_folder(folder, register)
+        return access, _digests(signatures)
+    access = read_access(folder, register)
+    enrolled = register.people.keys() & {user for user, person in access.people.items() if person.enrolled}
+    return access, {user: register.people[user].signatures for user in sorted(enrolled)}
+
+
+def _digests(signatures: dict[str, Signatures]) -> Mapping[str, Collection[str]]:
+    return {user: own.digests.values() for user, own in signatures.items()}

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from math import inf
 
 import msgspec
-from msgspec.structs import replace
 
 from edgesig.names import natural_order
 from edgesig.site.dates import ALWAYS, Period, first_day, last_day
@@ -40,12 +39,17 @@ def changes(door: str, before: Grants, after: Grants) -> list[Change]:
 
 
 def without_gains(before: Grants, after: Grants, users: Collection[str]) -> dict[str, Grant]:
-    """`after`, but `users` gain no door, badge or day that they did not have."""
-    kept = {user: grant for user, grant in after.items() if user not in users or user in before}
-    for user in kept.keys() & {*users}:
-        badges = tuple(badge for badge in kept[user].badges if badge in before[user].badges)
-        kept[user] = replace(kept[user], badges=badges, period=kept[user].period & before[user].period)
-    return kept
+    """`after`, but `users` gain no door, badge, day, signature or PIN that they did not have."""
+    kept = dict(after)
+    for user in after.keys() & {*users}:
+        old, new = before.get(user, Grant()), after[user]
+        kept[user] = Grant(
+            tuple(badge for badge in new.badges if badge in old.badges),
+            new.period & old.period,
+            new.enrolment if old.enrolment in ("", new.enrolment) else None,
+            new.pin if old.pin in ("", new.pin) else None,
+        )
+    return {user: grant for user, grant in kept.items() if grant.enrolment is not None or grant.pin}
 
 
 def _differences(old: Grant | None, new: Grant | None) -> Iterator[tuple[str, bool, bool]]:

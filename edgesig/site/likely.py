@@ -5,10 +5,12 @@ import re
 import unicodedata
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping
+from functools import cached_property, lru_cache
 
 from edgesig.names import badge_name
 
 
+@lru_cache(maxsize=16384)  # everyone's name, at each reading of the folder
 def loosely(text: str) -> str:
     """Without what people and spreadsheets vary: case, accents, punctuation and a number's form."""
     text = re.sub(r"(?<=\d)[.,]0+$", "", text.strip())
@@ -28,15 +30,22 @@ class Spellings:
     """Finds people by a name or badge that is not quite theirs."""
 
     def __init__(self, badges: Mapping[str, Iterable[str]]) -> None:
-        self._people: dict[str, set[str]] = defaultdict(set)
-        self._by_word: dict[str, set[str]] = defaultdict(set)
-        self._by_digits: dict[str, list[str]] = defaultdict(list)  # p17 is no slip for p18
-        for user, own in badges.items():
-            for claim in (user, *own):
-                self._people[loosely(claim)].add(user)
-            for word in words(user):
-                self._by_word[word].add(user)
-            self._by_digits[_digits(loosely(user))].append(loosely(user))
+        self._badges = badges
+
+    @cached_property
+    def _people(self) -> dict[str, set[str]]:
+        return _grouped(
+            (loosely(claim), user) for user, own in self._badges.items() for claim in (user, *own)
+        )
+
+    @cached_property
+    def _by_word(self) -> dict[str, set[str]]:
+        return _grouped((word, user) for user in self._badges for word in words(user))
+
+    @cached_property
+    def _by_digits(self) -> dict[str, set[str]]:
+        """p17 is no slip for p18."""
+        return _grouped((_digits(name), name) for name in map(loosely, self._badges))
 
     def same(self, text: str) -> set[str]:
         return self._people.get(loosely(text), set())
@@ -61,6 +70,13 @@ class Spellings:
 
 def did_you_mean(likely: Collection[str]) -> str:
     return f"; did you mean {' or '.join(map(repr, sorted(likely)[:5]))}?" if likely else ""
+
+
+def _grouped(pairs: Iterable[tuple[str, str]]) -> dict[str, set[str]]:
+    groups = defaultdict(set)
+    for key, value in pairs:
+        groups[key].add(value)
+    return groups
 
 
 def _digits(text: str) -> str:

@@ -78,7 +78,7 @@ class Access:
             f"{claim}: nobody in {self.site.folder} has that name or badge{hint}", Code.UNKNOWN_PERSON
         )
 
-    def refuse(self, text: str, user: str | None = None, withhold: bool = False) -> None:
-        self.problems.append(Problem(text, user))
+    def refuse(self, text: str, user: str | None = None, withhold: bool = False, hint: str = "") -> None:
+        self.problems.append(Problem(text, user, hint))
         if withhold and user in self.people:
             self.people[user].withheld = True

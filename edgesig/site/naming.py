@@ -12,19 +12,21 @@ class NameTaken(EdgesigError):
 
 
 def check_name_is_free(access: Access, name: str) -> None:
+    as_badge, folded = badge_name(name), name.casefold()
     for other, badges in access.staff.badges.items():
         if other != name and (other in access.people or other in access.leavers):
-            if other.casefold() == name.casefold():
+            if other.casefold() == folded:
                 raise NameTaken(
                     f"'{name}' differs only in case from '{other}'; use that name, or another", other
                 )
-            if badge_name(name) in map(badge_name, badges):
+            if as_badge in map(badge_name, badges):
                 raise NameTaken(
                     f"'{name}' is a badge or former name of '{other}'; give the person's name", other
                 )
 
 
 def check_badge_is_free(access: Access, name: str, badge: str) -> None:
+    as_read = badge_name(badge)
     for other, person in access.people.items():
-        if other != name and badge_name(badge) in map(badge_name, (other, *person.badges)):
+        if other != name and as_read in map(badge_name, (other, *person.badges)):
             raise NameTaken(f"the badge '{badge}' already stands for '{other}'", other)

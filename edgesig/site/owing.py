@@ -9,6 +9,7 @@ from edgesig.errors import EdgesigError
 from edgesig.site.grants import changes
 from edgesig.site.log.store import CollectedLog, log_folders
 from edgesig.site.register import DoorRecord, Register
+from edgesig.site.results import Refusal
 from edgesig.site.visits import Visit, forget
 
 
@@ -64,7 +65,7 @@ def finish_erasures_here(folder: Path, register: Register, log: CollectedLog | N
         elif not erasure.doors:
             del register.erasures[user]
     if unreached:
-        raise EdgesigError(
-            f"{others[0]}: this log may name {', '.join(unreached)}, and is under another key; give the "
-            "site's key with --key, carry the log over with `publish --old-key`, or delete it"
+        raise Refusal(
+            f"{others[0]}: this log may name {', '.join(unreached)}, and is under another key",
+            "give the site's key with --key, carry the log over with `publish --old-key`, or delete it",
         )

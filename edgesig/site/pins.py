@@ -11,6 +11,7 @@ from edgesig.errors import EdgesigError
 from edgesig.site.access import read_access
 from edgesig.site.dates import read_period
 from edgesig.site.register import read_register, site_lock, write_register
+from edgesig.site.results import Refusal
 
 DIGITS = 8
 DEFAULT_DAYS = 30
@@ -33,7 +34,7 @@ def draw_pin(folder: Path, user: str, days: int = DEFAULT_DAYS) -> DrawnPin:
         access = read_access(folder, register)
         name = access.person_named(user)
         if name not in access.people or access.people[name].left:
-            raise EdgesigError(f"{name}: has left; to admit them, use `revoke --lift --site` first")
+            raise Refusal(f"{name}: has left, and must be admitted again first", "use `revoke --lift --site`")
         pin = f"{secrets.randbelow(10**DIGITS):0{DIGITS}}"
         until = read_period("", str(date.fromtimestamp(time.time()) + timedelta(days))).end or 0
         register.pins[name] = hash_pin(pin, until)

@@ -27,7 +27,7 @@ from edgesig.site.grants import Change, Grant, changes, without_gains
 from edgesig.site.holdings import published_bundles
 from edgesig.site.log.store import CollectedLog
 from edgesig.site.register import RESTORED
-from edgesig.site.results import Problem, Report, Tell, quiet
+from edgesig.site.results import Problem, Refusal, Report, Tell, quiet
 from edgesig.site.settings import Site
 from edgesig.site.staff import enrol_staff, remember_staff
 from edgesig.site.visits import Visit
@@ -36,11 +36,11 @@ MayWiden = Callable[[Change], bool]
 
 BEHIND = (
     "this folder is older than what the doors have, or is a second copy, so only revocations were passed on. "
-    "Use the newest copy; or, if the changes listed are right, publish with --accept"
+    "Use the newest copy, or accept the changes listed if they are right"
 )
 UNCHECKED = (
     "it comes from a backup, and a new kiosk cannot tell what was withdrawn since. Revoke whoever has left, "
-    "check the changes listed, and publish with --accept"
+    "and accept the changes listed if they are right"
 )
 
 
@@ -55,7 +55,7 @@ def publish(
 ) -> Report[admin.Bundle]:
     """With `accept`, the folder counts though it looks out of date.
 
-    A person gains no door, badge or day unless `may_widen` allows all their changes at that door.
+    A person gains nothing at a door unless `may_widen` allows all their gains there.
     """
     with contact_with(folder, key_path, reach, accept) as contact:
         contact.require_doors()
@@ -121,7 +121,10 @@ class Publication:
                 self.report.changes, self.report.needs_accept = found, True
                 is_ahead = any(record.is_ahead for record in contact.register.doors.values())
                 self.report.problems.append(
-                    Problem(f"{self.site.folder}: {BEHIND if is_ahead else UNCHECKED}")
+                    Problem(
+                        f"{self.site.folder}: {BEHIND if is_ahead else UNCHECKED}",
+                        hint="use `publish --accept`",
+                    )
                 )
                 return True
         if contact.is_behind:
@@ -200,9 +203,9 @@ class Publication:
     def _key(self) -> SiteKey:
         path = self.contact.key_path
         if not path.exists() and any(visit.status.bundle for visit in self.contact.reached.values()):
-            raise EdgesigError(
-                f"{path}: no such key, but the doors are in service; give the site's key with "
-                "--key, or make a new one, which every kiosk will need, with `edgesig export`"
+            raise Refusal(
+                f"{path}: no such key, but the doors are in service",
+                "give the site's key with --key, or move to a new one with `edgesig adopt --new-key`",
             )
         is_new = not path.exists()
         door = min(self.records, key=lambda door: not self.site.bundle_of(door).exists(), default=None)

@@ -75,6 +75,13 @@ class OwedErasure(msgspec.Struct):
     hold: bool
 
 
+class Readmission(msgspec.Struct):
+    """A leaver's signatures count again only while their folder, and maybe their badges, stay within this."""
+
+    signatures: set[str]
+    badges: set[str] | None  # None: someone has said that it is the same person
+
+
 class Register(msgspec.Struct):
     version: int = VERSION
     sequences: list[int] = []  # of every bundle made from this folder, rising
@@ -82,7 +89,7 @@ class Register(msgspec.Struct):
     pins: dict[str, Pin] = {}
     leavers: set[str] = set()
     barred: dict[str, str] = {}  # a leaver's signature, as a digest, to their name; empty once erased
-    readmitted: dict[str, list[str]] = {}  # the barred signatures that were in their folder at that moment
+    readmitted: dict[str, Readmission] = {}  # until the next publication
     erased: set[str] = set()  # `name_digest`s
     erasures: dict[str, OwedErasure] = {}
     doors: dict[str, DoorRecord] = {}

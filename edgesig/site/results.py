@@ -22,6 +22,18 @@ class Problem:
 
     text: str
     user: str | None = None
+    hint: str = ""  # the cure on the command line, which a page leaves out
+
+    def __str__(self) -> str:
+        return "; ".join(filter(None, [self.text, self.hint]))
+
+
+class Refusal(EdgesigError):
+    """Its `hint` is as a `Problem`'s."""
+
+    def __init__(self, message: str | None, hint: str = "") -> None:
+        super().__init__(message)
+        self.hint = hint
 
 
 @dataclass
@@ -44,6 +56,10 @@ class Report(Generic[T]):
 
     def fail(self, door: str, cause: str) -> None:
         self.faults[door] = "; ".join(dict.fromkeys(filter(None, [self.faults.get(door), cause])))
+
+
+def hint_of(error: Exception) -> str:
+    return error.hint if isinstance(error, Refusal) else ""
 
 
 def cause_of(error: EdgesigError | OSError) -> str:

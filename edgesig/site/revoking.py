@@ -10,11 +10,11 @@ from edgesig.protocol.admin import Revocation, Revoke, Status
 from edgesig.protocol.client import Caller
 from edgesig.site.access import read_access
 from edgesig.site.contact import Contact, contact_with
-from edgesig.site.doors import NO_DOORS, Doors, is_first_release
+from edgesig.site.doors import NO_DOORS, Doors, is_first_release, is_outdated
 from edgesig.site.holdings import check_is_meant
 from edgesig.site.leavers import leavers_files, lists, remove_leaver
 from edgesig.site.publishing import Publication
-from edgesig.site.register import SiteBusy, name_digest, site_lock
+from edgesig.site.register import Readmission, SiteBusy, name_digest, site_lock
 from edgesig.site.results import Report, quiet
 from edgesig.site.settings import is_site
 from edgesig.site.visits import Visit
@@ -33,6 +33,10 @@ def revoke_at(doors: Doors, user: str, lift: bool = False, exact: bool = False) 
 
     answers: dict[str, Revocation] = {}
     report = doors.ask(ask)
+    if lift and any(answer.enrolled and answer.changed for answer in answers.values()):
+        report.note(
+            "the signatures in the present bundle count; for a namesake, install theirs before lifting"
+        )
     if any(answer.enrolled for answer in answers.values()):  # so it was no slip
         report.answers = {door: answers[door] for door in doors.hosts if door in answers}
         report.faults = {door: fault for door, fault in report.faults.items() if door not in answers}
@@ -55,16 +59,22 @@ def revoke(folder: Path, key_path: Path, user: str, reach: Doors = NO_DOORS) -> 
             for door, visit in contact.reached.items()
         }
         for problem in contact.access.problems:
-            contact.report.note(problem.text)
+            contact.report.note(str(problem))
     return contact.report
 
 
-def admit_again(folder: Path, key_path: Path, user: str, reach: Doors = NO_DOORS) -> Report[Revocation]:
-    """Needs every door. None admits them before the next `publish`, so a namesake can be enrolled first."""
+def admit_again(
+    folder: Path, key_path: Path, user: str, reach: Doors = NO_DOORS, same_person: bool | None = None
+) -> Report[Revocation]:
+    """Frees the name, from the next `publish`. It needs every door.
+
+    The leaver's signatures count again for the `same_person`; with None, if nothing about them has changed.
+    """
 
     def lift(visit: Visit) -> Revocation:
         changed = name in visit.status.revoked or register.was_erased(name)
-        visit.lift(name)
+        if is_out or name not in visit.record.stopgaps:  # or the door would take a lost badge again
+            visit.lift(name)
         return Revocation(name, name in visit.record.holds, False, changed)
 
     with contact_with(folder, key_path, reach) as contact:
@@ -76,7 +86,9 @@ def admit_again(folder: Path, key_path: Path, user: str, reach: Doors = NO_DOORS
         if not (is_out or register.was_erased(name)) and contact.access.staff.spellings.likely(user):
             name = _known(contact, user)
         holders = [door for door, visit in contact.reached.items() if is_out and name in visit.record.holds]
-        if holders and not report.faults:
+        # A newer bundle also makes the doors refuse any copy of the one that held an erased person.
+        may_renew = contact.key and not any(is_outdated(visit.status) for visit in contact.reached.values())
+        if (holders or (register.was_erased(name) and may_renew)) and not report.faults:
             Publication(contact, quiet, may_widen=lambda change: False).run()
         for door in holders:
             if name in contact.visits[door].record.holds:
@@ -90,6 +102,7 @@ def admit_again(folder: Path, key_path: Path, user: str, reach: Doors = NO_DOORS
         if not report.faults:
             report.answers = contact.each(lift)
         if not report.faults:
+            _readmit(contact, name, same_person)
             _strike_off(contact, name)
     return report
 
@@ -108,11 +121,22 @@ def _strike_off(contact: Contact, name: str) -> None:
     register.leavers.discard(name)
     register.erased.discard(name_digest(name))
     contact.access.leavers.discard(name)
-    if own := contact.signatures.get(name):
-        register.readmitted[name] = [d for d in own.digests.values() if register.barred.get(d) in (name, "")]
+
+
+def _readmit(contact: Contact, name: str, same_person: bool | None) -> None:
+    register, known = contact.register, contact.register.people.get(name)
+    present = {*contact.signatures[name].digests.values()} if name in contact.signatures else set()
+    theirs = {digest for digest in present if register.barred.get(digest) == name}
+    is_unchanged = theirs == present - {""} and theirs.issuperset(known.signatures if known else ())
+    if same_person:
+        register.readmitted[name] = Readmission(present, badges=None)
+    elif same_person is False:
+        register.readmitted.pop(name, None)
+    elif theirs and is_unchanged and name in contact.access.leavers:
+        badges = known.badges if known else contact.access.staff.badges[name]
+        register.readmitted[name] = Readmission(present, {*badges})
         contact.report.note(
-            f"the next `publish` admits the signatures that are in {name}'s folder; "
-            "for another person of that name, first use `enroll --replace`"
+            f"the next `publish` admits the {name} who left; for someone else, first `enroll --replace`"
         )
 
 

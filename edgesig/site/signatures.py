@@ -61,36 +61,55 @@ def read_folder(
         if (known := register.people.get(name)) and known.faulty == person.enrolment and known.fault:
             access.refuse(known.fault, name)
             person.enrolment = known.enrolment
-    bar_signatures(register, access.leavers, signatures)
+    bar_signatures(register, access.leavers - register.leavers, signatures)
     withhold_copies(access, register, signatures)
     return access, signatures
 
 
 def bar_signatures(register: Register, leavers: Collection[str], signatures: dict[str, Signatures]) -> None:
-    """Except what strayed into their folder from someone who has stayed."""
-    staying = {d for name, known in register.people.items() if name not in leavers for d in known.signatures}
+    """As they leave, since later files may be a namesake's; not those of someone who stays."""
+    gone = register.leavers.union(leavers)
+    staying = {d for name, known in register.people.items() if name not in gone for d in known.signatures}
     for name in leavers:
         published = register.people[name].signatures if name in register.people else []
         present = {*signatures[name].digests.values()} if name in signatures else set()
         own = {*published, *(present - staying if published else present)} - {""}
-        register.barred |= dict.fromkeys(own - register.barred.keys(), name)
+        register.barred |= {digest: name for digest in own if digest not in register.barred}
 
 
 def withhold_copies(access: Access, register: Register, signatures: dict[str, Signatures]) -> None:
     for name, own in signatures.items():
-        person, allowed = access.people[name], register.readmitted.get(name, ())
-        shared = Counter(
-            register.barred[digest]
-            for digest in {*own.digests.values()}
-            if digest in register.barred and digest not in allowed
-        )
-        if shared.total() >= MIN_SHARED and not (person.left or person.withheld):
+        person = access.people[name]
+        if person.left or person.withheld or register.barred.keys().isdisjoint(own.digests.values()):
+            continue
+        shared = Counter(register.barred[d] for d in {*own.digests.values()} if d in register.barred)
+        if _is_readmitted(register, own, person.badges):
+            del shared[name], shared[""]
+        if shared[name]:
+            access.refuse(
+                f"{name}: has signatures of the {name} who left, and is kept out until enrolled anew",
+                name,
+                withhold=True,
+                hint="use `enroll --replace` or, if they are back, `revoke --lift --same-person --site`",
+            )
+        elif shared.total() >= MIN_SHARED:
             whose = shared.most_common(1)[0][0]
             owner = f"{whose}, who left" if whose else "someone who was erased"
-            cure = "delete the folder, or enrol them anew with --replace"
             access.refuse(
-                f"{name}: has the signatures of {owner}, and is kept out; {cure}", name, withhold=True
+                f"{name}: has the signatures of {owner}, and is kept out until enrolled anew",
+                name,
+                withhold=True,
+                hint="delete the folder, or use `enroll --replace`",
             )
+
+
+def _is_readmitted(register: Register, own: Signatures, badges: Collection[str]) -> bool:
+    """Another badge or another signature may be a namesake's."""
+    return (
+        (readmission := register.readmitted.get(own.user)) is not None
+        and readmission.signatures.issuperset(own.digests.values())
+        and (readmission.badges is None or readmission.badges.issuperset(badges))
+    )
 
 
 def _short_digest(content: bytes) -> str:

@@ -23,6 +23,7 @@ from edgesig.site.enrolments import read_references, reference_files, save_refer
 from edgesig.site.naming import NameTaken as NameTaken
 from edgesig.site.naming import check_badge_is_free, check_name_is_free
 from edgesig.site.register import OWN_FOLDER, read_register, site_lock
+from edgesig.site.results import Refusal
 
 SIGNATURES = 5
 MAX_SETBACKS = 8
@@ -48,11 +49,11 @@ class Offer:
     remarks: list[str]
 
 
-class AlreadyEnrolled(EdgesigError):
+class AlreadyEnrolled(Refusal):
     pass
 
 
-class HasLeft(EdgesigError):
+class HasLeft(Refusal):
     pass
 
 
@@ -125,16 +126,20 @@ class Sitting:
         if self.badge:
             check_badge_is_free(access, self.user, user_name(self.badge))
         # A namesake replaces the leaver's signatures first, so that those are never admitted again.
-        if (self.user in access.leavers and self.mode is not Mode.REPLACE) or register.was_erased(self.user):
-            namesake = "" if register.was_erased(self.user) else "; for a namesake, use --replace before that"
-            raise HasLeft(f"{self.user}: revoked in {root}; to admit them, use `revoke --lift`{namesake}")
+        if register.was_erased(self.user):
+            raise HasLeft(f"{self.user}: someone of that name was erased", "`revoke --lift --site` frees it")
+        if self.user in access.leavers and self.mode is not Mode.REPLACE:
+            raise HasLeft(
+                f"{self.user}: revoked in {root}",
+                "to admit the same person, use `revoke --lift --site`; for a namesake, use --replace first",
+            )
         folder = user_folder(root, self.user)
         if count and self.mode is Mode.NEW:
-            raise AlreadyEnrolled(f"{folder}: {self.user} is enrolled already; use --add or --replace")
+            raise AlreadyEnrolled(f"{folder}: {self.user} is enrolled already", "use --add or --replace")
         if self.mode is Mode.ADD and not count:
-            raise EdgesigError(f"{self.user}: not enrolled in {root}; check the name, or leave out --add")
+            raise Refusal(f"{self.user}: not enrolled in {root}", "check the name, or leave out --add")
         if self.mode is Mode.ADD and count + SIGNATURES > MAX_REFERENCES:
-            raise EdgesigError(f"{folder}: a person has at most {MAX_REFERENCES} signatures; use --replace")
+            raise Refusal(f"{folder}: a person has at most {MAX_REFERENCES} signatures", "use --replace")
 
     def _collect(self, ink: Ink) -> Offer:
         self._offered += 1
@@ -157,9 +162,10 @@ class Sitting:
         is_mixed = bool(self._earlier and Screening(references).hands)
         enrolment = None if is_mixed else enrol(self._recipe, references)
         if enrolment is None or 2 * len(enrolment.dropped.keys() & self._kept) > SIGNATURES:
-            raise EdgesigError(
+            raise Refusal(
                 f"{self.user}: the new signatures do not go with the enrolled ones, and nothing was saved; "
-                "if this is the right person, use --replace"
+                "if this is the right person, replace their signatures",
+                "use --replace",
             )
         self._template, self.advice = enrolment.template, enrolment.advice
         unused = [f"Export will pass over {name}: {reason}." for name, reason in enrolment.dropped.items()]

@@ -66,8 +66,9 @@ def remember_staff(
         known.replaced_badges |= dropped if {*grant.badges} - {*known.badges} else set()
         known.replaced_badges -= {*grant.badges}
         known.badges = grant.badges
-        for digest in {*register.readmitted.pop(name, ())} & {*known.signatures}:
-            register.barred.pop(digest, None)
+        if name in used and (readmission := register.readmitted.pop(name, None)):
+            for digest in readmission.signatures & {*known.signatures}:
+                register.barred.pop(digest, None)
     register.pins = {name: pin for name, pin in register.pins.items() if name in access.people}
     register.roster_has_doors |= access.has_doors
 

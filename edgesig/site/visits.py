@@ -15,6 +15,7 @@ from edgesig.formats.folder_names import folder_name
 from edgesig.private import private_folder, write_private
 from edgesig.protocol.admin import Forget, Forgotten, KioskStatus, Log, Revoke, ShutOut, Status
 from edgesig.protocol.client import Caller
+from edgesig.site.dates import ALWAYS
 from edgesig.site.doors import is_first_release
 from edgesig.site.grants import Grant, Grants, changes
 from edgesig.site.holdings import held_at
@@ -126,9 +127,9 @@ class Visit:
     def overreach(self, target: Grants) -> set[str]:
         """Those whom the door gives something that `target` does not."""
         now, holds = time.time(), self.record.holds
+        if is_first_release(self.status):  # it knows no dates, so today's count until the next contact
+            target = {user: replace(g, period=ALWAYS) for user, g in target.items() if g.period.holds(now)}
         losers = {change.user for change in changes(self.door, holds, target) if change.narrows}
-        if is_first_release(self.status):  # it knows no dates
-            return losers | {user for user in holds if user in target and not target[user].period.holds(now)}
         return {user for user in losers if not holds[user].period.has_ended(now)}
 
     def install(self, path: Path) -> list[str]:

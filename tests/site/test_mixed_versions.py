@@ -59,6 +59,8 @@ def test_an_old_door_is_named_goes_on_serving_and_gets_every_withdrawal(released
         assert re.findall(r"^(\w+): +OUTDATED", clinic.run("status", exit_code=3).stdout, re.M) == ["lab"]
         assert [knows(lab, claim) for claim in ("00417", "bob", "dana", "stranger")] == [True] * 3 + [False]
 
+        roster = (PEOPLE / "users.csv").read_text()
+        clinic.write("users.csv", roster.replace("doors", "doors,until").replace("504,*", "504,*,2090-12-31"))
         clinic.edit("00417", "00600")
         clinic.edit("00988,*", "00988,front")
         assert "lab: shut out until it has a new bundle: ann, bob" in clinic.publish(exit_code=3).stderr

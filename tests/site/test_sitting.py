@@ -121,9 +121,9 @@ def test_add_takes_a_real_writers_later_signatures_and_nobody_elses():
 @pytest.mark.parametrize(
     ("root", "user", "mode", "cause"),
     [
-        ("people", " ann ", Mode.NEW, "--add or --replace"),
+        ("people", " ann ", Mode.NEW, "enrolled already$"),
         ("people", "nan", Mode.ADD, "not enrolled"),
-        ("people", "gone", Mode.NEW, "revoke --lift"),
+        ("people", "gone", Mode.NEW, "revoked in people$"),
         ("people", "Ann", Mode.NEW, "differs only in case"),
         ("people", "417", Mode.REPLACE, "a badge or former name of 'ann'"),
         ("people", "a\x1b[2J", Mode.NEW, "control character"),

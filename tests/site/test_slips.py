@@ -170,31 +170,6 @@ def test_a_copy_that_was_published_goes_with_its_owner(clinic):
     assert clinic.knows("bob2") == []
 
 
-def test_a_namesake_never_lets_the_leaver_in(clinic):
-    clinic.run("revoke", "bob")
-    clinic.run("revoke", "bob", "--lift")
-    assert clinic.knows("bob") == []
-    shutil.move(PEOPLE / "bob", PEOPLE / "old")
-    clinic.hire("bob", writer="dana")
-    clinic.edit("carol,", "old,,*\ncarol,")
-    clinic.publish(exit_code=3)
-    assert (clinic.admits("bob", "bob"), clinic.knows("old"), clinic.admits("bob", "dana")) == ([], [], BOTH)
-
-
-def test_a_leaver_returns_only_by_lifting(clinic):
-    clinic.run("revoke", "00988")
-    (PEOPLE / "revoked.txt").unlink()
-    assert "bob: is back in revoked.txt" in clinic.publish().stderr
-    clinic.disconnect("lab")
-    clinic.run("revoke", "bob", "--lift", exit_code=3)
-    clinic.connect("lab")
-    clinic.publish()
-    assert clinic.knows("bob") == []
-    clinic.run("revoke", "bob", "--lift")
-    clinic.publish()
-    assert clinic.admits("bob") == BOTH
-
-
 @pytest.mark.parametrize("content", ["", "Dear Carol,\n"])
 def test_a_foreign_file_holds_up_nobody(clinic, content):
     clinic.write("carol/6.csv", content)

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import click
 
+from edgesig.cli.admin import with_hints
 from edgesig.cli.commands.publish import show_publication
 from edgesig.cli.keys import key_option
 from edgesig.cli.output import tell
@@ -20,6 +21,7 @@ from edgesig.cli.sealed import unsealed
 @click.option("--fingerprint", help="As `sudo edgesig status` shows it on the kiosk.  [default: ask]")
 @click.option("--new-key", is_flag=True, help="Move the site to the key given by --key, made if need be.")
 @key_option
+@with_hints()
 def command(name: str, host: str, site: Path, fingerprint: str | None, new_key: bool, key_path: Path) -> None:
     """Add a kiosk to a site, or replace a dead door.
 

@@ -4,6 +4,7 @@ from pathlib import Path
 
 import click
 
+from edgesig.cli.admin import with_hints
 from edgesig.cli.keys import key_option
 from edgesig.cli.output import complain, printable
 from edgesig.cli.passphrases import new_passphrase
@@ -13,6 +14,7 @@ from edgesig.cli.passphrases import new_passphrase
 @click.argument("folder", metavar="DIR", type=Path)
 @click.argument("file", metavar="FILE", type=Path)
 @key_option
+@with_hints()
 def command(folder: Path, file: Path, key_path: Path) -> None:
     """Write a whole site to one encrypted file.
 

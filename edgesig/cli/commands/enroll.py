@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from edgesig.cli.admin import say
+from edgesig.cli.admin import say, with_hints
 from edgesig.cli.signing import PadOptions, on_pad, take_signature
 from edgesig.site.capture import UnusableInk
 from edgesig.site.sitting import SIGNATURES, Mode, Sitting
@@ -16,6 +16,7 @@ from edgesig.site.sitting import SIGNATURES, Mode, Sitting
 @click.option("--add", is_flag=True, help="Add to the signatures that USER has.")
 @click.option("--replace", is_flag=True, help="Replace the signatures that USER has.")
 @on_pad
+@with_hints()
 def command(pad: PadOptions, user: str, folder: Path, add: bool, replace: bool) -> None:
     """Take five signatures and a trial from USER, and save them in the enrolment folder DIR.
 

@@ -46,7 +46,7 @@ def command(folder: Path, as_json: bool) -> None:
     """Show who can open what, and until when, by the enrolment folder DIR. It asks no door."""
     people, outcome = list_people(folder)
     if as_json:
-        problems = [problem.text for problem in outcome.problems]
+        problems = [*map(str, outcome.problems)]
         say([as_text({"people": list(map(as_data, people)), "problems": problems})])
     else:
         rows = (

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from edgesig.cli.admin import as_text, folder_argument, json_option, say
+from edgesig.cli.admin import as_text, folder_argument, json_option, say, with_hints
 from edgesig.site.dates import last_day
 from edgesig.site.pins import DEFAULT_DAYS, MAX_DAYS, draw_pin, remove_pin
 
@@ -17,6 +17,7 @@ from edgesig.site.pins import DEFAULT_DAYS, MAX_DAYS, draw_pin, remove_pin
 )
 @click.option("--remove", is_flag=True, help="Take their PIN away.")
 @json_option
+@with_hints()
 def command(user: str, folder: Path, days: int | None, remove: bool, as_json: bool) -> None:
     """Draw a PIN for USER, a name or a badge, and show it once. `publish` takes it to their doors."""
     if remove and days:

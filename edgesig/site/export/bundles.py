@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Iterator
-from contextlib import nullcontext
+from contextlib import nullcontext, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -18,6 +18,7 @@ from edgesig.private import private_folder, remove_partials
 from edgesig.site.access import ANY_DOOR, Access
 from edgesig.site.export.keys import site_key_for, write_kiosk_key
 from edgesig.site.export.templates import Templates
+from edgesig.site.grants import Grants
 from edgesig.site.leavers import LEAVERS_NAME
 from edgesig.site.likely import closest, did_you_mean
 from edgesig.site.register import REGISTER, read_register, site_lock, write_register
@@ -57,6 +58,7 @@ def export_folder(
         remove_partials(output)
         sequence, previous_door = _previous(output, key, tell)
         grants = access.grants(door, time.time())
+        _check_no_leaver_is_renamed(access, grants, output, key)
         if door and not grants and previous_door != door:
             _check_door_is_known(access, door)
         kiosk_key_path = write_kiosk_key(key, key_path, door)
@@ -93,7 +95,7 @@ def doorless(access: Access) -> Iterator[str]:
 def _check(access: Access) -> None:
     folder = access.site.folder
     if access.problems:
-        raise EdgesigError(f"nothing exported: {' | '.join(problem.text for problem in access.problems)}")
+        raise EdgesigError(f"nothing exported: {' | '.join(map(str, access.problems))}")
     if not any(person.enrolled or person.pin for person in access.people.values()):
         raise EdgesigError(f"{folder}: no signatures; give each person a folder in it, as in alice/1.csv")
     if len(access.people) > MAX_USERS:
@@ -125,6 +127,18 @@ def _check_door_is_known(access: Access, door: str) -> None:
         hint = did_you_mean([near]) if (near := closest(door, known)) else ""
         listed = ", ".join(sorted(known)) or "none"
         raise EdgesigError(f"{ROSTER_NAME}: nobody may open '{door}'; its doors are: {listed}{hint}")
+
+
+def _check_no_leaver_is_renamed(access: Access, grants: Grants, output: Path, key: SiteKey) -> None:
+    """Without a register, only the bundle that is about to be replaced knows whose files were whose."""
+    owners = {grant.enrolment: name for name, grant in grants.items()}
+    with suppress(BundleError), Bundle(output, key) as bundle:
+        for leaver in sorted(access.leavers):
+            if (person := bundle.find(leaver)) and (name := owners.get(person.enrolment)):
+                raise EdgesigError(
+                    f"nothing exported: {name}: has the signatures of {leaver}, who left; "
+                    "delete the folder, or use `enroll --replace`"
+                )
 
 
 def _previous(output: Path, key: SiteKey, tell: Tell) -> tuple[int, str | None]:

@@ -18,7 +18,7 @@ from edgesig.site.publishing import MayWiden, publish
 from edgesig.site.recovery.keys import is_another_keys
 from edgesig.site.recovery.sealing import is_opened
 from edgesig.site.register import read_register, site_lock
-from edgesig.site.results import Report, Tell, quiet
+from edgesig.site.results import Refusal, Report, Tell, quiet
 from edgesig.site.settings import Site, check_door, read_site, set_door
 
 STICKS = (Path("/media"), Path("/run/media"), Path("/mnt"))
@@ -98,9 +98,9 @@ def _key_for(folder: Path, key_path: Path, door: str, new_key: bool) -> SiteKey:
     key = load_site_key(key_path) if key_path.exists() or key_path.is_symlink() else None
     if not new_key and is_another_keys(folder, key):
         cause = "the key of another site" if key else "no such key"
-        raise EdgesigError(
-            f"{key_path}: {cause}; give the key of {folder} with "
-            "--key or, if it is lost or stolen, add --new-key"
+        raise Refusal(
+            f"{key_path}: {cause}",
+            f"give the key of {folder} with --key or, if it is lost or stolen, add --new-key",
         )
     known = read_register(folder).doors.get(door)
     if new_key and key and known and known.status and known.status.owner == key.fingerprint:

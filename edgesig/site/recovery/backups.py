@@ -15,6 +15,7 @@ from edgesig.site.recovery import archive, sealing
 from edgesig.site.recovery.encryption import Secret, is_encrypted
 from edgesig.site.recovery.keys import is_another_keys
 from edgesig.site.register import RESTORED, site_lock
+from edgesig.site.results import Refusal
 from edgesig.site.settings import BUNDLES
 
 BACKED_UP = ".backed-up"
@@ -46,7 +47,7 @@ def check_backup(folder: Path, key_path: Path, file: Path) -> None:
     if not folder.is_dir():
         raise EdgesigError(f"{folder}: no such folder")
     if is_another_keys(folder, load_site_key(key_path)):
-        raise EdgesigError(f"{key_path}: the key of another site; give the key of {folder} with --key")
+        raise Refusal(f"{key_path}: the key of another site", f"give the key of {folder} with --key")
     if folder.resolve() in file.resolve().parents:
         raise EdgesigError(f"{file}: it would be lost with the folder that it backs up; write it elsewhere")
     if file.exists() and (sealing.is_sealed(file) or not (file.is_file() and is_encrypted(file))):
@@ -122,7 +123,7 @@ def _place(staged: Path, staged_key: Path, folder: Path, key_path: Path) -> None
 def _summary(folder: Path, key_path: Path, shown_as: Path) -> Summary:
     """Reads the site as its commands will."""
     key, access = load_site_key(key_path), read_access(folder)
-    problems, entries = [problem.text for problem in access.problems], 0
+    problems, entries = [*map(str, access.problems)], 0
     try:
         log = read_log(folder, key_path, check_all=True)
         entries = len(log)
