@@ -1,6 +1,7 @@
 """Names in an enrolment folder: which are strays, and how a user's name is spelt as a folder's."""
 
 import re
+from functools import lru_cache
 from urllib.parse import unquote
 
 _STRAY_FOLDER = re.compile(
@@ -17,6 +18,7 @@ _WINDOWS_DEVICE = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\..*)?", re.IGNOREC
 _SITE_FILES = {"users.csv", "revoked.txt", "site.toml"}  # they lie beside the users' folders
 
 
+@lru_cache(maxsize=256)  # everyone has a 1.csv
 def is_stray_file(name: str) -> bool:
     """Left by a file manager, an editor or a person, and never a signature."""
     return bool(_STRAY_FILE.fullmatch(name))

@@ -12,6 +12,7 @@ from edgesig.site.cells import (
     check_badge,
     check_headings,
     check_standing,
+    has_lost_zeros,
     read_doors,
     standing_columns,
 )
@@ -126,7 +127,7 @@ def _take_badges(access: Access, roster: Roster, register: Register, accept: boo
     for badge, (row, *again) in rows_of.items():
         person, known = access.people[row.user], register.people.get(row.user) or _NOBODY
         before = next(
-            (old for old in known.badges if _has_lost_zeros(old, badge) and old not in rows_of), None
+            (old for old in known.badges if has_lost_zeros(old, badge) and old not in rows_of), None
         )
         try:
             if other := next((other for other in again if other.user != row.user), None):
@@ -212,10 +213,6 @@ def _check_names(access: Access, roster: Roster) -> None:
             )
         if not same:
             access.warnings.append(text + (did_you_mean(unlisted.likely(person.name)) or "; left out"))
-
-
-def _has_lost_zeros(old: str, new: str) -> bool:
-    return old != new and old.isdigit() and old.lstrip("0") == new.removesuffix(".0").removesuffix(",0")
 
 
 def _about(user: str, text: str) -> str:

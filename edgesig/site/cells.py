@@ -82,6 +82,10 @@ def check_badge(badge: str) -> None:
         )
 
 
+def has_lost_zeros(old: str, new: str) -> bool:
+    return old != new and old.isdigit() and old.lstrip("0") == new.removesuffix(".0").removesuffix(",0")
+
+
 def read_doors(cell: tuple[str, ...], known: Collection[str] | None) -> tuple[list[str], str | None]:
     """The doors that a cell plainly grants, and what is unclear in it. `known` is None without site.toml."""
     everywhere = not EVERY_DOOR.isdisjoint(cell)

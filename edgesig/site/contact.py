@@ -245,7 +245,7 @@ class Contact:
 
     def _name_unlisted_doors(self) -> None:
         for door, record in list(self.register.doors.items()):
-            if door in self.site.doors or not self.access.is_readable:
+            if door in self.site.doors or (door in self.visits and not self.access.is_readable):
                 continue
             heir = next(
                 (v for v in self.reached.values() if v.record.host == record.host and v.door != door), None

@@ -16,6 +16,7 @@ from edgesig.formats.reading import as_text
 from edgesig.private import remove_partials, sync_folder
 from edgesig.site.enrolments import INCOMING, OUTGOING
 from edgesig.site.leavers import LEAVERS_NAME, Staff, leavers_files, lists, remove_leaver
+from edgesig.site.likely import Spellings
 from edgesig.site.roster import read_roster, roster_path
 from edgesig.site.roster_edit import remove_from_roster
 from edgesig.site.settings import is_site
@@ -29,6 +30,7 @@ class Copies:
         self.user = user
         self.steps: dict[Path, Callable[[], object]] = {}
         self.missed: list[str] = []
+        self._without_them: list[Path] = []  # bundles
         self._rewritten: list[Path] = []  # a writer that was killed may have left a copy beside these
 
     def look_in_folder(self, folder: Path, staff: Staff) -> None:
@@ -73,6 +75,14 @@ class Copies:
             with self._noting(path):
                 self._plan_bundle(path, key_path)
 
+    def likely_in_bundles(self, key_path: Path) -> list[str]:
+        """Those for whose name or badge `user` may be a slip."""
+        badges: dict[str, tuple[str, ...]] = {}
+        for path in self._without_them:
+            with self._noting(path), Bundle(path, load_kiosk_key(key_path)) as bundle:
+                badges |= {person.name: person.badges for person in bundle.people()}
+        return Spellings(badges).likely(self.user)
+
     def look_in_cache(self) -> None:
         """An interrupted evaluation keeps scores without names, so all of them go."""
         for path in sorted(journal_folder().glob(f"*{SUFFIX}")):
@@ -110,6 +120,8 @@ class Copies:
         with Bundle(path, key) as bundle:
             if bundle.resolve(self.user) is not None:
                 self.steps[path] = partial(erase_users, path, key, [self.user])
+            else:
+                self._without_them.append(path)
 
     @contextmanager
     def _noting(self, path: Path) -> Iterator[None]:

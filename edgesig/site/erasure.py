@@ -90,6 +90,10 @@ def plan_erasure(
     plan.copies.look_for_bundles(bundles, nearby, key_path)
     if plan.places:
         plan.copies.look_in_cache()
+    elif not plan.exact and (likely := plan.copies.likely_in_bundles(key_path)):
+        raise EdgesigError(
+            f"{name}: no bundle has that name or badge{did_you_mean(likely)} If it is right, add --exact"
+        )
     return plan
 
 

@@ -119,6 +119,10 @@ class Publication:
             ]
             if found or self.records.keys() - contact.reached.keys():
                 self.report.changes, self.report.needs_accept = found, True
+                for user in dict.fromkeys(c.user for c in found if c.text == "new signatures"):
+                    self.report.note(
+                        f"{user}: these may be signatures that were replaced, such as a leaver's"
+                    )
                 is_ahead = any(record.is_ahead for record in contact.register.doors.values())
                 self.report.problems.append(
                     Problem(

@@ -9,8 +9,9 @@ from edgesig.names import user_name
 from edgesig.protocol.admin import Revocation, Revoke, Status
 from edgesig.protocol.client import Caller
 from edgesig.site.access import read_access
-from edgesig.site.contact import Contact, contact_with
-from edgesig.site.doors import NO_DOORS, Doors, is_first_release, is_outdated
+from edgesig.site.contact import OUTDATED, Contact, contact_with
+from edgesig.site.doors import NO_DOORS, Doors, is_first_release
+from edgesig.site.grants import Grant
 from edgesig.site.holdings import check_is_meant
 from edgesig.site.leavers import leavers_files, lists, remove_leaver
 from edgesig.site.publishing import Publication
@@ -72,10 +73,11 @@ def admit_again(
     """
 
     def lift(visit: Visit) -> Revocation:
-        changed = name in visit.status.revoked or register.was_erased(name)
-        if is_out or name not in visit.record.stopgaps:  # or the door would take a lost badge again
+        changed, holds = name in visit.status.revoked or register.was_erased(name), name in visit.record.holds
+        # A door that still holds a leaver, or a lost badge, is left to the next publication.
+        if not (holds and (is_out or name in visit.record.stopgaps)):
             visit.lift(name)
-        return Revocation(name, name in visit.record.holds, False, changed)
+        return Revocation(name, holds, False, changed)
 
     with contact_with(folder, key_path, reach) as contact:
         contact.require_doors()
@@ -85,16 +87,8 @@ def admit_again(
         is_out = name in contact.access.leavers
         if not (is_out or register.was_erased(name)) and contact.access.staff.spellings.likely(user):
             name = _known(contact, user)
-        holders = [door for door, visit in contact.reached.items() if is_out and name in visit.record.holds]
-        # A newer bundle also makes the doors refuse any copy of the one that held an erased person.
-        may_renew = contact.key and not any(is_outdated(visit.status) for visit in contact.reached.values())
-        if (holders or (register.was_erased(name) and may_renew)) and not report.faults:
-            Publication(contact, quiet, may_widen=lambda change: False).run()
-        for door in holders:
-            if name in contact.visits[door].record.holds:
-                report.fail(
-                    door, f"still has the signatures that {name} left with; mend what `publish` reports"
-                )
+        if not report.faults and (is_out or register.was_erased(name)):
+            _leave_out_of_bundles(contact, name)
         if name in register.erasures:
             report.fail(
                 min(register.erasures[name].doors, default="log"), f"the erasure of {name} is not finished"
@@ -103,8 +97,35 @@ def admit_again(
             report.answers = contact.each(lift)
         if not report.faults:
             _readmit(contact, name, same_person)
+            if is_out:
+                _hold_at_outdated_doors(contact, name)
             _strike_off(contact, name)
     return report
+
+
+def _leave_out_of_bundles(contact: Contact, name: str) -> None:
+    """A newer bundle also makes a door refuse any copy of the one that held them."""
+    report, visits = contact.report, contact.reached.values()
+    if any(name in visit.record.holds for visit in visits) or (
+        contact.key and contact.register.was_erased(name)
+    ):
+        Publication(contact, quiet, may_widen=lambda change: False).run()
+    for visit in visits:
+        is_left_out = name not in visit.record.published
+        if is_left_out and report.faults.get(visit.door) == OUTDATED:
+            del report.faults[visit.door]
+        elif name in visit.record.holds:
+            report.fail(
+                visit.door, f"still has the signatures that {name} left with; mend what `publish` reports"
+            )
+
+
+def _hold_at_outdated_doors(contact: Contact, name: str) -> None:
+    """They keep the leaver's template, so only a publication of those very signatures may open them."""
+    own = contact.signatures.get(name) if name in contact.register.readmitted else None
+    for record in (visit.record for visit in contact.reached.values() if name in visit.record.holds):
+        record.stopgaps.add(name)
+        record.holds[name] = Grant(record.holds[name].badges, enrolment=own.enrolment if own else "left")
 
 
 def _known(contact: Contact, claim: str) -> str:

@@ -65,6 +65,11 @@ def test_a_kiosk_with_no_key_yet_enrols_through_ssh(ssh):
     assert "back: not reached" in run("enroll", "bo", "people", "--kiosk", "back", exit_code=3).stderr
 
 
+def test_a_refusal_names_the_option_that_gets_past_it():
+    write_enrolment_folder(Path("people"), {"ann": 1})
+    assert "enrolled already; use --add or --replace" in run("enroll", "ann", "people", exit_code=3).stderr
+
+
 @pytest.mark.parametrize("options", ["--add --replace", "--kiosk a,b", "--pen isdv4:absent --kiosk a"])
 def test_options_that_contradict_each_other(ssh, options):
     run("enroll", "ann", "people", *options.split(), exit_code=2)

@@ -7,6 +7,7 @@ import sys
 
 import pytest
 
+from edgesig.demo.generated import write_enrolment_folder
 from edgesig.protocol.errors import NotEnrolled
 from edgesig.protocol.verifier import Verify
 from tests.support.checkout import CHECKOUT
@@ -65,6 +66,16 @@ def test_an_old_door_is_named_goes_on_serving_and_gets_every_withdrawal(released
         clinic.edit("00988,*", "00988,front")
         assert "lab: shut out until it has a new bundle: ann, bob" in clinic.publish(exit_code=3).stderr
         assert [knows(lab, claim) for claim in ("00417", "bob", "dana")] == [False, False, True]
+        for answer, is_known in ("--same-person", True), ("--namesake", False):
+            clinic.run("revoke", "dana")
+            clinic.run("revoke", "dana", "--lift", answer)
+            clinic.run("status", exit_code=3)
+            assert not knows(lab, "dana")
+            if not is_known:
+                shutil.rmtree(PEOPLE / "dana")
+                write_enrolment_folder(PEOPLE, {"dana": 9})
+            clinic.publish(exit_code=3)
+            assert knows(lab, "dana") == is_known
         run("forget", "dana", PEOPLE, "--yes")
         assert not knows(lab, "dana")
         refusals = clinic.run("log", "--door", "lab", "--user", "bob").stdout

@@ -104,10 +104,12 @@ def test_lifting_someone_who_never_left_gives_no_lost_badge_back(clinic):
     assert clinic.knows("00988") == []
 
 
-def test_a_plain_folder_exports_no_leaver_under_another_name(unpublished):
+def test_a_plain_folder_is_compared_with_the_bundle_that_it_replaces(unpublished):
     (PEOPLE / "site.toml").unlink()
     export = ["export", PEOPLE, "-o", "site.bundle", "--method", "dtw"]
     run(*export)
+    unpublished.edit(",00", ",")
+    assert "ann: the badge '00417' has become '417'" in run(*export).stderr
     unpublished.write("revoked.txt", "bob\n")
     (PEOPLE / "bob").rename(PEOPLE / "robert")
     assert "robert: has the signatures of bob" in run(*export, exit_code=3).stderr

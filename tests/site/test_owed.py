@@ -258,3 +258,20 @@ def test_a_pin_is_shown_once_reaches_its_doors_and_ends_with_a_revocation(clinic
     clinic.run("revoke", "dana", "--lift")
     clinic.publish()
     assert not opens(pin)
+
+
+def test_an_older_backup_is_not_exported_over_a_newer_bundle(clinic):
+    clinic.back_up()
+    clinic.edit("00417", "00600")
+    run("export", PEOPLE, "-o", "lab.bundle", "--door", "lab", "--method", "dtw")
+    clinic.publish()
+    clinic.restore()
+    assert "may be an older copy" in run("export", PEOPLE, "-o", "lab.bundle", exit_code=3).stderr
+    clinic.run("status", exit_code=3)
+    assert "a door has a later bundle" in run("export", PEOPLE, "-o", "new.bundle", exit_code=3).stderr
+
+
+def test_a_revocation_is_not_done_at_a_door_whose_host_nothing_tells(clinic):
+    shutil.rmtree(PEOPLE / ".site")  # as 0.1.0 left a folder
+    clinic.write("site.toml", "[doors\n")
+    assert "not done at front, lab" in clinic.run("revoke", "bob", exit_code=3).stderr

@@ -108,6 +108,7 @@ def test_a_misspelt_name_is_never_reported_as_done(clinic, typed):
         ["revoke", typed, "--site", PEOPLE],
         ["forget", typed, PEOPLE, "--yes"],
         ["forget", typed, "--yes", *socket],
+        ["forget", typed, "--yes", "--bundle", PEOPLE / ".bundles/lab.bundle"],
     ):
         assert "bob" in run(*command, exit_code=3).stderr
     assert clinic.knows("bob") == BOTH

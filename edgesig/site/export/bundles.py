@@ -4,6 +4,7 @@ import time
 from collections.abc import Iterator
 from contextlib import nullcontext, suppress
 from dataclasses import dataclass
+from itertools import product
 from pathlib import Path
 
 from edgesig.bundle.contents import SiteSettings
@@ -16,12 +17,13 @@ from edgesig.matching.recipe import Recipe
 from edgesig.names import door_name
 from edgesig.private import private_folder, remove_partials
 from edgesig.site.access import ANY_DOOR, Access
+from edgesig.site.cells import has_lost_zeros
 from edgesig.site.export.keys import site_key_for, write_kiosk_key
 from edgesig.site.export.templates import Templates
 from edgesig.site.grants import Grants
 from edgesig.site.leavers import LEAVERS_NAME
 from edgesig.site.likely import closest, did_you_mean
-from edgesig.site.register import REGISTER, read_register, site_lock, write_register
+from edgesig.site.register import REGISTER, Register, read_register, site_lock, write_register
 from edgesig.site.results import Tell, quiet
 from edgesig.site.roster import ROSTER_NAME
 from edgesig.site.settings import Site
@@ -57,8 +59,10 @@ def export_folder(
         private_folder(output.parent)
         remove_partials(output)
         sequence, previous_door = _previous(output, key, tell)
+        _check_is_newest(folder, register, output, sequence)
         grants = access.grants(door, time.time())
-        _check_no_leaver_is_renamed(access, grants, output, key)
+        if not register.people:
+            _compare_with_previous(access, grants, output, key, tell)
         if door and not grants and previous_door != door:
             _check_door_is_known(access, door)
         kiosk_key_path = write_kiosk_key(key, key_path, door)
@@ -129,16 +133,33 @@ def _check_door_is_known(access: Access, door: str) -> None:
         raise EdgesigError(f"{ROSTER_NAME}: nobody may open '{door}'; its doors are: {listed}{hint}")
 
 
-def _check_no_leaver_is_renamed(access: Access, grants: Grants, output: Path, key: SiteKey) -> None:
-    """Without a register, only the bundle that is about to be replaced knows whose files were whose."""
+def _check_is_newest(folder: Path, register: Register, output: Path, previous: int) -> None:
+    """An export asks no door, so it goes by what they last said, and by the bundle that it replaces."""
+    if any(record.is_ahead for record in register.doors.values()):
+        raise EdgesigError(
+            f"nothing exported: a door has a later bundle than {folder} made; run `edgesig publish`"
+        )
+    if register.sequences and previous > register.sequences[-1]:
+        raise EdgesigError(
+            f"nothing exported: {output} is later than any made from {folder}, which may be an older copy; "
+            "use the newest or, if this one is right, delete that bundle"
+        )
+
+
+def _compare_with_previous(access: Access, grants: Grants, output: Path, key: SiteKey, tell: Tell) -> None:
+    """Without a register, only the bundle that is about to be replaced remembers anything."""
     owners = {grant.enrolment: name for name, grant in grants.items()}
     with suppress(BundleError), Bundle(output, key) as bundle:
-        for leaver in sorted(access.leavers):
-            if (person := bundle.find(leaver)) and (name := owners.get(person.enrolment)):
+        for person in bundle.people():
+            if person.name in access.leavers and (name := owners.get(person.enrolment)):
                 raise EdgesigError(
-                    f"nothing exported: {name}: has the signatures of {leaver}, who left; "
+                    f"nothing exported: {name}: has the signatures of {person.name}, who left; "
                     "delete the folder, or use `enroll --replace`"
                 )
+            badges = grants[person.name].badges if person.name in grants else ()
+            for old, new in product({*person.badges} - {*badges}, badges):
+                if has_lost_zeros(old, new):
+                    tell(f"{person.name}: the badge '{old}' has become '{new}', as in a spreadsheet")
 
 
 def _previous(output: Path, key: SiteKey, tell: Tell) -> tuple[int, str | None]:
