@@ -14,6 +14,7 @@ from edgesig.bundle.keys import SiteKey
 from edgesig.site.access import read_access
 from edgesig.site.register import DoorRecord, PersonRecord, Register, write_register
 from edgesig.site.settings import set_door
+from edgesig.site.signatures import Signatures, file_digest
 from edgesig.web.console.demo import DOORS, DemoSite, generated_details, generated_names, write_history
 
 PEOPLE, ENTRIES, DAYS = 2000, 100_000, 60
@@ -22,17 +23,18 @@ LAPS = 7
 
 
 def large_site(root):
-    """As after a publication. No page reads a signature, so stubs stand for them; the doors are offline."""
+    """As after a publication. No page parses a signature, so stubs stand for them; the doors are offline."""
     site = DemoSite(root / "people", root / "site.key")
     site.key_path.write_text(SiteKey.generate().to_text())
     people = {name: generated_details(number) for number, name in enumerate(generated_names(PEOPLE))}
     register = Register()
     for number, name in enumerate(people):
         (site.folder / name).mkdir(parents=True)
-        for reference in range(5):
-            (site.folder / name / f"{reference}.csv").write_text(f"{number},{reference}")
-        digests = [f"{5 * number + reference:032}" for reference in range(5)]
-        register.people[name] = PersonRecord(f"{number:032}", digests, people[name].badges)
+        files = [site.folder / name / f"{reference}.csv" for reference in range(5)]
+        for file in files:
+            file.write_text(f"{number},{file.stem}")
+        own = Signatures(name, {file: file_digest(file) for file in files})
+        register.people[name] = PersonRecord(own.enrolment, [*own.digests.values()], people[name].badges)
     rows = "".join(f"{name},{own.badges[0]},{';'.join(own.doors)}\n" for name, own in people.items())
     (site.folder / "users.csv").write_text(f"user,badge,doors\n{rows}", "utf-8")
     for door in DOORS:

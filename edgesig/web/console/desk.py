@@ -26,28 +26,33 @@ class Desk:
         self.enrolments: dict[str, Enrolment] = {}  # by person, until they are saved or given up
         self.downloaded_backup: bytes | None = None  # its date, until someone says that they have the file
         self._seen: tuple[object, Overview] | None = None
-        self._has_new_signatures, self._folder_time = False, 0
+        self._has_new_signatures = False
+        self._folders_stamp: object = None
         self._log: tuple[object, Timeline] | None = None
         self._lock, self._log_lock = threading.Lock(), threading.Lock()
 
     def overview(self) -> Overview:
         with self._lock:
-            stamp = fingerprint(self.folder), time.time() // FRESH_SECONDS, self._has_new_signatures
+            stamp = fingerprint(self.folder), time.time() // FRESH_SECONDS
             if self._seen is None or self._seen[0] != stamp:
                 self._seen = stamp, overview(self.folder, self._has_new_signatures)
             return self._seen[1]
 
     def read_signatures(self) -> Overview:
         """Slow in a large site, so `overview` does the same only while that shows more."""
-        self._folder_time = self.folder.stat().st_mtime_ns
         view = overview(self.folder, read_signatures=True)
-        self._has_new_signatures = view.changes != overview(self.folder).changes
+        shows_more = view.changes != overview(self.folder).changes
+        with self._lock:
+            if shows_more or self._has_new_signatures:
+                self._has_new_signatures, self._seen = shows_more, None
         return view
 
     def notice_signatures(self) -> None:
-        """Enrolling puts a new folder in the place of the person's."""
-        if self._has_new_signatures or self.folder.stat().st_mtime_ns != self._folder_time:
+        """Reads them only if a file has come or gone in someone's folder."""
+        stamp = {path.name: path.lstat().st_mtime_ns for path in self.folder.glob("[!.]*/")}
+        if self._has_new_signatures or stamp != self._folders_stamp:
             self.read_signatures()
+            self._folders_stamp = stamp
 
     def log(self, wanted: Filter) -> Timeline | None:
         """None before the first door, which brings the key."""

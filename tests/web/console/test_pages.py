@@ -12,9 +12,11 @@ import pytest
 from edgesig.demo.generated import GeneratedWriter, write_enrolment_folder
 from edgesig.demo.kiosk import VirtualKiosk, wait_until
 from edgesig.errors import EdgesigError
+from edgesig.formats.signature_csv import write_csv
 from edgesig.matching.enrolment import enrol
 from edgesig.protocol.admin import Identify, Log, People, Status
 from edgesig.protocol.adoption import fingerprint
+from edgesig.protocol.verifier import VerifyPin
 from edgesig.site.enrolments import save_references
 from edgesig.site.pins import draw_pin
 from edgesig.site.publishing import publish
@@ -163,9 +165,22 @@ def test_signatures_from_a_command_are_shown_for_review(console, front):
     assert "Confirmed by front" in console.send("/changes", console.get("/changes"))
     assert front.sign("0418", GeneratedWriter(5).genuine(6)) == "match"
 
-    save_references(console.desk.folder, "alice", [GeneratedWriter(5).genuine(7)], replace=False)
+    console.desk.notice_signatures()
+    write_csv(GeneratedWriter(5).genuine(7), console.desk.folder / "alice/copied.csv")
     console.desk.notice_signatures()
     assert "alice: new signatures" in console.get("/")
+
+
+def test_another_persons_change_carries_no_unreviewed_pin_or_signature(console, front):
+    drawn = draw_pin(console.desk.folder, "alice")
+    replace_signatures(console, "alice")
+    form = console.get("/person/edit?name=bob")
+    review = console.send("/person/edit?name=bob", form, badge="0502", doors="front")
+    assert "Confirmed by front" in console.send("/person/edit?name=bob", review)
+    assert held_by(front) == {"bob": ["0502"]}
+    console.desk.notice_signatures()
+    assert "Confirmed by front" in console.send("/changes", console.get("/changes"))
+    assert front.ask(VerifyPin("alice", drawn.pin)).state == "match"
 
 
 def test_a_renewal_after_the_end_date_is_applied(console, front, monkeypatch):

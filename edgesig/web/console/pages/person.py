@@ -80,7 +80,7 @@ def admit() -> ResponseReturnValue:
     shown = row_shown()
 
     def work(tell: Tell) -> Report[Any]:
-        report = revoking.admit_again(desk.folder, desk.key_path, person.name)
+        report = revoking.admit_again(desk.folder, desk.key_path, person.name, same_person=True)
         if report.faults:
             causes = "; ".join(f"{door}: {fault}" for door, fault in report.faults.items())
             raise EdgesigError(f"Every door must answer, so {person.name} stays shut out ({causes})")
