@@ -12,8 +12,8 @@ from edgesig.training.evaluation.protocol import RANDOM, SKILLED
 
 # The share of a level's FAR to aim at. No corpus here was written on a pad that really lacks pressure.
 CAUTION = {PRESSURE: 1.0, NO_PRESSURE: 0.75}
-FIRST_GUESS = -0.5  # of the allowance for learning, without which no life can be simulated
-SLACK = 0.5  # points by which an allowance lets the mean skilled FAR rise
+FIRST_GUESS = -0.1  # of the allowance for learning, without which no life can be simulated
+SLACK = 0.75  # points by which an allowance lets the mean skilled FAR rise
 
 
 def calibrated(recipe, trials):

@@ -18,7 +18,7 @@ MAX_LEARNT = 5
 MAX_FAILURES = 2  # a match after more refusals than this may be a forger's lucky try
 # On the score, from the threshold. A match must clear it by the margin, and must come within the anchor of it
 # against the enrolled references alone, so that no chain of small steps leads away from them.
-MARGIN = 0.7
+MARGIN = 1.5
 ANCHOR = -0.7
 NEAR_MISS = -6.0  # the anchor, where someone vouches for the signature
 
