@@ -11,11 +11,13 @@ from msgspec.structs import replace
 
 from edgesig.bundle.contents import Person
 from edgesig.bundle.reader import Bundle
-from edgesig.daemon.state import inks
+from edgesig.daemon.state import history, inks
 from edgesig.daemon.state.store import Store
 from edgesig.errors import EdgesigError
 from edgesig.ink.samples import Ink
+from edgesig.ink.trace import signature_points
 from edgesig.matching.learning import is_near_miss, learn, pack_learnt, unpack_learnt
+from edgesig.matching.replay import speed_profile
 from edgesig.protocol.admin import InkState, KeptInk
 
 log = logging.getLogger(__name__)
@@ -132,6 +134,9 @@ class Learning:
 
     def _keep(self, db: Connection, now: float, kept: KeptInk) -> None:
         inks.add(db, self.store.keys.ink_cipher, kept, now)
+        # A near miss never matched, so the replay history does not know it yet.
+        if kept.vouched and kept.ink and (points := signature_points(unpack_learnt(kept.ink))) is not None:
+            history.remember(db, kept.user, speed_profile(points))
 
 
 def _holds(bundle: Bundle, user: str, enrolment: str) -> bool:

@@ -15,6 +15,7 @@ MIN_SETTLED_FRAMES = 30
 # In radians. Below the first a turn is mostly noise; from the second it is all undone.
 FREE_TURN, FULL_TURN = 0.12, 0.2
 MAX_TURN = 0.7
+USUAL_SAMPLE = 10  # references; the work grows with the square of their number
 MIN_LIKENESS = 0.8  # ink of another shape has no turn to speak of
 
 
@@ -78,7 +79,10 @@ def _turn(probe: Probe) -> float:
 
 def usual_distances(references: References, signatures: list[Signature]) -> dict[str, float]:
     """The mean of each measure among the references themselves, each against the rest."""
-    found = [Comparison(references.without(own)).distances(each) for own, each in enumerate(signatures)]
+    found = [
+        Comparison(references.without(own)).distances(each)
+        for own, each in enumerate(signatures[:USUAL_SAMPLE])
+    ]
     return {name: sum(each[name] for each in found) / len(found) for name in found[0]}
 
 

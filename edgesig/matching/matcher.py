@@ -21,6 +21,8 @@ from edgesig.matching.references import References
 from edgesig.matching.signature import Signature
 from edgesig.matching.template import Template, unpack_profiles
 
+HURRIED_SAMPLE = 5  # references whose usual distances are worked out again while someone waits
+
 
 class ChannelError(EdgesigError):
     pass
@@ -88,7 +90,7 @@ class Matcher:
         if self._resolution and resolution != self._resolution:
             enrolled = [Writing(each.points, self._resolution) for each in references.signatures]
             references = references.with_signatures([self._signature(resolution, each) for each in enrolled])
-            among = usual_distances(references, references.signatures)
+            among = usual_distances(references, references.signatures[:HURRIED_SAMPLE])
         else:
             among = {name: float(self.template[f"{stored}/{name}"][0]) for name in self.recipe.measures}
         if self._learnt:

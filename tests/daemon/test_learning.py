@@ -39,18 +39,27 @@ def sure(learning_site, enrolled):
     return [next(ink for ink in inks if learn(*enrolled, [], ink, 0)) for _ in range(MAX_LEARNT + 2)]
 
 
+def swayed(number, sway):
+    rows = ALICE.genuine(number).rows.copy()
+    rows[:, 1:3] += 20 * sway * np.column_stack([np.sin(11 * rows[:, 0]), np.cos(17 * rows[:, 0])])
+    return Ink(rows, frozenset({"pressure"}))
+
+
 @pytest.fixture(scope="module")
-def drifted(enrolled):
-    """Alice's signature in a rhythm that has changed just enough to be refused."""
-    for sway in np.arange(0.01, 0.5, 0.005):
-        rows = ALICE.genuine(200).rows.copy()
-        t = rows[:, 0]
-        rows[:, 1:3] += 20 * sway * np.column_stack([np.sin(11 * t), np.cos(17 * t)])
-        ink = Ink(rows, frozenset({"pressure"}))
-        if judge(Matcher(*enrolled, ink.channels), ink).state == "no_match":
-            assert is_near_miss(*enrolled, ink)
-            return ink
-    raise AssertionError("no change is refused")
+def sway(enrolled):
+    """A change of rhythm that is just enough to have two of alice's signatures refused."""
+    matcher = Matcher(*enrolled, frozenset({"pressure"}))
+    return next(
+        sway
+        for sway in np.arange(0.01, 0.5, 0.002)
+        if all(judge(matcher, swayed(number, sway)).state == "no_match" for number in (200, 201))
+    )
+
+
+@pytest.fixture(scope="module")
+def drifted(enrolled, sway):
+    assert is_near_miss(*enrolled, swayed(200, sway))
+    return swayed(200, sway)
 
 
 @pytest.fixture
@@ -121,13 +130,14 @@ def test_nothing_is_learnt_after_a_run_of_failures_even_once_unlocked(door, sure
     assert in_use(door) == []
 
 
-def test_a_near_miss_is_learnt_only_once_confirmed_and_the_next_attempt_sees_it(door, drifted):
+def test_a_near_miss_is_learnt_only_once_confirmed_and_the_next_attempt_sees_it(door, drifted, sway):
     near, far = attempt(door, drifted), attempt(door, GeneratedWriter(9).genuine(0))
     assert [(each.attempt, each.state, each.ink) for each in kept(door, ink=True)] == [(near, "held", None)]
     assert door.submit("alice", drifted) == "no_match"
     assert refusal(door.ask, Vouch(far)).code == "unknown_attempt"
     assert door.ask(Vouch(near)).learnt
-    assert door.submit("alice", drifted) == "match"
+    assert door.submit("alice", drifted) == "no_match"  # it scores well now, but is a copy
+    assert door.submit("alice", swayed(201, sway)) == "match"
 
 
 def test_learning_outlasts_a_publish_a_kill_and_a_new_key(door, learning_site, sure, amend, tmp_path):

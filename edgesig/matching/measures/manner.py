@@ -51,7 +51,7 @@ class Trait(Measure):
         return np.array([min(max(gaps.sum() / len(gaps), self.bounds[0]), self.bounds[1])])
 
     def _gaps(self, probe: Probe) -> Array:
-        return self._logarithm(probe.signature) - self._theirs
+        return np.asarray(self._logarithm(probe.signature) - self._theirs)
 
     def _logarithm(self, signature: Signature) -> float:
         if type(self) not in signature.traits:
