@@ -70,7 +70,8 @@ def test_a_match_after_a_run_of_failures_is_not_learnt():
     assert learnt_from(OWNER.genuine(5), failures=3) is None
 
 
-def test_learnt_ink_cannot_lead_away_from_the_enrolment():
+def test_learnt_ink_cannot_lead_away_from_the_enrolment(monkeypatch):
+    monkeypatch.setattr(learning, "MARGIN", 0)
     far = [changed(drifted(n), y=lambda y: y + 2 * np.sin(np.arange(len(y)) / 9)) for n in range(5, 11)]
     recipe = with_threshold(max(judge(owner_matcher(), far[-1]).score + 1, 0.1))
     walked = Matcher(recipe, owner_matcher().template, STRANGER.channels, far[:-1])
