@@ -76,7 +76,16 @@ def add_environment(folder: Path, arch: str, wheels: Path) -> None:
     platforms = [
         f"--platform={kind}_{machine}" for kind in ["linux", *(f"manylinux{g}" for g in ["2014", *glibcs])]
     ]
-    options = [*platforms, "--only-binary=:all:", "--find-links", wheels, "--no-compile", "--target", site]
+    options = [
+        *platforms,
+        "--only-binary=:all:",
+        "--find-links",
+        wheels,
+        "--no-compile",
+        "--no-warn-conflicts",
+        "--target",
+        site,
+    ]
     pip("install", *options, *requirements)
     pip("install", *options, "--no-deps", "--upgrade", *wheels.glob("edgesig-*.whl"))
 

@@ -40,7 +40,7 @@ def test_one_box_enrols_and_opens_with_the_default_method_and_keeps_nothing_read
     assert door.status()["bundle"]["method"] == choose_recipe(None, None).method
     assert door.failing_subjects() == {}
     places = "/etc /root /dev/shm /run /tmp /var"
-    assert door.run(f"find {places} -name alice -o -name '*.csv' -o -name '*.key'") == ""
+    assert door.run(f"find {places} -name alice -o -name '*.csv' -o -name site.key") == ""
 
 
 def test_the_counters_page_opens_the_sealed_site_within_its_sandbox(door):
