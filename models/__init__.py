@@ -1,1 +1,1 @@
-"""What ships trained: recipes and the encoder."""
+"""What ships trained: recipes and the network."""
