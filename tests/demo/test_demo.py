@@ -12,8 +12,6 @@ def test_the_demo_lets_the_owner_in_and_keeps_the_forger_out():
 
 
 def test_the_demo_fails_if_the_forger_gets_in(monkeypatch):
-    monkeypatch.setattr("edgesig.cli.commands.demo.TRAIN_LIBRARIES", ["not_installed"])
     monkeypatch.setattr(GeneratedWriter, "forged", lambda writer, n: writer.genuine(9))
     result = CliRunner().invoke(cli, ["demo"])
-    assert "method dtw" in result.stdout
     assert result.exit_code == 3 and "should have been no_match" in result.stderr

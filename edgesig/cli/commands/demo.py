@@ -2,7 +2,6 @@
 
 import sys
 import tempfile
-from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -17,7 +16,6 @@ if TYPE_CHECKING:
 
 SEEDS = {"alice": 1, "bob": 2, "carol": 3}
 REFERENCES = 5
-TRAIN_LIBRARIES = ("joblib", "scipy", "sklearn", "tqdm")
 
 
 @click.command()
@@ -34,16 +32,14 @@ def command() -> None:
     from edgesig.formats.recipes import choose_recipe
     from edgesig.site.export.bundles import export_folder
 
-    can_train = all(map(find_spec, TRAIN_LIBRARIES))
-    recipe = choose_recipe(None if can_train else "dtw", None)
-    why = "the default" if can_train else "the default needs: pip install '.[train]'"
+    recipe = choose_recipe(None, None)
 
     with tempfile.TemporaryDirectory(prefix="edgesig-demo-") as name:
         folder = Path(name)
         click.echo(f"1. Generating {REFERENCES} signatures each for {', '.join(SEEDS)}")
         people = write_enrolment_folder(folder / "people", SEEDS, REFERENCES)
 
-        click.echo(f"2. Exporting with the method {recipe.method} ({why})")
+        click.echo(f"2. Exporting with the method {recipe.method} (the default)")
         bundle = folder / "demo.bundle"
         export = export_folder(people, bundle, folder / "demo.key", recipe)
         click.echo(f"   a signed and encrypted bundle of {bundle.stat().st_size // 1024} KB")
