@@ -8,10 +8,10 @@ CORPUS ?= $(CORPORA)/mcyt-50
 .PHONY: demo demo-console deb deb-amd64 deb-arm64 wheel test lint
 .PHONY: test-network test-system test-deb test-kiosk test-arm fuzz stress bench accuracy models papers
 
-demo: $(VENV)/with-train
+demo: $(VENV)/with-dist
 	$(BIN)/edgesig demo
 
-demo-console: $(VENV)/with-train
+demo-console: $(VENV)/with-dist
 	$(BIN)/edgesig console --demo
 
 deb: $(VENV)/with-dist
