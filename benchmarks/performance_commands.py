@@ -11,7 +11,7 @@ RELEASE = "0ea5ede"
 CHECKOUT = Path(__file__).parents[1]
 EXPORTED = 200
 EVALUATED = 20
-TARGET = 4
+TARGET = 2.5  # 4 for the same measures; the default now takes twice as many
 
 
 def released(folder):

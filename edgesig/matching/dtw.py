@@ -12,7 +12,7 @@ from edgesig.ink.samples import Array
 from edgesig.matching import kernel
 
 LANES = 4  # the kernel takes this many features at a time
-STEP_BYTES = 2**20  # the steps of an ordinary signature fit; a longer one's are worked out again in blocks
+STEP_BYTES = 2**21  # the steps of an ordinary signature fit; a longer one's are worked out again in blocks
 MIN_BLOCK = 2 * math.isqrt(MAX_POINTS)  # frames; where steps and checkpoints together take least memory
 
 
