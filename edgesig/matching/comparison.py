@@ -8,10 +8,10 @@ from edgesig.matching.dtw import Warp
 from edgesig.matching.measures.measure import Probe
 from edgesig.matching.measures.table import measures_of
 from edgesig.matching.references import References
+from edgesig.matching.scale import SETTLING_POINTS
 from edgesig.matching.signature import Signature
 
 UNSETTLED_FRAMES = 5  # the next sample still bends the curve through the last ones
-MIN_SETTLED_FRAMES = 30
 # In radians. Below the first a turn is mostly noise; from the second it is all undone.
 FREE_TURN, FULL_TURN = 0.12, 0.2
 MAX_TURN = 0.7
@@ -27,7 +27,7 @@ class Comparison:
         self._restart()
 
     def catch_up(self, points: Array) -> None:
-        if self.references.recipe.streams and len(points) >= MIN_SETTLED_FRAMES + UNSETTLED_FRAMES:
+        if self.references.recipe.streams and len(points) >= SETTLING_POINTS + UNSETTLED_FRAMES:
             frames = self.references.framing.frames(points)
             self._push(frames[: max(len(frames) - UNSETTLED_FRAMES, len(self._pushed))])
 
