@@ -5,7 +5,6 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from edgesig.formats.clock import rising
 from edgesig.formats.reading import FormatError, check_sample_count
 from edgesig.ink.samples import Array, Ink
 
@@ -62,7 +61,7 @@ def parse_iso(record: bytes) -> Ink:
             pressure = np.clip((values["F"] - lowest) / (highest - lowest), 0, 1)
     if "S" in values:
         down = values["S"] > 0
-    return Ink.from_columns(rising(_times(channels, values, count)), x, -y, down, pressure=pressure)
+    return Ink.from_columns(_times(channels, values, count), x, -y, down, pressure=pressure)
 
 
 def _times(channels: dict[str, _Channel], values: dict[str, Array], count: int) -> Array:

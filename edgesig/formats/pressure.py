@@ -1,36 +1,5 @@
-"""Whether the pressure that came with some ink was measured."""
+"""Goes once its last two callers use `edgesig.ink.cleaning.clean`."""
 
-import numpy as np
+from edgesig.ink.pressure import without_pseudo_pressure
 
-from edgesig.ink.samples import PRESSURE, Ink
-
-FEWEST_LEVELS, FEWEST_SATURATED_LEVELS = 6, 4
-STEADY = 0.01  # a value this close to its stroke's median, as a fraction of it, is the same value
-LEAST_VARYING_SHARE = 0.15
-SATURATED = 0.99
-
-
-def without_pseudo_pressure(ink: Ink) -> Ink:
-    """Mice, fingers and pads without a sensor report a few stand-in values, which any forger matches."""
-    if "pressure" not in ink.channels or _is_measured(ink):
-        return ink
-    return ink.with_channels(ink.channels - {"pressure"})
-
-
-def _is_measured(ink: Ink) -> bool:
-    """A sensor gives many levels, and they vary within strokes unless a heavy hand saturates it."""
-    touching = np.flatnonzero(ink.down)
-    pressure = ink.rows[touching, PRESSURE]
-    if not len(pressure):
-        return True
-    ordered = np.sort(pressure)
-    levels = 1 + np.count_nonzero(ordered[1:] != ordered[:-1])
-    if ordered[len(ordered) // 2] >= SATURATED:
-        return bool(levels >= FEWEST_SATURATED_LEVELS)
-    if levels < min(FEWEST_LEVELS, len(pressure) // 2):
-        return False
-    stroke = touching - np.arange(len(touching))  # the count of pen-up samples so far names the stroke
-    middle = (stroke.searchsorted(stroke, "left") + stroke.searchsorted(stroke, "right")) // 2
-    median = pressure[np.lexsort((pressure, stroke))][middle]
-    varying = np.count_nonzero(np.abs(pressure - median) > STEADY * median)
-    return bool(varying >= LEAST_VARYING_SHARE * len(pressure))
+__all__ = ["without_pseudo_pressure"]

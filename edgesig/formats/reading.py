@@ -10,7 +10,7 @@ import msgspec
 import numpy as np
 
 from edgesig.errors import EdgesigError
-from edgesig.ink.samples import Array
+from edgesig.ink.samples import Array, InkError
 
 MAX_FILE_BYTES = 8 * 2**20
 USUAL_FILE_BYTES = 2**16
@@ -28,7 +28,7 @@ class FormatError(EdgesigError):
 def naming(path: Path) -> Iterator[None]:
     try:
         yield
-    except FormatError as error:
+    except (FormatError, InkError) as error:
         raise FormatError(f"{path}: {error}") from None
     except OSError as error:
         raise FormatError(f"{path}: {error.strerror}") from None
@@ -39,6 +39,10 @@ def read_limited(path: Path, limit: int = MAX_FILE_BYTES) -> bytes:
         content = stream.read(USUAL_FILE_BYTES)  # asking for the limit at once would allocate all of it
         if len(content) == USUAL_FILE_BYTES:
             content += stream.read(max(limit + 1 - len(content), 0))
+    return check_size(content, limit)
+
+
+def check_size(content: bytes, limit: int = MAX_FILE_BYTES) -> bytes:
     if len(content) > limit:
         raise FormatError(f"the file is larger than the limit of {limit // 2**20} MiB")
     if not content or content.isspace():

@@ -5,10 +5,9 @@ from collections.abc import Sequence
 import msgspec
 import numpy as np
 
-from edgesig.formats.clock import check_pace, rising
-from edgesig.formats.pressure import without_pseudo_pressure
 from edgesig.formats.reading import FormatError, check_numbers, check_sample_count, decode_json
-from edgesig.ink.samples import Array, Ink
+from edgesig.ink.cleaning import clean
+from edgesig.ink.samples import Array, Ink, InkError
 from firmware_io.sample import OPTIONAL_CHANNELS
 
 
@@ -29,13 +28,13 @@ def parse_sample_json(text: str) -> Ink:
 
 
 def ink_from_objects(samples: Sequence[object]) -> Ink:
-    """From anything with the attributes of `SampleObject`, timed from the first. Raises `FormatError`."""
+    """Clean ink from anything with the attributes of `SampleObject`, timed from the first."""
     t, x, y, down = (check_numbers(_column(samples, name)) for name in ("t", "x", "y", "down"))
-    check_pace(t, "t must be in seconds")
     optional = {name: _channel(samples, name, down > 0) for name in OPTIONAL_CHANNELS}
-    if (pressure := optional["pressure"]) is not None and ((pressure < 0) | (pressure > 1)).any():
-        raise FormatError("pressure must be from 0 to 1")
-    return without_pseudo_pressure(Ink.from_columns(rising(t - t[:1]), x, y, down, **optional))
+    try:
+        return clean(Ink.from_columns(t - t[:1], x, y, down, **optional))
+    except InkError as error:
+        raise FormatError(error) from None
 
 
 def _column(samples: Sequence[object], name: str) -> Array:

@@ -8,14 +8,13 @@ from pathlib import Path
 import msgspec
 import numpy as np
 
-from edgesig.formats.clock import check_pace, rising
 from edgesig.formats.reading import MAX_SAMPLES, FormatError, check_numbers, check_sample_count
 from edgesig.formats.tables import Cells, Table, find_table
+from edgesig.ink.clock import check_pace
+from edgesig.ink.pressure import MAX_PRESSURE, MIN_PRESSURE, RANGE_RULE
 from edgesig.ink.samples import COLUMNS, Array, Ink
 from edgesig.private import write_private
 from firmware_io.sample import OPTIONAL_CHANNELS
-
-MAX_PRESSURE = 1.05  # a little over 1 is a pad's overshoot; more is raw counts
 
 _COLUMN_OF_HEADING = {name: name for name in COLUMNS} | {
     "time": "t",
@@ -83,14 +82,9 @@ def parse_csv(text: str) -> Ink:
 
 def _checked_ink(columns: dict[str, Array], lines: Sequence[int]) -> Ink:
     check_pace(columns["t"], "'t' must be in seconds; if it is in milliseconds, head the column 't (ms)'")
-    columns["t"] = rising(columns["t"])
     if "pressure" in columns:
         pressure = columns["pressure"]
-        outside = (pressure < 1 - MAX_PRESSURE) | (pressure > MAX_PRESSURE)
-        _refuse(
-            outside, pressure, lines, "pressure must be from 0 to 1; divide raw counts by the pad's highest"
-        )
-        columns["pressure"] = pressure.clip(0, 1)
+        _refuse((pressure < MIN_PRESSURE) | (pressure > MAX_PRESSURE), pressure, lines, RANGE_RULE)
         columns.setdefault("down", pressure > 0)
     if "down" not in columns:
         raise FormatError("it needs a 'down' or a 'pressure' column, to tell when the pen touches")

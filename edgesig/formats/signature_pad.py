@@ -5,9 +5,9 @@ import re
 import msgspec
 import numpy as np
 
-from edgesig.formats.clock import check_pace, rising
 from edgesig.formats.reading import FormatError, check_numbers, check_sample_count, decode_json
 from edgesig.formats.strokes import with_lifts
+from edgesig.ink.clock import check_pace
 from edgesig.ink.samples import Ink
 
 MM_PER_CSS_PIXEL = 25.4 / 96
@@ -44,12 +44,10 @@ def parse_signature_pad(text: str) -> Ink:
     check_sample_count(len(points))
     ms, x, y = check_numbers(np.array([(point.time, point.x, point.y) for point in points])).T
     pressure = np.array([point.pressure for point in points], float)
-    if ((pressure < 0) | (pressure > 1)).any():
-        raise FormatError("its pressure must be from 0 to 1")
     t = (ms - ms[0]) / 1000
     check_pace(t, "'time' must be in milliseconds")
     x, y = x * MM_PER_CSS_PIXEL, y * MM_PER_CSS_PIXEL
-    ink = Ink.from_columns(rising(t), x, y, True, pressure=None if np.isnan(pressure).any() else pressure)
+    ink = Ink.from_columns(t, x, y, True, pressure=None if np.isnan(pressure).any() else pressure)
     ends_stroke = np.array([point is stroke.points[-1] for stroke in strokes for point in stroke.points])
     return with_lifts(ink, ends_stroke)
 

@@ -1,29 +1,56 @@
-"""Reads a signature file of any format, which its content tells, whatever its name."""
+"""Reads a signature of any format, which its content tells, whatever its file's name."""
 
+import os
 import re
+from collections.abc import Sequence
 from pathlib import Path
 
+import msgspec
+
 from edgesig.formats import corpora, iso19794
-from edgesig.formats.pressure import without_pseudo_pressure
-from edgesig.formats.reading import FormatError, as_text, check_sample_count, naming, read_limited
+from edgesig.formats.reading import FormatError, as_text, check_sample_count, check_size, naming, read_limited
 from edgesig.formats.signature_csv import parse_csv, parse_plain_csv
-from edgesig.ink.samples import Ink
+from edgesig.ink.cleaning import clean
+from edgesig.ink.samples import Ink, InkError
 from firmware_io.errors import PenError
+
+Source = str | os.PathLike[str] | bytes | bytearray | memoryview | Sequence[object]
 
 _JSON_START = re.compile(r'\s*(\[\s*([\[\]{]|\Z)|\{\s*["}])')
 _SAMPLE_JSON_START = re.compile(r'\s*\[\s*\{\s*"(t|x|y|down|pressure|azimuth|altitude)"')
 
 
-def read_signature(path: Path) -> Ink:
-    """Ink in the units of `Sample`, on a clock that never steps back. `FormatError` names file and cause."""
+def read_signature(source: Source) -> Ink:
+    """Reads clean ink from a path, from a file's bytes, or from parsed JSON.
+
+    `FormatError` gives the cause, after the file's name if there is one.
+    """
     try:
-        with naming(path):
-            return without_pseudo_pressure(_parse(path, read_limited(path)))
-    except PenError as error:
-        raise FormatError(str(error)) from None
+        if isinstance(source, str | os.PathLike):
+            with naming(path := _as_path(source)):
+                return clean(_parse(read_limited(path), path))
+        if isinstance(source, bytes | bytearray | memoryview):
+            return clean(_parse(check_size(bytes(source))))
+        return clean(_parse_json(_as_json(source)))
+    except (PenError, InkError) as error:
+        raise FormatError(error) from None
 
 
-def _parse(path: Path, content: bytes) -> Ink:
+def _as_path(source: str | os.PathLike[str]) -> Path:
+    # Text from a web form may be anything. If it were read too, programs would pass on a visitor's path.
+    if isinstance(source, str) and (_JSON_START.match(source) or "\n" in source or "\0" in source):
+        raise FormatError("a string is taken for a path; give a signature's content as bytes or parsed JSON")
+    return Path(source)
+
+
+def _as_json(parsed: object) -> str:
+    try:
+        return check_size(msgspec.json.encode(parsed)).decode()
+    except (TypeError, ValueError, RecursionError) as error:
+        raise FormatError(f"expected a path, a file's bytes or parsed JSON: {error}") from None
+
+
+def _parse(content: bytes, path: Path | None = None) -> Ink:
     if content.startswith(corpora.MCYT_MAGIC):
         return corpora.parse_mcyt(content)
     if (offset := content.find(iso19794.MAGIC, 0, iso19794.MAX_WRAPPER_BYTES)) >= 0:
@@ -37,21 +64,21 @@ def _parse(path: Path, content: bytes) -> Ink:
         return corpora.parse_susig(text, start)
     if start := corpora.SIGCOMP_START.match(text):
         return corpora.parse_sigcomp(text, start)
-    return _parse_rarer(path, text)
-
-
-def _parse_rarer(path: Path, text: str) -> Ink:
-    """These readers take longer to import than a folder of the usual files takes to read."""
-    from edgesig.formats.sample_json import parse_sample_json
-    from edgesig.formats.signature_pad import parse_signature_pad
-
     if _JSON_START.match(text):
-        return parse_sample_json(text) if _SAMPLE_JSON_START.match(text) else parse_signature_pad(text)
+        return _parse_json(text)
 
-    from firmware_io.recordings.reader import is_recording, read_recording
+    from firmware_io.recordings.reader import is_recording, read_recording  # slow to import, and rare
 
     if is_recording(text):
-        samples = read_recording(path)
+        samples = read_recording(path or content)
         check_sample_count(len(samples))
         return Ink.from_samples(samples)
     return parse_csv(text)
+
+
+def _parse_json(text: str) -> Ink:
+    # These readers take longer to import than a folder of the usual files takes to read.
+    from edgesig.formats.sample_json import parse_sample_json
+    from edgesig.formats.signature_pad import parse_signature_pad
+
+    return parse_sample_json(text) if _SAMPLE_JSON_START.match(text) else parse_signature_pad(text)

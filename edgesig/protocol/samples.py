@@ -6,7 +6,6 @@ import numpy as np
 
 from edgesig.formats.reading import FormatError
 from edgesig.formats.sample_json import ink_from_objects
-from edgesig.ink.limits import MAX_VALUE
 from edgesig.ink.samples import Ink
 from edgesig.protocol.errors import InvalidParameter
 from edgesig.protocol.verifier import MAX_SAMPLES, Sample
@@ -19,15 +18,13 @@ def wire_samples(samples: Iterable[PenSample], start: float = 0) -> list[Sample]
 
 
 def ink_of(samples: Sequence[Sample]) -> Ink:
+    """The cleaned ink."""
     if len(samples) > MAX_SAMPLES:
         raise InvalidParameter(f"samples: over {MAX_SAMPLES}")
     try:
-        ink = ink_from_objects(samples)
+        return ink_from_objects(samples)
     except FormatError as error:
         raise InvalidParameter(f"samples: {error}") from None
-    if (np.abs(ink.rows) > MAX_VALUE).any():
-        raise InvalidParameter(f"samples: a value is over {MAX_VALUE:g}")
-    return ink
 
 
 def ink_as_sent(samples: Sequence[Sample]) -> Ink:

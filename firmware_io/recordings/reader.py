@@ -25,11 +25,11 @@ def is_recording(text: str) -> bool:
     return bool(EVEMU_LINE.search(text) or LIBINPUT_LINE.search(text))
 
 
-def read_recording(path: Path) -> list[Sample]:
-    """Times start at 0. PenError if the file is unusable or holds no ink."""
-    text = _read(path)
+def read_recording(source: Path | bytes) -> list[Sample]:
+    """Reads a file or its content. Times start at 0. PenError if it is unusable or holds no ink."""
+    path, text = (source, _read(source)) if isinstance(source, Path) else (Path("recording"), _text(source))
     device, events = _parse(path, text)
-    if device is None:
+    if device is None and isinstance(source, Path):
         header = _header_beside(path)
         if header:
             text += "\n" + (header_text := _read(header))
@@ -58,6 +58,10 @@ def _read(path: Path) -> str:
         raise PenError(f"{path}: {error.strerror}") from error
     if len(data) > MAX_MEGABYTES * 2**20:
         raise PenError(f"{path}: a recording may be at most {MAX_MEGABYTES} MB; record one signature a file")
+    return _text(data)
+
+
+def _text(data: bytes) -> str:
     # Only names and comments can be other than ASCII.
     return io.TextIOWrapper(io.BytesIO(data), "utf-8-sig", errors="replace").read()
 

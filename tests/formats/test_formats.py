@@ -1,9 +1,11 @@
+import json
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
 from edgesig.errors import EdgesigError
-from edgesig.formats.reading import MAX_FILE_BYTES, MAX_SAMPLES
+from edgesig.formats.reading import MAX_FILE_BYTES, MAX_SAMPLES, FormatError
 from edgesig.formats.signatures import read_signature
 from tests.support import formats
 from tests.support.data import shared
@@ -132,3 +134,28 @@ def test_real_pen_recordings():
     assert strokes(read_signature(shared("recordings", "wacom-intuos4-drag.evemu"))) == 1
     with pytest.raises(EdgesigError, match=r"genius-i405x-hover\.evemu: the recording holds no ink"):
         read_signature(shared("recordings", "genius-i405x-hover.evemu"))
+
+
+@pytest.mark.parametrize("saved", formats.EVERY_FORMAT)
+def test_a_file_s_bytes_read_as_the_file_does(read, saved):
+    assert (read_signature(saved()).rows == read(saved()).rows).all()
+
+
+@pytest.mark.parametrize("saved", [formats.signature_pad, formats.sample_json])
+def test_parsed_json_reads_as_the_file_does(read, saved):
+    assert (read_signature(json.loads(saved())).rows == read(saved()).rows).all()
+
+
+@pytest.mark.parametrize(
+    ("source", "cause"),
+    [
+        (b"", "empty"),
+        ([], "no samples"),
+        (None, "signature_pad"),
+        (object(), "expected a path"),
+        (formats.signature_pad().decode(), "taken for a path"),
+    ],
+)
+def test_what_is_no_signature_is_refused_with_the_cause(source, cause):
+    with pytest.raises(FormatError, match=cause):
+        read_signature(source)

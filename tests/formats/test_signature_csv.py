@@ -7,9 +7,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 
-from edgesig.formats.clock import rising
 from edgesig.formats.signature_csv import parse_csv, parse_plain_csv, write_csv
 from edgesig.formats.signatures import read_signature
+from edgesig.ink.clock import rising
 from tests.support import formats
 
 CLEAN = formats.csv().decode()

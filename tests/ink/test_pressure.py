@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from edgesig.formats.pressure import without_pseudo_pressure
 from edgesig.formats.signatures import read_signature
+from edgesig.ink.pressure import without_pseudo_pressure
 from edgesig.ink.samples import Ink
 from tests.support.data import shared
 

@@ -1,14 +1,23 @@
-"""The clock of a format whose samples need not be evenly spaced: its unit checked, its faults repaired."""
+"""The times of samples: their unit is checked, and their faults are repaired."""
 
 import numpy as np
 
-from edgesig.formats.reading import FormatError
-from edgesig.ink.samples import Array
+from edgesig.ink.samples import Array, Ink, InkError, T
 
 MAX_JITTER_SECONDS = 0.1  # a longer step back is a clock that was set or that wrapped
 MIN_PACE_SECONDS, MAX_PACE_SECONDS = 0.0002, 0.25  # beyond any pen, and short of a mistaken unit
 _FALLBACK_STEP_SECONDS = 0.01
 _DOT_SAMPLES = 10  # too few to judge a clock by
+
+
+def with_sound_clock(ink: Ink) -> Ink:
+    t = ink.rows[:, T]
+    check_pace(t, "t must be in seconds")
+    if (repaired := rising(t)) is t:
+        return ink
+    rows = ink.rows.copy()
+    rows[:, T] = repaired
+    return Ink(rows, ink.channels)
 
 
 def check_pace(t: Array, remedy: str) -> None:
@@ -19,7 +28,7 @@ def check_pace(t: Array, remedy: str) -> None:
         return
     # Pauses stretch the mean and bursts shrink the median, so each judges only the other direction.
     if _median(ticks) > MAX_PACE_SECONDS or ticks.sum() / len(ticks) < MIN_PACE_SECONDS:
-        raise FormatError(f"its samples would lie {_median(ticks):.3g} s apart; {remedy}")
+        raise InkError(f"its samples would lie {_median(ticks):.3g} s apart; {remedy}")
 
 
 def rising(t: Array) -> Array:
@@ -28,9 +37,9 @@ def rising(t: Array) -> Array:
     if (steps > 0).all():
         return t
     if len(t) > _DOT_SAMPLES and (steps < 0).mean() > 1 / 3:
-        raise FormatError("its times run backwards; put the samples in the order that they were written")
+        raise InkError("its times run backwards; put the samples in the order that they were written")
     if len(t) > _DOT_SAMPLES and not steps.any():
-        raise FormatError("all of its samples have the same time")
+        raise InkError("all of its samples have the same time")
     usual = _median(steps[steps > 0]) if (steps > 0).any() else _FALLBACK_STEP_SECONDS
     t = t + np.append(0, np.cumsum(np.where(steps < -MAX_JITTER_SECONDS, usual - steps, 0)))
     index = np.arange(len(t))
