@@ -9,7 +9,8 @@ from edgesig.ink.points import pauses
 from edgesig.ink.samples import COLUMNS, Array, T, X, Y
 from edgesig.matching.mixture import Mixture
 
-Template = dict[str, Array]
+TemplateArrays = dict[str, Array]
+Template = TemplateArrays
 
 
 def pack_ink(references: Sequence[Array], channels: frozenset[str]) -> Template:
