@@ -1,5 +1,6 @@
 """People's names and badges, in the one form that is stored and compared."""
 
+import hashlib
 import re
 import unicodedata
 
@@ -7,6 +8,12 @@ from edgesig.errors import EdgesigError
 
 MAX_NAME_LENGTH = 128
 _NOT_TEXT = {"Cc", "Cs", "Zl", "Zp"}  # controls, undecodable bytes, line and paragraph breaks
+
+CARDS_IN_A_FACILITY = 65_536  # as in the 26-bit and 34-bit formats
+_INVISIBLE = re.compile("[\u200b-\u200f\u202a-\u202e\u2060\ufeff]")
+_MAGNETIC_STRIPE = re.compile(r"[;%]([0-9A-Z=]+)\?")
+_FACILITY_AND_CARD = re.compile(r"([0-9]+) ?[,.:/-] ?([0-9]+)")
+_HEXADECIMAL = re.compile(r"0X[0-9A-F]+|[0-9A-F]{2}([: -][0-9A-F]{2}){2,}|([0-9A-F]{2}){4,}")
 
 
 def user_name(text: str) -> str:
@@ -23,9 +30,40 @@ def user_name(text: str) -> str:
 
 
 def badge_name(text: str) -> str:
-    """A badge's one spelling, whatever read it and whatever a spreadsheet did to its zeros."""
-    name = user_name(text)
-    return (name.lstrip("0") or "0") if name.isascii() and name.isdigit() else name.upper()
+    """A badge's one spelling, whatever read it and however it was typed.
+
+    A number becomes plain decimal, also from hexadecimal or from a facility code and a card number.
+    Any other text is taken in capitals.
+    """
+    typed = _INVISIBLE.sub("", unicodedata.normalize("NFKC", user_name(text))).upper()
+    typed = typed.lstrip("'").strip() or text.strip()  # a spreadsheet's mark for text
+    if track := _MAGNETIC_STRIPE.fullmatch(typed):
+        typed = track[1].replace("=", "") or typed
+    if typed.isascii() and typed.isdigit():
+        return typed.lstrip("0") or "0"
+    if _HEXADECIMAL.fullmatch(typed):
+        return str(int(re.sub(r"^0X|[: -]", "", typed), 16))
+    if (fields := _FACILITY_AND_CARD.fullmatch(typed)) and int(fields[2]) < CARDS_IN_A_FACILITY:
+        return str(int(fields[1]) * CARDS_IN_A_FACILITY + int(fields[2]))
+    return typed
+
+
+def name_digest(name: str) -> str:
+    """Stands for a name or badge where the text itself may not be kept. It can confirm a guess."""
+    return hashlib.sha256(b"edgesig user\0" + name.encode()).hexdigest()[:16]
+
+
+def claim_digest(claim: str) -> str:
+    """`name_digest` of a name or badge in any of its spellings."""
+    return name_digest(badge_name(claim))
+
+
+def first_person_id(name: str) -> str:
+    """The id of the first person who has this name.
+
+    It follows from the name, so that copies of a site, and bundles from before there were ids, agree on it.
+    """
+    return name_digest(name)
 
 
 def door_name(text: str) -> str:
