@@ -1,0 +1,116 @@
+"""What a site tells one door: who may come in, with which credentials, when, and under which settings.
+
+A policy names its parts by their digests: a grant for each person, their templates, and the recipe. A door
+keeps the parts that it has, so a change sends only the policy and what is new. A bundle file is a policy with
+all of its parts. Unknown fields are refused, since they may be restrictions from a later release.
+"""
+
+import hashlib
+from dataclasses import dataclass
+from datetime import date
+
+import msgspec
+from msgspec.structs import replace
+
+from edgesig.bundle.pins import Pin
+from edgesig.bundle.schedule import ALWAYS, Schedule
+from edgesig.names import badge_name
+
+ID_BYTES = 8  # a person's id is these, as 16 hexadecimal digits
+DIGEST_BYTES = 24
+
+
+class _Strict(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
+    pass
+
+
+class Grant(_Strict, frozen=True, gc=False):
+    """What one door gives one person."""
+
+    person: str  # their id
+    name: str
+    badges: tuple[str, ...] = ()  # as the roster spells them; compare them by `badge_name`
+    schedule: Schedule = ALWAYS
+    enrolment: str | None = None  # the id of their enrolled signatures; None for someone with only a PIN
+    template: bytes | None = None  # the digest of a `TemplatePart`
+    pin: Pin | None = None
+
+    def within(self, limit: "Grant") -> "Grant":
+        """What is left of this grant if it may give no more than `limit` does."""
+        badges = {badge_name(badge) for badge in limit.badges}
+        signs = self.enrolment == limit.enrolment
+        has_pin = self.pin and limit.pin and self.pin.id == limit.pin.id
+        return replace(
+            self,
+            badges=tuple(badge for badge in self.badges if badge_name(badge) in badges),
+            schedule=self.schedule & limit.schedule,
+            enrolment=self.enrolment if signs else None,
+            template=self.template if signs else None,
+            pin=self.pin if has_pin else None,
+        )
+
+
+class TemplatePart(_Strict, frozen=True):
+    packed: bytes  # as `pack_template` gives it
+    remarks: tuple[str, ...] = ()  # what enrolment dropped or advised; doors ignore them
+
+
+class RecipePart(_Strict, frozen=True):
+    json: str
+    network: bytes = b""
+
+
+class SiteSettings(_Strict, frozen=True):
+    learning: bool = True
+    log_days: float | None = None  # the door's own setting may be shorter
+    hold_log: bool = False  # the log keeps an erased person's entries
+    published: bool = False  # by a site that keeps track of its doors, not by a bare export
+    language: str = "en"
+    timezone: str | None = None  # an IANA name; it is set if any grant has hours
+    holidays: tuple[date, ...] = ()  # on these days, a grant with hours opens nothing
+
+
+class DoorFiles(_Strict, frozen=True):
+    """The text of a kiosk's edgesig.toml and door.toml. None leaves a file as it is."""
+
+    settings: str | None = None
+    wiring: str | None = None
+
+
+class Policy(_Strict, frozen=True):
+    door: str | None
+    grants: bytes  # each grant's `grant_name`, joined
+    recipe: bytes  # the digest of a `RecipePart`
+    settings: SiteSettings = SiteSettings()
+    files: DoorFiles = DoorFiles()
+    readmitted: tuple[str, ...] = ()  # the ids of tombstones that the site has lifted
+    builder: str = ""  # stands for the recipe and code that built the templates, so that they can be reused
+
+
+@dataclass(frozen=True)
+class Part:
+    digest: bytes
+    content: bytes
+
+    @classmethod
+    def of(cls, value: Grant | TemplatePart | RecipePart) -> "Part":
+        content = msgspec.msgpack.encode(value)
+        return cls(digest_of(content), content)
+
+
+def digest_of(content: bytes) -> bytes:
+    return hashlib.sha256(content).digest()[:DIGEST_BYTES]
+
+
+def grant_name(person: str, digest: bytes) -> bytes:
+    return bytes.fromhex(person) + digest
+
+
+def grant_names(grants: bytes) -> list[bytes]:
+    """Splits `Policy.grants`."""
+    size = ID_BYTES + DIGEST_BYTES
+    return [grants[start : start + size] for start in range(0, len(grants), size)]
+
+
+def person_of(name: bytes) -> str:
+    return name[:ID_BYTES].hex()
