@@ -19,21 +19,33 @@ KINDS = {
     "float": "a number",
     "str": "text in quotes",
     "bool": "true or false",
+    "date": "a date such as 2027-12-25",
     "object": "a [table]",
     "array": "a list, or a [[table]] in double brackets",
 }
 
 
 def read_settings(path: Path, kind: type[S]) -> S:
-    """Relative paths start from the file's folder."""
+    return parse_settings(path, settings_text(path), kind)
 
-    def as_path(_: type, text: object) -> Path:
-        if not (isinstance(text, str) and text and text.isprintable()):
+
+def settings_text(path: Path) -> str:
+    try:
+        return path.read_text("utf-8-sig")
+    except ValueError as error:
+        raise EdgesigError(f"{path}: not TOML in UTF-8: {error}") from None
+
+
+def parse_settings(path: Path, text: str, kind: type[S]) -> S:
+    """Takes `text` as the content of `path`. Relative paths start from the file's folder."""
+
+    def as_path(_: type, typed: object) -> Path:
+        if not (isinstance(typed, str) and typed and typed.isprintable()):
             raise ValueError("must be a path in quotes")
-        return path.absolute().parent / text
+        return path.absolute().parent / typed
 
     try:
-        return msgspec.convert(tomllib.loads(path.read_text("utf-8-sig")), kind, dec_hook=as_path)
+        return msgspec.convert(tomllib.loads(text), kind, dec_hook=as_path)
     except msgspec.ValidationError as error:
         raise EdgesigError(f"{path}: {_explained(str(error), kind)}") from None
     except (ValueError, RecursionError) as error:
@@ -56,7 +68,7 @@ def _explained(message: str, kind: type[S]) -> str:
         hint = "; its [table] is missing above it" if near == [name] else f"; did you mean {''.join(near)}?"
         return f"unknown setting {full_name}{hint if near else ''}"
     if expected := re.fullmatch(r"Expected `(\w+)[^`]*`(?:, got .*|(.*))", problem):
-        problem = f"must be {KINDS[expected[1]]}{expected[2] or ''}"
+        problem = f"must be {KINDS.get(expected[1], expected[1])}{expected[2] or ''}"
     elif invalid := re.fullmatch(r"Invalid (?:enum )?value (.*)", problem):
         problem = f"cannot be {invalid[1]}"
     return f"{place} {problem}{_choices(place.rpartition('.')[2], known)}"
@@ -79,7 +91,7 @@ def _settings_in(kind: inspect.Type, name: str = "") -> Iterator[tuple[str, tupl
         case inspect.UnionType(types=types):
             for member in types:
                 yield from _settings_in(member, name)
-        case inspect.CollectionType(item_type=item):
+        case inspect.CollectionType(item_type=item) | inspect.DictType(value_type=item):
             yield from _settings_in(item, name)
         case inspect.LiteralType(values=values):
             yield name, values

@@ -72,6 +72,11 @@ def did_you_mean(likely: Collection[str]) -> str:
     return f"; did you mean {' or '.join(map(repr, sorted(likely)[:5]))}?" if likely else ""
 
 
+def nearest_hint(text: str, known: Collection[str]) -> str:
+    near = closest(text, known)
+    return did_you_mean([near] if near else [])
+
+
 def _grouped(pairs: Iterable[tuple[str, str]]) -> dict[str, set[str]]:
     groups = defaultdict(set)
     for key, value in pairs:

@@ -1,84 +1,168 @@
-"""Who may open what. `access.read_access` fills it from a folder."""
+"""What a site's database holds. Times are in seconds since 1970."""
 
-from dataclasses import dataclass, field
-from functools import reduce
-from operator import and_
+from enum import StrEnum, auto
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from edgesig.bundle.pins import Pin
-from edgesig.errors import Code, EdgesigError
-from edgesig.names import user_name
-from edgesig.site.dates import ALWAYS, Period
-from edgesig.site.grants import Grant
-from edgesig.site.leavers import Staff
-from edgesig.site.likely import did_you_mean
+from edgesig.bundle.policy import DoorFiles
+from edgesig.bundle.schedule import Schedule
+from edgesig.names import badge_name
+from edgesig.protocol.admin import KioskStatus
+from edgesig.protocol.tombstones import Tombstone
 from edgesig.site.results import Problem
-from edgesig.site.settings import Site
+from edgesig.site.settings import Settings
 
-ANY_DOOR = "*"
+Row = dict[str, str]  # one line of the roster: the cells that bear on access, as typed, by their column
 
 
-@dataclass
-class Person:
+class Stored(Struct, frozen=True, omit_defaults=True):
+    pass
+
+
+class Entry(Stored, frozen=True):
+    """A person's lines in the roster."""
+
     name: str
-    enrolled: bool = False  # they have a folder
+    rows: tuple[Row, ...] = ()
+
+
+class Access(Stored, frozen=True):
+    """The doors that a person may open, and their credentials."""
+
     badges: tuple[str, ...] = ()
-    doors: dict[str, Period] = field(default_factory=dict)  # `ANY_DOOR` stands for all, later ones too
-    period: Period = ALWAYS  # the narrowest of their dates
+    doors: dict[str, Schedule] = {}
+    enrolment: str | None = None  # the id of their signatures
     pin: Pin | None = None
-    enrolment: str | None = None  # as last published, until their signatures are read
-    left: bool = False
-    withheld: bool = False  # kept out until a problem is mended
 
-    def period_at(self, door: str | None) -> Period | None:
-        """None if the door is not theirs. A bundle for no door in particular holds everyone."""
-        if self.left or self.withheld:
-            return None
-        if door is None:
-            return self.period
-        periods = [self.doors[name] for name in (door, ANY_DOOR) if name in self.doors]
-        return reduce(and_, periods) if periods else None
-
-
-@dataclass
-class Access:
-    site: Site
-    people: dict[str, Person] = field(default_factory=dict)  # in natural order
-    leavers: set[str] = field(default_factory=set)  # also those of whom nothing else is left
-    problems: list[Problem] = field(default_factory=list)
-    warnings: list[str] = field(default_factory=list)
-    staff: Staff = field(default_factory=lambda: Staff({}))
-    has_doors: bool = False
-    is_readable: bool = (
-        True  # False: the roster or site.toml is unclear as a whole, so only leavers are known
-    )
-    may_widen: bool = True  # False: another file may be the real roster
-
-    @property
-    def withheld(self) -> set[str]:
-        return {name for name, person in self.people.items() if person.withheld}
-
-    def grants(self, door: str | None, now: float) -> dict[str, Grant]:
-        """Those whose dates have passed are left out, so that a kiosk with a wrong date cannot admit them."""
-        grants = {}
-        for name, person in self.people.items():
-            if (period := person.period_at(door)) is None or period.has_ended(now):
-                continue
-            if person.enrolment is not None or person.pin:
-                grants[name] = Grant(
-                    person.badges, period, person.enrolment, person.pin.id if person.pin else None
-                )
-        return grants
-
-    def person_named(self, claim: str) -> str:
-        """By their exact name or badge."""
-        if name := self.staff.named(user_name(claim)):
-            return name
-        hint = did_you_mean(self.staff.spellings.likely(claim)) or "; nothing was changed"
-        raise EdgesigError(
-            f"{claim}: nobody in {self.site.folder} has that name or badge{hint}", Code.UNKNOWN_PERSON
+    def within(self, limit: "Access") -> "Access":
+        """Without the doors, times and badges that `limit` lacks, or the signatures if it has none."""
+        badges = {badge_name(badge) for badge in limit.badges}
+        return replace(
+            self,
+            badges=tuple(badge for badge in self.badges if badge_name(badge) in badges),
+            doors={door: own & limit.doors[door] for door, own in self.doors.items() if door in limit.doors},
+            enrolment=self.enrolment if limit.enrolment else None,
         )
 
-    def refuse(self, text: str, user: str | None = None, withhold: bool = False, hint: str = "") -> None:
-        self.problems.append(Problem(text, user, hint))
-        if withhold and user in self.people:
-            self.people[user].withheld = True
+
+class Doubt(StrEnum):
+    """Why `publish` does not grant a proposal."""
+
+    NEEDS_ACCEPT = auto()  # it is plain, but may come from an outdated file
+    UNCLEAR = auto()  # the files must be mended first
+
+
+class Proposal(Stored, frozen=True):
+    """What the folder's files say of a person, where that differs from what was granted.
+
+    What it takes away counts at once, for as long as the files say so. What it adds waits for `publish`.
+    """
+
+    entry: Entry
+    access: Access
+    folder: str | None = None
+    files: tuple[str, ...] = ()
+    doubt: Doubt | None = None
+
+
+class Readmission(StrEnum):
+    """What was asked for a leaver. The next `publish` decides it."""
+
+    SAME_PERSON = auto()
+    IF_UNCHANGED = auto()  # only with the signatures that they left with, and no new badge
+
+
+class Person(Stored, frozen=True):
+    id: str
+    entry: Entry
+    granted: Access = Access()
+    folder: str | None = None  # of their signatures, named as a person is; it is usually their name
+    files: tuple[str, ...] = ()  # the digests of the signatures that were granted last
+    proposal: Proposal | None = None
+    former_names: tuple[str, ...] = ()
+    former_badges: tuple[str, ...] = ()
+    readmission: Readmission | None = None
+
+    @property
+    def name(self) -> str:
+        return self.entry.name
+
+    @property
+    def access(self) -> Access:
+        """What they have now, unless a tombstone withdraws it."""
+        if self.proposal is None:
+            return self.granted
+        is_replaced = set(self.files).isdisjoint(self.proposal.files)
+        limit = self.proposal.access
+        return self.granted.within(replace(limit, enrolment=None) if is_replaced else limit)
+
+
+class Withdrawal(Stored, frozen=True):
+    tombstone: Tombstone
+    is_lifted: bool = False
+    is_replacement: bool = False  # the files replaced this badge or enrolment, so they may bring it back
+
+
+class Door(Stored, frozen=True):
+    name: str
+    host: str
+    is_published: bool = False  # until then it gets only tombstones
+    files: DoorFiles = DoorFiles()  # the settings and wiring that it should have
+    folder_files: DoorFiles = DoorFiles()  # what the site's folder had when it last agreed with `files`
+
+    # As it was last found.
+    status: KioskStatus | None = None
+    last_contact: float | None = None
+    answered: bool = False
+    fault: str | None = None
+    kiosk_files: DoorFiles | None = None
+    is_ahead: bool = False  # it has a later policy than any that this database made
+
+    # How far the exchange has come.
+    sequence: int = 0  # of the policy that it acknowledged
+    issued: tuple[int, ...] = ()  # later sequences that this database has made for it
+    records_fetched: int = 0  # the door's number
+    records_sent: int = 0  # the site's number
+
+
+class Undo(Stored, frozen=True):
+    """Learning that staff have undone. It also covers what an offline door has yet to report."""
+
+    person: str | None
+    since: float | None
+    before: float
+    attempts: tuple[str, ...] | None = None
+
+
+class Scoring(Stored, frozen=True):
+    recipe: bytes  # the digest of its part
+    builder: str  # as in `Policy`
+    security: str | None = None
+
+
+class BuiltTemplate(Stored, frozen=True):
+    digest: bytes | None = None  # of its part
+    fault: str | None = None  # why there is none
+    remarks: tuple[str, ...] = ()
+
+
+class State(Stored, frozen=True):
+    """What concerns the site as a whole."""
+
+    key: str | None = None  # KEY's fingerprint
+    settings: Settings = Settings()  # as last published
+    timezone: str | None = None  # in which weekly hours are meant
+    scoring: Scoring | None = None
+    sequence: int = 0  # the highest that was given to any policy
+    revision: int = 0  # of the roster
+    had_roster: bool = False
+    is_restored: bool = False  # from a backup, which no door has confirmed yet
+    retired: tuple[str, ...] = ()  # doors
+    undone: tuple[Undo, ...] = ()
+
+    # What the latest reading of the folder's files found.
+    problems: tuple[Problem, ...] = ()
+    warnings: tuple[str, ...] = ()
+    proposed: tuple[str, ...] = ()  # changes to settings and wiring that wait for `publish`

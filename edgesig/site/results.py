@@ -5,7 +5,6 @@ from dataclasses import dataclass, field
 from typing import Generic, TypeVar
 
 from edgesig.errors import EdgesigError
-from edgesig.site.grants import Change
 
 T = TypeVar("T")
 
@@ -21,11 +20,24 @@ class Problem:
     """Something unclear or broken in the folder. The text names it, and what was probably meant."""
 
     text: str
-    user: str | None = None
+    person: str | None = None  # their id
     hint: str = ""  # the cure on the command line, which a page leaves out
+    column: str | None = None  # the heading of a column whose meaning the site has yet to give
 
     def __str__(self) -> str:
         return "; ".join(filter(None, [self.text, self.hint]))
+
+
+@dataclass(frozen=True)
+class Change:
+    """One difference in what a door gives a person or, without `person`, in the door's own rules."""
+
+    door: str
+    user: str | None
+    text: str  # such as "gains this door" or "badge 0417 withdrawn"
+    widens: bool
+    narrows: bool
+    person: str | None = None  # their id
 
 
 class Refusal(EdgesigError):

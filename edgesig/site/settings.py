@@ -1,139 +1,147 @@
-"""site.toml: an enrolment folder's doors, their hosts, and how their bundles are made."""
+"""site.toml: a site's doors and their hosts, its groups, and how its people are verified."""
 
-import json
 import re
-import tomllib
-from dataclasses import dataclass, field
+from collections.abc import Callable
+from datetime import date
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any, Literal
+from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
+
+from msgspec import Meta, Struct
+from msgspec.structs import replace
 
 from edgesig.errors import EdgesigError
-from edgesig.formats.folder_names import folder_name
 from edgesig.names import door_name
 from edgesig.private import private_folder, write_private
-from edgesig.site.dates import ORDERS
+from edgesig.settings_file import parse_settings, settings_text
 from edgesig.site.hosts import checked_door_host
-from edgesig.site.likely import closest, did_you_mean
-from edgesig.site.register import REGISTER, site_lock
+from edgesig.site.hours import read_hours
+from edgesig.site.likely import nearest_hint
 
 SITE_NAME = "site.toml"
-BUNDLES = ".bundles"  # hidden, since any other folder is a person's
 EVERY_DOOR = {"*", "all"}
-SETTINGS = {
-    **dict.fromkeys(["method", "recipe", "security", "dates"], (str, "text in quotes")),
-    **dict.fromkeys(["learning", "hold_log"], (bool, "true or false")),
-    "log_days": (int, "a whole number of days"),
-}
+
+# What a column of the roster means. A list gives the only cells that let a person in.
+Meaning = Literal["ignore", "user", "badge", "doors", "from", "until", "hours", "active", "left"] | list[str]
+Edit = Callable[[dict[str, Any]], None]  # changes a TOML document in place
 
 
-@dataclass(frozen=True)
-class Site:
-    folder: Path
-    doors: dict[str, str] = field(default_factory=dict)  # to hosts
+class Group(Struct, frozen=True, forbid_unknown_fields=True):
+    doors: tuple[str, ...]
+    hours: str = ""
+
+
+class Settings(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
     method: str | None = None
-    recipe: str | None = None  # a file, from `folder`
-    security: str | None = None
-    dates: str | None = None  # one of `ORDERS`
+    recipe: str | None = None  # a file, from the site's folder
+    security: Literal["convenient", "balanced", "strict"] | None = None
     learning: bool = True
-    log_days: int | None = None  # None: the collected log keeps everything, and each door what it is set to
+    language: Literal["en", "de", "fr"] = "en"
+    log_days: Annotated[int, Meta(ge=1)] | None = None  # None: the collected log keeps everything
     hold_log: bool = False  # a person's entries outlast their erasure
+    dates: Literal["day-first", "month-first"] | None = None
+    timezone: str | None = None  # None: the workstation's
+    holidays: tuple[date, ...] = ()
+    refuse_pins: tuple[str, ...] = ()  # doors
+    doors: dict[str, str] = {}  # to their hosts
+    groups: dict[str, Group] = {}
+    columns: dict[str, Meaning] = {}  # by heading
 
     @property
-    def path(self) -> Path:
-        return self.folder / SITE_NAME
-
-    def bundle_of(self, door: str) -> Path:
-        return self.folder / BUNDLES / f"{folder_name(door)}.bundle"
+    def zone(self) -> ZoneInfo | None:
+        return ZoneInfo(self.timezone) if self.timezone else None
 
 
-def is_site(folder: Path) -> bool:
-    """Rather than a folder that is only exported, or the wrong one altogether."""
-    return any((folder / name).exists() for name in (SITE_NAME, REGISTER, BUNDLES))
-
-
-def read_site(folder: Path) -> Site:
-    """A folder without site.toml has no doors."""
+def read_settings(folder: Path) -> Settings:
+    """A folder without site.toml has the defaults, and no doors."""
     return _parsed(folder, _text(folder))
 
 
-def check_door(folder: Path, name: str, host: str | None) -> str:
-    """The file's text as `set_door` would leave it. Raises if that would be refused."""
-    door = door_name(name)
-    key = door if re.fullmatch(r"[a-z0-9_-]+", door) else json.dumps(door, ensure_ascii=False)
-    line = None if host is None else f"{key} = {json.dumps(host, ensure_ascii=False)}\n"
-    return _edited(folder, door, line, is_door=True)
+def check_door(folder: Path, name: str, host: str) -> None:
+    """Raises if `set_door` would."""
+    _edited(folder, _door_edit(name, host))
 
 
 def set_door(folder: Path, name: str, host: str | None) -> None:
-    """Adds a door or changes its host, and keeps the file's comments. Only `retire_door` gives None."""
-    with site_lock(private_folder(folder)):
-        write_private(folder / SITE_NAME, check_door(folder, name, host).encode())
+    """Adds a door, changes its host or, with None, takes it out. The file keeps its comments."""
+    write_private(private_folder(folder) / SITE_NAME, _edited(folder, _door_edit(name, host)).encode())
 
 
-def set_setting(folder: Path, name: str, value: str | int | bool | None) -> None:
-    """None puts it back to its default."""
-    line = None if value is None else f"{name} = {json.dumps(value)}\n"
-    with site_lock(private_folder(folder)):
-        write_private(folder / SITE_NAME, _edited(folder, name, line, is_door=False).encode())
+def set_column(folder: Path, heading: str, meaning: Meaning) -> None:
+    def edit(document: dict[str, Any]) -> None:
+        document.setdefault("columns", {})[heading] = meaning
+
+    write_private(private_folder(folder) / SITE_NAME, _edited(folder, edit).encode())
 
 
-def _edited(folder: Path, name: str, line: str | None, is_door: bool) -> str:
-    read_site(folder)
-    lines = [f"{each}\n" for each in _text(folder).splitlines()]
-    heading = next((at for at, each in enumerate(lines) if re.match(r"\s*\[\s*doors", each)), len(lines))
-    above, doors = lines[:heading], lines[heading:] or ["[doors]\n"]
-    section = doors if is_door else above
-    at = next((at for at, each in enumerate(section) if _key_of(each) == name), len(section))
-    section[at : at + 1] = [line] if line else []
-    _parsed(folder, text := "".join(above + doors))
+def _door_edit(name: str, host: str | None) -> Edit:
+    door = door_name(name)
+
+    def edit(document: dict[str, Any]) -> None:
+        doors = document.setdefault("doors", {})
+        spelt = next((key for key in doors if door_name(key) == door), door)
+        if host is not None:
+            doors[spelt] = host
+            return
+        doors.pop(spelt, None)
+        groups = document.get("groups", {}).values()
+        for names in [document.get("refuse_pins", []), *(group["doors"] for group in groups)]:
+            for listed in [each for each in names if door_name(each) == door]:
+                names.remove(listed)
+
+    return edit
+
+
+def _edited(folder: Path, edit: Edit) -> str:
+    import tomlkit  # slow to import, and most commands only read
+
+    _parsed(folder, text := _text(folder))
+    edit(document := tomlkit.parse(text))
+    _parsed(folder, text := tomlkit.dumps(document))
     return text
-
-
-def _key_of(line: str) -> str | None:
-    try:
-        return next(map(door_name, tomllib.loads(line)), None) if "=" in line else None
-    except ValueError:
-        return None
 
 
 def _text(folder: Path) -> str:
     path = folder / SITE_NAME
-    try:
-        return path.read_text("utf-8-sig") if path.exists() or path.is_symlink() else ""
-    except ValueError as error:
-        raise EdgesigError(f"{path}: not TOML in UTF-8: {error}") from None
+    return settings_text(path) if path.exists() or path.is_symlink() else ""
 
 
-def _parsed(folder: Path, text: str) -> Site:
+def _parsed(folder: Path, text: str) -> Settings:
+    settings = parse_settings(folder / SITE_NAME, text, Settings)
     try:
-        return _site(folder, tomllib.loads(text))
-    except (ValueError, RecursionError) as error:
-        raise EdgesigError(f"{folder / SITE_NAME}: not TOML in UTF-8: {error}") from None
+        return _checked(settings)
     except EdgesigError as error:
         raise EdgesigError(f"{folder / SITE_NAME}: {error}") from None
 
 
-def _site(folder: Path, settings: dict[str, Any]) -> Site:
-    listed = settings.pop("doors", {})
-    for name, value in settings.items():
-        if name not in SETTINGS:
-            near = closest(name, [*SETTINGS, "doors"])
-            hint = did_you_mean([near]) if near else f"; there are {', '.join(SETTINGS)} and [doors]"
-            raise EdgesigError(f"unknown setting {name}{hint}")
-        if type(value) is not SETTINGS[name][0] or (type(value) is int and value < 1):
-            raise EdgesigError(f"{name} must be {SETTINGS[name][1]}")
-    if settings.get("dates") not in (None, *ORDERS):
-        raise EdgesigError(f"dates must be one of {', '.join(ORDERS)}")
-    if not isinstance(listed, dict):
-        raise EdgesigError('under [doors], write lines such as front = "HOST"')
-    for name, host in listed.items():
-        if name in SETTINGS:
+def _checked(settings: Settings) -> Settings:
+    """With the names of doors and groups in their one form."""
+    for name in (*settings.doors, *settings.groups):
+        if name in Settings.__struct_fields__:
             raise EdgesigError(f"{name} must stand above [doors]")
-        if not isinstance(host, str):
-            raise EdgesigError(f"{name} must be text in quotes")
         if door_name(name) in EVERY_DOOR or re.search(r"[,;|]", name):
-            raise EdgesigError(f"users.csv could not name a door that is called '{name}'")
-    doors = {door_name(name): checked_door_host(host) for name, host in listed.items()}
-    if len({*doors.values()}) < len(listed):
+            raise EdgesigError(f"users.csv could not name a door or group that is called '{name}'")
+    doors = {door_name(name): checked_door_host(host) for name, host in settings.doors.items()}
+    if len({*doors.values()}) < len(settings.doors):
         raise EdgesigError("a door or a host is given twice; each kiosk is a door with a name of its own")
-    return Site(folder, doors, **settings)
+
+    def known_doors(setting: str, names: tuple[str, ...]) -> tuple[str, ...]:
+        for door in map(door_name, names):
+            if doors and door not in doors and door not in EVERY_DOOR:
+                raise EdgesigError(f"{setting}: there is no door '{door}'{nearest_hint(door, doors)}")
+        return tuple(map(door_name, names))
+
+    groups = {}
+    for name, group in settings.groups.items():
+        if door_name(name) in {*doors, *groups}:
+            raise EdgesigError(f"groups.{name}: a door or another group has that name")
+        read_hours(group.hours)
+        groups[door_name(name)] = replace(group, doors=known_doors(f"groups.{name}", group.doors))
+    try:
+        settings.zone  # noqa: B018
+    except (ZoneInfoNotFoundError, ValueError, OSError):
+        raise EdgesigError(
+            f"timezone '{settings.timezone}' is unknown; write it as in Europe/Berlin"
+        ) from None
+    refuse_pins = known_doors("refuse_pins", settings.refuse_pins)
+    return replace(settings, doors=doors, groups=groups, refuse_pins=refuse_pins)
