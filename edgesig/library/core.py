@@ -1,0 +1,80 @@
+"""The one way from ink to a verdict: cleaning, scoring, the replay check, and what a match leaves behind.
+
+The library, the daemon, `score` and `evaluate` all come through here. It does no I/O.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from typing import Self
+
+from edgesig.ink.cleaning import clean
+from edgesig.ink.samples import Ink
+from edgesig.matching import learning
+from edgesig.matching.attempt import Attempt, Check, State, Verdict
+from edgesig.matching.calibration import NO_EVIDENCE
+from edgesig.matching.matcher import Matcher
+from edgesig.matching.recipe import Recipe
+from edgesig.matching.template import Template
+
+REPLAY = "replay"  # the reason for which a copy is refused
+HISTORY_KEPT = 32
+
+Observer = Callable[[Check], None]
+
+
+@dataclass(frozen=True, eq=False)
+class Enrollee:
+    """All that is known of one person's signature. It never changes, so threads may share it."""
+
+    recipe: Recipe
+    template: Template
+    learnt: tuple[Ink, ...] = ()
+    history: tuple[bytes, ...] = ()  # for the replay check: an entry for each earlier match, oldest first
+    # Two threads may both prepare a matcher that is missing here, which wastes only time.
+    _matchers: dict[frozenset[str], Matcher] = field(default_factory=dict, repr=False)
+
+    def matcher(self, channels: frozenset[str]) -> Matcher:
+        if channels not in self._matchers:
+            self._matchers[channels] = Matcher(self.recipe, self.template, channels, self.learnt)
+        return self._matchers[channels]
+
+    def judge(self, ink: Ink, observe: Observer | None = None) -> "Judgement":
+        """Judges a signature that is handed over whole."""
+        ink = clean(ink)
+        attempt = Attempt(self.matcher(ink.channels), live=False, observe=observe)
+        attempt.feed(ink)
+        attempt.finish()
+        return Judgement(self.verdict_of(attempt, ink.channels), ink, attempt)
+
+    def verdict_of(self, attempt: Attempt, channels: frozenset[str]) -> Verdict:
+        """The attempt's own verdict, unless its ink is a copy of a reference or of an earlier match.
+
+        Refusals are checked too, or the time taken would tell that a copy had matched. A copy's score is
+        lowered, so that it passes no threshold of the caller's either.
+        """
+        verdict = attempt.verdict
+        assert verdict is not None
+        if verdict.score is not None and attempt.is_copy_of(
+            [*self.matcher(channels).reference_profiles, *self.history]
+        ):
+            return Verdict(State.NO_MATCH, min(verdict.score, NO_EVIDENCE), REPLAY)
+        return verdict
+
+    def after_match(self, judgement: "Judgement", learn: bool, failures: int) -> Self:
+        """Remembers a match for the replay check and, if it is sure enough, learns it.
+
+        `failures` counts the refusals since the match before.
+        """
+        history = (*self.history, judgement.attempt.profile())[-HISTORY_KEPT:]
+        if learn and (
+            learnt := learning.learn(self.recipe, self.template, self.learnt, judgement.ink, failures)
+        ):
+            return replace(self, learnt=tuple(learnt), history=history, _matchers={})
+        return replace(self, history=history)
+
+
+@dataclass(frozen=True, eq=False)
+class Judgement:
+    verdict: Verdict
+    ink: Ink  # as it was cleaned
+    attempt: Attempt
