@@ -23,12 +23,11 @@ async def judge_ink(verification: Verification, ink: Ink, sent: Ink) -> Answer:
         return await verification.refuse(State.RETRY, "there is no ink")
     signing = await verification.signing(ink.channels, live=False)
     try:
-        signing.feed(ink)
-        signing.feed(Ink.from_samples([]))
+        signing.judge_whole(ink)
     finally:
         if signing.scorable:
             verification.owe()
-    return await _conclude(verification, signing, signing.is_replay(), sent)
+    return await _conclude(verification, signing, sent)
 
 
 async def judge_at_pad(
@@ -45,7 +44,7 @@ async def judge_at_pad(
         finally:
             if signing.scorable:
                 verification.charge()
-        capture.lift_may_match = signing.attempt.nearly_whole and not (signing.attempt.verdict or show_ink)
+        capture.lift_may_match = signing.attempt.nearly_whole and not (signing.verdict or show_ink)
         if show_ink and batch:
             shown.extend(drawn := wire_samples(batch, capture.start or 0))
             if call.more:
@@ -55,38 +54,34 @@ async def judge_at_pad(
         elif not began:
             await call.progress(Answer(State.WRITING))
 
-    while not signing.attempt.verdict:
+    while not signing.verdict:
         await follow_pen()
-    replay = signing.is_replay()
-    while (replay or show_ink) and not signing.attempt.ended:
+    while (signing.is_replay or show_ink) and not signing.attempt.ended:
         await follow_pen()  # an early refusal would tell that the ink had matched
     ink = ink_as_sent(shown) if show_ink else signing.attempt.ink()
     if not signing.attempt.ended:
         verification.kiosk.pad.expect_more_strokes(capture)
-    answer = await _conclude(verification, signing, replay, ink, capture)
+    answer = await _conclude(verification, signing, ink, capture)
     return msgspec.structs.replace(answer, ink=unsent or None)
 
 
 async def _conclude(
     verification: Verification,
     signing: Signing,
-    replay: bool,
     ink: Ink,
     capture: Capture | None = None,
 ) -> Answer:
-    assert signing.attempt.verdict
-    state, failures = State(signing.attempt.verdict.state), None
-    if replay:
-        answer = await verification.refuse(State.NO_MATCH, "replay")
-    elif state is State.MATCH:
+    assert signing.verdict
+    state, failures = State(signing.verdict.state), None
+    if state is State.MATCH:
         # A door need not wait for the disk. The flush follows, with whatever is learnt.
         flush = capture is None or verification.note.entry.reference is not None
         answer = await verification.accept(ink, signing.attempt.profile(), flush)
         failures = verification.streak
     else:
-        answer = await verification.refuse(state, signing.attempt.verdict.reason)
+        answer = await verification.refuse(state, signing.verdict.reason)
     if state is not State.RETRY:
-        whole = None if replay else _whole_ink(signing, capture)
+        whole = None if signing.is_replay else _whole_ink(signing, capture)
         verification.kiosk.learning.consider(verification.person, verification.attempt, whole, failures)
     return answer
 

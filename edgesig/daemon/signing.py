@@ -1,19 +1,19 @@
-"""One signature held against one person: the scorer's attempt, the replay check and the ink's channels."""
+"""One signature held against one person, from a live pen or handed over whole."""
 
 import math
 from collections.abc import Sequence
 
 from edgesig.bundle.contents import Person
 from edgesig.errors import Code, EdgesigError
-from edgesig.formats.pressure import without_pseudo_pressure
+from edgesig.ink.pressure import without_pseudo_pressure
 from edgesig.ink.samples import Ink
-from edgesig.matching.attempt import Attempt, State
-from edgesig.matching.matcher import Matcher
+from edgesig.library.core import REPLAY, Enrollee
+from edgesig.matching.attempt import Attempt, State, Verdict
 from edgesig.matching.recipe import Recipe
 
 
 class Signing:
-    """Does no I/O. `accepted` are the replay profiles of earlier matches."""
+    """Does no I/O. `accepted` is the replay history of earlier matches."""
 
     def __init__(
         self,
@@ -24,43 +24,44 @@ class Signing:
         channels: frozenset[str],
         live: bool,
     ) -> None:
-        self.recipe, self.template, self.learnt = recipe, person.template(), learnt
-        self._accepted, self._live = accepted, live
-        self._scorable = self._channels_checked = False
+        self.verdict: Verdict | None = None  # after the replay check, unlike the attempt's own
+        self._enrollee = Enrollee(recipe, person.template(), tuple(learnt), tuple(accepted))
+        self._live, self._scorable = live, False
         self._begin(channels)
 
     @property
     def scorable(self) -> bool:
         return self._scorable or self.attempt.scorable
 
+    @property
+    def is_replay(self) -> bool:
+        return self.verdict is not None and self.verdict.reason == REPLAY
+
+    def judge_whole(self, ink: Ink) -> None:
+        self._scorable = True  # so that a fault in scoring is no free try
+        judgement = self._enrollee.judge(ink)
+        self.verdict, self.attempt, self._scorable = judgement.verdict, judgement.attempt, False
+
     def feed(self, ink: Ink) -> None:
-        """An empty batch ends the signature."""
+        """Takes a live pen's samples. An empty batch ends the signature."""
         if len(ink):
             self.attempt.feed(ink.with_channels(self._channels) if self._channels != ink.channels else ink)
         else:
             self.attempt.finish()
-        if self._live and self._is_judged and not self._channels_checked:
-            self._channels_checked = True
-            self._judge_again_without_pseudo_pressure()
-
-    def is_replay(self) -> bool:
-        """Refusals are checked too, or the time taken would tell that a copy had matched."""
-        if not self._is_judged:
-            return False
-        return self.attempt.is_copy_of([*self._reference_profiles, *self._accepted])
-
-    @property
-    def _is_judged(self) -> bool:
-        return self.attempt.verdict is not None and self.attempt.verdict.state is not State.RETRY
+        if self.attempt.verdict and not self.verdict:
+            if self.attempt.verdict.state is not State.RETRY:
+                self._judge_again_without_pseudo_pressure()
+            if self.attempt.verdict:
+                self.verdict = self._enrollee.verdict_of(self.attempt, self._channels)
 
     def _begin(self, channels: frozenset[str]) -> None:
-        matcher = Matcher(self.recipe, self.template, channels, self.learnt)
+        matcher = self._enrollee.matcher(channels)
         if not math.isfinite(matcher.threshold):
             raise EdgesigError(
                 "the bundle can admit nobody on such a pen, for lack of a threshold; export it again",
                 Code.ADMITS_NOBODY,
             )
-        self._channels, self._reference_profiles = channels, matcher.reference_profiles
+        self._channels = channels
         self.attempt = Attempt(matcher, live=self._live)
 
     def _judge_again_without_pseudo_pressure(self) -> None:

@@ -14,10 +14,10 @@ from edgesig.matching.attempt import Attempt, Check, State, Verdict
 from edgesig.matching.calibration import NO_EVIDENCE
 from edgesig.matching.matcher import Matcher
 from edgesig.matching.recipe import Recipe
-from edgesig.matching.template import Template
+from edgesig.matching.replay import MAX_HISTORY
+from edgesig.matching.template import TemplateArrays
 
 REPLAY = "replay"  # the reason for which a copy is refused
-HISTORY_KEPT = 32
 
 Observer = Callable[[Check], None]
 
@@ -27,7 +27,7 @@ class Enrollee:
     """All that is known of one person's signature. It never changes, so threads may share it."""
 
     recipe: Recipe
-    template: Template
+    template: TemplateArrays
     learnt: tuple[Ink, ...] = ()
     history: tuple[bytes, ...] = ()  # for the replay check: an entry for each earlier match, oldest first
     # Two threads may both prepare a matcher that is missing here, which wastes only time.
@@ -38,13 +38,16 @@ class Enrollee:
             self._matchers[channels] = Matcher(self.recipe, self.template, channels, self.learnt)
         return self._matchers[channels]
 
-    def judge(self, ink: Ink, observe: Observer | None = None) -> "Judgement":
-        """Judges a signature that is handed over whole."""
+    def judge(self, ink: Ink, observe: Observer | None = None, check_replay: bool = True) -> "Judgement":
+        """Judges a whole signature. Only the fitting of recipes does without the replay check."""
         ink = clean(ink)
         attempt = Attempt(self.matcher(ink.channels), live=False, observe=observe)
         attempt.feed(ink)
         attempt.finish()
-        return Judgement(self.verdict_of(attempt, ink.channels), ink, attempt)
+        assert attempt.verdict is not None
+        return Judgement(
+            self.verdict_of(attempt, ink.channels) if check_replay else attempt.verdict, ink, attempt
+        )
 
     def verdict_of(self, attempt: Attempt, channels: frozenset[str]) -> Verdict:
         """The attempt's own verdict, unless its ink is a copy of a reference or of an earlier match.
@@ -65,7 +68,7 @@ class Enrollee:
 
         `failures` counts the refusals since the match before.
         """
-        history = (*self.history, judgement.attempt.profile())[-HISTORY_KEPT:]
+        history = (*self.history, judgement.attempt.profile())[-MAX_HISTORY:]
         if learn and (
             learnt := learning.learn(self.recipe, self.template, self.learnt, judgement.ink, failures)
         ):

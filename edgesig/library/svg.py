@@ -7,6 +7,8 @@ from edgesig.ink.samples import Array, Ink, X, Y
 LINE_SHARE = 1 / 150  # the line's width, as a share of the signature's longer side
 THINNEST_LINE_MM = 0.3
 GRID = 2000  # units along the longer side
+STEP = 8  # units between the points of a stroke
+STEPS_PER_SAMPLE = 50  # at most, which bounds the size of the picture
 
 
 def draw_svg(ink: Ink) -> str:

@@ -26,7 +26,7 @@ from edgesig.matching.attempt import State
 from edgesig.matching.enrolment import EnrolmentError, build_template, enrol
 from edgesig.matching.learning import pack_learnt, unpack_learnt
 from edgesig.matching.recipe import METHODS, Recipe, RecipeError
-from edgesig.matching.template import Template as Arrays
+from edgesig.matching.template import TemplateArrays
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -179,8 +179,10 @@ def _opened(stored: Stored) -> tuple[Stored, Enrollee]:
     return stored, Enrollee(recipe, arrays, tuple(map(unpack_learnt, stored.learnt)), stored.history)
 
 
-def _packed(arrays: Arrays) -> bytes:
-    return zlib.compress(safetensors.numpy.save({name: np.asarray(a, order="C") for name, a in arrays.items()}))
+def _packed(arrays: TemplateArrays) -> bytes:
+    return zlib.compress(
+        safetensors.numpy.save({name: np.asarray(a, order="C") for name, a in arrays.items()})
+    )
 
 
 @cache

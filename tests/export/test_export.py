@@ -59,7 +59,7 @@ def test_the_default_key_is_shared_by_the_commands(edgesig):
     edgesig("export", "people", "-o", "out/site.bundle", "--method", "dtw")
     assert Path("config/edgesig/site.key").is_file()
     assert "  bo\n" in edgesig("inspect", "out/site.bundle").stdout
-    assert ": match" in edgesig("score", "out/site.bundle", "al", files_of("al")[0]).stdout
+    assert "(replay)" in edgesig("score", "out/site.bundle", "al", files_of("al")[0]).stdout
 
 
 @pytest.mark.parametrize("also_lost", ["site.bundle", "site.key.kiosk"])

@@ -45,7 +45,12 @@ def test_a_refusal_is_not_a_fault_and_a_badge_names_its_user(score):
 
 
 def test_an_unknown_user_is_a_fault(score):
-    assert "'7' is not enrolled" in score("7", "own.csv", exit_code=3).stderr
+    assert re.search("'7'.* is not enrolled", score("7", "own.csv", exit_code=3).stderr)
+
+
+def test_an_enrolled_signature_is_refused_as_the_door_would_refuse_it(score):
+    write_csv(GeneratedWriter(1).genuine(0), Path("enrolled.csv"))
+    assert score("al", "enrolled.csv").stdout == "enrolled.csv: no_match, score 0.000 (replay)\n"
 
 
 def test_a_changed_bundle_is_a_fault_whoever_it_concerns(score, edgesig):

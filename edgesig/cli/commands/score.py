@@ -1,7 +1,6 @@
 """`edgesig score`"""
 
 import json
-from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -21,27 +20,26 @@ from edgesig.errors import EdgesigError
 def command(bundle_path: Path, user: str, files: tuple[str, ...], key_path: Path, as_json: bool) -> None:
     """Judge signature files as the door would.
 
-    USER is a name or a badge. Keeps no state, so there is no lockout and no replay check.
+    USER is a name or a badge. A copy of an enrolled signature is refused as a replay. Nothing is kept, so
+    there is no lockout, and a file gets the same verdict each time.
     """
     from edgesig.bundle.keys import load_kiosk_key
     from edgesig.bundle.reader import Bundle
     from edgesig.formats.reading import FormatError
     from edgesig.formats.signatures import read_signature
-    from edgesig.matching.attempt import judge
-    from edgesig.matching.matcher import Matcher
+    from edgesig.library.core import Enrollee
 
     with Bundle(bundle_path, load_kiosk_key(key_path)) as bundle:
         bundle.authenticate()
-        record = bundle.find(user)
-    if record is None:
-        raise EdgesigError(f"{bundle_path}: '{user}' is not enrolled; `edgesig inspect` lists who is")
-    matcher_for = cache(partial(Matcher, bundle.recipe, record.template()))
+        try:
+            enrollee = Enrollee(bundle.recipe, bundle.template(user))
+        except EdgesigError as error:
+            raise EdgesigError(f"cannot score '{user}': {error}; `edgesig inspect` lists the users") from None
 
     all_read = True
     for file in files:
         try:
-            ink = read_signature(Path(file))
-            verdict = judge(matcher_for(ink.channels), ink)
+            verdict = enrollee.judge(read_signature(Path(file))).verdict
             line = {"file": file, "state": verdict.state, "score": verdict.score, "reason": verdict.reason}
         except EdgesigError as error:
             all_read = False
