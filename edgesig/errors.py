@@ -25,6 +25,8 @@ class Code(StrEnum):
     AMBIGUOUS_PERSON = auto()
     UNKNOWN_ATTEMPT = auto()
     CLOCK_BEHIND = auto()
+    CLOCK_UNTRUSTED = auto()  # so people with weekly hours are kept out
+    ERASURE_UNFINISHED = auto()
     FLOOD = auto()
 
 

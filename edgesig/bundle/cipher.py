@@ -10,7 +10,7 @@ _NONCE_BYTES = 12
 
 
 class Cipher:
-    """AES-GCM under a key made from `secret` and `salt`. A part opens only for the `role` it was sealed for."""
+    """AES-GCM under a key made from `secret` and `salt`. A part opens only in the `role` it was given."""
 
     def __init__(self, secret: bytes, salt: bytes) -> None:
         self._aes = AESGCM(derive(secret, b"bundle " + salt))

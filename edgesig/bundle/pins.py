@@ -1,7 +1,7 @@
 """A PIN as it is stored: salted, and slow to guess."""
 
 import os
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from cryptography.exceptions import InvalidKey
 from cryptography.hazmat.primitives.hashes import SHA512
@@ -20,6 +20,13 @@ class Pin:
     @property
     def id(self) -> str:
         return self.salt[:8].hex()
+
+    def within(self, limit: "Pin | None") -> "Pin | None":
+        """This PIN for no longer than `limit` lasts, or None if `limit` is not the same PIN."""
+        if limit is None or limit.id != self.id:
+            return None
+        ends = [until for until in (self.until, limit.until) if until is not None]
+        return replace(self, until=min(ends, default=None))
 
     def matches(self, typed: str) -> bool:
         try:

@@ -6,18 +6,25 @@ all of its parts. Unknown fields are refused, since they may be restrictions fro
 """
 
 import hashlib
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from datetime import date
+from typing import TypeVar
 
 import msgspec
 from msgspec.structs import replace
 
+from edgesig.bundle.errors import BundleError
 from edgesig.bundle.pins import Pin
 from edgesig.bundle.schedule import ALWAYS, Schedule
-from edgesig.names import badge_name
+from edgesig.errors import Code, EdgesigError
+from edgesig.names import badge_name, user_name
 
 ID_BYTES = 8  # a person's id is these, as 16 hexadecimal digits
 DIGEST_BYTES = 24
+GRANT_NAME_BYTES = ID_BYTES + DIGEST_BYTES
+
+T = TypeVar("T")
 
 
 class _Strict(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
@@ -35,18 +42,22 @@ class Grant(_Strict, frozen=True, gc=False):
     template: bytes | None = None  # the digest of a `TemplatePart`
     pin: Pin | None = None
 
+    @property
+    def numbers(self) -> set[str]:
+        """What a reader may give for this person: their badges, and their name if it is all digits."""
+        return {badge_name(each) for each in (*self.badges, *filter(str.isdigit, [self.name]))}
+
     def within(self, limit: "Grant") -> "Grant":
         """What is left of this grant if it may give no more than `limit` does."""
         badges = {badge_name(badge) for badge in limit.badges}
         signs = self.enrolment == limit.enrolment
-        has_pin = self.pin and limit.pin and self.pin.id == limit.pin.id
         return replace(
             self,
             badges=tuple(badge for badge in self.badges if badge_name(badge) in badges),
             schedule=self.schedule & limit.schedule,
             enrolment=self.enrolment if signs else None,
             template=self.template if signs else None,
-            pin=self.pin if has_pin else None,
+            pin=self.pin.within(limit.pin) if self.pin else None,
         )
 
 
@@ -108,9 +119,52 @@ def grant_name(person: str, digest: bytes) -> bytes:
 
 def grant_names(grants: bytes) -> list[bytes]:
     """Splits `Policy.grants`."""
-    size = ID_BYTES + DIGEST_BYTES
-    return [grants[start : start + size] for start in range(0, len(grants), size)]
+    return [grants[start : start + GRANT_NAME_BYTES] for start in range(0, len(grants), GRANT_NAME_BYTES)]
 
 
 def person_of(name: bytes) -> str:
     return name[:ID_BYTES].hex()
+
+
+def named_grants(grants: bytes) -> Iterator[tuple[str, bytes]]:
+    """The id of each person in `Policy.grants`, with the digest of their grant."""
+    for start in range(0, len(grants), GRANT_NAME_BYTES):
+        name = grants[start : start + GRANT_NAME_BYTES]
+        yield person_of(name), name[ID_BYTES:]
+
+
+def decoded(content: bytes, kind: type[T]) -> T:
+    """Reads what a site has signed, so whatever does not fit `kind` comes from a later release."""
+    try:
+        return msgspec.msgpack.decode(content, type=kind)
+    except msgspec.DecodeError as error:
+        raise BundleError(
+            f"the bundle needs a newer edgesig, as this one does not understand it: {error}",
+            Code.BUNDLE_TOO_NEW,
+        ) from None
+
+
+def grant_in(content: bytes, person: str) -> Grant:
+    grant = decoded(content, Grant)
+    if grant.person != person:
+        raise BundleError("the bundle names a grant under another person's id", Code.BUNDLE_DAMAGED)
+    return grant
+
+
+def find_grant(claim: str, grants: Iterable[Grant]) -> Grant | None:
+    """Whom a name, id or badge stands for. One that two people share stands for nobody.
+
+    An exact id, name or badge comes before the other spellings of a badge.
+    """
+    try:
+        text, number = user_name(claim), badge_name(claim)
+    except EdgesigError:
+        return None
+    found = [grant for grant in grants if text in (grant.person, grant.name) or number in grant.numbers]
+    found = (
+        [grant for grant in found if text == grant.person]
+        or [grant for grant in found if text == grant.name]
+        or [grant for grant in found if text in grant.badges]
+        or found
+    )
+    return found[0] if len(found) == 1 else None

@@ -1,12 +1,16 @@
 """Administers one kiosk. Only root, the daemon's own user and `admins` may call."""
 
 from enum import StrEnum, auto
+from hashlib import sha256
 
-from msgspec import field
+from msgspec import field, msgpack
 
-from edgesig.errors import Code
+from edgesig.bundle.policy import DoorFiles
+from edgesig.bundle.schedule import Hours
 from edgesig.protocol import errors
 from edgesig.protocol.messages import Bulk, Empty, Message, Method, R
+from edgesig.protocol.records import Record
+from edgesig.protocol.tombstones import Tombstone
 from edgesig.protocol.varlink import ADMIN
 
 
@@ -54,9 +58,13 @@ class Pen(Message, frozen=True):
 
 
 class Lock(Message, frozen=True):
+    """`person` is the id of `user`. A `final` lock lasts until `Unlock`, whatever `seconds` says."""
+
     user: str
     failures: int
     seconds: float
+    person: str = ""
+    final: bool = False
 
 
 class Formats(Message, frozen=True):
@@ -94,15 +102,12 @@ class KioskStatus(Message, frozen=True):
     receipt_key: dict[str, str] | None = None
     fingerprint: str | None = None
     owner: str | None = None  # the site key's fingerprint
-
-    @property
-    def coded_problems(self) -> list[Problem]:
-        """Also from a kiosk whose release has no codes."""
-        return self.faults or [Problem(Code.OTHER, text) for text in self.problems]
-
-    @property
-    def highest_sequence(self) -> int:
-        return max(self.sequence, self.bundle.sequence if self.bundle else 0)
+    door_id: str | None = None  # as in `Identity`
+    tombstones: str = ""  # the digest of those in force
+    narrowed: bool = False  # by `Narrow`, since the policy was signed
+    files: str = ""  # the digest of what `Settings` gives
+    records: int = 0  # the number of the last change that `Records` can give
+    steady_date: float | None = None  # the date by which the log expires; a step of the clock leaves it be
 
 
 class Status(AdminMethod[KioskStatus], frozen=True):
@@ -110,6 +115,18 @@ class Status(AdminMethod[KioskStatus], frozen=True):
 
     `warnings` need attention, but shut no door.
     """
+
+
+class SetDate(AdminMethod[Empty], frozen=True):
+    """Tells the site's date, in seconds since 1970. It does not set the kiosk's clock.
+
+    `independent` says that the date is another machine's. If that agrees with the kiosk's clock, or with
+    `overrule`, the kiosk forgets any later date that its clock has shown.
+    """
+
+    date: float
+    independent: bool = False
+    overrule: bool = False
 
 
 class Recovered(Message, frozen=True):
@@ -152,41 +169,50 @@ class SettingsFiles(Message, frozen=True):
 
 
 class Settings(AdminMethod[SettingsFiles], frozen=True):
-    """The text of the daemon's configuration, and of door.toml beside it."""
+    """The text of the daemon's configuration without the kiosk's own paths, and of door.toml beside it."""
 
 
-class Configure(AdminMethod[Empty], frozen=True):
-    """Replaces either text, and reloads. Where files and sockets lie cannot be changed this way."""
-
-    settings: Bulk | None = None
-    wiring: Bulk | None = None
+def files_digest(files: DoorFiles | SettingsFiles) -> str:
+    return sha256(msgpack.encode([files.settings, files.wiring])).hexdigest()[:32]
 
 
 # Who may come in
 
 
 class Upload(AdminMethod[Empty], frozen=True):
-    """Appends base64 `data` to the bundle that this connection is sending."""
+    """Appends base64 `data` to what this connection is sending for `Install` or `Narrow`."""
 
     data: Bulk
 
 
 class Installed(Message, frozen=True):
-    bundle: Bundle
-    erased: list[str]
+    """`bundle` is null if nothing was changed, because the parts with the digests in `missing` are needed."""
+
+    bundle: Bundle | None
+    erased: list[str] = field(default_factory=list)
+    missing: list[bytes] = field(default_factory=list)
 
 
 class Install(AdminMethod[Installed], frozen=True):
-    """Checks every byte that this connection sent, and puts it in service. Messages call it `name`.
+    """Checks every byte of the bundle that was uploaded, and puts it in service. Messages call it `name`.
 
+    With `whole`, the parts that it lacks must be at the door already. Without, their people are left out.
     `erased` names people in it who were erased here before, and who have been taken out again.
     """
 
     name: str
+    whole: bool = False
+
+
+class Narrow(AdminMethod[Empty], frozen=True):
+    """Takes away all that the uploaded list of grants (MessagePack) lacks, until a later policy comes."""
 
 
 class Person(Message, frozen=True):
-    """Times are in seconds since 1970. `pin` tells one PIN from another, and nothing of either."""
+    """Times are in seconds since 1970. `pin` tells one PIN from another, and nothing of either.
+
+    `hours` are spans of minutes from Monday 00:00.
+    """
 
     user: str
     badges: list[str]
@@ -195,6 +221,8 @@ class Person(Message, frozen=True):
     enrolment: str
     pin: str | None
     pin_until: float | None
+    id: str = ""
+    hours: Hours | None = None
 
 
 class Roster(Message, frozen=True):
@@ -202,7 +230,7 @@ class Roster(Message, frozen=True):
 
 
 class People(AdminMethod[Roster], frozen=True):
-    """Everyone in the bundle in service, revoked or not, in several replies. Needs `more`."""
+    """Everyone in the policy as it is narrowed, revoked or not, in several replies. Needs `more`."""
 
 
 class Revocation(Message, frozen=True):
@@ -213,7 +241,7 @@ class Revocation(Message, frozen=True):
 
 
 class Revoke(AdminMethod[Revocation], frozen=True):
-    """`user` is a name or a badge; the reply gives the name. `enrolled` is false if the bundle lacks it.
+    """`user` is a name, id or badge; the reply gives the name. `enrolled` is false if the bundle lacks it.
 
     A near miss of someone's name or badge fails with the code `ambiguous_person`, unless `exact`.
     """
@@ -223,10 +251,18 @@ class Revoke(AdminMethod[Revocation], frozen=True):
     exact: bool = False
 
 
-class ShutOut(AdminMethod[Empty], frozen=True):
-    """Revokes many people at once, by their exact names."""
+class TombstonePage(Message, frozen=True):
+    tombstones: list[Tombstone]
 
-    users: list[str]
+
+class Withdrawals(AdminMethod[TombstonePage], frozen=True):
+    """The tombstones in force, in several replies. Needs `more`."""
+
+
+class Withdraw(AdminMethod[Empty], frozen=True):
+    """Adds tombstones, which take effect at once. It also tries again to finish any unfinished erasure."""
+
+    tombstones: list[Tombstone]
 
 
 class Unlocked(Message, frozen=True):
@@ -234,7 +270,7 @@ class Unlocked(Message, frozen=True):
 
 
 class Unlock(AdminMethod[Unlocked], frozen=True):
-    """Clears one user's failures, or without `user` everyone's and the slow-down."""
+    """Ends one person's locks and failures, or without `user` everyone's and the slow-down."""
 
     user: str | None = None
 
@@ -284,6 +320,8 @@ class Entry(Message, frozen=True):
     personal: str = ""
     previous: str = ""
     hash: str = ""
+    person: str | None = None  # the id of `user`, if the door knew them
+    partner_person: str | None = None
 
 
 class Entries(Message, frozen=True):
@@ -318,29 +356,27 @@ class Summary(AdminMethod[Tallies], frozen=True):
 # What one door knows that the others should
 
 
-class Profile(Message, frozen=True):
-    user: str
-    profile: bytes
-    number: int = 0
+class RecordPage(Message, frozen=True):
+    """`number` is what to give as `after` for the changes that follow."""
+
+    records: list[Record]
+    number: int
 
 
-class Profiles(Message, frozen=True):
-    profiles: list[Profile]
-
-
-class Accepted(AdminMethod[Profiles], frozen=True):
-    """Replay profiles of the signatures accepted here, past the number `after`. Needs `more`.
+class Records(AdminMethod[RecordPage], frozen=True):
+    """The changes past the number `after` that began at this door, or with `relayed` all. Needs `more`.
 
     The numbers begin again with a new log.
     """
 
     after: int = 0
+    relayed: bool = False
 
 
 class Remember(AdminMethod[Empty], frozen=True):
-    """Adds other doors' replay profiles. Those already known, and those of strangers, are ignored."""
+    """Merges other doors' records. Those of strangers, and ink unlike its enrolment, are ignored."""
 
-    profiles: list[Profile]
+    records: list[Record]
 
 
 class InkState(StrEnum):
@@ -363,6 +399,7 @@ class KeptInk(Message, frozen=True):
     vouched: bool = False
     in_use: bool = False
     ink: bytes | None = None
+    person: str = ""  # the id of `user`
 
 
 class KeptInks(Message, frozen=True):
@@ -377,22 +414,6 @@ class Learnt(AdminMethod[KeptInks], frozen=True):
 
     user: str | None = None
     ink: bool = False
-
-
-class Taught(Message, frozen=True):
-    refused: list[str]
-
-
-class Teach(AdminMethod[Taught], frozen=True):
-    """Gives one person the site's learnt signatures, oldest first. One that the door has needs no `ink`.
-
-    `outdated` names those that the site has seen and left out. Any other of the door's counts as newest.
-    The door checks each, and `refused` names the unlike, the undone and those of another enrolment.
-    """
-
-    user: str
-    inks: list[KeptInk]
-    outdated: list[str] = field(default_factory=list)
 
 
 class Vouched(Message, frozen=True):

@@ -5,7 +5,7 @@ from hashlib import sha256
 from cryptography.exceptions import InvalidTag
 from cryptography.hazmat.primitives.asymmetric.x25519 import X25519PrivateKey, X25519PublicKey
 
-from edgesig.bundle.layout import Cipher
+from edgesig.bundle.cipher import Cipher
 from edgesig.errors import Code, EdgesigError
 from edgesig.protocol.admin import Identity
 

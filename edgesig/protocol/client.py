@@ -5,15 +5,20 @@ import getpass
 import os
 import socket
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
-from typing import IO, Any, Self, TypeVar
+from typing import Any, Self, TypeVar
 
-from edgesig.protocol.admin import Install, Installed, Introduce, Upload
-from edgesig.protocol.errors import MethodNotFound, NoAnswer
+import msgspec
+
+from edgesig.bundle.policy import Grant
+from edgesig.protocol.admin import Install, Installed, Introduce, Narrow, Remember, Upload, Withdraw
+from edgesig.protocol.errors import NoAnswer
 from edgesig.protocol.messages import Method, R
+from edgesig.protocol.records import Record
+from edgesig.protocol.tombstones import Tombstone
 from edgesig.protocol.varlink import (
     VERIFIER,
     Framer,
@@ -41,6 +46,18 @@ def present_login() -> str:
     with suppress(KeyError, OSError):  # an id without an account
         return os.environ.get("SUDO_USER") or getpass.getuser()
     return str(os.getuid())
+
+
+def _batches(items: Iterable[T]) -> Iterator[list[T]]:
+    batch: list[T] = []
+    size = 0
+    for item in items:
+        if size > CHUNK_BYTES:
+            yield batch
+            batch, size = [], 0
+        batch.append(item)
+        size += len(msgspec.json.encode(item))
+    yield batch
 
 
 class Caller(ABC):
@@ -81,13 +98,35 @@ class Caller(ABC):
 
     def introduce(self, login: str | None = None) -> None:
         """Has the log name whoever runs this program, also behind sudo, for what this connection does."""
-        with suppress(MethodNotFound):  # an earlier release logs the peer
-            self.ask(Introduce(login or present_login()))
+        self.ask(Introduce(login or present_login()))
 
-    def install(self, bundle: IO[bytes], name: str) -> Installed:
-        while chunk := bundle.read(CHUNK_BYTES):
-            self.ask(Upload(base64.b64encode(chunk).decode()))
-        return self.ask(Install(name))
+    def install(self, chunks: Iterable[bytes], name: str, whole: bool = False) -> Installed:
+        """Takes a bundle in pieces of any size. An open file will do."""
+        self._upload(chunks)
+        return self.ask(Install(name, whole))
+
+    def narrow(self, grants: list[Grant]) -> None:
+        self._upload([msgspec.msgpack.encode(grants)])
+        self.ask(Narrow())
+
+    def withdraw(self, tombstones: Iterable[Tombstone]) -> None:
+        """`Withdraw` in as many calls as the limit on messages needs, and at least one."""
+        for batch in _batches(tombstones):
+            self.ask(Withdraw(batch))
+
+    def remember(self, records: Iterable[Record]) -> None:
+        """`Remember` in as many calls as the limit on messages needs."""
+        for batch in filter(None, _batches(records)):
+            self.ask(Remember(batch))
+
+    def _upload(self, chunks: Iterable[bytes]) -> None:
+        unsent = bytearray()
+        for chunk in chunks:
+            unsent += chunk
+            while len(unsent) > CHUNK_BYTES:
+                self.ask(Upload(base64.b64encode(unsent[:CHUNK_BYTES]).decode()))
+                del unsent[:CHUNK_BYTES]
+        self.ask(Upload(base64.b64encode(unsent).decode()))
 
     @abstractmethod
     def _write(self, data: bytes) -> None: ...

@@ -55,7 +55,7 @@ class ExpectedMore(VarlinkError):
 
 @dataclass(eq=False)
 class NotEnrolled(VarlinkError):
-    """Unknown at this door, revoked, or outside their dates."""
+    """Unknown at this door, revoked, or outside their dates or hours."""
 
     user: str
 
@@ -66,9 +66,10 @@ class PinOnly(VarlinkError):
 
 @dataclass(eq=False)
 class Locked(VarlinkError):
-    """Too many failures. Ask again after `seconds`."""
+    """Too many failures. Ask again after `seconds`. A `final` lock lasts until staff end it."""
 
     seconds: float
+    final: bool = False
 
 
 class Busy(VarlinkError):

@@ -96,7 +96,9 @@ def _type(kind: Any, types: dict[str, str]) -> str:
     """Adds the named types that it meets to `types`."""
     origin, inner = get_origin(kind), [each for each in get_args(kind) if each is not NoneType]
     if origin:
-        prefix = {UnionType: "?", Union: "?", list: "[]", dict: "[string]", Annotated: ""}[origin]
+        prefix = {UnionType: "?", Union: "?", list: "[]", tuple: "[]", dict: "[string]", Annotated: ""}[
+            origin
+        ]
         return prefix + _type(inner[0], types)
     if kind in SCALARS:
         return SCALARS[kind]

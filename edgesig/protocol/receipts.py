@@ -30,6 +30,7 @@ class Claims(msgspec.Struct, frozen=True):
     door: str | None
     time: str  # ISO 8601 in UTC, by the kiosk's clock
     attempt: str
+    person: str | None = None  # the id of `user`; the first receipts had none
 
 
 def ink_hash(ink: Ink) -> str:

@@ -51,15 +51,17 @@ class Answer(Message, frozen=True, omit_defaults=True):
     reason: str | None = None
     ink: list[Sample] | None = None
     attempt: str | None = None  # names the log's entry
-    user: str | None = None  # this and `receipt` come only with a match
+    user: str | None = None  # this and all that follows come only with a match
     receipt: str | None = None
+    person: str | None = None  # the id of `user`
+    signer: str | None = None  # equal for two people who were enrolled from the same signatures
 
 
 class Verify(VerifierMethod[Answer], frozen=True):
     """Takes one signature from the pad. `user` is a name or a badge; `timeout` bounds the wait for first ink.
 
     With `more`, the states `ready` and `writing` come before the final one. `ink` is for terminals only.
-    `swiped` says that a reader gave the badge, so that leading zeros and case may differ from the roster's.
+    A badge may be in any of its spellings, so `swiped` changes nothing.
     """
 
     user: str
@@ -86,7 +88,11 @@ class VerifyPin(VerifierMethod[Answer], frozen=True):
     swiped: bool = False
 
 
-class Check(VerifierMethod[Empty], frozen=True):
+class Checked(Message, frozen=True, omit_defaults=True):
+    user: str | None = None  # the person's name, for terminals only
+
+
+class Check(VerifierMethod[Checked], frozen=True):
     """Gives the error that an attempt would meet now, if any, and charges nobody.
 
     Without `user` it checks only the kiosk, and without `pad` the pen does not count.
