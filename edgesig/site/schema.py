@@ -10,19 +10,33 @@ STEPS = (
         *(f"CREATE TABLE {name} (key TEXT PRIMARY KEY, body BLOB NOT NULL) STRICT" for name in _DOCUMENTS),
         # Templates and recipes, sealed under KEY.
         "CREATE TABLE parts (digest BLOB PRIMARY KEY, sealed BLOB NOT NULL) STRICT",
-        # Whose each signature file is, for good, so that no copy of it opens a door under another name.
+        # Whose each signature file is, for good, so that no copy opens a door under another name.
         "CREATE TABLE signature_owners (digest TEXT PRIMARY KEY, person TEXT NOT NULL) STRICT, WITHOUT ROWID",
-        # A person's entry from one revision of users.csv on, to tell what a spreadsheet has changed since.
+        # A person's entry from one revision of users.csv on, to tell what a spreadsheet has changed.
         """CREATE TABLE roster_entries (
             person TEXT NOT NULL, revision INTEGER NOT NULL, written BLOB NOT NULL, seen BLOB,
             PRIMARY KEY (person, revision)
         ) STRICT, WITHOUT ROWID""",
-        # The site's own audit entries. They are written with their change, and move to the log once KEY is there.
+        # The site's own audit entries. Each is written with its change, and moves to the log with KEY.
         """CREATE TABLE journal (
             number INTEGER PRIMARY KEY, time REAL NOT NULL, door TEXT NOT NULL, peer TEXT NOT NULL,
             action TEXT NOT NULL, person TEXT, user TEXT, outcome TEXT NOT NULL, reason TEXT
         ) STRICT""",
         *records.TABLE,
+        # The collected log, with a head for each KEY. The columns `door` to `badge` are keyed hashes.
+        "CREATE TABLE log_heads (key TEXT PRIMARY KEY, sealed BLOB NOT NULL) STRICT",
+        """CREATE TABLE log_entries (
+            number INTEGER PRIMARY KEY AUTOINCREMENT, log INTEGER NOT NULL, time INTEGER NOT NULL,
+            door INTEGER NOT NULL, outcome INTEGER NOT NULL, person INTEGER, partner INTEGER, badge INTEGER,
+            is_scored INTEGER NOT NULL, sealed BLOB NOT NULL
+        ) STRICT""",
+        "CREATE INDEX log_by_time ON log_entries (log, time, outcome)",
+        "CREATE INDEX log_by_door ON log_entries (door, time, outcome)",
+        "CREATE INDEX log_by_outcome ON log_entries (outcome, time)",
+        *(
+            f"CREATE INDEX log_by_{column} ON log_entries ({column}, time) WHERE {column} NOT NULL"
+            for column in ("person", "partner", "badge")
+        ),
     ),
 )
 VERSION = len(STEPS)

@@ -1,210 +1,200 @@
-"""Questions to the collected log. They take no lock and ask no door."""
+"""Questions to the collected log. They ask no door, and read in short pages so that writers need not wait."""
 
-import copy
 import csv
 import io
+from array import array
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
-from dataclasses import dataclass
-from datetime import date, datetime
-from pathlib import Path
-from typing import Self
+from dataclasses import dataclass, replace
+from datetime import date, datetime, time, timedelta
+from functools import cached_property
+from operator import attrgetter
+from typing import Any
 
-import numpy as np
-
-from edgesig.bundle.keys import load_site_key
-from edgesig.errors import EdgesigError
-from edgesig.ink.samples import Array
+from edgesig.bundle.keys import SiteKey
 from edgesig.protocol.admin import Tally
-from edgesig.site.log.segments import INDEXED, Altered, LogEntry, read_columns, read_entries
-from edgesig.site.log.store import CollectedLog, Gap, altered_text, log_folders
-from edgesig.site.register import log_revision
+from edgesig.site.database import Site
+from edgesig.site.log.entries import Gap, LogEntry
+from edgesig.site.log.tables import PAGE, Head, LogTables, alias_of
 
-CHUNK = 5000  # entries in memory at a time
-QUARTER_HOUR = 900  # every time zone's midnight falls on one
-CSV_COLUMNS = (
-    "time",
-    "door",
-    "action",
-    "user",
-    "badge",
-    "partner",
-    "outcome",
-    "reason",
-    "peer",
-    "attempt",
-    "reference",
+CSV_COLUMNS = "time door action user badge partner outcome reason peer attempt reference".split()  # noqa: SIM905
+_CSV_CELLS = attrgetter(
+    *(f"shown_{name}" if name in ("user", "partner") else name for name in CSV_COLUMNS[1:])
 )
-DOOR, USER, BADGE, PARTNER, ACTION, OUTCOME = range(len(INDEXED))
 
 
 @dataclass(frozen=True)
 class Filter:
-    user: str | None = None  # a name or a badge
-    door: str | None = None
+    """An entry must meet each condition that is given, with any one of its values."""
+
+    users: tuple[str, ...] = ()  # ids, present or former names, or badges
+    doors: tuple[str, ...] = ()
     since: float | None = None
     before: float | None = None
-    outcome: str | tuple[str, ...] | None = None
-
-    @property
-    def outcomes(self) -> tuple[str, ...]:
-        return (self.outcome,) if isinstance(self.outcome, str) else self.outcome or ()
+    outcomes: tuple[str, ...] = ()
 
     def admits(self, entry: LogEntry) -> bool:
+        """For the entries of a kiosk without a site."""
         return (
-            self.user in (None, entry.user, entry.badge, entry.partner)
-            and self.door in (None, entry.door)
-            and entry.outcome in (self.outcomes or [entry.outcome])
+            (not self.users or any(map(self._names, [entry.user, entry.badge, entry.partner])))
+            and (not self.outcomes or entry.outcome in self.outcomes)
             and self.covers(entry.time)
         )
 
     def covers(self, moment: float) -> bool:
         return (self.since is None or moment >= self.since) and (self.before is None or moment < self.before)
 
+    def _names(self, claim: str | None) -> bool:
+        return claim is not None and alias_of(claim) in map(alias_of, self.users)
+
 
 class Timeline:
-    """The entries of all doors in order of time. Only their columns are in memory."""
+    """The entries of all doors that meet a filter, in order of time. Making one reads nothing."""
 
-    def __init__(self, log: CollectedLog, check_all: bool) -> None:
-        self._log = log
-        self._places: dict[str | None, int] = {None: 0}
-        self.gaps = list(log.head.gaps)
-        self.was_altered = False
-        times, codes, homes = (
-            [np.zeros(0)],
-            [np.zeros((0, len(INDEXED)), np.int32)],
-            [np.zeros((0, 2), np.int32)],
-        )
-        for number, link in enumerate(log.head.chain):
-            try:
-                columns = read_columns(log.folder, log.cipher, link.name, check_all)
-            except Altered:
-                self._note_altered(number)
-                continue
-            shared = np.array(
-                [self._places.setdefault(text, len(self._places)) for text in columns.texts], np.int32
-            )
-            times.append(np.frombuffer(columns.times, "<f8"))
-            codes.append(shared[np.frombuffer(columns.codes, "<u2").reshape(-1, len(INDEXED))])
-            homes.append(
-                np.column_stack([np.full(link.count, number), np.arange(link.count)]).astype(np.int32)
-            )
-        self._times: Array = np.concatenate(times)
-        self._codes: Array = np.concatenate(codes)
-        self._homes: Array = np.concatenate(homes)
-        self._keep(np.argsort(self._times, kind="stable"))
-        self.texts = list(self._places)
+    def __init__(self, site: Site, key: SiteKey, wanted: Filter = Filter()) -> None:
+        self._site, self._key, self.wanted = site, key, wanted
+        self._tables = LogTables(site, key)
+        self._is_checked = False
+
+    def where(self, **conditions: Any) -> "Timeline":
+        """With these fields of its filter replaced."""
+        return Timeline(self._site, self._key, replace(self.wanted, **conditions))
 
     def __len__(self) -> int:
-        return len(self._times)
+        return self._count
 
     @property
     def doors(self) -> list[str]:
-        return sorted(str(self.texts[code]) for code in np.flatnonzero(np.bincount(self._codes[:, DOOR])))
+        return sorted(entry.door for entry in self._samples("door").values())
 
-    def where(self, wanted: Filter) -> Self:
-        """Reads no file."""
-        part = copy.copy(self)
-        part._keep(self._passing(wanted))
-        part.gaps = [
+    @property
+    def outcomes(self) -> list[str]:
+        return sorted(entry.outcome for entry in self._samples("outcome").values())
+
+    @property
+    def gaps(self) -> list[Gap]:
+        """Those that collection found, and any damage that `check` or `entries` has met."""
+        doors, covers = self.wanted.doors, self.wanted.covers
+        return [
             gap
-            for gap in self.gaps
-            if gap.door is None or (wanted.door in (None, gap.door) and wanted.covers(gap.time))
+            for gap in self._head.gaps
+            if gap.door is None or ((not doors or gap.door in doors) and covers(gap.time))
         ]
-        return part
+
+    def check(self) -> None:
+        """Compares the whole log with its chain, since a changed row may no longer meet the filter."""
+        self._is_checked, changed = True, []
+        for link in self._head.chain:
+            self._tables.check(found := Head(), link)
+            changed += [link.first] * len(found.gaps)
+        if changed:
+            with self._site.reading():  # a writer may have changed them since the head was read
+                self._head = self._tables.head()
+                for link in self._head.chain:
+                    if link.first in changed:
+                        self._tables.check(self._head, link)
 
     def entries(
         self, newest_first: bool = False, offset: int = 0, limit: int | None = None, door: str | None = None
     ) -> Iterator[LogEntry]:
         """`door` picks among those that `offset` and `limit` leave."""
-        rows = np.arange(len(self))[:: -1 if newest_first else 1][offset:][:limit]
-        homes = self._homes[rows if door is None else rows[self._is(door, DOOR)[rows]]]
-        for start in range(0, len(homes), CHUNK):
-            chunk, read = homes[start : start + CHUNK], {}
-            for number in {*chunk[:, 0].tolist()}:
-                places = chunk[chunk[:, 0] == number, 1].tolist()
-                try:
-                    name = self._log.head.chain[number].name
-                    read[number] = iter(read_entries(self._log.folder, self._log.cipher, name, places))
-                except Altered:
-                    self._note_altered(number)
-            yield from (next(read[number]) for number in chunk[:, 0].tolist() if number in read)
+        order = "time DESC, number DESC" if newest_first else "time, number"
+        query = f"SELECT number, door {self._rows} ORDER BY {self._unindexed}{order} LIMIT ? OFFSET ?"
+        picked = f"door = {self._tables.tag('door', door)}" if door else "true"
+        query, bounds = (
+            f"SELECT number FROM ({query}) WHERE {picked}",
+            (-1 if limit is None else limit, offset),
+        )
+        with self._site.reading():
+            numbers = array("q", (number for (number,) in self._site.db.execute(query, bounds)))
+        for start in range(0, len(numbers), PAGE):
+            found = self._tables.read(page := numbers[start : start + PAGE])
+            if not (self._is_checked or all(found.values())):
+                self.check()
+            yield from filter(None, map(found.get, page))
 
     def per_day(self) -> dict[date, Counter[str]]:
         """How often each outcome came on each local day."""
-        pairs = (self._times // QUARTER_HOUR).astype(np.int64)
-        quarters, starts = np.unique(pairs, return_index=True)
-        days: dict[date, int] = {}
-        for quarter, start in zip(quarters.tolist(), starts.tolist(), strict=True):
-            days.setdefault(date.fromtimestamp(quarter * QUARTER_HOUR), start)
-        runs = np.split(self._codes[:, OUTCOME], list(days.values())[1:]) if days else []
-        return {
-            day: Counter({str(self.texts[code]): count for code, count in Counter(run.tolist()).items()})
-            for day, run in zip(days, runs, strict=True)
-        }
+        outcomes = {tag: entry.outcome for tag, entry in self._samples("outcome").items()}
+        days, start = {}, float("-inf")
+        while (
+            first := self._tables.select(f"SELECT min(time) {self._rows} AND time >= ?", [start])[0][0]
+        ) is not None:
+            day = date.fromtimestamp(first)
+            start = max(datetime.combine(day + timedelta(1), time.min).timestamp(), first + 1)
+            query = f"SELECT outcome, count(*) {self._rows} AND time >= ? AND time < ? GROUP BY +outcome"
+            counts = self._tables.select(query, [first, start])
+            days[day] = Counter({outcomes[tag]: count for tag, count in counts if tag in outcomes})
+        return days
 
     def tallies(self) -> list[Tally]:
-        """People by how often their signatures are refused, worst first."""
-        signed = self._is("verify", ACTION) | self._is("verify_ink", ACTION)
-        matched, refused = (
-            np.bincount(self._codes[signed & self._is(outcome, OUTCOME), USER], minlength=len(self.texts))
-            for outcome in ("match", "no_match")
+        """People by how often their signatures are refused, worst first.
+
+        A tally's `user` is the person's id, or the name in entries that carry no id.
+        """
+        refused = f"sum(outcome = {self._tables.tag('outcome', 'no_match')})"
+        rows = self._tables.select(
+            f"SELECT max(number), count(*), {refused} {self._rows} AND is_scored GROUP BY +person"
         )
+        latest = self._tables.read([row[0] for row in rows])
         return ranked(
-            Tally(user, int(matched[code] + refused[code]), int(refused[code]))
-            for code in np.flatnonzero(matched + refused)
-            if (user := self.texts[code])
+            Tally(user, attempts, refusals)
+            for number, attempts, refusals in rows
+            if (entry := latest.get(number)) and (user := entry.person or entry.user)
         )
 
     def csv_lines(self, newest_first: bool = False) -> Iterator[str]:
         return csv_lines(self.entries(newest_first))
 
-    def _keep(self, rows: Array) -> None:
-        self._times, self._codes, self._homes = self._times[rows], self._codes[rows], self._homes[rows]
+    @cached_property
+    def _head(self) -> Head:
+        return self._tables.head()
 
-    def _passing(self, wanted: Filter) -> Array:
-        passing: Array = (self._times >= (wanted.since or -np.inf)) & (
-            self._times < (wanted.before or np.inf)
-        )
-        if wanted.user is not None:
-            passing &= np.any([self._is(wanted.user, column) for column in (USER, BADGE, PARTNER)], axis=0)
-        if wanted.door is not None:
-            passing &= self._is(wanted.door, DOOR)
+    @cached_property
+    def _count(self) -> int:
+        return int(self._tables.select(f"SELECT count(*) {self._rows}")[0][0])
+
+    @property
+    def _unindexed(self) -> str:
+        """A plus keeps SQLite from a column's index. A person's own index is the best by far."""
+        return "+" if self.wanted.users else ""
+
+    @cached_property
+    def _rows(self) -> str:
+        """The query's FROM and WHERE. Only numbers enter it."""
+        wanted, plus = self.wanted, self._unindexed
+
+        def tags(kind: str, texts: Iterable[str]) -> str:
+            return ", ".join(str(self._tables.tag(kind, text)) for text in texts)
+
+        conditions = []
+        if wanted.users:
+            with self._site.reading():
+                people = self._site.people.each()
+            ids = [p.id for p in people if not {p.name, *p.former_names}.isdisjoint(wanted.users)]
+            claims = tags("claim", wanted.users)
+            anyone = f"{tags('person', [*ids, *wanted.users])}, {claims}"
+            conditions.append(f"(person IN ({anyone}) OR partner IN ({anyone}) OR badge IN ({claims}))")
+        if wanted.doors:
+            conditions.append(f"{plus}door IN ({tags('door', wanted.doors)})")
         if wanted.outcomes:
-            passing &= np.any([self._is(outcome, OUTCOME) for outcome in wanted.outcomes], axis=0)
-        return passing
+            conditions.append(f"{plus}outcome IN ({tags('outcome', wanted.outcomes)})")
+        conditions = conditions or [f"log = {self._tables.id}"]  # a tag finds only its own log's rows
+        if wanted.since is not None:
+            conditions.append(f"time >= {wanted.since}")
+        if wanted.before is not None:
+            conditions.append(f"time < {wanted.before}")
+        return f"FROM log_entries WHERE {' AND '.join(conditions)}"
 
-    def _is(self, text: str, column: int) -> Array:
-        same: Array = self._codes[:, column] == self._places.get(text, -1)
-        return same
-
-    def _note_altered(self, number: int) -> None:
-        link = self._log.head.chain[number]
-        self.was_altered = True
-        if (gap := Gap(None, link.collected, altered_text(link), True)) not in self.gaps:
-            self.gaps.append(gap)
-
-
-def read_log(folder: Path, key_path: Path, wanted: Filter | None = None, check_all: bool = False) -> Timeline:
-    """With `check_all` every byte is checked at once, and otherwise as it is read."""
-    key = load_site_key(key_path)
-    if (folders := log_folders(folder)) and key.fingerprint not in [each.name for each in folders]:
-        raise EdgesigError(f"{key_path}: the log in {folder} was collected under another key")
-    while True:
-        revision = log_revision(folder, key.fingerprint)
-        timeline = Timeline(log := CollectedLog(folder, key, revision), check_all)
-        # A writer may have replaced a segment meanwhile.
-        if not timeline.was_altered or CollectedLog(folder, key, revision).head.revision == log.head.revision:
-            return timeline.where(wanted) if wanted else timeline
-
-
-def log_stamp(folder: Path) -> object:
-    """Changes whenever a file of the log does."""
-    with suppress(FileNotFoundError):  # a writer has just replaced one
-        paths = [path for own in log_folders(folder) for path in sorted(own.iterdir())]
-        return [(path.name, path.stat().st_mtime_ns) for path in paths]
-    return object()
+    def _samples(self, column: str) -> dict[int, LogEntry]:
+        """One entry for each of the column's tags in the whole log, which tells what that tag stands for."""
+        samples, tag = {}, -(2**62)
+        query = f"SELECT {column}, number FROM log_entries WHERE {column} > ? ORDER BY {column} LIMIT 1"
+        while rows := self._tables.select(query, [tag]):
+            tag, number = rows[0]
+            if entry := self._tables.read([number]).get(number):
+                samples[tag] = entry
+        return samples
 
 
 def ranked(tallies: Iterable[Tally]) -> list[Tally]:
@@ -223,7 +213,7 @@ def csv_lines(entries: Iterable[LogEntry]) -> Iterator[str]:
     yield ",".join(CSV_COLUMNS) + "\r\n"
     for entry in entries:
         moment = datetime.fromtimestamp(entry.time).astimezone().isoformat(" ", "seconds")
-        writer.writerow([moment, *(_as_text(getattr(entry, name) or "") for name in CSV_COLUMNS[1:])])
+        writer.writerow([moment, *(_as_text(cell) if cell else "" for cell in _CSV_CELLS(entry))])
         yield line.getvalue()
         line.seek(0)
         line.truncate()

@@ -1,199 +1,191 @@
-"""The collected log on disk: segments, and a sealed head that chains them in order.
+"""Everything that changes the collected log."""
 
-Nothing can be changed, removed or reordered without KEY and go unseen. Writers hold the site's lock.
-"""
-
-import shutil
 import time
-from collections.abc import Callable, Collection, Iterable, Iterator
-from contextlib import suppress
-from pathlib import Path
+from collections import Counter
+from collections.abc import Collection, Iterable
 
-import msgspec
-from cryptography.exceptions import InvalidTag
 from msgspec.structs import replace
 
-from edgesig.bundle.keys import SiteKey, derive
-from edgesig.bundle.layout import Cipher
-from edgesig.private import private_folder, write_private
-from edgesig.site.log.segments import SUFFIX, Altered, LogEntry, read_columns, read_entries, write_segment
-from edgesig.site.register import OWN_FOLDER
+from edgesig.bundle.keys import SiteKey
+from edgesig.protocol.admin import Entry, KioskStatus, Log, LogHead, Status
+from edgesig.protocol.chain import is_intact
+from edgesig.protocol.client import Caller
+from edgesig.site.database import OWN_FOLDER, Site
+from edgesig.site.log.attribution import Directory
+from edgesig.site.log.entries import Gap, LogEntry, log_entry
+from edgesig.site.log.query import Filter, Timeline
+from edgesig.site.log.tables import PAGE, Cursor, Head, LogTables, alias_of
 
-SEGMENT_ENTRIES = 1000
-DAY = 86_400
-HEAD = "head"
+OLD_LOGS = f"{OWN_FOLDER}/log"  # release 0.2.0 kept a folder of files here for each KEY
 
-
-class Link(msgspec.Struct, frozen=True):
-    name: str
-    count: int
-    collected: float
+Batch = tuple[float, list[LogEntry]]  # entries, after the time at which they were collected
 
 
-class Cursor(msgspec.Struct, frozen=True):
-    """The last entry collected from a door."""
-
-    log: str
-    number: int = 0
-    hash: str = ""
-
-
-class Gap(msgspec.Struct, frozen=True):
-    door: str | None  # None: in the collected log itself
-    time: float
-    text: str
-    is_damage: bool = False  # something was changed, rather than lost in the ordinary way
-
-
-class Head(msgspec.Struct):
-    revision: int = 0
-    chain: list[Link] = []
-    cursors: dict[str, Cursor] = {}
-    gaps: list[Gap] = []
-
-
-def log_folders(folder: Path) -> list[Path]:
-    """One for each KEY that the site has had."""
-    return sorted((folder / OWN_FOLDER / "log").glob("[!.]*"))
+def log_keys(site: Site) -> set[str]:
+    """The fingerprint of each KEY under which the site has a log."""
+    with site.reading():
+        keys = {key for (key,) in site.db.execute("SELECT key FROM log_heads")}
+    return keys | {folder.name for folder in (site.folder / OLD_LOGS).glob("[!.]*")}
 
 
 class CollectedLog:
-    def __init__(self, folder: Path, key: SiteKey, revision: int = 0) -> None:
-        """`revision` is the register's count of this log's changes, which gives an older copy away."""
-        self.folder = folder / OWN_FOLDER / "log" / key.fingerprint
-        self.cipher = Cipher(derive(key.master, b"collected log"), b"")
-        self.now = time.time()  # when what is appended counts as collected
-        self._tail: list[LogEntry] = []
-        self._saved = b""
-        self.head = self._read_head()
-        if self.head.revision < revision:
-            self.add_gap(None, "the collected log was removed, or replaced by an older copy", is_damage=True)
-            self.head.revision = revision
+    """Each method takes its own transactions, and none holds one while it waits for a door."""
 
-    def append(self, entries: Iterable[LogEntry]) -> None:
-        for entry in entries:
-            if not self._tail:
-                self._reopen_last()
-            self._tail.append(entry)
-            if len(self._tail) >= SEGMENT_ENTRIES:
-                self._flush()
+    def __init__(self, site: Site, key: SiteKey) -> None:
+        self.site, self.key, self.tables = site, key, LogTables(site, key)
+        self._directory: tuple[tuple[int, ...], Directory] | None = None
 
-    def add_gap(
-        self, door: str | None, text: str, moment: float | None = None, is_damage: bool = False
-    ) -> None:
-        self.head.gaps.append(Gap(door, self.now if moment is None else moment, text, is_damage))
+    def collect(self, admin: Caller, door: str, status: KioskStatus) -> None:
+        """Takes the door's new entries, and checks its chain. Several doors may be collected from at once."""
+        cursor, latest = self.tables.head().cursors.get(door), status.log
+        if cursor and latest and cursor.log == latest.id and cursor.number > latest.number:
+            latest = admin.ask(Status()).log  # another command may have collected since `status` was given
+        if latest is None:  # its state is damaged, which is among its problems
+            return
+        if cursor is None or cursor.log != latest.id or cursor.number > latest.number:
+            cursor = self._begin_again(door, latest)
+        if cursor.number == latest.number:
+            return
+        collected = (
+            Timeline(self.site, self.key, Filter(doors=(door,))).entries() if cursor.may_repeat else ()
+        )
+        known = Counter(map(_likeness, collected))
+        for page in admin.follow(Log(after=cursor.number)):
+            with self.tables.changing() as head:
+                taken = []
+                for entry in page.entries:
+                    if entry.number > head.cursors[door].number:
+                        _follow_chain(head, entry, new := log_entry(door, entry))
+                        if known[_likeness(new)]:
+                            known[_likeness(new)] -= 1
+                        else:
+                            taken.append(self._explained(new))
+                head.cursors[door].may_repeat &= head.cursors[door].number < latest.number
+                self.tables.append(head, taken, self._now())
 
-    def entries(self, mentioning: str | None = None) -> Iterator[LogEntry]:
-        """In the order of collection. `mentioning` only spares segments in which that text is nowhere."""
-        self._flush()
-        for link in list(self.head.chain):
-            with suppress(Altered):  # queries report it
-                if (
-                    mentioning is None
-                    or mentioning in read_columns(self.folder, self.cipher, link.name).texts
-                ):
-                    yield from read_entries(self.folder, self.cipher, link.name)
+    def append(self, entries: Iterable[LogEntry], collected: float | None = None) -> None:
+        with self.tables.changing() as head:
+            self.tables.append(head, map(self._attributed, entries), collected or self._now())
 
-    def erase(self, names: Collection[str]) -> None:
-        """The entries stay, so that no gap appears, but no longer tell of anyone."""
+    def take_journal(self) -> None:
+        """Moves the site's own entries into the log."""
+        columns = "number, time, door, peer, action, user, outcome, reason, person"
+        while self.tables.select("SELECT 1 FROM journal LIMIT 1"):
+            with self.site.transaction():
+                rows = self.tables.select(f"SELECT {columns} FROM journal ORDER BY number LIMIT {20 * PAGE}")
+                self.append(LogEntry(*row[1:-1], person=row[-1]) for row in rows)  # type: ignore[misc]
+                self.site.db.execute("DELETE FROM journal WHERE number <= ?", (rows[-1][0] if rows else 0,))
 
-        def without(entry: LogEntry) -> LogEntry:
-            if entry.user in names:
+    def erase(self, person_id: str, aliases: Collection[str]) -> None:
+        """The entries stay, and show that someone was there. `aliases` find those that carry no id."""
+
+        def is_theirs(person: str | None, claim: str | None) -> bool:
+            return person == person_id if person else claim is not None and alias_of(claim) in aliases
+
+        def without_them(entry: LogEntry) -> LogEntry:
+            if is_theirs(entry.partner_person, entry.partner):
+                entry = replace(entry, partner=None, partner_person=None, partner_erased=True, erased=True)
+            if is_theirs(entry.person, entry.user):
+                blanks = dict.fromkeys(["user", "person", "badge", "attempt", "reference", "receipt"])
                 reason = entry.reason if entry.number else None  # the site's own may give a badge
-                return LogEntry(
-                    entry.time,
-                    entry.door,
-                    entry.peer,
-                    entry.action,
-                    None,
-                    entry.outcome,
-                    reason,
-                    partner=entry.partner,
-                    erased=True,
-                    number=entry.number,
-                )
-            return replace(entry, partner=None, erased=True) if entry.partner in names else entry
+                entry = replace(entry, **blanks, reason=reason, erased=True)
+            return entry
 
-        self._rewrite(names, without)
+        self.take_journal()
+        tags = [self.tables.tag("person", person_id), *(self.tables.tag("alias", alias) for alias in aliases)]
+        listed = ", ".join(map(str, tags))
+        query = f"SELECT number FROM log_entries WHERE person IN ({listed}) OR partner IN ({listed})"
+        if self.tables.select(query):
+            with self.tables.changing() as head:
+                found = self.tables.read([number for (number,) in self.tables.select(query)])
+                self.tables.rewrite(head, {n: entry and without_them(entry) for n, entry in found.items()})
 
     def expire(self, before: float) -> None:
-        self._flush()
-        self.head.chain = [link for link in self.head.chain if link.collected >= before]
-        self.head.gaps = [gap for gap in self.head.gaps if gap.time >= before]
+        """Deletes what was collected before that time."""
+        if any(link.collected < before for link in self.tables.head().chain):
+            with self.tables.changing() as head:
+                for link in [link for link in head.chain if link.collected < before]:
+                    self.tables.drop(head, link)
+                head.gaps = [gap for gap in head.gaps if gap.time >= before]
 
-    def take_over(self, older: "CollectedLog") -> None:
-        """Moves the log of an earlier KEY in front of this one."""
-        self._flush()
-        numbered = {(entry.door, entry.number, entry.time) for entry in self.entries() if entry.number}
-        moved = []
-        for link in older.head.chain:
-            entries = read_entries(older.folder, older.cipher, link.name)
-            if entries := [each for each in entries if (each.door, each.number, each.time) not in numbered]:
-                moved.append(Link(self._write(entries), len(entries), link.collected))
-        self.head.chain[:0], self.head.gaps[:0] = moved, older.head.gaps
-        self.head.cursors = older.head.cursors | self.head.cursors
-        self.save()
-        shutil.rmtree(older.folder)
-
-    def save(self) -> None:
-        self._flush()
-        if msgspec.msgpack.encode(self.head) == self._saved:
+    def take_over(self, old_key: SiteKey) -> None:
+        """Moves the log of an earlier KEY into this one."""
+        if old_key == self.key:
             return
-        self.head.revision += 1
-        self._saved = msgspec.msgpack.encode(self.head)
-        write_private(private_folder(self.folder) / HEAD, self.cipher.seal(self._saved, b"head"))
-        kept = {HEAD, *(f"{link.name}{SUFFIX}" for link in self.head.chain)}
-        for path in self.folder.iterdir():
-            if path.name not in kept:
-                path.unlink()
+        older = LogTables(self.site, old_key)
+        with self.site.transaction():
+            old_head = older.head()
+            for link in old_head.chain:
+                older.check(old_head, link)
+            self.merge(((link.collected, older.entries_of(link)) for link in old_head.chain), old_head)
+            with self.tables.changing() as head:
+                head.last = max(head.last, old_head.last)
+            self.site.db.execute("DELETE FROM log_entries WHERE log = ?", (older.id,))
+            self.site.db.execute("DELETE FROM log_heads WHERE key = ?", (old_key.fingerprint,))
 
-    def _read_head(self) -> Head:
-        try:
-            self._saved = self.cipher.unseal((self.folder / HEAD).read_bytes(), b"head")
-            return msgspec.msgpack.decode(self._saved, type=Head)
-        except (FileNotFoundError, InvalidTag, ValueError):
-            return self._salvaged()
+    def merge(self, batches: Iterable[Batch], other: Head) -> None:
+        """Adds another log's entries, but those of a door that this one has collected too."""
 
-    def _salvaged(self) -> Head:
-        head = Head()
-        for path in sorted(self.folder.glob(f"*{SUFFIX}")):
-            with suppress(Altered):
-                head.chain.append(
-                    Link(path.stem, len(read_entries(self.folder, self.cipher, path.stem)), self.now)
-                )
-        if head.chain or (self.folder / HEAD).exists():
-            head.gaps.append(
-                Gap(None, self.now, "the log's head was changed or lost, so entries may be too", True)
-            )
-        return head
+        def identity(entry: LogEntry) -> int:
+            return hash((entry.door, entry.number, entry.time))
 
-    def _reopen_last(self) -> None:
-        """A segment holds one day's collections, since retention removes it whole."""
-        last = self.head.chain[-1] if self.head.chain else None
-        if last and last.count < SEGMENT_ENTRIES and last.collected // DAY == self.now // DAY:
-            with suppress(Altered):
-                self._tail = read_entries(self.folder, self.cipher, last.name)
-                self.head.chain.pop()
+        with self.tables.changing() as head:
+            own = {identity(entry) for entry in Timeline(self.site, self.key).entries() if entry.number}
+            for collected, entries in batches:
+                new = (self._attributed(entry) for entry in entries if identity(entry) not in own)
+                self.tables.append(head, new, collected)
+            head.gaps[:0] = other.gaps
+            head.cursors = other.cursors | head.cursors
 
-    def _flush(self) -> None:
-        if self._tail:
-            self.head.chain.append(Link(self._write(self._tail), len(self._tail), self.now))
-            self._tail = []
+    def _begin_again(self, door: str, latest: LogHead) -> Cursor:
+        with self.tables.changing() as head:
+            last = head.cursors.get(door, Cursor())
+            has_gone_back = last.log == latest.id
+            if has_gone_back and last.number <= latest.number:  # another command was quicker
+                return last
+            if has_gone_back:
+                text = "the door's log has gone back, or lost its last entries"
+                head.gaps.append(Gap(door, time.time(), text, is_damage=True))
+            elif last.log:
+                text = "the door began a new log; what it held since the last contact is lost"
+                head.gaps.append(Gap(door, time.time(), text))
+            head.cursors[door] = Cursor(latest.id, may_repeat=has_gone_back or last.may_repeat)
+            return head.cursors[door]
 
-    def _rewrite(self, texts: Collection[str], change: Callable[[LogEntry], LogEntry]) -> None:
-        self._flush()
-        for link in list(self.head.chain):
-            try:
-                if not {*texts}.isdisjoint(read_columns(self.folder, self.cipher, link.name).texts):
-                    entries = list(map(change, read_entries(self.folder, self.cipher, link.name)))
-                    self.head.chain[self.head.chain.index(link)] = replace(link, name=self._write(entries))
-            except Altered:  # it may hold them, and cannot be mended
-                self.head.chain.remove(link)
-                self.add_gap(None, altered_text(link), link.collected, is_damage=True)
+    def _attributed(self, entry: LogEntry) -> LogEntry:
+        lacks_id = (entry.user and not entry.person) or (entry.partner and not entry.partner_person)
+        return self._people().attributed(entry) if lacks_id else entry
 
-    def _write(self, entries: list[LogEntry]) -> str:
-        return write_segment(private_folder(self.folder), self.cipher, entries)
+    def _explained(self, entry: LogEntry) -> LogEntry:
+        """With the person and the true reason, where the door knew neither."""
+        known = self._attributed(entry)
+        if known.person and not entry.person and entry.outcome == "not_enrolled" and not entry.reason:
+            return replace(known, reason=self._people().why_refused(known, self.site.people[known.person]))
+        return known
+
+    def _people(self) -> Directory:
+        if self._directory is None or self._directory[0] != self.site.version:
+            self._directory = self.site.version, Directory(self.site)
+        return self._directory[1]
+
+    def _now(self) -> float:
+        """Expiry goes by the doors' steady dates, so a clock that was set back must not hasten it."""
+        dates = [door.status.steady_date for door in self.site.doors.each() if door.status]
+        return max(time.time(), min(filter(None, dates), default=0))
 
 
-def altered_text(link: Link) -> str:
-    return f"{link.count} collected entries were changed or removed ({link.name[:12]}…)"
+def _follow_chain(head: Head, entry: Entry, taken: LogEntry) -> None:
+    """Moves the door's cursor on, and notes whatever is missing or changed."""
+    cursor = head.cursors[taken.door]
+    if missing := entry.number - cursor.number - 1:
+        text = f"{missing} entries had left the door before they were collected"
+        head.gaps.append(Gap(taken.door, taken.time, text))
+    if not is_intact(entry) or (not missing and cursor.hash and entry.previous != cursor.hash):
+        text = f"entry {entry.number} or the one before was changed at the door"
+        head.gaps.append(Gap(taken.door, taken.time, text, is_damage=True))
+    cursor.number, cursor.hash = entry.number, entry.hash
+
+
+def _likeness(entry: LogEntry) -> tuple[int, str]:
+    """What neither an erasure nor an upgrade of the door changes."""
+    return int(entry.time), entry.action
