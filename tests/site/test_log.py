@@ -8,11 +8,11 @@ from datetime import date
 from pathlib import Path
 
 import pytest
+from edgesig.site.log.segments import LogEntry
 
 from edgesig.bundle.keys import SiteKey
 from edgesig.protocol.admin import Tally
 from edgesig.site.log.query import Filter, ranked, read_log
-from edgesig.site.log.segments import LogEntry
 from edgesig.site.log.store import DAY, SEGMENT_ENTRIES, CollectedLog
 from tests.support.kiosks import run
 from tests.support.sites import KEY, PEOPLE, new_kiosk
