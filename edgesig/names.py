@@ -35,12 +35,14 @@ def badge_name(text: str) -> str:
     A number becomes plain decimal, also from hexadecimal or from a facility code and a card number.
     Any other text is taken in capitals.
     """
+    if text.isascii() and text.isdigit() and len(text) <= MAX_NAME_LENGTH:  # most are, so this comes first
+        return text.lstrip("0") or "0"
     typed = _INVISIBLE.sub("", unicodedata.normalize("NFKC", user_name(text))).upper()
     typed = typed.lstrip("'").strip() or text.strip()  # a spreadsheet's mark for text
     if track := _MAGNETIC_STRIPE.fullmatch(typed):
         typed = track[1].replace("=", "") or typed
     if typed.isascii() and typed.isdigit():
-        return typed.lstrip("0") or "0"
+        return badge_name(typed)
     if _HEXADECIMAL.fullmatch(typed):
         return str(int(re.sub(r"^0X|[: -]", "", typed), 16))
     if (fields := _FACILITY_AND_CARD.fullmatch(typed)) and int(fields[2]) < CARDS_IN_A_FACILITY:

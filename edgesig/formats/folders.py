@@ -2,7 +2,7 @@
 
 import os
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache
@@ -36,12 +36,15 @@ def scan_folder(path: Path) -> list[WriterFiles]:
     return writers
 
 
-def scan_readable(path: Path, is_site: bool = False) -> tuple[list[WriterFiles], list[str]]:
+def scan_readable(
+    path: Path, is_site: bool = False, only: Collection[str] | None = None
+) -> tuple[list[WriterFiles], list[str]]:
     """As `scan_folder`, with what is wrong with each folder that had to be left out.
 
-    In a site, files that stray into a person's folder do not make a corpus of it.
+    In a site, files that stray into a person's folder do not make a corpus of it. `only` names the
+    folders to look into, in place of everything.
     """
-    corpus_files, folders = _entries(path)
+    corpus_files, folders = _entries(path) if only is None else ([], [path / name for name in only])
     found: dict[str, list[tuple[Path, bool]]] = defaultdict(list)
     faults = []
     for folder in folders:
@@ -70,13 +73,6 @@ def top_files(root: Path) -> list[Path]:
         return []
     with os.scandir(root) as entries:
         return sorted(root / entry.name for entry in entries if not entry.is_dir())
-
-
-def folder_users(root: Path) -> set[str]:
-    """Whose folders there are, without looking into them."""
-    with os.scandir(root) as entries:
-        names = [entry.name for entry in entries if entry.is_dir() and not is_stray_folder(entry.name)]
-    return {user for name in names if (user := _user_or_none(name))}
 
 
 def user_folders(root: Path, name: str) -> list[Path]:

@@ -66,7 +66,7 @@ def find_table(text: str, column_of: Callable[[str], str | None], required: tupl
     for number, line in enumerate(islice(lines, MAX_LINES_TO_HEADER), start=1):
         for separator in _SEPARATORS:
             cells = next(csv.reader([line.replace("\0", "")], delimiter=separator, skipinitialspace=True), [])
-            headings = [_heading(cell) for cell in cells]
+            headings = [split_heading(cell) for cell in cells]
             names = [column_of(heading) for heading, _ in headings]
             if set(required) <= set(names):
                 positions = _positions(names, number)
@@ -81,7 +81,8 @@ def find_table(text: str, column_of: Callable[[str], str | None], required: tupl
     raise FormatError(f"unknown format: found no header with the columns {', '.join(required)}")
 
 
-def _heading(cell: str) -> tuple[str, str]:
+def split_heading(cell: str) -> tuple[str, str]:
+    """The heading in lower case without spaces, and its unit."""
     heading = re.sub(r"[\s_#\ufeff-]", "", cell).lower()
     with_unit = _UNIT.fullmatch(heading[:100])
     return (with_unit[1], with_unit[2]) if with_unit else (heading, "")

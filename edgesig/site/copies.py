@@ -14,48 +14,37 @@ from edgesig.errors import EdgesigError
 from edgesig.formats.folders import scan_folder, top_files, user_folders
 from edgesig.formats.reading import as_text
 from edgesig.private import remove_partials, sync_folder
-from edgesig.site.enrolments import INCOMING, OUTGOING
-from edgesig.site.leavers import LEAVERS_NAME, Staff, leavers_files, lists, remove_leaver
+from edgesig.site.importing.leavers import LEAVERS_NAME
+from edgesig.site.importing.roster import roster_path
 from edgesig.site.likely import Spellings
-from edgesig.site.roster import read_roster, roster_path
-from edgesig.site.roster_edit import remove_from_roster
-from edgesig.site.settings import is_site
+from edgesig.site.signature_files import INCOMING, OUTGOING
 from edgesig.training.journal import SUFFIX, journal_folder
 
 
 class Copies:
     """Looking changes nothing. A copy that cannot be read or erased ends up in `missed`."""
 
-    def __init__(self, user: str) -> None:
+    def __init__(self, user: str, person: str | None = None, is_name_shared: bool = False) -> None:
+        """A bundle knows them by `person`, their id, or else by a name that is theirs alone."""
         self.user = user
+        self.claims = [*filter(None, [person]), *([] if is_name_shared else [user])]
         self.steps: dict[Path, Callable[[], object]] = {}
         self.missed: list[str] = []
         self._without_them: list[Path] = []  # bundles
         self._rewritten: list[Path] = []  # a writer that was killed may have left a copy beside these
 
-    def look_in_folder(self, folder: Path, staff: Staff) -> None:
+    def look_in_folder(self, folder: Path, own: str | None, is_site: bool) -> None:
+        """`own` names their folder of signatures."""
         for root in (folder / OUTGOING, folder / INCOMING, folder):
             with self._noting(root):
-                for path in user_folders(root, self.user):
+                for path in user_folders(root, own) if own else ():
                     self._plan_removal(path)
-        if not (self.steps and is_site(folder)):
+        if not (self.steps or is_site):
             self._look_in_corpus(folder)
-        roster, leavers = roster_path(folder), folder / LEAVERS_NAME
-        self._rewritten += [roster, leavers]
-        with self._noting(roster):
-            if any(row.user == self.user for row in read_roster(folder).rows):
-                self.steps[roster] = partial(remove_from_roster, folder, self.user)
-        for path in leavers_files(folder):
-            with self._noting(path):
-                if lists(path, self.user, staff):
-                    self.steps[path] = partial(remove_leaver, path, self.user, staff)
+        roster = roster_path(folder)
+        self._rewritten += [roster, folder / LEAVERS_NAME]
         for path in top_files(folder):
-            if (
-                "users" in path.name.lower()
-                and path.is_file()
-                and path != roster
-                and path.suffix != ".partial"
-            ):
+            if "users" in path.name.lower() and path.is_file() and path != roster and path.suffix != ".partial":
                 with self._noting(path):
                     if re.search(rf"(?<!\w){re.escape(self.user)}(?!\w)", _text_in(path)):
                         self.missed.append(f"{path}: holds the name; edit or delete it yourself")
@@ -80,7 +69,7 @@ class Copies:
         badges: dict[str, tuple[str, ...]] = {}
         for path in self._without_them:
             with self._noting(path), Bundle(path, load_kiosk_key(key_path)) as bundle:
-                badges |= {person.name: person.badges for person in bundle.people()}
+                badges |= {grant.name: grant.badges for grant in bundle.grants()}
         return Spellings(badges).likely(self.user)
 
     def look_in_cache(self) -> None:
@@ -118,8 +107,8 @@ class Copies:
             return
         key = load_kiosk_key(key_path)
         with Bundle(path, key) as bundle:
-            if bundle.resolve(self.user) is not None:
-                self.steps[path] = partial(erase_users, path, key, [self.user])
+            if any(map(bundle.find, self.claims)):
+                self.steps[path] = partial(erase_users, path, key, self.claims)
             else:
                 self._without_them.append(path)
 

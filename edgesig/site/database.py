@@ -88,7 +88,7 @@ class Site:
         self.folder, self.path, self.is_temporary = folder, folder / DATABASE, is_temporary
         self._lock = threading.RLock()
         self._data_version = None
-        self._tables: list[Documents[Any]] = []
+        self._tables: dict[str, Documents[Any]] = {}
         self._tombstones = -1, Tombstones()
         if not is_temporary and not self.path.exists():
             private_folder(self.path.parent)
@@ -113,8 +113,7 @@ class Site:
         self.db.close()
 
     def documents(self, table: str, kind: type[T]) -> Documents[T]:
-        self._tables.append(documents := Documents(self.db, table, kind))
-        return documents
+        return self._tables.setdefault(table, Documents(self.db, table, kind))
 
     @contextmanager
     def transaction(self) -> Iterator[None]:
@@ -140,9 +139,11 @@ class Site:
         return self._tombstones[1]
 
     @property
-    def version(self) -> tuple[int, ...]:
+    def version(self) -> tuple[object, ...]:
         """Changes whenever a door's policy may."""
-        return tuple(table.version for table in (self.people, self.withdrawals, self.templates))
+        state = self.state
+        tables = self.people, self.withdrawals, self.templates
+        return *(table.version for table in tables), state.settings, state.timezone, state.scoring
 
     def update_state(self, **fields: Any) -> None:
         self._state.put("site", replace(self.state, **fields))
@@ -189,7 +190,7 @@ class Site:
                     raise
 
     def _read_again(self) -> None:
-        for table in self._tables:
+        for table in self._tables.values():
             table.read_again()
 
     def _migrate(self) -> None:

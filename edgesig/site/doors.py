@@ -4,7 +4,7 @@ from collections.abc import Callable, Collection, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Self, TypeVar
+from typing import Self, TypeVar
 
 from edgesig.daemon.config import load_config
 from edgesig.errors import EdgesigError
@@ -15,12 +15,10 @@ from edgesig.site.hosts import HERE, LOCAL, UNIX
 from edgesig.site.results import Report, cause_of
 from edgesig.site.ssh import ANSWER_SECONDS, RemoteAdmin
 
-if TYPE_CHECKING:
-    from edgesig.site.settings import Site
-
 T = TypeVar("T")
 
-MAX_AT_ONCE = 16
+MAX_AT_ONCE = 64
+GREETING_SECONDS = 10.0  # a daemon that is this slow to say hello is hung
 
 Question = Callable[[Caller, str], T]  # takes the door's daemon and its name
 
@@ -41,32 +39,34 @@ def connect(
     accept_new_host: bool = False,
 ) -> Caller:
     """With `may_ask`, ssh may ask for a password. The kiosk's log names this login for all that follows."""
-    admin: Caller
-    if host == LOCAL or host.startswith(UNIX):
-        admin = Client(
-            admin_socket(socket if host == LOCAL else Path(host.removeprefix(UNIX))), ADMIN, patience
-        )
+    admin: Client | RemoteAdmin
+    greeting = min(patience, GREETING_SECONDS)
+    if is_on_this_machine(host):
+        path = admin_socket(socket if host == LOCAL else Path(host.removeprefix(UNIX)))
+        admin = Client(path, ADMIN, greeting)
     else:
-        admin = RemoteAdmin(host, socket, may_ask, patience, accept_new_host)
+        admin = RemoteAdmin(host, socket, may_ask, greeting, accept_new_host)
     try:
         admin.introduce()
     except BaseException:
         admin.close()
         raise
+    if isinstance(admin, Client):
+        admin.socket.settimeout(patience)
+    else:
+        admin.patience = patience
     return admin
 
 
 def is_outdated(status: KioskStatus) -> bool:
-    """It cannot read the bundles that this edgesig writes."""
-    from edgesig.bundle.layout import VERSION as BUNDLE_VERSION  # numpy, which a relay need not wait for
-    from edgesig.matching.recipe import VERSION as RECIPE_VERSION
+    """It cannot read the policies that this edgesig writes."""
+    from edgesig.bundle.layout import VERSION  # a relay need not wait for this import
 
-    return status.formats.bundle < BUNDLE_VERSION or status.formats.recipe < RECIPE_VERSION
+    return status.formats.bundle < VERSION
 
 
-def is_first_release(status: KioskStatus) -> bool:
-    """It knows only the calls of edgesig 0.1."""
-    return status.formats.bundle == 1
+def is_on_this_machine(host: str) -> bool:
+    return host == LOCAL or host.startswith(UNIX)
 
 
 def at_once(step: Callable[[str], T], doors: Collection[str]) -> Report[T]:
@@ -98,10 +98,10 @@ class Doors:
 
     @classmethod
     def of(
-        cls, hosts: Iterable[str], socket: Path | None, site: "Site | None" = None, may_ask: bool = False
+        cls, hosts: Iterable[str], socket: Path | None, named: dict[str, str] | None = None, may_ask: bool = False
     ) -> Self:
         """A site's doors go by their names, and other kiosks by their hosts. With neither: this machine."""
-        named = site.doors if site else {}
+        named = named or {}
         others = {host: host for host in hosts if host not in named and host not in named.values()}
         return cls(named | others or {HERE: LOCAL}, socket, may_ask)
 

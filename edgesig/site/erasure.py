@@ -1,24 +1,34 @@
-"""Erases a person: first a plan, which changes nothing, and then its execution."""
+"""Erases a person: first a plan, which changes nothing that the user made, and then its execution."""
 
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Iterable
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 
-from edgesig.errors import EdgesigError
-from edgesig.names import user_name
-from edgesig.protocol.admin import Forgotten, Status
+from msgspec.structs import replace
+
+from edgesig.errors import Code, EdgesigError
+from edgesig.names import first_person_id, user_name
+from edgesig.protocol.admin import Forget, Forgotten
 from edgesig.protocol.client import Caller
-from edgesig.site.access import Access, read_access
-from edgesig.site.contact import Contact, contact_with
+from edgesig.protocol.tombstones import Withdrawn
 from edgesig.site.copies import Copies
+from edgesig.site.database import Site
 from edgesig.site.doors import NO_DOORS, Doors, admin_socket
-from edgesig.site.holdings import check_is_meant, take_out
+from edgesig.site.importing.leavers import files_listing, remove_leaver
+from edgesig.site.importing.proposals import Reading, import_files
+from edgesig.site.importing.roster_writing import remove_lines
+from edgesig.site.importing.signatures import MIN_SHARED, claim_signatures
 from edgesig.site.likely import did_you_mean
-from edgesig.site.register import OwedErasure, Register, name_digest, read_register, write_register
+from edgesig.site.migration import was_erased
+from edgesig.site.model import Entry, Person
+from edgesig.site.opening import is_site, open_folder, open_site
+from edgesig.site.operations import refresh, syncing
+from edgesig.site.people import Directory
 from edgesig.site.results import Problem, Report
-from edgesig.site.settings import BUNDLES, is_site
-from edgesig.site.signatures import MIN_SHARED, Signatures, bar_signatures, read_folder
-from edgesig.site.visits import forget
+from edgesig.site.revoking import check_is_meant
+from edgesig.site.templates import drop_templates
+from edgesig.site.withdrawing import withdraw_person
 
 
 @dataclass
@@ -29,9 +39,8 @@ class Plan:
     reach: Doors  # kiosks other than the site's
     copies: Copies
     exact: bool
-    aliases: list[str] = field(default_factory=list)  # their badges and former names
+    person: Person | None = None  # None: the folder has nobody of that name
     site_doors: list[str] = field(default_factory=list)
-    other_folders: list[str] = field(default_factory=list)  # what to say of each that has their files
     held: bool = False  # the site keeps their entries in its log
     erased: list[Path] = field(default_factory=list)  # filled by `erase`
 
@@ -42,11 +51,6 @@ class Plan:
     @property
     def doors(self) -> list[str]:
         return [*self.site_doors, *self.reach.hosts]
-
-    @property
-    def missed(self) -> list[str]:
-        """Copies that cannot be read or erased."""
-        return self.copies.missed + self.other_folders
 
 
 def plan_erasure(
@@ -67,123 +71,100 @@ def plan_erasure(
     name, nearby = user_name(user), [*nearby, key_path.parent]
     plan = Plan(name, folder, key_path, reach, Copies(name), exact)
     if folder:
-        if not folder.is_dir():
-            raise EdgesigError(f"{folder}: no such folder")
-        register = read_register(folder)
-        access, files = _look_at(folder, register, name)
-        if known := access.staff.named(name) or (name if register.was_erased(name) else None):
-            plan.user, plan.copies, plan.exact = known, Copies(known), True
-        elif not exact and (likely := access.staff.spellings.likely(name)):
-            raise EdgesigError(
-                f"{name}: nobody in {folder} has that name or badge{did_you_mean(likely)} Nothing was erased"
-            )
-        plan.aliases = _aliases(access, register, plan.user)
-        plan.site_doors, plan.held = (
-            list(dict.fromkeys([*access.site.doors, *register.doors])),
-            access.site.hold_log,
-        )
-        plan.copies.look_in_folder(folder, access.staff)
-        plan.other_folders = _other_folders(register, files, plan.user)
-        nearby = [folder / BUNDLES, folder, *nearby, folder.resolve().parent]
+        with open_site(folder) if is_site(folder) else open_folder(folder) as site, site.transaction():
+            _look_at_site(site, import_files(site), plan)
+        nearby = [folder, *nearby, folder.resolve().parent]
     if or_here and not plan.doors and (reach.socket or admin_socket(None).exists()):
         plan.reach = Doors.of([], reach.socket)
     plan.copies.look_for_bundles(bundles, nearby, key_path)
     if plan.places:
         plan.copies.look_in_cache()
     elif not plan.exact and (likely := plan.copies.likely_in_bundles(key_path)):
-        raise EdgesigError(
-            f"{name}: no bundle has that name or badge{did_you_mean(likely)} If it is right, add --exact"
-        )
+        raise EdgesigError(f"{name}: no bundle has that name or badge{did_you_mean(likely)} If it is right, add --exact")
     return plan
 
 
+def _look_at_site(site: Site, reading: Reading, plan: Plan) -> None:
+    directory, name = Directory(site), plan.user
+    plan.site_doors, plan.held = list(site.doors), (reading.rules.settings or site.state.settings).hold_log
+    if directory.named(name):
+        plan.person = directory.only(name, directory.named(name))
+        plan.user = plan.person.latest_entry.name
+    elif not (plan.exact or was_erased(site, name)) and (likely := directory.spellings.likely(name)):
+        raise EdgesigError(f"{name}: nobody in {site.folder} has that name or badge{did_you_mean(likely)} Nothing was erased")
+    person = plan.person
+    plan.exact |= person is not None or was_erased(site, name)
+    is_shared = len(directory.by_name.get(plan.user, [])) > 1
+    plan.copies = copies = Copies(plan.user, person.id if person else None, is_shared)
+    own = reading.identities.folders.get(person.id, person.folder) if person else name
+    copies.look_in_folder(site.folder, own, is_site(site.folder))
+    if (roster := reading.roster) is None:
+        copies.missed += [problem.text for problem in reading.problems if problem.stops_all_gains]
+    elif lines := reading.identities.lines.get(person.id) if person else [x for x in roster.lines if x.user == name]:
+        copies.steps[roster.path] = partial(remove_lines, roster, lines)
+    for path in files_listing(site.folder, who := person.id if person else name, directory):
+        copies.steps[path] = partial(remove_leaver, path, who, directory)
+    theirs = {*reading.scan.users.get(own or "", {}).values(), *(person.files if person else ())} - {""}
+    copies.missed += [  # it may as well be someone's own, so a person must decide
+        f"{other}: holds their signatures too; forget '{other}', or take those out"
+        for other, files in reading.scan.users.items()
+        if other != own and len(theirs.intersection(files.values())) >= MIN_SHARED
+    ]
+
+
 def erase(plan: Plan) -> Report[Forgotten | None]:
-    """In a site, what cannot be done now is written down, and the next contact finishes it."""
+    """In a site, the tombstone is committed first, so that the next sync finishes what cannot be done now."""
     report = Report[Forgotten | None]()
     if plan.folder and is_site(plan.folder):
-        with contact_with(
-            plan.folder, plan.key_path, Doors({}, plan.reach.socket, plan.reach.may_ask)
-        ) as contact:
-            plan.other_folders = _other_folders(contact.register, _digests(contact.signatures), plan.user)
-            _write_down(contact, plan)
+        with open_site(plan.folder) as site:
+            with site.transaction():
+                _erase_from_database(site, plan)
             plan.erased = list(plan.copies.carry_out())
-            with contact.reporting():
-                take_out(plan.folder, contact.register, contact.key, [plan.user])
-            contact.withdraw()
-            contact.keeper.record_owed(contact.reached, "forget", None)
-            contact.catch_up()
-            report, owed = contact.report, contact.register.erasures[plan.user].doors
-            report.answers = dict.fromkeys(door for door in contact.reached if door not in owed)
-        report.faults = {door: fault for door, fault in report.faults.items() if door in owed}
+            with syncing(site, plan.key_path, refresh(site), Doors({}, plan.reach.socket, plan.reach.may_ask)) as sync:
+                sync.run()
+        report = sync.conclude(must_be_current=False)
+        for door, status in sync.statuses.items():
+            if unfinished := [each.text for each in status.warnings if each.code == Code.ERASURE_UNFINISHED]:
+                report.fail(door, unfinished[0])
+        report.answers = dict.fromkeys(door for door in sync.statuses if door not in report.faults)
+        if sync.key is None and sync.links and not plan.held:
+            report.problems.append(Problem(f"{plan.key_path}: not the site's key, which erasing the collected log needs"))
     else:
         plan.erased = list(plan.copies.carry_out())
     others = plan.reach.ask(lambda admin, _: _forget_at(admin, plan))
     report.answers |= others.answers
     report.faults |= others.faults
-    report.problems += map(Problem, plan.missed)
+    report.problems += map(Problem, plan.copies.missed)
     return report
 
 
-def _write_down(contact: Contact, plan: Plan) -> None:
-    register, name = contact.register, plan.user
-    bar_signatures(register, [name], contact.signatures)
-    register.barred = {digest: "" if owner == name else owner for digest, owner in register.barred.items()}
-    register.erasures[name] = OwedErasure(plan.aliases, {*register.doors}, plan.held)
-    register.erased.add(name_digest(name))
-    register.leavers.discard(name)
-    contact.access.leavers.discard(name)
-    contact.access.people.pop(name, None)
-    contact.signatures.pop(name, None)
-    for kept in register.people, register.pins, register.readmitted:
-        kept.pop(name, None)
-    for record in register.doors.values():
-        record.content = None
-        record.unlearn = [span for span in record.unlearn if span.user != name]
-    with contact.reporting():
-        write_register(contact.folder, register)
+def _erase_from_database(site: Site, plan: Plan) -> None:
+    """What stays is their id and digests, so that no old file or backup can bring them back."""
+    person = site.people.get(plan.person.id) if plan.person else None
+    if person is None and (plan.person or was_erased(site, plan.user)):
+        return
+    person = person or Person(first_person_id(plan.user), Entry(plan.user))  # a door may still hold them
+    site.audit(site.doors, "forget", person if plan.held else None)
+    withdraw_person(site, person, Withdrawn.ERASED, plan.held)
+    claim_signatures(site, person.id, person.proposal.files if person.proposal else ())
+    accesses = [person.granted, *([person.proposal.access] if person.proposal else [])]
+    drop_templates(site, {access.enrolment for access in accesses if access.enrolment})
+    site.people.remove(person.id)
+    for table in ("records", "roster_entries"):
+        site.db.execute(f"DELETE FROM {table} WHERE person = ?", (person.id,))
+    if not plan.held:
+        site.db.execute("UPDATE journal SET user = NULL, reason = NULL WHERE person = ?", (person.id,))
+    for door in site.doors.each():
+        if status := door.status:
+            site.update_door(door.name, status=replace(status, locks=[x for x in status.locks if x.person != person.id]))
 
 
 def _forget_at(admin: Caller, plan: Plan) -> Forgotten:
-    status = admin.ask(Status())
-    forgotten = forget(admin, status, plan.user, plan.aliases, plan.held, plan.exact)
+    person = plan.person
+    aliases = sorted({*person.badges, *person.former_badges, *person.former_names}) if person else []
+    forgotten = admin.ask(Forget(plan.user, aliases, plan.held, plan.exact))
     if forgotten.remaining:
         raise EdgesigError("; ".join(forgotten.remaining))
     if not (forgotten.enrolled or plan.exact or plan.places):
-        check_is_meant(admin, status, plan.user)
+        check_is_meant(admin, plan.user)
     return forgotten
-
-
-def _aliases(access: Access, register: Register, name: str) -> list[str]:
-    """Not those that are someone else's now."""
-    own = {*access.staff.badges.get(name, ())}
-    if known := register.people.get(name):
-        own |= {*known.badges, *known.former_badges}
-    if owed := register.erasures.get(name):
-        own |= {*owed.aliases}
-    return sorted(alias for alias in own - {name} if access.staff.named(alias) in (None, name))
-
-
-def _other_folders(register: Register, files: Mapping[str, Collection[str]], name: str) -> list[str]:
-    """A copy or a renaming of theirs. It may as well be someone's own, so a person must decide."""
-    own = {digest for digest, owner in register.barred.items() if owner == name}
-    own |= {*files.get(name, ()), *(register.people[name].signatures if name in register.people else ())}
-    own.discard("")
-    return [
-        f"{other}: holds their signatures too; forget '{other}', or take those out"
-        for other, digests in files.items()
-        if other != name and len(own.intersection(digests)) >= MIN_SHARED
-    ]
-
-
-def _look_at(folder: Path, register: Register, name: str) -> tuple[Access, Mapping[str, Collection[str]]]:
-    """With everyone's files, as digests. If `name` was published, the register's will do until `erase`."""
-    if name not in register.people:
-        access, signatures = read_folder(folder, register)
-        return access, _digests(signatures)
-    access = read_access(folder, register)
-    enrolled = register.people.keys() & {user for user, person in access.people.items() if person.enrolled}
-    return access, {user: register.people[user].signatures for user in sorted(enrolled)}
-
-
-def _digests(signatures: dict[str, Signatures]) -> Mapping[str, Collection[str]]:
-    return {user: own.digests.values() for user, own in signatures.items()}

@@ -4,44 +4,61 @@ import secrets
 import time
 from pathlib import Path
 
-from edgesig.errors import EdgesigError
-from edgesig.formats.folders import user_folder, user_folders
+from edgesig.bundle.contents import recipe_in, template_in
+from edgesig.bundle.keys import SiteKey
+from edgesig.errors import Code, EdgesigError
 from edgesig.ink.samples import Ink
-from edgesig.matching.learning import learn, pack_learnt, unpack_learnt
+from edgesig.matching.learning import MAX_LEARNT, learn, pack_learnt, unpack_learnt
+from edgesig.matching.recipe import Recipe
+from edgesig.matching.template import TemplateArrays
 from edgesig.protocol import admin
-from edgesig.protocol.admin import InkState, KeptInk, Undone, Unlearn, Vouch, Vouched
+from edgesig.protocol.admin import KeptInk, Undone, Vouch, Vouched
 from edgesig.protocol.client import Caller
-from edgesig.protocol.errors import MethodNotFound
-from edgesig.site.contact import Contact, contact_with
-from edgesig.site.doors import NO_DOORS, Doors, is_first_release
-from edgesig.site.learnt import LearntInk, learnt_folders, load_learnt, save_learnt
-from edgesig.site.results import Report
-from edgesig.site.sharing import published_templates
-from edgesig.site.visits import Visit
+from edgesig.protocol.records import Record, RecordKind, RecordTable
+from edgesig.site.database import Site
+from edgesig.site.doors import NO_DOORS, Doors
+from edgesig.site.keys import records_cipher, require_key
+from edgesig.site.model import Person, Undo, template_key
+from edgesig.site.news import covers
+from edgesig.site.opening import open_site
+from edgesig.site.operations import changing, refresh, require_doors, syncing
+from edgesig.site.people import Directory
+from edgesig.site.results import Report, quiet
+from edgesig.site.settings import SITE_NAME
+from edgesig.site.templates import Parts
 
 
 def kept_at(door: Caller, user: str | None) -> list[KeptInk]:
-    try:
-        return [ink for page in door.follow(admin.Learnt(user)) for ink in page.inks]
-    except MethodNotFound:  # it is too old to learn
-        return []
+    return [ink for page in door.follow(admin.Learnt(user)) for ink in page.inks]
+
+
+def kept_by_site(site: Site, key: SiteKey, kind: RecordKind, person: str | None = None) -> list[Record]:
+    """As last fetched, oldest first. A record's `origin` is its door."""
+    with site.reading():
+        return RecordTable(site.db, records_cipher(key)).find(kind, person, with_data=person is not None)
+
+
+def template_of(site: Site, key: SiteKey, person: Person) -> tuple[Recipe, TemplateArrays]:
+    with site.reading():
+        scoring = site.state.scoring
+        built = site.templates.get(template_key(scoring.builder, person.access.enrolment)) if scoring else None
+        if not (scoring and built and built.digest) or site.tombstones.has_left(person.id):
+            raise EdgesigError(f"{person.name}: has no published signatures; enrol them, and publish")
+    parts = Parts(site, key)
+    return recipe_in(parts.get(scoring.recipe).content), template_in(parts.get(built.digest).content)
 
 
 def changes(folder: Path, key_path: Path, user: str | None, reach: Doors = NO_DOORS) -> Report[list[KeptInk]]:
-    """What each door has learnt or holds. It is collected into the folder on the way."""
-    with contact_with(folder, key_path, reach) as contact:
-        name = user and contact.access.person_named(user)
-        _bring_together(contact)
-        contact.report.answers = contact.each(lambda visit: kept_at(visit.admin, name))
-    return contact.report
-
-
-def near_misses(folder: Path, key_path: Path, user: str | None = None) -> Report[list[KeptInk]]:
-    report = changes(folder, key_path, user)
-    report.answers = {
-        door: [i for i in inks if i.state is InkState.HELD] for door, inks in report.answers.items()
-    }
-    return report
+    """What each door has learnt or holds, once they have shared it."""
+    with open_site(folder) as site:
+        with changing(site) as reading:
+            require_doors(site, reading)
+            person = Directory(site).one(user).id if user else None
+        with syncing(site, key_path, reading, reach) as sync:
+            sync.run()
+            reached = [door for door in sync.links if door not in sync.report.faults]
+            sync.report.answers = sync.each(lambda link: kept_at(link.admin, person), reached)
+        return sync.conclude(must_be_current=False)
 
 
 def undo(
@@ -53,87 +70,71 @@ def undo(
     attempts: list[str] | None = None,
     reach: Doors = NO_DOORS,
 ) -> Report[Undone]:
-    """Undoes all that meets every condition given. A door that is down is owed it."""
+    """Undoes all that meets every condition given, also what a door that is down has yet to report."""
+    with open_site(folder) as site:
+        table = RecordTable(site.db, records_cipher(require_key(site, key_path, quiet)))
+        with changing(site) as reading:
+            require_doors(site, reading)
+            person = Directory(site).one(user) if user else None
+            end = before if attempts else min(before or time.time(), time.time())
+            span = Undo(person.id if person else None, since, end, tuple(attempts) if attempts else None)
+            earlier = {each.id for each in table.find(RecordKind.LEARNT, span.person, False) if each.ended}
+            table.end([each for each in table.find(RecordKind.LEARNT, span.person, False) if covers(span, each)], "")
+            site.update_state(undone=(*site.state.undone, span))
+            site.audit(person.granted.doors if person else site.doors, "unlearn", person)
+        with syncing(site, key_path, reading, reach) as sync:
+            sync.run()
+        with site.transaction():
+            ended = [each.id for each in table.find(RecordKind.LEARNT, span.person, False) if each.ended]
+            if not (sync.report.faults or sync.setbacks):  # no door has anything left to report
+                site.update_state(undone=())
+        undone = Undone([attempt for attempt in ended if attempt not in earlier])
+        sync.report.answers = {door: undone for door in sync.statuses if door not in sync.report.faults}
+        return sync.conclude(must_be_current=True)
 
-    def unlearn(visit: Visit) -> Undone:
-        undone = Undone([]) if is_first_release(visit.status) else visit.admin.ask(span)
-        visit.record.unlearn = [owed for owed in visit.record.unlearn if owed != span]
-        return undone
 
-    with contact_with(folder, key_path, reach) as contact:
-        span = Unlearn(user and contact.access.person_named(user), since, before, attempts)
-        for record in contact.register.doors.values():
-            record.unlearn.append(span)
-        for home in user_folders(folder, span.user) if span.user else learnt_folders(folder):
-            (learnt := load_learnt(home)).undo(span)
-            save_learnt(home, learnt)
-        contact.withdraw()
-        contact.report.answers = contact.each(unlearn)
-        contact.catch_up()
-    return contact.report
+def confirm(folder: Path, key_path: Path, attempt: str, reach: Doors = NO_DOORS) -> Report[Vouched]:
+    """Staff vouch that a refused attempt was its owner's."""
 
+    def vouch(door: Caller, _: str) -> Vouched | None:
+        try:
+            return door.ask(Vouch(attempt))
+        except EdgesigError as error:
+            if error.code != Code.UNKNOWN_ATTEMPT:
+                raise
+            return None
 
-def confirm(
-    folder: Path, key_path: Path, door: str | None, attempt: str, reach: Doors = NO_DOORS
-) -> Report[Vouched]:
-    """Staff vouch that a refused attempt was its owner's. Without `door`, it is looked for at all."""
-    with contact_with(folder, key_path, reach) as contact:
-        contact.withdraw()
-        kept = contact.each(lambda visit: kept_at(visit.admin, None), None if door is None else [door])
-        holders = [name for name, inks in kept.items() if any(ink.attempt == attempt for ink in inks)]
-        contact.report.answers = contact.each(lambda visit: visit.admin.ask(Vouch(attempt)), holders[:1])
-        contact.catch_up()
-        contact.share()
-    if not holders:
-        unasked = "".join(f"; {name}: {fault}" for name, fault in contact.report.faults.items())
-        raise EdgesigError(
-            f"{attempt}: no door holds that attempt; only recent near misses are held{unasked}"
-        )
-    return contact.report
+    with open_site(folder) as site:
+        require_doors(site, reading := refresh(site))
+        with syncing(site, key_path, reading, reach) as sync:
+            sync.report.answers = {door: answer for door, answer in sync.run(vouch).items() if answer}
+        report = sync.conclude(must_be_current=False)
+    if not report.answers:
+        unasked = "".join(f"; {name}: {fault}" for name, fault in report.faults.items())
+        raise EdgesigError(f"{attempt}: no door holds that attempt; only recent near misses are held{unasked}")
+    return report
 
 
 def witness(folder: Path, key_path: Path, user: str, ink: Ink, reach: Doors = NO_DOORS) -> Report[None]:
     """Learns a signature that was given under the eyes of staff."""
-    with contact_with(folder, key_path, reach) as contact:
-        name = contact.access.person_named(user)
-        if not contact.site.learning:
-            raise EdgesigError(f"{contact.site.path}: learning is off")
-        _bring_together(contact)
-        _learn_vouched(contact, name, ink)
-        for record in contact.register.doors.values():
-            record.lacks_learnt = True
-        contact.share()
-        contact.report.answers = dict.fromkeys(contact.reached)
-    return contact.report
-
-
-def _bring_together(contact: Contact) -> None:
-    contact.require_doors()
-    contact.withdraw()
-    contact.catch_up()
-    contact.share()
-
-
-def _learn_vouched(contact: Contact, user: str, ink: Ink) -> None:
-    known, found = contact.register.people.get(user), None
-    if contact.key and known and known.enrolment and user not in contact.access.leavers:
-        with published_templates(contact.site, contact.key) as find_template:
-            found = find_template(user, known.enrolment)
-    if not (found and known):
-        raise EdgesigError(
-            f"{user}: has no published signatures under {contact.key_path}; enrol them, and publish"
-        )
-    home = user_folder(contact.folder, user)
-    learnt = load_learnt(home, known.enrolment)
-    if (
-        learn(*found, [unpack_learnt(each.ink) for each in learnt.inks if each.ink], ink, 0, vouched=True)
-        is None
-    ):
-        raise EdgesigError(
-            f"{user}: that is too unlike their enrolled signatures to be learnt; use `enroll --replace`"
-        )
-    learnt.inks.append(LearntInk(secrets.token_hex(8), time.time(), None, vouched=True, ink=pack_learnt(ink)))
-    save_learnt(home, learnt)
-    for door in contact.register.doors:
-        if user in contact.register.doors[door].published:
-            contact.keeper.record(door, "vouch", user, "signed before staff")
+    with open_site(folder) as site:
+        key = require_key(site, key_path, quiet)
+        with changing(site) as reading:
+            person = Directory(site).one(user)
+            if not site.state.settings.learning:
+                raise EdgesigError(f"{folder / SITE_NAME}: learning is off")
+            table = RecordTable(site.db, records_cipher(key))
+            earlier = [unpack_learnt(r.data) for r in table.find(RecordKind.LEARNT, person.id) if r.data]
+            learnt = learn(*template_of(site, key, person), earlier[-MAX_LEARNT:], ink, 0, vouched=True)
+            if learnt is None:
+                raise EdgesigError(
+                    f"{person.name}: that is too unlike their enrolled signatures to be learnt; use `enroll --replace`"
+                )
+            enrolment, data = person.granted.enrolment or "", pack_learnt(learnt[-1])
+            record = Record(secrets.token_hex(12), person.id, RecordKind.LEARNT, time.time(), enrolment, True, data=data)
+            table.merge(record, "")
+            site.audit(person.granted.doors, "vouch", person, "signed before staff")
+        with syncing(site, key_path, reading, reach) as sync:
+            sync.run()
+        sync.report.answers = dict.fromkeys(sync.statuses.keys() - sync.report.faults.keys())
+        return sync.conclude(must_be_current=True)

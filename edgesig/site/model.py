@@ -11,7 +11,7 @@ from edgesig.bundle.schedule import Schedule
 from edgesig.names import badge_name
 from edgesig.protocol.admin import KioskStatus
 from edgesig.protocol.tombstones import Tombstone
-from edgesig.site.results import Problem
+from edgesig.site.results import Change, Problem
 from edgesig.site.settings import Settings
 
 Row = dict[str, str]  # one line of the roster: the cells that bear on access, as typed, by their column
@@ -65,6 +65,7 @@ class Proposal(Stored, frozen=True):
     folder: str | None = None
     files: tuple[str, ...] = ()
     doubt: Doubt | None = None
+    is_suspended: bool = False  # they are kept out altogether until the doubt is settled
 
 
 class Readmission(StrEnum):
@@ -90,10 +91,22 @@ class Person(Stored, frozen=True):
         return self.entry.name
 
     @property
+    def latest_entry(self) -> Entry:
+        """As the roster has it now."""
+        return self.proposal.entry if self.proposal else self.entry
+
+    @property
+    def badges(self) -> set[str]:
+        """Those that were granted, and those that the roster has now."""
+        return {*self.granted.badges, *(row["badge"] for row in self.latest_entry.rows if "badge" in row)}
+
+    @property
     def access(self) -> Access:
         """What they have now, unless a tombstone withdraws it."""
         if self.proposal is None:
             return self.granted
+        if self.proposal.is_suspended:
+            return replace(self.granted, doors={})
         is_replaced = set(self.files).isdisjoint(self.proposal.files)
         limit = self.proposal.access
         return self.granted.within(replace(limit, enrolment=None) if is_replaced else limit)
@@ -103,11 +116,13 @@ class Withdrawal(Stored, frozen=True):
     tombstone: Tombstone
     is_lifted: bool = False
     is_replacement: bool = False  # the files replaced this badge or enrolment, so they may bring it back
+    is_log_erased: bool = False  # of an erasure, which reaches the collected log only with KEY
 
 
 class Door(Stored, frozen=True):
     name: str
     host: str
+    is_listed: bool = True  # in site.toml; a door that is not gets only withdrawals
     is_published: bool = False  # until then it gets only tombstones
     files: DoorFiles = DoorFiles()  # the settings and wiring that it should have
     folder_files: DoorFiles = DoorFiles()  # what the site's folder had when it last agreed with `files`
@@ -118,6 +133,7 @@ class Door(Stored, frozen=True):
     answered: bool = False
     fault: str | None = None
     kiosk_files: DoorFiles | None = None
+    is_new_kiosk: bool = False  # its files have yet to be looked at
     is_ahead: bool = False  # it has a later policy than any that this database made
 
     # How far the exchange has come.
@@ -132,7 +148,7 @@ class Undo(Stored, frozen=True):
 
     person: str | None
     since: float | None
-    before: float
+    before: float | None
     attempts: tuple[str, ...] | None = None
 
 
@@ -148,6 +164,10 @@ class BuiltTemplate(Stored, frozen=True):
     remarks: tuple[str, ...] = ()
 
 
+def template_key(builder: str, enrolment: str | None) -> str:
+    return f"{builder} {enrolment}"
+
+
 class State(Stored, frozen=True):
     """What concerns the site as a whole."""
 
@@ -158,6 +178,7 @@ class State(Stored, frozen=True):
     sequence: int = 0  # the highest that was given to any policy
     revision: int = 0  # of the roster
     had_roster: bool = False
+    had_doors_column: bool = False
     is_restored: bool = False  # from a backup, which no door has confirmed yet
     retired: tuple[str, ...] = ()  # doors
     undone: tuple[Undo, ...] = ()
@@ -165,4 +186,4 @@ class State(Stored, frozen=True):
     # What the latest reading of the folder's files found.
     problems: tuple[Problem, ...] = ()
     warnings: tuple[str, ...] = ()
-    proposed: tuple[str, ...] = ()  # changes to settings and wiring that wait for `publish`
+    proposed: tuple[Change, ...] = ()  # to the doors' rules and wiring; they wait for `publish`

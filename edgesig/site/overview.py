@@ -1,112 +1,100 @@
-"""The site as last seen, without asking any door."""
+"""The site as its database has it, for pages and listings. Nothing here opens a file or asks a door."""
 
 import time
 from collections.abc import Iterator
 from dataclasses import dataclass
-from pathlib import Path
+from enum import StrEnum
 
-from edgesig.protocol.admin import KioskStatus
-from edgesig.site.access import Access, read_access
+from edgesig.bundle.schedule import Schedule
+from edgesig.protocol.tombstones import Tombstones
+from edgesig.site.database import Site
 from edgesig.site.doors import is_outdated
-from edgesig.site.grants import Change, changes
-from edgesig.site.owing import owed_to
-from edgesig.site.register import REGISTER, DoorRecord, Register, read_register
-from edgesig.site.results import Problem
-from edgesig.site.roster import roster_path
-from edgesig.site.signatures import read_folder
+from edgesig.site.importing.granting import proposed_changes
+from edgesig.site.model import Access, Door, Person, State
+from edgesig.site.policies import Policies
+from edgesig.site.results import Change
 
 MAX_CLOCK_ERROR = 300  # seconds
-OUTDATED = "outdated", "is behind, on an older edgesig: withdrawals reach it, but no new bundle; upgrade it"
+OUTDATED = "outdated", "runs an older edgesig, and takes no change until it is upgraded"
+
+
+class Standing(StrEnum):
+    REVOKED = "revoked"
+    KEPT_OUT = "kept out"  # until a problem in the files is mended
+    NOT_ENROLLED = "not enrolled"
+    NO_DOOR = "no door"
+    ENDED = "ended"
+    NOT_YET = "not yet"
+    ACTIVE = "active"
 
 
 @dataclass(frozen=True)
-class DoorState:
-    host: str | None
-    listed: bool  # in site.toml
-    last_contact: float | None
-    status: KioskStatus | None  # at that contact
-    answered: bool  # at the last try
-    fault: str | None  # why that failed
-    owed: list[str]
-    owed_people: set[str]
-    is_ahead: bool  # of this folder, which may be an older copy
-
-    @property
-    def outdated(self) -> bool:
-        return self.status is not None and is_outdated(self.status)
+class DoorOverview:
+    door: Door
+    is_pending: bool
+    pending: dict[str, str]  # what it has yet to be told of each person, by their id
 
     @property
     def clock_error(self) -> float | None:
         """Seconds ahead of the workstation's clock."""
-        if self.status and self.status.time and self.last_contact:
-            return self.status.time - self.last_contact
-        return None
+        status, last_contact = self.door.status, self.door.last_contact
+        return status.time - last_contact if status and status.time and last_contact else None
 
     def findings(self) -> Iterator[tuple[str, str]]:
-        """Kinds and texts of what the site knows and the door does not."""
-        if self.outdated:
+        """The kinds and texts of what the site knows and the door does not."""
+        if self.door.status and is_outdated(self.door.status):
             yield OUTDATED
-        if self.is_ahead:
+        if self.door.is_ahead:
             yield "ahead", "has a later bundle than this folder made; is the folder an older backup?"
         if abs(error := self.clock_error or 0) > MAX_CLOCK_ERROR:
             way = "ahead of" if error > 0 else "behind"
             yield "clock", f"its clock is {abs(error) / 60:,.0f} minutes {way} this computer's"
-        yield from (("owed", text) for text in self.owed)
+        if self.is_pending:
+            yield from (("owed", text) for text in self.pending.values() or ["its latest policy"])
 
 
 @dataclass(frozen=True)
 class Overview:
-    access: Access
-    doors: dict[str, DoorState]
-    problems: list[Problem]
-    changes: list[Change]  # in the folder, and not yet published
+    state: State
+    people: dict[str, Person]  # by id
+    tombstones: Tombstones
+    doors: dict[str, DoorOverview]
+    proposed: list[Change]  # what the files say and `publish` has not granted
+
+    def standing(self, person: Person, access: Access | None = None) -> Standing:
+        """By the access that they have now, unless another is given."""
+        access, now = access or person.access, time.time()
+        schedules: list[Schedule] = list(access.doors.values())
+        has_pin = access.pin and not Schedule(end=access.pin.until).has_ended(now)
+        standings = {
+            Standing.REVOKED: self.tombstones.has_left(person.id),
+            Standing.KEPT_OUT: person.proposal and person.proposal.doubt and not person.access.doors,
+            Standing.NOT_ENROLLED: not (access.enrolment or has_pin),
+            Standing.NO_DOOR: not schedules,
+            Standing.ENDED: all(each.has_ended(now) for each in schedules),
+            Standing.NOT_YET: not any(each.has_begun(now) and not each.has_ended(now) for each in schedules),
+        }
+        return next((standing for standing, applies in standings.items() if applies), Standing.ACTIVE)
 
 
-def overview(folder: Path, read_signatures: bool = False) -> Overview:
-    """Without `read_signatures` it is quick, and knows signature files only as they were last published."""
-    register = read_register(folder)
-    if read_signatures:
-        return overview_of(read_folder(folder, register)[0], register)
-    access = read_access(folder, register)
-    for name, known in register.people.items():
-        if known.fault and name in access.people and not access.people[name].left:
-            access.refuse(known.fault, name)
-    return overview_of(access, register)
+def overview(site: Site, policies: Policies | None = None) -> Overview:
+    with site.reading():
+        policies = policies or Policies(site, time.time())
+        doors = {door.name: _door_overview(site, policies, door) for door in site.doors.each()}
+        proposed = [change for person in site.people.each() for change in proposed_changes(site, person)]
+        return Overview(site.state, dict(site.people.all), site.tombstones, doors, [*site.state.proposed, *proposed])
 
 
-def overview_of(access: Access, register: Register) -> Overview:
-    doors, unpublished, now = {}, [], time.time()
-    for door in dict.fromkeys([*access.site.doors, *register.doors]):
-        record = register.doors.get(door) or DoorRecord()
-        doors[door] = _state(access, register, door, record)
-        if access.is_readable:
-            live = {
-                n: g
-                for n, g in record.published.items()
-                if n not in access.leavers and not g.period.has_ended(now)
-            }
-            unpublished += [
-                c for c in changes(door, live, access.grants(door, now)) if c.user not in register.erasures
-            ]
-    return Overview(access, doors, access.problems, unpublished)
-
-
-def fingerprint(folder: Path) -> object:
-    """Changes whenever `overview` may, apart from the passing of time."""
-    paths = [folder, folder / REGISTER, roster_path(folder), *folder.glob("*.t[xo][tm]*")]
-    return [(path.name, (facts := path.stat()).st_mtime_ns, facts.st_size) for path in paths if path.exists()]
-
-
-def _state(access: Access, register: Register, door: str, record: DoorRecord) -> DoorState:
-    owed = list(owed_to(door, register, access.leavers))
-    return DoorState(
-        access.site.doors.get(door, record.host),
-        door in access.site.doors,
-        record.last_contact,
-        record.status,
-        record.answered,
-        record.fault,
-        [f"{user}: {text}" if user else text for user, text in owed],
-        {user for user, _ in owed if user},
-        record.is_ahead,
-    )
+def _door_overview(site: Site, policies: Policies, door: Door) -> DoorOverview:
+    if not policies.is_pending(door):
+        return DoorOverview(door, False, {})
+    excess, lacking = policies.pending_people(door.name)
+    pending = {}
+    for person in (person for person in site.people.each() if person.id in excess or person.id in lacking):
+        if person.id not in lacking:
+            text = "is revoked" if site.tombstones.has_left(person.id) else "loses this door"
+        else:
+            text = "has changed" if person.id in excess else "gains this door"
+        pending[person.id] = f"{person.name}: {text}"
+    pending |= dict.fromkeys(excess - pending.keys(), "someone is erased")
+    return DoorOverview(door, True, pending)

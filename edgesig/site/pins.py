@@ -1,17 +1,23 @@
 """PINs, for someone who cannot sign. The site keeps only a salted, slow hash."""
 
 import secrets
-import time
 from dataclasses import dataclass
-from datetime import date, timedelta
+from datetime import datetime, timedelta
 from pathlib import Path
 
-from edgesig.bundle.pins import hash_pin
+from msgspec.structs import replace
+
+from edgesig.bundle.pins import Pin, hash_pin
 from edgesig.errors import EdgesigError
-from edgesig.site.access import read_access
-from edgesig.site.dates import read_period
-from edgesig.site.register import read_register, site_lock, write_register
+from edgesig.protocol.tombstones import Withdrawn
+from edgesig.site.database import Site
+from edgesig.site.dates import last_day, read_period
+from edgesig.site.model import Person
+from edgesig.site.opening import open_site
+from edgesig.site.operations import changing
+from edgesig.site.people import Directory
 from edgesig.site.results import Refusal
+from edgesig.site.withdrawing import withdraw
 
 DIGITS = 8
 DEFAULT_DAYS = 30
@@ -22,31 +28,37 @@ MAX_DAYS = 3660
 class DrawnPin:
     user: str
     pin: str
-    until: float  # the first moment at which it no longer opens
+    last_day: str
 
 
 def draw_pin(folder: Path, user: str, days: int = DEFAULT_DAYS) -> DrawnPin:
-    """It replaces any that they had, and lasts to the end of the day `days` from now."""
+    """It replaces any that they had. It lasts to the end of the day `days` from now, or of their own last day."""
     if not 1 <= days <= MAX_DAYS:
         raise EdgesigError(f"a PIN lasts from 1 to {MAX_DAYS} days")
-    with site_lock(folder):
-        register = read_register(folder)
-        access = read_access(folder, register)
-        name = access.person_named(user)
-        if name not in access.people or access.people[name].left:
-            raise Refusal(f"{name}: has left, and must be admitted again first", "use `revoke --lift --site`")
-        pin = f"{secrets.randbelow(10**DIGITS):0{DIGITS}}"
-        until = read_period("", str(date.fromtimestamp(time.time()) + timedelta(days))).end or 0
-        register.pins[name] = hash_pin(pin, until)
-        write_register(folder, register)
-    return DrawnPin(name, pin, until)
+    digits = f"{secrets.randbelow(10**DIGITS):0{DIGITS}}"
+    with open_site(folder, may_create=True) as site, changing(site) as reading:
+        person = Directory(site).one(user)
+        if site.tombstones.has_left(person.id) and not person.readmission:
+            raise Refusal(f"{person.name}: has left, and must be admitted again first", "use `revoke --lift --site`")
+        zone = (reading.rules.settings or site.state.settings).zone
+        until = read_period("", str(datetime.now(zone).date() + timedelta(days)), None, zone).end or 0
+        ends = [each.end for each in (person.proposal.access if person.proposal else person.granted).doors.values()]
+        if ends and all(ends):
+            until = min(until, max(filter(None, ends)))
+        _set_pin(site, person, hash_pin(digits, until), f"new PIN, until {last_day(until, zone)}")
+    return DrawnPin(person.latest_entry.name, digits, last_day(until, zone))
 
 
 def remove_pin(folder: Path, user: str) -> str:
-    """Gives their name. Doors take the PIN until the next `publish`."""
-    with site_lock(folder):
-        register = read_register(folder)
-        name = read_access(folder, register).person_named(user)
-        register.pins.pop(name, None)
-        write_register(folder, register)
-    return name
+    """Gives their name. A door takes the PIN until its next sync."""
+    with open_site(folder, may_create=True) as site, changing(site):
+        if (person := Directory(site).one(user)).granted.pin:
+            _set_pin(site, person, None, "PIN withdrawn")
+    return person.name
+
+
+def _set_pin(site: Site, person: Person, pin: Pin | None, reason: str) -> None:
+    if person.granted.pin:
+        withdraw(site, Withdrawn.PIN, person.granted.pin.id, person.id)
+    site.people.put(person.id, replace(person, granted=replace(person.granted, pin=pin)))
+    site.audit(person.granted.doors or site.doors, "pin", person, reason)

@@ -23,6 +23,8 @@ class Problem:
     person: str | None = None  # their id
     hint: str = ""  # the cure on the command line, which a page leaves out
     column: str | None = None  # the heading of a column whose meaning the site has yet to give
+    stops_all_gains: bool = False
+    needs_accept: bool = False  # accepting settles it
 
     def __str__(self) -> str:
         return "; ".join(filter(None, [self.text, self.hint]))
@@ -38,6 +40,9 @@ class Change:
     widens: bool
     narrows: bool
     person: str | None = None  # their id
+
+    def __str__(self) -> str:
+        return f"{self.user}: {self.text}" if self.user else self.text
 
 
 class Refusal(EdgesigError):

@@ -3,62 +3,65 @@
 import time
 from pathlib import Path
 
-from edgesig.bundle.writer import write_bundle
+from msgspec.structs import replace
+
+from edgesig.bundle.writer import bundle_chunks
 from edgesig.errors import EdgesigError
 from edgesig.names import door_name
-from edgesig.private import private_folder
-from edgesig.site.contact import Contact, contact_with
-from edgesig.site.doors import NO_DOORS, Doors, is_outdated
-from edgesig.site.export.bundles import settings_of
-from edgesig.site.likely import closest, did_you_mean
-from edgesig.site.publishing import recipe_of
+from edgesig.site.database import Site
+from edgesig.site.doors import NO_DOORS, Doors
+from edgesig.site.likely import nearest_hint
+from edgesig.site.link import DoorLink, issue_sequence
+from edgesig.site.opening import open_site
+from edgesig.site.operations import refresh, syncing
+from edgesig.site.policies import Policies
 from edgesig.site.results import Report
 from edgesig.site.settings import set_door
-from edgesig.site.visits import Visit
+from edgesig.site.templates import Parts
 
 
-def retire_door(
-    folder: Path, key_path: Path, door: str, gone: bool = False, reach: Doors = NO_DOORS
-) -> Report[None]:
+def retire_door(folder: Path, key_path: Path, door: str, gone: bool = False, reach: Doors = NO_DOORS) -> Report[None]:
     """Empties the door and forgets it; its log and receipt keys stay. With `gone`, it need not answer."""
-    with contact_with(folder, key_path, reach) as contact:
-        door, report = door_name(door), contact.report
-        if door not in contact.register.doors:
-            near = closest(door, contact.register.doors)
-            raise EdgesigError(f"{folder}: there is no door '{door}'{did_you_mean([near] if near else [])}")
-        contact.withdraw()
-        contact.share()
-        report.answers = contact.each(lambda visit: _empty(contact, visit), [door])
-        if report.answers or gone:
-            contact.collect()
-            if door in contact.site.doors:
-                set_door(folder, door, None)
-            contact.forget_door(door)
-            if not report.answers:
-                report.note(f"{door}: was not emptied; wipe its card, or it admits whom it held")
-        else:
+    door = door_name(door)
+    with open_site(folder) as site:
+        reading = refresh(site)
+        with syncing(site, key_path, reading, reach) as sync:
+            if door not in sync.links:
+                raise EdgesigError(f"{folder}: there is no door '{door}'{nearest_hint(door, sync.links)}")
+            sync.run()
+            report = sync.report
+            report.answers = sync.each(_empty, {door} - report.faults.keys())
+        if not (report.answers or gone):
             report.fail(door, "so it stays; if the kiosk is dead or wiped, add --gone")
-    report.faults = {} if report.answers or gone else {door: report.faults[door]}
-    return report
+            report.faults = {door: report.faults[door]}
+            return report
+        set_door(folder, door, None)
+        with site.transaction():
+            forget_door(site, door, "emptied" if report.answers else "not emptied")
+        if not report.answers:
+            report.note(f"{door}: was not emptied; wipe its card, or it admits whom it held")
+        report.faults = {}
+        return report
 
 
-def _empty(contact: Contact, visit: Visit) -> None:
-    if visit.status.bundle is None:
+def forget_door(site: Site, door: str, reason: str) -> None:
+    site.audit([door], "retire", reason=reason)
+    site.doors.remove(door)
+    site.acknowledged.remove(door)
+    site.update_state(retired=tuple(sorted({*site.state.retired, door})))
+    for person in site.people.each():  # a new door of that name must be granted anew
+        doors = {name: schedule for name, schedule in person.granted.doors.items() if name != door}
+        site.people.put(person.id, replace(person, granted=replace(person.granted, doors=doors)))
+
+
+def _empty(link: DoorLink) -> None:
+    site, status = link.site, link.status
+    if status is None or status.bundle is None or status.bundle.door not in (None, link.name):
         return
-    if is_outdated(visit.status):
-        contact.plug(visit, {})
-        contact.report.note(
-            f"{visit.door}: admits nobody, but is too old to drop its templates; wipe its card"
-        )
-        return
-    if contact.key is None:
-        raise EdgesigError(f"{contact.key_path}: not the site's key")
-    site, record = contact.site, visit.record
-    record.made = contact.register.next_sequence(time.time(), visit.status.highest_sequence)
-    record.due, record.content = {}, None
-    private_folder(site.bundle_of(visit.door).parent)
-    settings = settings_of(site, published=True)
-    write_bundle(
-        site.bundle_of(visit.door), contact.key, recipe_of(site), [], record.made, visit.door, settings
-    )
-    contact.deliver(visit)
+    link.admin.narrow([])
+    with site.transaction():
+        policy = replace(Policies(site, time.time()).of(link.name), grants=b"")
+        sequence = issue_sequence(site, [link.name], status.sequence)
+    if link.key is None or not policy.recipe:
+        raise EdgesigError("it admits nobody now, but drops its templates only after a `publish` with the site's key")
+    link.admin.install(bundle_chunks(link.key, policy, sequence, [Parts(site, link.key).get(policy.recipe)]), "its policy")

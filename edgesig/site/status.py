@@ -4,10 +4,11 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from edgesig.protocol.admin import Bundle, KioskStatus, Status
-from edgesig.site.contact import contact_with
 from edgesig.site.doors import NO_DOORS, Doors, is_outdated
-from edgesig.site.overview import OUTDATED, overview_of
-from edgesig.site.results import Problem, Report
+from edgesig.site.opening import open_site
+from edgesig.site.operations import refresh, require_doors, syncing
+from edgesig.site.overview import OUTDATED, overview
+from edgesig.site.results import Report
 
 ONE_ROUND_MS = 3600_000  # different doors' bundles are exported one after another, within this
 
@@ -22,35 +23,25 @@ class DoorStatus:
 
 
 def site_status(folder: Path, key_path: Path, reach: Doors = NO_DOORS) -> Report[DoorStatus]:
-    """Done only if every door answers and is owed nothing, and the folder withdraws nothing unpublished."""
-    with contact_with(folder, key_path, reach) as contact:
-        contact.require_doors()
-        contact.withdraw()
-        old = {door for door, visit in contact.reached.items() if visit.record.due is not None}
-        contact.catch_up()
-        statuses = {door: visit.status for door, visit in contact.reached.items()}
-    report, seen = contact.report, overview_of(contact.access, contact.register)
-    report.problems[:0], report.changes = seen.problems, seen.changes
-    for door in dict.fromkeys([*seen.doors, *statuses]):
-        state = seen.doors.get(door)
-        findings = list(state.findings()) if state else []
-        findings += [
-            ("pending", f"{c.user}: {c.text}, once published") for c in seen.changes if c.door == door
-        ]
-        was_old = (
-            "old bundle; it now has the one last published" if state and not state.owed else "old bundle"
-        )
-        why = was_old if door in old else None
-        last_contact = state.last_contact if state else None
-        report.answers[door] = DoorStatus(
-            statuses.get(door), why, contact.mended.get(door, []), findings, last_contact
-        )
-        if state and (state.is_ahead or state.owed) and door not in report.faults:
-            report.fail(door, "does not hold what this folder last published")
-    if losers := sorted({change.user for change in seen.changes if change.narrows}):
-        report.problems.append(Problem(f"not yet withdrawn from {', '.join(losers)}; run `edgesig publish`"))
-    for warning in contact.access.warnings:
-        report.note(warning)
+    """Done only if every door answers and holds what it should, and the folder is clear."""
+    with open_site(folder) as site:
+        notes: list[str] = []
+        require_doors(site, reading := refresh(site, notes.append))
+        with syncing(site, key_path, reading, reach) as sync:
+            sync.run()
+        seen = overview(site, sync.policies)
+    report = sync.conclude(must_be_current=True)
+    report.problems[:0], report.changes = reading.problems, seen.proposed
+    report.notes[:0] = [*notes, *reading.warnings]
+    for name, link in sync.links.items():
+        own = seen.doors.get(name)
+        findings = list(own.findings()) if own else []
+        waiting = (change for change in seen.proposed if change.door == name)
+        findings += [("pending", f"{change}, {'once published' if change.widens else 'until the files say otherwise'}") for change in waiting]
+        old = "old bundle; it now has the one last published" if link.was_updated else None
+        before, after = link.first_status, link.status
+        mended = sorted({*after.revoked} - {*before.revoked}) if before and after else []
+        report.answers[name] = DoorStatus(after, old, mended, findings, own.door.last_contact if own else None)
     return report
 
 

@@ -15,7 +15,6 @@ from edgesig.formats.signatures import read_signature
 from edgesig.ink.samples import Ink
 from edgesig.names import natural_order
 from edgesig.private import private_file, private_folder, sync_folder
-from edgesig.site.learnt import remove_learnt
 
 INCOMING, OUTGOING = ".incoming", ".outgoing"
 
@@ -26,7 +25,7 @@ def reference_files(root: Path, user: str) -> list[Path]:
 
 
 def save_references(root: Path, user: str, references: Sequence[Ink], replace: bool) -> Path:
-    """Adds to the person's signatures or replaces them. Forgeries and notes stay, and learnt ink goes."""
+    """Adds to the person's signatures or replaces them. Forgeries and notes stay."""
     folder = user_folder(private_folder(root), user).resolve()
     incoming, outgoing = (folder.parent / stage / folder.name for stage in (INCOMING, OUTGOING))
     replaced = reference_files(root, user) if replace else []
@@ -36,7 +35,6 @@ def save_references(root: Path, user: str, references: Sequence[Ink], replace: b
         private_folder(incoming)
         if folder.exists():
             shutil.copytree(folder, incoming, symlinks=True, dirs_exist_ok=True, copy_function=_copy_to_disk)
-        remove_learnt(incoming)
         for path in replaced:
             (incoming / path.name).unlink(missing_ok=True)
         numbers = [int(path.stem) for path in incoming.iterdir() if path.stem.isdecimal()]

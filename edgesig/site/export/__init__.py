@@ -1,1 +1,0 @@
-"""From an enrolment folder to a bundle."""

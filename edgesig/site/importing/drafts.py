@@ -1,0 +1,182 @@
+"""Each person's proposal while the files are being read, and the checks that it has to pass."""
+
+from collections import defaultdict
+from dataclasses import dataclass, field
+
+from edgesig.bundle.schedule import Schedule
+from edgesig.names import badge_name
+from edgesig.protocol.tombstones import Tombstone, Withdrawn
+from edgesig.site.database import Site
+from edgesig.site.importing.cells import badge_fault, may_have_lost_digits
+from edgesig.site.importing.roster import ROSTER_NAME, Line
+from edgesig.site.importing.signatures import MIN_SHARED, enrolment_id, owners_of
+from edgesig.site.likely import Spellings, did_you_mean
+from edgesig.site.model import Access, Doubt, Entry, Person, Proposal, Readmission, template_key
+from edgesig.site.results import Problem
+from edgesig.site.withdrawing import are_replacements
+
+IF_RIGHT = "if it is right, use `publish --accept`"
+
+
+@dataclass(slots=True)
+class Draft:
+    person: Person
+    entry: Entry
+    lines: list[Line]
+    where: str  # the roster's path
+    folder: str | None
+    files: tuple[str, ...]
+    doors: dict[str, Schedule] = field(default_factory=dict)
+    badges: list[str] = field(default_factory=list)
+    doubt: Doubt | None = None
+    is_suspended: bool = False
+    problems: list[Problem] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+
+    @property
+    def enrolment(self) -> str | None:
+        if self.files == self.person.files and self.person.granted.enrolment:
+            return self.person.granted.enrolment
+        return enrolment_id(self.files) if self.files else None
+
+    @property
+    def proposal(self) -> Proposal:
+        access = Access(tuple(self.badges), self.doors, self.enrolment)
+        return Proposal(self.entry, access, self.folder, self.files, self.doubt, self.is_suspended)
+
+    def report(self, text: str, doubt: Doubt | None, hint: str = "", row: int | None = None) -> None:
+        """`row` is the place among their rows that the text is about."""
+        text = f"{self.entry.name}: {text}"
+        if row is not None and row < len(self.lines):
+            text = f"{self.where}: line {self.lines[row].numbers[-1]}: {text}"
+        self.problems.append(Problem(text, self.person.id, hint, needs_accept=doubt is Doubt.NEEDS_ACCEPT))
+        self.hold(doubt)
+
+    def refuse_files(self, text: str, hint: str = "") -> None:
+        """A fault in their folder gains them nothing, and takes from them only what has left it."""
+        earlier = self.person.files
+        has_earlier = self.files != earlier and self.person.granted.enrolment and {*earlier} & {*self.files}
+        self.files = earlier if has_earlier else ()
+        outcome = "their earlier signatures count" if has_earlier else "no door has their signatures"
+        self.report(f"{text}; {outcome} until that is mended", None, hint)
+
+    def hold(self, doubt: Doubt | None) -> None:
+        self.doubt = self.doubt if self.doubt is Doubt.UNCLEAR else doubt or self.doubt
+
+    def keep_out(self) -> None:
+        """Only for as long as the files give cause."""
+        self.is_suspended, self.doubt = True, Doubt.UNCLEAR
+
+
+def check_badges(site: Site, drafts: list[Draft]) -> None:
+    """Fills in each draft's badges. A call gives a name or a badge, so each must lead to one person."""
+    holders: dict[str, list[Draft]] = defaultdict(list)
+    for draft in sorted(drafts, key=lambda draft: draft.person.readmission is not None):
+        for row in draft.entry.rows:
+            if "badge" in row:
+                others = holders[badge_name(row["badge"])]
+                if draft.person.readmission and any(other is not draft for other in others):
+                    _drop_reissued_badge(draft, row["badge"], others[0])
+                elif all(other is not draft for other in others):
+                    others.append(draft)
+    names = {badge_name(d.entry.name) if d.entry.name.isdigit() else d.entry.name: d for d in drafts}
+    for draft in drafts:
+        for place, row in enumerate(draft.entry.rows):
+            if "badge" in row:
+                spelling = badge_name(row["badge"])
+                named = names.get(spelling) or names.get(row["badge"]) or draft
+                _take_badge(site, draft, place, [o for o in holders[spelling] if o is not draft], named)
+
+
+def _drop_reissued_badge(draft: Draft, badge: str, holder: Draft) -> None:
+    rows = ({c: text for c, text in row.items() if (c, text) != ("badge", badge)} for row in draft.entry.rows)
+    draft.entry = Entry(draft.entry.name, tuple(rows))
+    draft.warnings.append(f"{draft.entry.name}: comes back without '{badge}', which is {holder.entry.name}'s now")
+
+
+def _take_badge(site: Site, draft: Draft, place: int, others: list[Draft], named: Draft) -> None:
+    badge, granted = draft.entry.rows[place]["badge"], draft.person.granted.badges
+    is_granted = badge in granted or badge_name(badge) in map(badge_name, granted)
+    if fault := badge_fault(badge):
+        draft.report(fault, Doubt.UNCLEAR, row=place)
+        whole = badge.replace(",", ".").rstrip("0").removesuffix(".")  # 417.0 stays the 00417 that it was
+        draft.badges += [old for old in granted if whole.isdigit() and badge_name(old) == badge_name(whole)]
+    elif others:
+        text = f"the badge '{badge}' is given twice, also to '{others[0].entry.name}', and opens nothing"
+        draft.report(text, Doubt.UNCLEAR, row=place)
+    elif named is not draft:
+        draft.report(f"the badge '{badge}' is also another user's name", Doubt.UNCLEAR, row=place)
+    elif all(badge_name(badge) != badge_name(taken) for taken in draft.badges):
+        draft.badges.append(badge)
+        if against := site.tombstones.against_badge(badge, draft.person.id):
+            _note_withdrawn(site, draft, f"the badge '{badge}'", against, is_granted, "give them another")
+        elif may_have_lost_digits(badge) and not is_granted:
+            text = f"the badge '{badge}' ends as if a spreadsheet had kept only 15 of its digits"
+            draft.report(text, Doubt.NEEDS_ACCEPT, IF_RIGHT, place)
+
+
+def check_signatures(site: Site, drafts: list[Draft], builder: str, allows_copies: bool) -> None:
+    """One set of signatures is one person's, or someone could be both of a two-person door's people."""
+    claimed: dict[str, str] = {}
+    for draft in drafts:
+        person = draft.person
+        if draft.files and draft.files != person.files:
+            earlier = [claimed.setdefault(digest, person.id) for digest in {*draft.files} - {""}]
+            owners = owners_of(site, draft.files) + [each for each in earlier if earlier.count(each) >= MIN_SHARED]
+            others = [owner for owner in owners if owner != person.id]
+            if others and (not allows_copies or any(map(site.tombstones.has_left, others))):
+                text = f"has the signatures of {_described(site, others[0])}"
+                draft.refuse_files(text, "take them out, or use `enroll --replace`")
+        built = site.templates.get(template_key(builder, draft.enrolment)) if draft.doors else None
+        if built and built.fault:
+            draft.refuse_files(built.fault)
+        if person.readmission is Readmission.IF_UNCHANGED:
+            is_new = {*map(badge_name, draft.badges)} - {*map(badge_name, person.granted.badges)}
+            if draft.files != person.files or (is_new and person.granted.doors):
+                draft.report(
+                    f"has signatures of the {person.name} who left, beside other signatures or a new badge",
+                    Doubt.UNCLEAR,
+                    "use `enroll --replace` or, if they are back, `revoke --lift --same-person --site`",
+                )
+        enrolment = draft.enrolment
+        if not person.readmission and (against := site.tombstones.naming(Withdrawn.ENROLMENT, enrolment or "")):
+            is_granted = enrolment == person.granted.enrolment
+            _note_withdrawn(site, draft, "this set of signatures", against, is_granted, "enrol them anew")
+
+
+def _described(site: Site, person: str) -> str:
+    if person not in site.people:
+        return "someone who was erased"
+    return site.people[person].name + (", who left" if site.tombstones.has_left(person) else "")
+
+
+def _note_withdrawn(site: Site, draft: Draft, what: str, against: list[Tombstone], is_granted: bool, cure: str) -> None:
+    if is_granted:  # a door told of it, so this folder is older than the withdrawal
+        draft.warnings.append(f"{draft.entry.name}: {what} was withdrawn, and opens nothing; {cure}")
+    elif are_replacements(site, against):
+        text = f"{what} was replaced, and opens nothing; the files may be old"
+        draft.report(text, Doubt.NEEDS_ACCEPT, "`publish --accept` gives it back")
+    else:
+        draft.report(f"{what} was withdrawn, and opens nothing; {cure}", Doubt.UNCLEAR)
+
+
+def check_names(drafts: list[Draft]) -> None:
+    """A new row under a misspelt name would leave its real owner without its dates or hours."""
+    strays = [d for d in drafts if d.entry.rows and not (d.folder or d.person.granted.pin)]
+    enrolled = {draft.entry.name: draft for draft in drafts if draft.folder} if strays else {}
+    spellings = Spellings(dict.fromkeys(enrolled, ()))
+    unlisted = Spellings({name: () for name, draft in enrolled.items() if not draft.entry.rows})
+    for stray in strays:
+        text = f"listed in {ROSTER_NAME}, but has no folder of signatures"
+        has_own_badge = bool(stray.badges)
+        is_limited = any(row.keys() - {"badge", "doors"} for row in stray.entry.rows)
+        alike = [] if stray.person.entry.rows else [enrolled[name] for name in spellings.same(stray.entry.name)]
+        for meant in (alike := [d for d in alike if not d.entry.rows or (is_limited and not has_own_badge)]):
+            stray.report(f"{text}{did_you_mean([meant.entry.name])} They are kept out until that is mended", Doubt.UNCLEAR)
+            meant.keep_out()
+        if not alike:
+            hint = did_you_mean(unlisted.likely(stray.entry.name)) or "; left out"
+            stray.warnings.append(f"{stray.entry.name}: {text}{hint}")
+    for draft in drafts:
+        if (draft.folder or draft.person.granted.pin) and not (draft.doors or draft.problems or draft.doubt):
+            draft.warnings.append(f"{draft.entry.name}: has no door in {ROSTER_NAME}; left out")

@@ -1,0 +1,92 @@
+"""Changes what a person was granted: with its audit entries, and with tombstones for what it replaces."""
+
+from msgspec.structs import replace
+
+from edgesig.names import badge_name, claim_digest
+from edgesig.protocol.records import RecordKind
+from edgesig.protocol.tombstones import Withdrawn
+from edgesig.site.changes import person_changes
+from edgesig.site.database import Site
+from edgesig.site.importing.revisions import note_entry
+from edgesig.site.importing.signatures import claim_signatures, enrolment_id
+from edgesig.site.model import Access, Entry, Person, Proposal
+from edgesig.site.results import Change
+from edgesig.site.withdrawing import are_replacements, lift, withdraw
+
+
+def proposed_changes(site: Site, person: Person) -> list[Change]:
+    """What granting their proposal would change."""
+    if (proposal := person.proposal) is None:
+        return []
+    has_left = site.tombstones.has_left(person.id)
+    access = replace(proposal.access, pin=person.granted.pin)
+    return person_changes(person, proposal.entry.name, access, site.state.settings.zone, has_left)
+
+
+def grant(site: Site, person: Person, proposal: Proposal) -> list[Change]:
+    """Grants the proposal. It readmits a leaver, and gives back a badge or signatures that it names."""
+    changes = proposed_changes(site, replace(person, proposal=proposal))
+    was_leaver = site.tombstones.has_left(person.id)
+    _lift_what_it_names(site, person, proposal, was_leaver)
+    _withdraw_what_it_replaces(site, person, proposal)
+    is_known = bool(proposal.entry.rows or proposal.folder)
+    dropped = {*person.granted.badges} - {*proposal.access.badges}
+    person = replace(
+        with_entry(site, person, proposal.entry),
+        granted=replace(proposal.access, pin=person.granted.pin if is_known else None),
+        folder=proposal.folder,
+        files=proposal.files or person.files,
+        proposal=None,
+        former_badges=tuple(sorted({*person.former_badges, *dropped})),
+        readmission=None,
+    )
+    site.people.put(person.id, person)
+    claim_signatures(site, person.id, proposal.files)
+    if was_leaver:
+        site.audit(site.doors, "readmit", person)
+    for change in changes:
+        site.audit([change.door], "publish", person, change.text)
+    return changes
+
+
+def with_entry(site: Site, person: Person, entry: Entry) -> Person:
+    """The caller stores the result."""
+    if entry == person.entry:
+        return person
+    former_names = tuple(sorted({*person.former_names, person.name} - {entry.name}))
+    note_entry(site, person := replace(person, entry=entry, former_names=former_names))
+    return person
+
+
+def give_back_badges(site: Site, person: Person, badges: set[str]) -> None:
+    """Those that were only replaced, and not reported lost."""
+    for badge in badges:
+        if are_replacements(site, against := site.tombstones.against_badge(badge, person.id)):
+            lift(site, against)
+
+
+def _lift_what_it_names(site: Site, person: Person, proposal: Proposal, was_leaver: bool) -> None:
+    give_back_badges(site, person, {*proposal.access.badges} - {*person.granted.badges})
+    tombstones = site.tombstones
+    against = tombstones.naming(Withdrawn.ENROLMENT, proposal.access.enrolment or "")
+    if was_leaver:
+        own = [each for each in against if each.person == person.id]
+        lift(site, own + tombstones.naming(Withdrawn.PERSON, person.id) + tombstones.naming(Withdrawn.ERASED, person.id))
+    elif are_replacements(site, against) and proposal.access.enrolment != person.granted.enrolment:
+        lift(site, against)
+
+
+def _withdraw_what_it_replaces(site: Site, person: Person, proposal: Proposal) -> None:
+    old: Access = person.granted
+    if old.doors and proposal.entry.rows:  # someone who only loses their row may come back with the same badge
+        kept = {*map(badge_name, proposal.access.badges)}
+        for badge in old.badges:
+            if badge_name(badge) not in kept:
+                withdraw(site, Withdrawn.BADGE, claim_digest(badge), person.id, is_replacement=True)
+    if person.files and proposal.files and {*person.files}.isdisjoint(proposal.files):
+        withdraw(site, Withdrawn.ENROLMENT, enrolment_id(person.files), person.id, is_replacement=True)
+    if old.pin and not (proposal.entry.rows or proposal.folder):
+        withdraw(site, Withdrawn.PIN, old.pin.id, person.id)
+    if old.enrolment != proposal.access.enrolment:
+        kinds = RecordKind.LEARNT, RecordKind.NEAR_MISS
+        site.db.execute("DELETE FROM records WHERE person = ? AND kind IN (?, ?)", (person.id, *kinds))
