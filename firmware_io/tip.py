@@ -30,6 +30,7 @@ class Doubt(Enum):
 
 
 LONGEST_DOUBT = {Doubt.TAP: 0.25, Doubt.WEAR: 1.5, Doubt.STICKING: 0.1}  # seconds
+LONGEST_STROKE = 30.0  # seconds for which flat pressure stays in doubt, if the pen may never hover
 
 
 class Tip:
@@ -41,7 +42,8 @@ class Tip:
         self._doubt = Doubt.TAP
         self._peak = 0.0  # of the current stroke
         self._down = self._in_range = self._has_pressed = self._was_in_air = False
-        self._hovers = True
+        self._hovers = True  # as it did last time
+        self._has_hovered = False  # beyond doubt: with its switch open, or before pressing harder than wear
 
     @property
     def in_doubt(self) -> bool:
@@ -86,12 +88,27 @@ class Tip:
 
     def _prolongs_doubt(self, t: float, report: Report) -> bool:
         began, first = self._held[0]
-        if not _is_closed(report) or t - began > LONGEST_DOUBT[self._doubt]:
-            return False
         pressure, level = report.pressure or 0.0, first.pressure or 0.0
+        if not _is_closed(report):
+            return False
+        if self._may_not_hover and self._stays_flat(t):
+            return pressure <= level + _margin(level)
+        if t - began > LONGEST_DOUBT[self._doubt]:
+            return False
         if self._doubt is Doubt.TAP:
             return pressure == 0 or (pressure < FAINT and t - began < SHORTEST_TOUCH)
         return abs(pressure - level) <= _margin(level)
+
+    @property
+    def _may_not_hover(self) -> bool:
+        """If so, only its leaving or a harder press tells whether flat pressure was ink or wear."""
+        return self._doubt is Doubt.WEAR and not self._has_hovered
+
+    def _stays_flat(self, t: float) -> bool:
+        began, usual_doubt = self._held[0][0], LONGEST_DOUBT[Doubt.WEAR]
+        if self._held[-1][0] - began <= usual_doubt < t - began:  # judged once, as it takes a sort
+            return _is_flat([report.pressure or 0.0 for _, report in self._held])
+        return t - began < LONGEST_STROKE
 
     def _settle(self, t: float, following: Report | None) -> list[TimedReport]:
         held, self._held = self._held, []
@@ -99,7 +116,7 @@ class Tip:
         ended = following is not None and not _is_closed(following)
         if ended and not self._down and self._is_phantom(pressures, seconds):
             return [(t, report._replace(down=False)) for t, report in held]
-        switch_works = following is not None and following.near and following.down is False
+        switch_works = following is not None and ended and (following.near or self._may_not_hover)
         too_brief = self._doubt is Doubt.STICKING and seconds < SHORTEST_LIFT
         if self._doubt is not Doubt.TAP and not switch_works and not too_brief and _is_flat(pressures):
             self._resting, self._down = min(pressures), False
@@ -119,6 +136,7 @@ class Tip:
         if self._resting is not None:
             self._resting = min(self._resting, pressure) if pressure or report.down else None
         self._down = down = self._touches(report)
+        self._has_hovered |= not _is_closed(report) or (self._resting is not None and pressure > MOST_WEAR)
         if not down:
             self._peak, self._was_in_air = 0.0, True
         elif pressure > self._peak:
@@ -130,7 +148,7 @@ class Tip:
     def _leave_range(self) -> None:
         if self._in_range:
             self._hovers = self._was_in_air or not self._down
-            if self._down:
+            if self._down or not self._has_hovered:
                 self._resting = None  # a worn pen passes through the air on its way out
         self._down = self._in_range = self._was_in_air = False
         self._peak = 0.0

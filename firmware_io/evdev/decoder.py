@@ -39,8 +39,8 @@ class AnyEvent(Protocol):
 
 class EvdevDecoder:
     def __init__(self, device: ev.Device, spec: PenSpec) -> None:
-        is_panel = ev.is_multitouch(device.axes) and not ev.is_pen(device.keys, device.axes)
-        if not is_panel and not ev.is_single_touch(device.keys, device.axes):
+        is_panel = ev.is_multitouch(device.axes) and not ev.is_pen(device)
+        if not is_panel and not ev.is_single_touch(device):
             raise PenError(f"{spec}: the device is neither a pen nor a touch panel")
         codes = (ev.ABS_MT_POSITION_X, ev.ABS_MT_POSITION_Y) if is_panel else (ev.ABS_X, ev.ABS_Y)
         x, y = (Extent(device.axes[code].span, device.axes[code].resolution) for code in codes)

@@ -78,14 +78,15 @@ def _nodes() -> list[tuple[Found, tuple[str, ...]]]:
     return sorted(nodes, key=lambda pair: pair[0].kind != PEN)
 
 
-def _kind_of(device: Path) -> str | None:
-    keys, axes = _bits(device / "capabilities/key"), _bits(device / "capabilities/abs")
-    if ev.can_type_a_pin(keys):
+def _kind_of(folder: Path) -> str | None:
+    axes = dict.fromkeys(_bits(folder / "capabilities/abs"), ev.Axis(0, 0))  # sysfs tells no ranges
+    device = ev.Device((0, 0, 0), _bits(folder / "capabilities/key"), axes, _bits(folder / "properties"))
+    if ev.can_type_a_pin(device.keys):
         return None
-    if ev.is_pen(keys, axes):
+    if ev.is_pen(device):
         return PEN
-    is_touchpad = ev.BTN_TOOL_FINGER in keys and ev.INPUT_PROP_DIRECT not in _bits(device / "properties")
-    if not is_touchpad and (ev.is_multitouch(axes) or ev.is_single_touch(keys, axes)):
+    is_touchpad = ev.BTN_TOOL_FINGER in device.keys and ev.INPUT_PROP_DIRECT not in device.properties
+    if not is_touchpad and (ev.is_multitouch(axes) or ev.is_single_touch(device)):
         return TOUCH_PANEL
     return None
 

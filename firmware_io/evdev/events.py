@@ -7,6 +7,7 @@ from typing import NamedTuple
 EV_SYN, EV_KEY, EV_ABS = 0, 1, 3
 SYN_REPORT, SYN_DROPPED = 0, 3
 BTN_TOOL_PEN, BTN_TOOL_RUBBER, BTN_TOOL_FINGER, BTN_TOUCH, BTN_STYLUS = 0x140, 0x141, 0x145, 0x14A, 0x14B
+BTN_LEFT = 0x110
 WRITING_TOOLS = frozenset({BTN_TOOL_PEN, 0x142, 0x143, 0x144})  # and brush, pencil, airbrush
 TOOLS = WRITING_TOOLS | {BTN_TOOL_RUBBER, 0x146, 0x147}  # and mouse, lens
 ABS_X, ABS_Y, ABS_PRESSURE, ABS_DISTANCE, ABS_TILT_X, ABS_TILT_Y = 0, 1, 0x18, 0x19, 0x1A, 0x1B
@@ -42,6 +43,7 @@ class Device:
     identity: tuple[int, int, int]  # bus, vendor, product
     keys: Collection[int]
     axes: Mapping[int, Axis]
+    properties: Collection[int] = ()
 
 
 @dataclass(frozen=True)
@@ -53,9 +55,9 @@ class Snapshot:
     slots: Mapping[int, Mapping[int, int]] = field(default_factory=dict)  # each slot's axes
 
 
-def is_pen(keys: Collection[int], axes: Collection[int]) -> bool:
+def is_pen(device: Device) -> bool:
     """A tablet's button pad also has X, Y and BTN_STYLUS, but cannot touch."""
-    return is_single_touch(keys, axes) and (BTN_TOOL_PEN in keys or BTN_STYLUS in keys)
+    return is_single_touch(device) and (BTN_TOOL_PEN in device.keys or BTN_STYLUS in device.keys)
 
 
 def is_multitouch(axes: Collection[int]) -> bool:
@@ -66,8 +68,20 @@ def is_multitouch(axes: Collection[int]) -> bool:
     return ABS_MT_SLOT in axes and ABS_RESERVED not in axes and all(code in axes for code in SLOT_CODES)
 
 
-def is_single_touch(keys: Collection[int], axes: Collection[int]) -> bool:
-    return ABS_X in axes and ABS_Y in axes and (BTN_TOUCH in keys or ABS_PRESSURE in axes)
+def is_single_touch(device: Device) -> bool:
+    axes = device.axes
+    return ABS_X in axes and ABS_Y in axes and (contact_key(device) in device.keys or ABS_PRESSURE in axes)
+
+
+def contact_key(device: Device) -> int:
+    """Some screens tell of a touch by the left button. A mouse has that button too, but is no screen."""
+    clicks = BTN_LEFT in device.keys and BTN_TOUCH not in device.keys
+    return BTN_LEFT if clicks and INPUT_PROP_DIRECT in device.properties else BTN_TOUCH
+
+
+def is_screen(device: Device) -> bool:
+    """A touch panel or a pen display, whose events the programs on that screen need too."""
+    return INPUT_PROP_DIRECT in device.properties or not is_pen(device)
 
 
 def can_type_a_pin(keys: Collection[int]) -> bool:

@@ -112,4 +112,4 @@ def _describe(device: "InputDevice[str]") -> ev.Device:
     limits = {code: device.absinfo(code) for code in codes.get(ev.EV_ABS, [])}
     axes = {code: ev.Axis(info.min, info.max, info.resolution) for code, info in limits.items()}
     identity = device.info.bustype, device.info.vendor, device.info.product
-    return ev.Device(identity, codes.get(ev.EV_KEY, []), axes)
+    return ev.Device(identity, codes.get(ev.EV_KEY, []), axes, device.input_props())

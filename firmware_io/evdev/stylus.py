@@ -14,19 +14,20 @@ class Stylus:
         self._tilts = {code: axes[code] for code in (ev.ABS_TILT_X, ev.ABS_TILT_Y) if code in axes}
         self._measures = self._pressure is not None and self._pressure.span + 1 >= FEWEST_PRESSURE_LEVELS
         self.channels = channels_of(pressure=self._measures, tilt=len(self._tilts) == 2)
-        self._has_touch = ev.BTN_TOUCH in device.keys
+        self._contact_key = ev.contact_key(device)
+        self._has_touch = self._contact_key in device.keys
         self.restore(ev.Snapshot(keys=(), values={}))
 
     def restore(self, snapshot: ev.Snapshot) -> None:
         self._values = dict(snapshot.values)
         # None until the device has spoken of tools or of touch: some declare them and never do.
         self._tools = set(ev.TOOLS.intersection(snapshot.keys)) or None
-        self._touch: bool | None = ev.BTN_TOUCH in snapshot.keys or None
+        self._touch: bool | None = self._contact_key in snapshot.keys or None
         if self._has_touch and not self._touch:
             self._values.pop(ev.ABS_PRESSURE, None)  # some pens leave it set after a lift
 
     def key(self, code: int, value: int) -> None:
-        if code == ev.BTN_TOUCH:
+        if code == self._contact_key:
             self._touch = bool(value)
         elif code in ev.TOOLS:
             tools = self._tools or set()

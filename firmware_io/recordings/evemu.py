@@ -6,7 +6,8 @@ from collections import defaultdict
 from firmware_io.evdev import events as ev
 
 EVENT = re.compile(r"(\d{1,12})\.(\d{1,6})\s+([0-9a-f]{1,4})\s+([0-9a-f]{1,4})\s+(-?\d{1,10})", re.IGNORECASE)
-UNUSED_TAGS = ("N", "P", "L", "S")  # name, properties, lights, switches
+UNUSED_TAGS = ("N", "L", "S")  # name, lights, switches
+BITMAP_BYTES = 96  # enough for every key
 AXIS_NUMBERS = re.compile(r"([0-9a-f]{1,4})((?:\s+-?\d{1,10}){4,5})", re.IGNORECASE)
 
 
@@ -14,7 +15,7 @@ def parse_evemu(text: str) -> tuple[ev.Device | None, list[ev.Event]]:
     """The device is None if the text has no header. A ValueError names the line at fault."""
     identity = (0, 0, 0)
     bitmaps: defaultdict[int, bytearray] = defaultdict(bytearray)
-    axes, events = {}, []
+    axes, events, properties = {}, [], b""
     for number, line in enumerate(text.split("\n"), start=1):
         content = line.partition("#")[0].strip()
         tag, _, rest = content.partition(":")
@@ -31,6 +32,8 @@ def parse_evemu(text: str) -> tuple[ev.Device | None, list[ev.Event]]:
             elif tag == "B":
                 event_type, *bitmap = bytes.fromhex(rest)
                 bitmaps[event_type].extend(bitmap)
+            elif tag == "P":
+                properties += bytes.fromhex(rest)
             elif tag == "I":
                 bus, vendor, product, _version = (int(word, 16) for word in rest.split())
                 identity = bus, vendor, product
@@ -38,6 +41,10 @@ def parse_evemu(text: str) -> tuple[ev.Device | None, list[ev.Event]]:
                 raise ValueError(tag)
         except ValueError:
             raise ValueError(f"line {number} is cut short or is not evemu's: {content[:40]!r}") from None
-    key_bits = int.from_bytes(bitmaps[ev.EV_KEY], "little")
-    keys = {code for code in (*ev.TOOLS, ev.BTN_TOUCH, ev.BTN_STYLUS) if key_bits >> code & 1}
-    return ev.Device(identity, keys, axes) if axes else None, events
+    keys = _codes_in(bitmaps[ev.EV_KEY])
+    return ev.Device(identity, keys, axes, _codes_in(properties)) if axes else None, events
+
+
+def _codes_in(bitmap: bytes | bytearray) -> set[int]:
+    bits = int.from_bytes(bitmap[:BITMAP_BYTES], "little")
+    return {code for code in range(bits.bit_length()) if bits >> code & 1}

@@ -46,8 +46,8 @@ def _check_shape(text: str) -> None:
 
 
 def _preference(device: ev.Device, events: list[ev.Event]) -> tuple[bool, bool, int]:
-    writes = ev.is_multitouch(device.axes) or ev.is_single_touch(device.keys, device.axes)
-    return writes and bool(events), ev.is_pen(device.keys, device.axes), len(events)
+    writes = ev.is_multitouch(device.axes) or ev.is_single_touch(device)
+    return writes and bool(events), ev.is_pen(device), len(events)
 
 
 def _device(description: Any) -> ev.Device:
@@ -56,7 +56,8 @@ def _device(description: Any) -> ev.Device:
     for code, limits in (description.get("absinfo") or {}).items():
         minimum, maximum, _fuzz, _flat, resolution = _numbers(limits)
         axes[int(code)] = ev.Axis(minimum, maximum, resolution)
-    return ev.Device((bus, vendor, product), _numbers(description["codes"].get(str(ev.EV_KEY), [])), axes)
+    keys = _numbers(description["codes"].get(str(ev.EV_KEY), []))
+    return ev.Device((bus, vendor, product), keys, axes, _numbers(description.get("properties") or []))
 
 
 def _events(items: Any) -> list[ev.Event]:

@@ -34,7 +34,7 @@ def read_recording(source: Path | bytes) -> list[Sample]:
         if header:
             text += "\n" + (header_text := _read(header))
             device, _ = _parse(header, header_text)
-    if not any(_makes_contact(event) for event in events):
+    if not any(_makes_contact(event, device) for event in events):
         raise PenError(f"{path}: the recording holds no ink: nothing touches the pad")
     if device is None:
         raise PenError(
@@ -86,11 +86,11 @@ def _header_beside(path: Path) -> Path | None:
     return next((candidate for candidate in candidates if candidate.is_file()), None)
 
 
-def _makes_contact(event: ev.Event) -> bool:
+def _makes_contact(event: ev.Event, device: ev.Device | None) -> bool:
     if event.type == ev.EV_ABS and event.code == ev.ABS_MT_TRACKING_ID:
         return event.value >= 0
     return event.value > 0 and (event.type, event.code) in (
-        (ev.EV_KEY, ev.BTN_TOUCH),
+        (ev.EV_KEY, ev.contact_key(device) if device else ev.BTN_TOUCH),
         (ev.EV_ABS, ev.ABS_PRESSURE),
     )
 

@@ -109,3 +109,32 @@ def test_only_a_sticking_nib_s_first_lift_waits():
     tip, frames = Tip(), signature(HEAVY)[20:]
     waits = [not tip.add(n / 200, Report(n, 0, True, (p or 10) / 1023)) for n, p in enumerate(frames)]
     assert [len(list(run)) for held, run in groupby(waits) if held] == [20]
+
+
+def never_hovers(_, pressure):
+    return f"PEN={int(bool(pressure))} TOUCH={int(bool(pressure))} P={pressure or 0}"
+
+
+@pytest.mark.parametrize(
+    "stroke",
+    [[102] * 60, [20] * 60, [200] * 900, [100, 104, 99, 103] * 15, [102] * 60 + [60, 20]],
+    ids=["steady", "faint", "long", "noisy", "fading"],
+)
+@pytest.mark.parametrize(
+    ("state", "keys"),
+    [
+        (never_hovers, ["PEN", "TOUCH"]),
+        (lambda _, p: f"PEN={int(bool(p))} P={p or 0}", ["PEN"]),
+        (lambda _, p: f"P={p or 0}", []),
+    ],
+    ids=["switch", "no switch", "pressure alone"],
+)
+def test_steady_light_pressure_is_ink_if_the_pen_never_hovers(stroke, state, keys):
+    frames = signature(stroke)[20:]
+    assert inked(frames, state, device(keys)) == touching(frames)
+
+
+def test_a_worn_pen_may_hover_for_long_and_leave_without_writing():
+    frames = [AIR] * 600 + HEAVY + [AIR] * 20 + [0] + [AIR] * 60
+    worn = inked(frames, lambda n, p: never_hovers(n, 80 if p is AIR else p))
+    assert worn == list(range(600, 660))

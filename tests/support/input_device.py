@@ -55,6 +55,9 @@ class FakeInputDevice:
     def capabilities(self, absinfo):
         return {ev.EV_KEY: list(self.described.keys), ev.EV_ABS: list(self.described.axes)}
 
+    def input_props(self):
+        return list(self.described.properties)
+
     def absinfo(self, code):
         axis = self.described.axes[code]
         return AbsInfo(self.values.get(code, 0), axis.minimum, axis.maximum, 0, 0, axis.resolution)
