@@ -10,6 +10,7 @@ import msgspec
 from edgesig.formats import corpora, iso19794
 from edgesig.formats.reading import FormatError, as_text, check_sample_count, check_size, naming, read_limited
 from edgesig.formats.signature_csv import parse_csv, parse_plain_csv
+from edgesig.formats.untimed import check_has_times, check_is_no_picture
 from edgesig.ink.cleaning import clean
 from edgesig.ink.samples import Ink, InkError
 from firmware_io.errors import PenError
@@ -55,6 +56,7 @@ def _parse(content: bytes, path: Path | None = None) -> Ink:
         return corpora.parse_mcyt(content)
     if (offset := content.find(iso19794.MAGIC, 0, iso19794.MAX_WRAPPER_BYTES)) >= 0:
         return iso19794.parse_iso(content[offset:])
+    check_is_no_picture(content)
     text = as_text(content)
     if ink := parse_plain_csv(text):
         return ink
@@ -81,4 +83,8 @@ def _parse_json(text: str) -> Ink:
     from edgesig.formats.sample_json import parse_sample_json
     from edgesig.formats.signature_pad import parse_signature_pad
 
-    return parse_sample_json(text) if _SAMPLE_JSON_START.match(text) else parse_signature_pad(text)
+    try:
+        return parse_sample_json(text) if _SAMPLE_JSON_START.match(text) else parse_signature_pad(text)
+    except FormatError:
+        check_has_times(text)
+        raise

@@ -3,9 +3,12 @@
 import numpy as np
 
 from edgesig.ink.clock import with_sound_clock
+from edgesig.ink.leaps import find_leaps
 from edgesig.ink.limits import MAX_VALUE
 from edgesig.ink.pressure import with_pressure_in_range, without_pseudo_pressure
 from edgesig.ink.samples import Ink, InkError, X
+
+MAX_ROUNDS = 8
 
 
 def clean(ink: Ink) -> Ink:
@@ -16,7 +19,19 @@ def clean(ink: Ink) -> Ink:
     if not len(ink):
         return ink
     _check_numbers(ink)
-    return without_pseudo_pressure(with_pressure_in_range(with_sound_clock(ink)))
+    if not (ink.rows.flags.c_contiguous and ink.rows.flags.writeable):  # as the compiled loops need them
+        ink = Ink(ink.rows.copy(), ink.channels)
+    for _ in range(MAX_ROUNDS):  # one repair can lay bare another fault, as a far leap hides a near one
+        before, ink = ink, with_sound_clock(_without_leaps(ink))
+        if ink is before:
+            break
+    return without_pseudo_pressure(with_pressure_in_range(ink))
+
+
+def _without_leaps(ink: Ink) -> Ink:
+    if not (leaps := find_leaps(ink.rows)):
+        return ink
+    return Ink(np.delete(ink.rows, leaps, axis=0), ink.channels)
 
 
 def _check_numbers(ink: Ink) -> None:

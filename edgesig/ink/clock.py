@@ -3,20 +3,29 @@
 import numpy as np
 
 from edgesig.ink.samples import Array, Ink, InkError, T
+from edgesig.ink.segmentation import quantiles
+from edgesig.ink.ticks import even_out, is_coarse
 
 MAX_JITTER_SECONDS = 0.1  # a longer step back is a clock that was set or that wrapped
 MIN_PACE_SECONDS, MAX_PACE_SECONDS = 0.0002, 0.25  # beyond any pen, and short of a mistaken unit
+SLACK = 0.6  # of a coarse clock's tick: how far a time may be from its stamp
 _FALLBACK_STEP_SECONDS = 0.01
 _DOT_SAMPLES = 10  # too few to judge a clock by
 
 
 def with_sound_clock(ink: Ink) -> Ink:
-    t = ink.rows[:, T]
+    """The same ink with times that always rise, and that a coarse or jittery clock has not made uneven."""
+    t = stamps = ink.rows[:, T]
     check_pace(t, "t must be in seconds")
-    if (repaired := rising(t)) is t:
+    rises = bool((t[1:] > t[:-1]).all())
+    if not rises:
+        t = _without_resets(t)
+    if len(t) > _DOT_SAMPLES and is_coarse(ink.rows):
+        t = _evened(t, ink.down)
+    if rises and t is stamps:
         return ink
     rows = ink.rows.copy()
-    rows[:, T] = repaired
+    rows[:, T] = _rising(t)
     return Ink(rows, ink.channels)
 
 
@@ -27,28 +36,55 @@ def check_pace(t: Array, remedy: str) -> None:
     if len(t) <= _DOT_SAMPLES or not len(ticks):
         return
     # Pauses stretch the mean and bursts shrink the median, so each judges only the other direction.
-    if _median(ticks) > MAX_PACE_SECONDS or ticks.sum() / len(ticks) < MIN_PACE_SECONDS:
+    too_slow = 2 * np.count_nonzero(ticks > MAX_PACE_SECONDS) > len(ticks)
+    if too_slow and 2 * len(ticks) < len(steps):
+        raise InkError(f"its clock ticks only every {_median(ticks):.3g} s; use a finer one, and {remedy}")
+    if too_slow or ticks.sum() < MIN_PACE_SECONDS * len(ticks):
         raise InkError(f"its samples would lie {_median(ticks):.3g} s apart; {remedy}")
 
 
-def rising(t: Array) -> Array:
-    """Sound times stay as they are; the others are spread evenly between them."""
+def _without_resets(t: Array) -> Array:
     steps = t[1:] - t[:-1]
-    if (steps > 0).all():
-        return t
     if len(t) > _DOT_SAMPLES and (steps < 0).mean() > 1 / 3:
         raise InkError("its times run backwards; put the samples in the order that they were written")
     if len(t) > _DOT_SAMPLES and not steps.any():
         raise InkError("all of its samples have the same time")
-    usual = _median(steps[steps > 0]) if (steps > 0).any() else _FALLBACK_STEP_SECONDS
-    t = t + np.append(0, np.cumsum(np.where(steps < -MAX_JITTER_SECONDS, usual - steps, 0)))
+    lost = np.where(steps < -MAX_JITTER_SECONDS, _usual_step(steps) - steps, 0)
+    repaired: Array = t + np.append(0, np.cumsum(lost))
+    return repaired
+
+
+def _evened(t: Array, down: Array) -> Array:
+    """Spaces the samples as evenly as their stamps allow, which keeps the pauses."""
+    stamps = t - t[0]
+    steps = stamps[1:] - stamps[:-1]
+    written = np.sort(steps[down[1:] & down[:-1]].clip(0, MAX_PACE_SECONDS))
+    # Half of the time passes in steps that are no longer than this one, however many take next to none.
+    usual = written[written.cumsum().searchsorted(written.sum() / 2)]
+    shortest, longest = quantiles(written, 0.03, 0.97)
+    tick = min(usual, longest - shortest) if shortest else usual
+    joined = (down[:-1] | ~down[1:]) & (steps < usual + 1.5 * tick)
+    if not (in_stroke := joined & down[1:]).any():
+        return t
+    times = stamps.copy()
+    even_out(times, stamps, joined.view(np.uint8), steps[in_stroke].mean(), SLACK * tick)
+    evened: Array = times - times[0] + t[0]
+    return evened
+
+
+def _rising(t: Array) -> Array:
+    """Sound times stay as they are; the others are spread evenly between them."""
     index = np.arange(len(t))
     sound = np.append(True, t[1:] > np.maximum.accumulate(t)[:-1])
     last_sound = np.maximum.accumulate(index * sound)
     # A repeat just before a pause keeps the usual pace, and does not spread into the pause.
-    at_usual_pace = t[last_sound] + (index - last_sound) * usual
+    at_usual_pace = t[last_sound] + (index - last_sound) * _usual_step(t[1:] - t[:-1])
     repaired: Array = np.minimum(np.interp(index, index[sound], t[sound], right=np.inf), at_usual_pace)
     return repaired
+
+
+def _usual_step(steps: Array) -> float:
+    return _median(steps[steps > 0]) if (steps > 0).any() else _FALLBACK_STEP_SECONDS
 
 
 def _median(values: Array) -> float:

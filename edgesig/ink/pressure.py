@@ -2,10 +2,10 @@
 
 import numpy as np
 
+from edgesig.ink.levels import count_pressures
 from edgesig.ink.samples import PRESSURE, Ink, InkError
 
 FEWEST_LEVELS, FEWEST_SATURATED_LEVELS = 6, 4
-STEADY = 0.01  # a value this close to its stroke's median, as a fraction of it, is the same value
 LEAST_VARYING_SHARE = 0.15
 SATURATED = 0.99
 # Android's pressure can pass 1 on a pen that is calibrated loosely. Raw counts go far higher.
@@ -35,18 +35,10 @@ def without_pseudo_pressure(ink: Ink) -> Ink:
 
 def _is_measured(ink: Ink) -> bool:
     """A sensor gives many levels, and they vary within strokes unless a heavy hand saturates it."""
-    touching = np.flatnonzero(ink.down)
-    pressure = ink.rows[touching, PRESSURE]
-    if not len(pressure):
+    rows = np.ascontiguousarray(ink.rows)
+    touching, saturated, varying, levels = count_pressures(rows, SATURATED, FEWEST_LEVELS)
+    if not touching:
         return True
-    ordered = np.sort(pressure)
-    levels = 1 + np.count_nonzero(ordered[1:] != ordered[:-1])
-    if ordered[len(ordered) // 2] >= SATURATED:
+    if 2 * saturated >= touching:
         return bool(levels >= FEWEST_SATURATED_LEVELS)
-    if levels < min(FEWEST_LEVELS, len(pressure) // 2):
-        return False
-    stroke = touching - np.arange(len(touching))  # the count of pen-up samples so far names the stroke
-    middle = (stroke.searchsorted(stroke, "left") + stroke.searchsorted(stroke, "right")) // 2
-    median = pressure[np.lexsort((pressure, stroke))][middle]
-    varying = np.count_nonzero(np.abs(pressure - median) > STEADY * median)
-    return bool(varying >= LEAST_VARYING_SHARE * len(pressure))
+    return bool(levels >= min(FEWEST_LEVELS, touching // 2) and varying >= LEAST_VARYING_SHARE * touching)

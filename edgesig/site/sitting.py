@@ -8,9 +8,9 @@ from pathlib import Path
 
 from edgesig.errors import EdgesigError
 from edgesig.formats.folders import user_folder
-from edgesig.formats.pressure import without_pseudo_pressure
 from edgesig.formats.recipes import shipped_recipe
 from edgesig.ink.limits import MAX_REFERENCES
+from edgesig.ink.pressure import without_pseudo_pressure
 from edgesig.ink.samples import Ink
 from edgesig.matching.attempt import State, judge
 from edgesig.matching.enrolment import enrol

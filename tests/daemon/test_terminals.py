@@ -68,7 +68,7 @@ def test_next_to_no_ink_is_a_free_retry(door, samples):
     [
         ([DOT, DOT | {"pressure": 512}], "pressure"),
         ([DOT | {"x": 10**400}], "samples[0].x"),
-        ([DOT | {"x": 1e13}], "is over"),
+        ([DOT | {"x": 1e13}], "above the limit"),
         ([DOT | {"down": 1}], "samples[0].down"),
         ([DOT | {"t": 10 * n} for n in range(99)], "t must be in seconds"),
         ([DOT | {"t": -n / 100} for n in range(99)], "run backwards"),

@@ -8,6 +8,7 @@ from click.testing import CliRunner
 from numpy.testing import assert_allclose, assert_array_equal
 
 from edgesig.cli.main import cli
+from edgesig.formats.reading import FormatError
 from edgesig.formats.signatures import read_signature
 from tests.support.data import shared
 
@@ -22,7 +23,7 @@ def path_of(ink):
     return rows - rows[0]
 
 
-@pytest.mark.parametrize("name", ["palm-first", "pressure-sticks-after-lift"])
+@pytest.mark.parametrize("name", ["palm-first", "pressure-sticks-after-lift", "touch-panel-btn-left"])
 def test_a_faulty_device_gives_the_healthy_one_s_strokes(name):
     ink, control = case(name, "input.evemu"), case(name, "control.evemu")
     assert_allclose(ink.rows[:, :4], control.rows[:, :4], atol=1e-9)
@@ -54,3 +55,37 @@ def test_iso_grows_upward_unless_the_user_mirrors_it(tmp_path):
         CliRunner().invoke(cli, ["convert", str(source), "-o", str(output), "--mirror", "y"]).exit_code == 0
     )
     assert_allclose(path_of(read_signature(output)), upright * (1, 1, -1), atol=0.05)
+
+
+def test_a_light_pen_that_never_hovers_gives_the_healthy_one_s_strokes():
+    ink, control = (case("no-hover-light-pen", f"{name}.evemu") for name in ("input", "control"))
+    assert_allclose(path_of(ink), path_of(control), atol=1e-9)
+    assert np.count_nonzero(np.diff(ink.down.astype(int)) < 0) == 3
+
+
+def test_a_mouse_that_clicks_as_a_touch_screen_does_gives_no_ink():
+    screen = shared("cases", "touch-panel-btn-left", "input.evemu").read_bytes()
+    with pytest.raises(FormatError, match="no ink"):
+        read_signature(screen.replace(b"P: 02", b"P: 00"))
+
+
+def test_a_second_finger_s_points_are_left_out():
+    assert_array_equal(*(case("sigpad-second-finger", f"{name}.json").rows for name in ("input", "control")))
+
+
+def test_a_clock_that_ticks_every_100_ms_is_evened_out():
+    ink, control = (path_of(case("sigpad-100-ms-clock", f"{name}.json")) for name in ("input", "control"))
+    assert_allclose(ink, control, atol=0.025)
+    in_stroke = np.diff(control[:, 0]) < 0.03
+    assert_allclose(np.diff(ink[:, 0])[in_stroke], 0.02, atol=0.001)
+
+
+def test_pressure_above_1_keeps_its_shape():
+    ink, control = (case("android-pressure-above-1", f"{name}.csv") for name in ("input", "control"))
+    assert_allclose(ink.rows, control.rows, atol=0.002)
+
+
+@pytest.mark.parametrize("library", ["jsignature", "flutter", "jquery"])
+def test_an_export_without_times_is_refused_for_that(library):
+    with pytest.raises(FormatError, match="times are missing"):
+        case("untimed-exports", f"{library}.json")

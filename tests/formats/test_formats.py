@@ -159,3 +159,25 @@ def test_parsed_json_reads_as_the_file_does(read, saved):
 def test_what_is_no_signature_is_refused_with_the_cause(source, cause):
     with pytest.raises(FormatError, match=cause):
         read_signature(source)
+
+
+@pytest.mark.parametrize(
+    "export",
+    [
+        '{"lines": [[[1, 2], [3.5, 4]], [[5, 6]]]}',
+        '[{"points": [{"x": 1, "y": 2, "time": null}]}]',
+        '[{"x": 1, "y": 2, "down": true}]',
+        '[{"drawMode": true, "paths": [{"x": 1, "y": 2}]}]',
+        "[[1, 2, 0.5], [3, 4, 0.6]]",
+        '<?xml version="1.0"?><!DOCTYPE svg><svg><path d="M 1 2"/></svg>',
+        "data:image/png;base64,iVBORw0KGgo=",
+        b"\x89PNG\r\n\x1a\n",
+    ],
+)
+def test_a_shape_without_times_is_refused_for_that(refusal, export):
+    assert "times are missing" in refusal(export)
+
+
+@pytest.mark.parametrize("export", ['[{"x": 1, "y": 2, "timestamp": 3}]', "[[1, 2, 1700]]", '{"name": "Al"}'])
+def test_other_unknown_json_is_not_said_to_lack_times(refusal, export):
+    assert "times are missing" not in refusal(export)

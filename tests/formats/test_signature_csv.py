@@ -9,7 +9,8 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 from edgesig.formats.signature_csv import parse_csv, parse_plain_csv, write_csv
 from edgesig.formats.signatures import read_signature
-from edgesig.ink.clock import rising
+from edgesig.ink.cleaning import clean
+from edgesig.ink.samples import Ink
 from tests.support import formats
 
 CLEAN = formats.csv().decode()
@@ -129,7 +130,8 @@ def test_a_broken_clock_is_repaired(read, written, repaired):
 
 @given(st.lists(st.integers(-500, 500), min_size=1, max_size=10))
 def test_a_repaired_clock_always_rises(milliseconds):
-    assert (np.diff(rising(np.array(milliseconds) / 1000)) > 0).all()
+    ink = clean(Ink.from_columns(np.array(milliseconds) / 1000, 0, 0, True))
+    assert (np.diff(ink.column("t")) > 0).all()
 
 
 @pytest.mark.parametrize("make", formats.EVERY_FORMAT)
