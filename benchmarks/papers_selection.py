@@ -8,8 +8,9 @@ import numpy as np
 from benchmarks.papers_classifiers import GlobalClassifier, LocalClassifier
 from edgesig.formats.recipes import shipped_recipe
 from edgesig.matching.features.catalogue import CATALOGUE
+from edgesig.training.corpus import Corpus
+from edgesig.training.evaluation.assessment import assess
 from edgesig.training.evaluation.protocol import Protocol
-from edgesig.training.evaluation.summary import evaluate
 from edgesig.training.parallel import run_all
 from edgesig.training.selection.classes import normalised, problems_of
 from edgesig.training.selection.fisher import Fisher
@@ -54,7 +55,7 @@ class Study:
     def table(self):
         def error(recipe):
             protocol = Protocol(choice="random", strangers=0)
-            return f"{evaluate(recipe, self.everyone, protocol).rates['skilled_eer'].value:.2f}"
+            return f"{assess(recipe, Corpus(self.everyone), protocol).rates['skilled_eer'].value:.2f}"
 
         def row(words, subset):
             listed = ", ".join(f"{self.numbers[name]} `{name}`" for name in self.features(subset))

@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from edgesig.library.template import enroll as enroll
     from edgesig.library.template import verify as verify
     from edgesig.matching.enrolment import EnrolmentError as EnrolmentError
+    from edgesig.training.comparison import evaluate as evaluate
 
 __version__ = "0.2.0"  # also in pyproject.toml; asking importlib.metadata would cost the daemon a megabyte
 
@@ -32,12 +33,13 @@ _MODULE_OF = {
     "Template": "edgesig.library.template",
     "TemplateError": "edgesig.library.storage",
     "enroll": "edgesig.library.template",
+    "evaluate": "edgesig.training.comparison",
     "read": "edgesig.library.signature",
     "verify": "edgesig.library.template",
 }
 
 if not TYPE_CHECKING:  # or a type checker would accept any misspelt name
-    __all__ = list(_MODULE_OF)
+    __all__ = [name for name in _MODULE_OF if name != "evaluate"]  # which needs the `train` extra
 
     def __getattr__(name: str) -> object:
         from importlib import import_module
@@ -48,4 +50,4 @@ if not TYPE_CHECKING:  # or a type checker would accept any misspelt name
         return globals()[name]
 
     def __dir__() -> list[str]:
-        return sorted({*globals(), *_MODULE_OF})
+        return sorted({*globals(), *__all__})

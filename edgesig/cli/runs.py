@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import click
 
 from edgesig.cli.output import printable
+from edgesig.cli.output import tell as tell
 from edgesig.errors import EdgesigError
 from edgesig.matching.calibration import SECURITY_LEVELS
 from edgesig.matching.recipe import METHODS, Recipe
@@ -20,11 +21,13 @@ Command = TypeVar("Command", bound=Callable[..., Any])
 
 _OPTIONS = [
     click.argument("folder", metavar="DIR", type=Path),
-    click.option("--method", type=click.Choice(METHODS), help="How to compare signatures. Default: fused."),
-    click.option("--recipe", "recipe_path", metavar="FILE", type=Path, help="Start from this recipe."),
     click.option("--security", type=click.Choice(SECURITY_LEVELS), help="Default: the recipe's."),
     click.option("--cluster", metavar="ADDRESS", help="Run on the workers of this Dask scheduler."),
     click.option("--json", "as_json", is_flag=True, help="Print one JSON object; rates are in percent."),
+]
+_START_OPTIONS = [
+    click.option("--method", type=click.Choice(METHODS), help="How to compare signatures. Default: fused."),
+    click.option("--recipe", "recipe_path", metavar="FILE", type=Path, help="Start from this recipe."),
 ]
 output_option = click.option(
     "-o", "--output", metavar="RECIPE", required=True, type=Path, help="The recipe to write."
@@ -32,8 +35,16 @@ output_option = click.option(
 report_option = click.option("--report", metavar="FILE.html", type=Path, help="Also write a page of charts.")
 
 
-def run_options(command: Command) -> Command:
+def folder_options(command: Command) -> Command:
     for option in reversed(_OPTIONS):
+        command = option(command)
+    return command
+
+
+def run_options(command: Command) -> Command:
+    """For a command that starts from one recipe."""
+    command = folder_options(command)
+    for option in reversed(_START_OPTIONS):
         command = option(command)
     return command
 
@@ -82,24 +93,8 @@ def long_run(
         yield
 
 
-def tell(line: str) -> None:
-    click.echo(printable(line), err=True)
-
-
 def show_rates(columns: "Mapping[str, Evaluation]") -> None:
-    """Evaluations side by side, then the first one's protocol and notes."""
-    from edgesig.training.evaluation.summary import RATE_NAMES
+    from edgesig.training.evaluation.summary import table_of
 
-    rows = [["In percent (95% interval)", *columns]]
-    for key, name in RATE_NAMES.items():
-        rates = [evaluation.rates[key] for evaluation in columns.values()]
-        if any(rates):
-            rows.append([name, *(f"{r.value:5.2f} ({r.low:.1f}-{r.high:.1f})" if r else "" for r in rates)])
-    for name, *cells in rows:
-        click.echo(f"{name:35}{''.join(f'{cell:24}' for cell in cells)}".rstrip())
-    first = next(iter(columns.values()))
-    click.echo(f"\n{first.describe()}")
-    for name, reason in first.unenrolled_by_name.items():
-        click.echo(printable(f"could not enrol {name}: {reason}"))
-    for note in first.notes:
-        click.echo(f"note: {note}")
+    for line in table_of(columns):
+        click.echo(printable(line))

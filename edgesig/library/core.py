@@ -41,13 +41,13 @@ class Enrollee:
     def judge(self, ink: Ink, observe: Observer | None = None, check_replay: bool = True) -> "Judgement":
         """Judges a whole signature. Only the fitting of recipes does without the replay check."""
         ink = clean(ink)
-        attempt = Attempt(self.matcher(ink.channels), live=False, observe=observe)
+        matcher = self.matcher(ink.channels)
+        attempt = Attempt(matcher, live=False, observe=observe)
         attempt.feed(ink)
         attempt.finish()
         assert attempt.verdict is not None
-        return Judgement(
-            self.verdict_of(attempt, ink.channels) if check_replay else attempt.verdict, ink, attempt
-        )
+        verdict = self.verdict_of(attempt, ink.channels) if check_replay else attempt.verdict
+        return Judgement(verdict, ink, matcher, attempt)
 
     def verdict_of(self, attempt: Attempt, channels: frozenset[str]) -> Verdict:
         """The attempt's own verdict, unless its ink is a copy of a reference or of an earlier match.
@@ -80,4 +80,5 @@ class Enrollee:
 class Judgement:
     verdict: Verdict
     ink: Ink  # as it was cleaned
+    matcher: Matcher
     attempt: Attempt

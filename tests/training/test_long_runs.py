@@ -6,7 +6,7 @@ import stat
 import pytest
 from distributed import LocalCluster, get_task_stream
 
-from edgesig.training.evaluation import trials
+from edgesig.training.evaluation import assessment, trials
 from edgesig.training.journal import resumable
 from edgesig.training.parallel import run_all
 from tests.support.workstation import run, run_json
@@ -19,15 +19,17 @@ class Scorer:
 
     def __init__(self, monkeypatch):
         self.scored, self.left = 0, None
-        real = trials.run_episode
+        for module, name in ((trials, "run_episode"), (assessment, "outcomes_of_recipe")):
+            monkeypatch.setattr(module, name, self.counting(getattr(module, name)))
 
-        def run_episode(*arguments):
+    def counting(self, real):
+        def score_episode(*arguments):
             if self.scored == self.left:
                 raise KeyboardInterrupt
             self.scored += 1
             return real(*arguments)
 
-        monkeypatch.setattr(trials, "run_episode", run_episode)
+        return score_episode
 
     def interrupt(self, after, cache, *arguments):
         self.scored, self.left = 0, after

@@ -6,9 +6,17 @@ from typing import Any
 
 import click
 
-from edgesig.cli.runs import check_outputs, long_run, report_option, run_options, show_rates, starting_recipe
+from edgesig.cli.output import tell
+from edgesig.cli.runs import (
+    check_outputs,
+    folder_options,
+    long_run,
+    report_option,
+    show_rates,
+)
+from edgesig.formats.recipes import DEFAULT_METHOD
 from edgesig.ink.limits import MAX_REFERENCES, MIN_REFERENCES
-from edgesig.matching.recipe import CHOICES
+from edgesig.matching.recipe import CHOICES, METHODS
 
 MAX_REPEATS = 100
 
@@ -18,7 +26,22 @@ def _range_of(setting: str) -> click.IntRange:
 
 
 @click.command()
-@run_options
+@click.option(
+    "--method",
+    "methods",
+    type=click.Choice(METHODS),
+    multiple=True,
+    help="A shipped recipe. Default: fused. Repeat it to compare methods on the same trials.",
+)
+@click.option(
+    "--recipe",
+    "recipe_paths",
+    metavar="FILE",
+    type=Path,
+    multiple=True,
+    help="A recipe of your own; repeatable.",
+)
+@folder_options
 @click.option("--components", metavar="N", type=_range_of("components"), help="Of each user's mixture.")
 @click.option("--segments", metavar="N", type=_range_of("segments"), help="Of each histogram.")
 @click.option("--scheme", type=click.Choice(CHOICES["scheme"]), help="How distances to references combine.")
@@ -46,11 +69,12 @@ def _range_of(setting: str) -> click.IntRange:
 )
 @click.option("--no-pressure", is_flag=True, help="As if the pad had no pressure.")
 @click.option("--learn", is_flag=True, help="Over a door's life: signatures come in order, and are learnt.")
+@click.option("--scores", metavar="FILE.csv", type=Path, help="Also write a row for each trial.")
 @report_option
 def command(
     folder: Path,
-    method: str | None,
-    recipe_path: Path | None,
+    methods: tuple[str, ...],
+    recipe_paths: tuple[Path, ...],
     security: str | None,
     cluster: str | None,
     as_json: bool,
@@ -59,6 +83,7 @@ def command(
     repeats: int,
     no_pressure: bool,
     learn: bool,
+    scores: Path | None,
     report: Path | None,
     **settings: Any,
 ) -> None:
@@ -67,22 +92,32 @@ def command(
     DIR is an enrolment folder or a research corpus. Changed components, segments or scheme have no
     threshold, so they get only the EERs.
     """
-    from edgesig.training.corpus import load_corpus
+    from edgesig.training.comparison import Report, recipe_of
+    from edgesig.training.corpus import read_corpus
+    from edgesig.training.evaluation.assessment import assess
     from edgesig.training.evaluation.protocol import Protocol
-    from edgesig.training.evaluation.summary import evaluate, on_a_pad_without_pressure
+    from edgesig.training.evaluation.summary import remarks
 
-    check_outputs(report)
-    recipe = starting_recipe(method, recipe_path, security)
+    check_outputs(report, scores)
+    # A file's name is shown as ./NAME where it would be taken for a method's.
+    recipes = {f"./{p}" if str(p) in METHODS else str(p): recipe_of(p, security) for p in recipe_paths}
+    recipes |= {name: recipe_of(name, security) for name in methods or ([] if recipes else [DEFAULT_METHOD])}
     protocol = Protocol(reference_count, references, repeats if references == "random" else 1, learn=learn)
     settings = {name: value for name, value in sorted(settings.items()) if value is not None}
-    writers = on_a_pad_without_pressure(load_corpus(folder)) if no_pressure else load_corpus(folder)
-    with long_run(recipe, writers, ("evaluate", protocol, settings), cluster):
-        evaluation = evaluate(recipe, writers, protocol, **settings)
+    corpus = read_corpus(folder, pressure=not no_pressure)
+    first, *others = recipes.values()
+    run = ("evaluate", protocol, settings, [(other.to_json(), other.network) for other in others])
+    with long_run(first, corpus.writers, run, cluster):
+        result = Report(
+            folder, {name: assess(r, corpus, protocol, **settings) for name, r in recipes.items()}
+        )
+        if scores:
+            result.write_scores(scores)
         if report:
-            from edgesig.training.reports.pages import write_evaluation
-
-            write_evaluation(evaluation, folder, report)
+            result.write_html(report)
     if as_json:
-        click.echo(json.dumps(evaluation.summary()))
+        click.echo(json.dumps(result.summary()))
     else:
-        show_rates({f"{recipe.method}, {recipe.security}": evaluation})
+        show_rates(result.columns)
+    for warning in remarks(result.columns, lambda each: each.warnings):
+        tell(f"warning: {warning}")

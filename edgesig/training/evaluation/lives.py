@@ -1,37 +1,37 @@
 """A template's life at a door: attempts in order, with what the daemon learns from them."""
 
-from collections.abc import Callable
-
 from edgesig.ink.samples import Ink
-from edgesig.matching.attempt import Check, State, Verdict, judge
-from edgesig.matching.learning import learn
-from edgesig.matching.matcher import Matcher
+from edgesig.library.core import Enrollee, Judgement, Observer
+from edgesig.matching.attempt import State, Verdict
 from edgesig.matching.recipe import Recipe
-from edgesig.matching.template import Template
+from edgesig.matching.template import TemplateArrays
 
 
 class Life:
-    def __init__(self, recipe: Recipe, template: Template) -> None:
-        self._recipe, self._template = recipe, template
-        self.learnt: list[Ink] = []
+    """Fitting a recipe needs only the evidence, so it does without the replay check."""
+
+    def __init__(self, recipe: Recipe, template: TemplateArrays, check_replay: bool = False) -> None:
+        self._enrollee = Enrollee(recipe, template)
+        self._check_replay = check_replay
         self._failures = 0
-        self._matchers: dict[frozenset[str], Matcher] = {}
 
-    def matcher(self, channels: frozenset[str]) -> Matcher:
-        if channels not in self._matchers:
-            self._matchers[channels] = Matcher(self._recipe, self._template, channels, self.learnt)
-        return self._matchers[channels]
+    @property
+    def learnt(self) -> tuple[Ink, ...]:
+        return self._enrollee.learnt
 
-    def score(self, ink: Ink, observe: Callable[[Check], None] | None = None) -> Verdict:
-        """Leaves no trace."""
-        return judge(self.matcher(ink.channels), ink, observe)
-
-    def attempt(self, ink: Ink, observe: Callable[[Check], None] | None = None) -> Verdict:
+    def judge(self, ink: Ink, learn: bool, observe: Observer | None = None) -> Judgement:
         """The door cannot tell whose hand it is, so a forgery that matches may be learnt too."""
-        verdict = self.score(ink, observe)
-        if verdict.state is State.MATCH:
-            if learnt := learn(self._recipe, self._template, self.learnt, ink, self._failures):
-                self.learnt, self._matchers = learnt, {}
+        judgement = self._enrollee.judge(ink, observe, self._check_replay)
+        if learn and judgement.verdict.state is State.MATCH:
+            self._enrollee = self._enrollee.after_match(judgement, learn=True, failures=self._failures)
             self._failures = 0
-        self._failures += verdict.state is State.NO_MATCH
-        return verdict
+        elif learn and judgement.verdict.state is State.NO_MATCH:
+            self._failures += 1
+        return judgement
+
+    def score(self, ink: Ink, observe: Observer | None = None) -> Verdict:
+        """Leaves no trace."""
+        return self.judge(ink, False, observe).verdict
+
+    def attempt(self, ink: Ink, observe: Observer | None = None) -> Verdict:
+        return self.judge(ink, True, observe).verdict

@@ -5,10 +5,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from edgesig.errors import EdgesigError
+from edgesig.ink.limits import MAX_REFERENCES, MIN_REFERENCES
 from edgesig.ink.samples import Ink
+from edgesig.matching.enrolment import usable_references
 from edgesig.training.corpus import Writer
 
 GENUINE, SKILLED, RANDOM = KINDS = range(3)  # of probe: the owner, a forger, another writer's own signature
+KIND_NAMES = {GENUINE: "genuine", SKILLED: "skilled", RANDOM: "random"}
 
 
 @dataclass(frozen=True)
@@ -18,6 +22,15 @@ class Protocol:
     repeats: int = 1  # of a random choice
     strangers: int = 30  # other writers tried against each
     learn: bool = False  # the probes come in order, and the template learns from them as at a door
+
+    def check(self) -> None:
+        """Refuses what a user may ask for, but cannot be done."""
+        if self.choice not in ("first", "random"):
+            raise EdgesigError(f"the references are 'first' or 'random', not {self.choice!r}")
+        if not MIN_REFERENCES <= self.references <= MAX_REFERENCES:
+            raise EdgesigError(f"from {MIN_REFERENCES} to {MAX_REFERENCES} signatures can enrol")
+        if self.repeats < 1:
+            raise EdgesigError("there must be at least one repeat")
 
 
 @dataclass(frozen=True)
@@ -29,6 +42,14 @@ class Episode:
     references: tuple[Ink, ...]
     probes: tuple[tuple[int, Ink], ...]  # with their kinds
     learn: bool = False
+
+    def usable_references(self) -> list[Ink]:
+        """Those that enrolment keeps. Raises `EnrolmentError` if it refuses the writer."""
+        return usable_references({f"signature {n}": ink for n, ink in enumerate(self.references, 1)})[0]
+
+    def learns_from(self, kind: int) -> bool:
+        """Other writers leave no trace: so many failures would stop all learning, which no real door sees."""
+        return self.learn and kind != RANDOM
 
 
 def episodes(writers: Sequence[Writer], protocol: Protocol) -> Iterator[Episode]:

@@ -1,13 +1,16 @@
 """Error rates, in percent, with intervals over writers. Higher scores are more genuine, and ties accept."""
 
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
 from edgesig.ink.samples import Array
-from edgesig.training.evaluation.protocol import GENUINE, RANDOM, SKILLED
+from edgesig.training.evaluation.protocol import GENUINE, KIND_NAMES, RANDOM, SKILLED
 
 RESAMPLES = 300
+FIXED_FARS = {SKILLED: (5, 1, 0.1), RANDOM: (1, 0.1)}
 
 
 class Curve:
@@ -29,9 +32,12 @@ class Curve:
 
         return below(self._genuine, genuine_weights), 100 - below(self._impostor, impostor_weights)
 
-    def eer(self, genuine_weights: Array | None = None, impostor_weights: Array | None = None) -> float:
-        frr, far = self.rates(genuine_weights, impostor_weights)
-        return float(np.interp(0, frr - far, frr))
+    def eer(self) -> float:
+        return _equal_error(*self.rates())
+
+
+def _equal_error(frr: Array, far: Array) -> float:
+    return float(np.interp(0, frr - far, frr))
 
 
 def eer(genuine: Array, impostor: Array) -> float:
@@ -41,48 +47,87 @@ def eer(genuine: Array, impostor: Array) -> float:
 @dataclass(frozen=True)
 class Rate:
     value: float
-    low: float  # the 95% interval, bootstrapped over writers
+    low: float  # the 95% interval
     high: float
+
+    def interval(self, dash: str = "-") -> str:
+        """With enough digits that a bound above zero never shows as zero."""
+        digits = 1 if self.high >= 1 else 2 if self.high >= 0.1 else 3
+        return f"{self.low:.{digits}f}{dash}{self.high:.{digits}f}"
+
+
+class _Bootstrap:
+    """Draws the writers again and again, since one writer's trials are alike."""
+
+    def __init__(self, probes: Array) -> None:
+        writers, self.owner = np.unique(probes["writer"], return_inverse=True)
+        count = len(writers)
+        draws = np.random.default_rng(0).multinomial(count, np.full(count, 1 / count), RESAMPLES)
+        self.weightings = np.vstack([np.ones(count), draws])  # the first is the sample itself
+        self._probes = probes
+        self._repeats = np.unique(probes["repeat"])
+
+    def rate(self, values: Array, trials: float) -> Rate:
+        """With no error every draw has none, so the bound then comes from the number of trials."""
+        value, (low, high) = float(values[0]), np.percentile(values[1:], [2.5, 97.5]).tolist()
+        # Repeats try the same signatures again, so they add no trials.
+        unseen = 100 * (1 - 0.05 ** (1 / max(trials / len(self._repeats), 1)))
+        return Rate(
+            value, min(low, 100 - unseen) if value == 100 else low, max(high, unseen) if value == 0 else high
+        )
+
+    def count(self, kind: int) -> int:
+        return int((self._probes["kind"] == kind).sum())
+
+    def by_writer(self, kind: int, wrong: Array) -> tuple[Array, Array]:
+        """Each writer's errors and trials."""
+        chosen, count = self._probes["kind"] == kind, self.weightings.shape[1]
+        return np.bincount(self.owner[chosen], wrong[chosen], count), np.bincount(
+            self.owner[chosen], None, count
+        )
+
+    def share(self, kind: int, wrong: Array) -> Rate:
+        errors, trials = self.by_writer(kind, wrong)
+        return self.rate(
+            100 * (self.weightings @ errors) / np.maximum(self.weightings @ trials, 1), trials.sum()
+        )
+
+    def on_curve(self, scores: Array, kind: int, read: Callable[[Array, Array], object]) -> Array | None:
+        """For each draw, what `read` takes from the FRR and FAR against this kind, averaged over repeats."""
+        by_repeat = []
+        for repeat in self._repeats:
+            in_repeat = self._probes["repeat"] == repeat
+            ours, theirs = (in_repeat & (self._probes["kind"] == each) for each in (GENUINE, kind))
+            if ours.any() and theirs.any():
+                curve, owners, victims = (
+                    Curve(scores[ours], scores[theirs]),
+                    self.owner[ours],
+                    self.owner[theirs],
+                )
+                by_repeat.append([read(*curve.rates(w[owners], w[victims])) for w in self.weightings])
+        return np.array(by_repeat).mean(axis=0) if by_repeat else None
 
 
 def error_rates(probes: Array, scores: Array, thresholds: Array) -> dict[str, Rate | None]:
-    """A rate is None where there are no such probes, or no threshold. An EER is the mean over the repeats."""
-    writers, owner = np.unique(probes["writer"], return_inverse=True)
-    draws = np.random.default_rng(0).multinomial(
-        len(writers), np.full(len(writers), 1 / len(writers)), RESAMPLES
-    )
-    weightings = np.vstack([np.ones(len(writers)), draws])  # the first is the sample itself
-    accepted = scores >= thresholds
-
-    def rate(values: Array) -> Rate:
-        return Rate(float(values[0]), *map(float, np.percentile(values[1:], [2.5, 97.5])))
+    """A rate is None where there are no such probes, or no threshold."""
+    draws = _Bootstrap(probes)
+    wrong = (scores >= thresholds) != (probes["kind"] == GENUINE)
 
     def equal_error(kind: int) -> Rate | None:
-        by_repeat = []
-        for repeat in np.unique(probes["repeat"]):
-            ours, theirs = ((probes["repeat"] == repeat) & (probes["kind"] == k) for k in (GENUINE, kind))
-            if ours.any() and theirs.any():
-                curve = Curve(scores[ours], scores[theirs])
-                by_repeat.append([curve.eer(w[owner[ours]], w[owner[theirs]]) for w in weightings])
-        return rate(np.mean(by_repeat, axis=0)) if by_repeat else None
+        values = draws.on_curve(scores, kind, _equal_error)
+        return None if values is None else draws.rate(values, min(draws.count(GENUINE), draws.count(kind)))
 
-    def errors_among(kind: int) -> tuple[Array, Array] | None:
-        chosen = probes["kind"] == kind
-        if not chosen.any() or not np.isfinite(thresholds[chosen]).all():
-            return None
-        wrong = accepted[chosen] != (kind == GENUINE)
-        return np.bincount(owner[chosen], wrong, len(writers)), np.bincount(owner[chosen], None, len(writers))
+    def is_measurable(kind: int) -> bool:
+        return bool(draws.count(kind) and np.isfinite(thresholds[probes["kind"] == kind]).all())
 
     def share(kind: int) -> Rate | None:
-        counts = errors_among(kind)
-        return counts and rate(100 * (weightings @ counts[0]) / np.maximum(weightings @ counts[1], 1))
+        return draws.share(kind, wrong) if is_measurable(kind) else None
 
-    def worst_tenth() -> Rate | None:
-        if (counts := errors_among(GENUINE)) is None:
-            return None
-        frr = 100 * counts[0] / np.maximum(counts[1], 1)
-        tenth = -(-len(writers) // 10)
-        return rate(np.array([np.sort(np.repeat(frr, w.astype(int)))[-tenth:].mean() for w in weightings]))
+    def worst_tenth() -> Rate:
+        errors, trials = draws.by_writer(GENUINE, wrong)
+        frr, tenth = 100 * errors / np.maximum(trials, 1), -(-len(trials) // 10)
+        values = [np.sort(np.repeat(frr, w.astype(int)))[-tenth:].mean() for w in draws.weightings]
+        return draws.rate(np.array(values), tenth * trials.mean())
 
     return {
         "skilled_eer": equal_error(SKILLED),
@@ -90,8 +135,46 @@ def error_rates(probes: Array, scores: Array, thresholds: Array) -> dict[str, Ra
         "frr": share(GENUINE),
         "skilled_far": share(SKILLED),
         "random_far": share(RANDOM),
-        "worst_tenth_frr": worst_tenth(),
+        "worst_tenth_frr": worst_tenth() if is_measurable(GENUINE) else None,
     }
+
+
+def frr_at_fixed_fars(probes: Array, scores: Array) -> dict[str, Rate | None]:
+    """The lowest FRR of any threshold that keeps each FAR, or None if there are too few impostors to tell."""
+    draws, rates = _Bootstrap(probes), dict[str, Rate | None]()
+    for kind, fars in FIXED_FARS.items():
+        impostors = draws.count(kind) / len(np.unique(probes["repeat"]))
+        values = draws.on_curve(scores, kind, partial(_frr_at, fars))
+        for index, far in enumerate(fars):
+            rates[frr_at_key(kind, far)] = (
+                draws.rate(values[:, index], draws.count(GENUINE))
+                if values is not None and impostors * far >= 100
+                else None
+            )
+    return rates
+
+
+def frr_at_key(kind: int, far: float) -> str:
+    return f"frr_at_{KIND_NAMES[kind]}_far_{far:g}"
+
+
+def _frr_at(fars: Sequence[float], frr: Array, far: Array) -> list[float]:
+    return [frr[np.argmax(far <= limit + 1e-9)] for limit in fars]
+
+
+def failure_to_acquire(probes: Array, scores: Array) -> Rate | None:
+    """The share of genuine probes that got no score."""
+    draws = _Bootstrap(probes)
+    return draws.share(GENUINE, np.isinf(scores)) if draws.count(GENUINE) else None
+
+
+def proportion(count: int, total: int) -> Rate:
+    """Of independent cases, with Clopper and Pearson's interval."""
+    from scipy.special import betaincinv  # slow to import, and only `evaluate` needs it
+
+    low = betaincinv(count, total - count + 1, 0.025) if count else 0
+    high = betaincinv(count + 1, total - count, 0.975) if count < total else 1
+    return Rate(100 * count / total, 100 * float(low), 100 * float(high))
 
 
 def refusals(probes: Array, accepted: Array) -> list[Array]:

@@ -1,22 +1,28 @@
 """A recipe's error rates on a folder, with all that a reader needs to judge them."""
 
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from edgesig.errors import EdgesigError
 from edgesig.ink.samples import Array, without_pressure
 from edgesig.matching.recipe import Recipe
 from edgesig.training.corpus import Writer
-from edgesig.training.evaluation.protocol import GENUINE, RANDOM, SKILLED, Protocol
-from edgesig.training.evaluation.rates import Rate, error_rates, refusals, refusals_over_time, three_refusals
-from edgesig.training.evaluation.trials import run_trials
-from edgesig.training.world import needs_world, with_world
+from edgesig.training.evaluation.protocol import GENUINE, KIND_NAMES, RANDOM, SKILLED, Protocol
+from edgesig.training.evaluation.rates import (
+    FIXED_FARS,
+    Rate,
+    error_rates,
+    frr_at_key,
+    refusals,
+    refusals_over_time,
+    three_refusals,
+)
+from edgesig.training.world import needs_world
 
-KIND_NAMES = {GENUINE: "genuine", SKILLED: "skilled", RANDOM: "random"}
 RATE_NAMES = {
     "skilled_eer": "EER, skilled forgeries",
     "random_eer": "EER, other writers",
@@ -24,23 +30,26 @@ RATE_NAMES = {
     "skilled_far": "Forgeries admitted (FAR)",
     "random_far": "Other writers admitted (FAR)",
     "worst_tenth_frr": "FRR of the worst tenth of writers",
+    **{
+        frr_at_key(kind, far): f"FRR at {far:g}% FAR, {impostors}"
+        for kind, impostors in ((SKILLED, "skilled forgeries"), (RANDOM, "other writers"))
+        for far in FIXED_FARS[kind]
+    },
+    "failure_to_enrol": "Failure to enrol (FTE)",
+    "failure_to_acquire": "Failure to acquire (FTA)",
 }
+RECIPE_KEYS = ("method", "components", "segments", "scheme", "security")
 FEW_WRITERS = 10
 
 WORLD_OF_THESE = "the world model was fitted on these writers' first signatures, so it is not held out"
-NO_THRESHOLD = "these settings have no threshold, so no FRR or FAR; `edgesig calibrate` fits one"
-FITTED_ELSEWHERE = (
-    "the figures are held out only if the recipe was not fitted on these writers; "
-    "shipped recipes were fitted on MCYT 0000-0049, SVC2004 Task 2 and SUSIG Visual"
-)
 
 
 @dataclass(frozen=True, eq=False)
 class Evaluation:
-    recipe: Recipe
+    recipe: Recipe | None  # None for a researcher's own matcher
     protocol: Protocol
     everyone: Sequence[Writer]
-    probes: Array  # of trials.PROBE; a writer is an index into `everyone`
+    probes: Array  # each has a "kind", a "repeat" and a "writer", which is an index into `everyone`
     scores: Array
     thresholds: Array  # each probe's; inf where there is none
     unenrolled: dict[int, str]
@@ -72,6 +81,11 @@ class Evaluation:
         return reasons
 
     @property
+    def warnings(self) -> list[str]:
+        """What makes the figures misleading or incomplete."""
+        return []
+
+    @property
     def notes(self) -> list[str]:
         notes = list(self.caveats)
         if self.protocol.choice == "random":
@@ -93,7 +107,8 @@ class Evaluation:
             enrols += f" ({short} with no more have each left out in turn)"
         enrols += ", and matches are learnt" if protocol.learn else ""
         tried = ", ".join(f"{number:,} {kind}" for kind, number in self._probe_counts().items())
-        return f"{count} writer{'' if count == 1 else 's'}; {enrols}; probes: {tried}"
+        level = f"; {self.recipe.security} threshold" if self.recipe and self.rates["frr"] else ""
+        return f"{count} writer{'' if count == 1 else 's'}; {enrols}; probes: {tried}{level}"
 
     def summary(self) -> dict[str, Any]:
         """For JSON. Rates are in percent, or None where they cannot be measured."""
@@ -104,12 +119,8 @@ class Evaluation:
             "three_refusals": (share := three_refusals(self.refusals)) and round(share, 3),
             "frr_over_time": [round(rate, 3) for rate in refusals_over_time(self.refusals)],
             "learn": protocol.learn,
-            "method": recipe.method,
-            "features": list(recipe.features),
-            "components": recipe.components,
-            "segments": recipe.segments,
-            "scheme": recipe.scheme,
-            "security": recipe.security,
+            **{name: recipe and getattr(recipe, name) for name in RECIPE_KEYS},
+            "features": recipe and list(recipe.features),
             "references": protocol.choice,
             "reference_count": protocol.references,
             "repeats": protocol.repeats,
@@ -118,7 +129,7 @@ class Evaluation:
             "probes": self._probe_counts(),
             "unscored_genuine": int(np.isinf(self.scores[self.probes["kind"] == GENUINE]).sum()),
             "unenrolled": self.unenrolled_by_name,
-            "notes": self.notes,
+            "notes": [*self.warnings, *self.notes],
         }
 
     def _probe_counts(self) -> dict[str, int]:
@@ -137,19 +148,38 @@ def lacks_world(recipe: Recipe) -> bool:
     return needs_world(recipe) and (recipe.world is None or not recipe.calibrated)
 
 
-def evaluate(recipe: Recipe, writers: Sequence[Writer], protocol: Protocol, **settings: Any) -> Evaluation:
-    """`settings` replace the recipe's. They must leave its frames as they are, as its world model stays."""
-    caveat = FITTED_ELSEWHERE
-    if lacks_world(recipe):
-        recipe, caveat = with_world(recipe, writers), WORLD_OF_THESE
-    recipe = recipe.changed(**settings)
-    if protocol.learn and not (recipe.learns and recipe.calibrated):
-        raise EdgesigError(
-            "this recipe does not learn; the shipped fused, neural and dtw do, at their own settings"
-        )
-    trials = run_trials(recipe, writers, protocol)
-    scores, thresholds = trials.scores(recipe), trials.thresholds(recipe)
-    caveats = (caveat,) if np.isfinite(thresholds).all() else (caveat, NO_THRESHOLD)
-    return Evaluation(
-        recipe, protocol, writers, trials.probes, scores, thresholds, trials.unenrolled, caveats
+def remarks(columns: Mapping[str, Evaluation], of: Callable[[Evaluation], Sequence[str]]) -> list[str]:
+    """What `of` says of these evaluations, each thing once, and with their names unless it holds for all."""
+    names: dict[str, list[str]] = defaultdict(list)
+    for name, evaluation in columns.items():
+        for remark in of(evaluation):
+            names[remark].append(name)
+    return [
+        remark if len(own) >= len(columns) else f"for {' and '.join(own)}, {remark}"
+        for remark, own in names.items()
+    ]
+
+
+def rows_of(columns: Mapping[str, Evaluation]) -> dict[str, list[Rate | None]]:
+    """Each rate that any of the evaluations has, by its name for readers."""
+    rows = {name: [each.rates.get(key) for each in columns.values()] for key, name in RATE_NAMES.items()}
+    return {name: rates for name, rates in rows.items() if any(rates)}
+
+
+def table_of(columns: Mapping[str, Evaluation]) -> list[str]:
+    """Evaluations side by side, then their protocol and notes, as lines of text."""
+    rows = [["In percent (95% interval)", *columns]]
+    for name, rates in rows_of(columns).items():
+        rows.append([name, *(f"{rate.value:5.2f} ({rate.interval()})" if rate else "" for rate in rates)])
+    widths = [max(map(len, cells)) + 3 for cells in zip(*rows, strict=True)]
+    unenrolled = remarks(
+        columns,
+        lambda each: [f"could not enrol {name}: {why}" for name, why in each.unenrolled_by_name.items()],
     )
+    return [
+        *("".join(map(str.ljust, row, widths)).rstrip() for row in rows),
+        "",
+        *remarks(columns, lambda each: [each.describe()]),
+        *unenrolled,
+        *(f"note: {note}" for note in remarks(columns, lambda each: each.notes)),
+    ]

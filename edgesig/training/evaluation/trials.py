@@ -10,11 +10,11 @@ from edgesig.errors import EdgesigError
 from edgesig.ink.samples import Array
 from edgesig.matching.attempt import Check
 from edgesig.matching.calibration import Calibration, door_score
-from edgesig.matching.enrolment import EnrolmentError, build_template, usable_references
+from edgesig.matching.enrolment import EnrolmentError, build_template
 from edgesig.matching.recipe import NO_PRESSURE, PRESSURE, Recipe
 from edgesig.training.corpus import Writer
 from edgesig.training.evaluation.lives import Life
-from edgesig.training.evaluation.protocol import RANDOM, Episode, Protocol, episodes
+from edgesig.training.evaluation.protocol import Episode, Protocol, episodes
 from edgesig.training.parallel import run_all
 
 PROBE = np.dtype([("writer", int), ("repeat", int), ("kind", int), ("pressure", bool)])
@@ -78,16 +78,14 @@ def run_episode(recipe: Recipe, episode: Episode) -> Trials:
         *((t, float) for t in recipe.terms),
     ]
     try:
-        references = {f"signature {number}": ink for number, ink in enumerate(episode.references, 1)}
-        template = build_template(recipe, usable_references(references)[0])
+        template = build_template(recipe, episode.usable_references())
     except EnrolmentError as error:
         return Trials(np.empty(0, PROBE), np.empty(0, check_type), {episode.writer: str(error)})
     life, probes, rows = Life(recipe, template), [], []
     for index, (kind, ink) in enumerate(episode.probes):
         checks: list[Check] = []
-        # So many strangers' failures would stop all learning, which no real door sees.
-        (life.attempt if episode.learn and kind != RANDOM else life.score)(ink, checks.append)
-        probes.append((episode.writer, episode.repeat, kind, life.matcher(ink.channels).variant == PRESSURE))
+        matcher = life.judge(ink, episode.learns_from(kind), checks.append).matcher
+        probes.append((episode.writer, episode.repeat, kind, matcher.variant == PRESSURE))
         rows += [
             (index, r.at_lift, r.too_short, *(r.evidence[term] for term in recipe.terms)) for r in checks
         ]

@@ -2,6 +2,7 @@
 
 import io
 from collections.abc import Mapping, Sequence
+from itertools import cycle
 
 import numpy as np
 from markupsafe import Markup
@@ -19,6 +20,7 @@ from edgesig.training.selection.search import Step
 
 # Okabe and Ito's colours, which the colour-blind can tell apart.
 BLUE, RED, GREEN, GREY = "#0072b2", "#d55e00", "#009e73", "#666666"
+COLOURS = (BLUE, RED, GREEN, "#cc79a7", "#e69f00", "#56b4e9", "#000000", "#f0e442", GREY)
 KINDS = {GENUINE: ("Owners", BLUE), SKILLED: ("Skilled forgeries", RED), RANDOM: ("Other writers", GREEN)}
 DET_TICKS = np.array([0.1, 0.5, 1, 2, 5, 10, 20, 40, 60])
 DET_EDGE = 0.05  # percent; a rate of zero is drawn here
@@ -51,17 +53,22 @@ def _deviates(percent: Array | float) -> Array:
 
 
 def det_curves(evaluations: Mapping[str, Evaluation]) -> Markup:
-    """The keys are added to the curves' labels. A dot marks the threshold."""
+    """Several evaluations get a colour each, and their keys as labels. A dot marks the threshold."""
     axes = _axes("Impostors admitted (FAR, %)", "Owners refused (FRR, %)")
     limits = _deviates(DET_EDGE) - 0.05, _deviates(DET_TICKS[-1])
     axes.plot(limits, limits, color=GREY, linewidth=0.6)
-    for (suffix, evaluation), style in zip(evaluations.items(), ("-", "--"), strict=False):
+    for (name, evaluation), own_colour in zip(evaluations.items(), cycle(COLOURS), strict=False):
         scores, kinds, frr_at = evaluation.scores, evaluation.probes["kind"], evaluation.rates["frr"]
-        for kind, key in ((SKILLED, "skilled"), (RANDOM, "random")):
+        for kind, key, style in ((SKILLED, "skilled", "-"), (RANDOM, "random", "--")):
             if evaluation.rates[f"{key}_eer"]:
                 label, colour = KINDS[kind]
+                if len(evaluations) > 1:
+                    label, colour = (
+                        f"{label}, {name}".replace("$", r"\$"),
+                        own_colour,
+                    )  # $ would start a formula
                 frr, far = Curve(scores[kinds == GENUINE], scores[kinds == kind]).rates()
-                axes.plot(_deviates(far), _deviates(frr), style, color=colour, label=label + suffix)
+                axes.plot(_deviates(far), _deviates(frr), style, color=colour, label=label)
                 if frr_at and (far_at := evaluation.rates[f"{key}_far"]):
                     axes.plot(_deviates(far_at.value), _deviates(frr_at.value), "o", color=colour)
     for axis in (axes.xaxis, axes.yaxis):

@@ -1,5 +1,6 @@
 """The reports: one page each, which loads nothing and runs nothing."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -11,7 +12,7 @@ from edgesig.matching.features.catalogue import CATALOGUE
 from edgesig.private import write_private
 from edgesig.training.evaluation.protocol import GENUINE, RANDOM, SKILLED, episodes
 from edgesig.training.evaluation.rates import eer, refusals_over_time
-from edgesig.training.evaluation.summary import RATE_NAMES, Evaluation
+from edgesig.training.evaluation.summary import Evaluation, remarks, rows_of
 from edgesig.training.reports import charts
 from edgesig.training.selection.choice import Selection
 from edgesig.training.selection.proposals import IMPOSTOR_OF, PAPER_SIZE
@@ -58,20 +59,20 @@ def worst_writers(evaluation: Evaluation) -> list[WriterRow]:
     return sorted((row for row in rows if row.trouble), key=lambda row: -row.trouble)[:WORST_WRITERS]
 
 
-def write_evaluation(evaluation: Evaluation, folder: Path, path: Path) -> None:
-    thresholds = np.unique(evaluation.thresholds[np.isfinite(evaluation.thresholds)]).tolist()
-    _write(
-        "evaluation.html",
-        folder,
-        path,
-        shown=evaluation,
-        columns={evaluation.recipe.method: evaluation},
-        det=charts.det_curves({"": evaluation}),
-        distributions=charts.score_distributions(evaluation, thresholds),
-        over_time=evaluation.protocol.learn
-        and charts.refusals_over_time(refusals_over_time(evaluation.refusals)),
-        worst=worst_writers(evaluation),
-    )
+def write_evaluation(columns: Mapping[str, Evaluation], folder: Path, path: Path) -> None:
+    details = [
+        {
+            "name": name,
+            "evaluation": each,
+            "distributions": charts.score_distributions(
+                each, np.unique(each.thresholds[np.isfinite(each.thresholds)]).tolist()
+            ),
+            "over_time": each.protocol.learn and charts.refusals_over_time(refusals_over_time(each.refusals)),
+            "worst": worst_writers(each),
+        }
+        for name, each in columns.items()
+    ]
+    _write("evaluation.html", folder, path, columns=columns, det=charts.det_curves(columns), details=details)
 
 
 def write_selection(selection: Selection, folder: Path, path: Path) -> None:
@@ -80,6 +81,7 @@ def write_selection(selection: Selection, folder: Path, path: Path) -> None:
     name = CRITERION_NAMES[selection.request.criterion]
     sign = -1 if selection.request.criterion == "eer" else 1
 
+    assert selection.found.recipe and selection.default.recipe
     found = [
         proposals.candidates.index(f) for f in selection.found.recipe.features if f in proposals.candidates
     ]
@@ -102,7 +104,7 @@ def write_selection(selection: Selection, folder: Path, path: Path) -> None:
         columns={"Best set found": selection.found, "Default features": selection.default},
         criterion=name,
         sign=sign,
-        det=charts.det_curves({", found": selection.found, ", default": selection.default}),
+        det=charts.det_curves({"found": selection.found, "default": selection.default}),
         distributions=charts.score_distributions(
             written, [calibration.thresholds[selection.recipe.security]]
         ),
@@ -114,11 +116,19 @@ def write_selection(selection: Selection, folder: Path, path: Path) -> None:
     )
 
 
+def _remarks(columns: Mapping[str, Evaluation]) -> dict[str, list[str]]:
+    return {
+        "warnings": remarks(columns, lambda each: each.warnings),
+        "protocol": remarks(columns, lambda each: [each.describe()]),
+        "notes": remarks(columns, lambda each: each.notes),
+    }
+
+
 def _write(template: str, folder: Path, path: Path, **values: Any) -> None:
     """The page is private, as it names the people who are easiest to forge."""
     loader = PackageLoader("edgesig.training.reports", ".")
     pages = Environment(loader=loader, autoescape=True, undefined=StrictUndefined, trim_blocks=True)
     page = pages.get_template(template).render(
-        folder=folder.resolve().name, rate_names=RATE_NAMES, catalogue=CATALOGUE, **values
+        folder=folder.resolve().name, rows_of=rows_of, catalogue=CATALOGUE, remarks=_remarks, **values
     )
     write_private(path, page.encode(errors="replace"))

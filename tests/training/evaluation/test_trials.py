@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from scipy.stats import binomtest
 from sklearn.metrics import roc_curve
 
 from edgesig.demo.generated import GeneratedWriter
@@ -7,7 +8,7 @@ from edgesig.formats.recipes import shipped_recipe
 from edgesig.matching.attempt import judge
 from edgesig.training.corpus import Writer
 from edgesig.training.evaluation.protocol import GENUINE, RANDOM, SKILLED, Protocol, episodes
-from edgesig.training.evaluation.rates import eer, error_rates
+from edgesig.training.evaluation.rates import eer, error_rates, frr_at_fixed_fars, proportion
 from edgesig.training.evaluation.trials import PROBE, run_episode
 from tests.support.inks import dot, matcher_of
 from tests.support.workstation import generated_writers
@@ -58,6 +59,37 @@ def test_rates_count_the_unscored_as_refused_and_ties_as_accepted():
     ]
     assert (rates["frr"].low, rates["frr"].high) == (0, 50)
     assert error_rates(probes, scores, np.full(8, np.inf))["frr"] is None
+
+
+def probes_of(counts, repeats=1):
+    rows = [(n % 20, r, kind, True) for r in range(repeats) for kind in counts for n in range(counts[kind])]
+    return np.array(rows, PROBE)
+
+
+@pytest.mark.parametrize("repeats", [1, 3])
+def test_zero_errors_get_an_upper_bound_that_repeats_do_not_lower(repeats):
+    probes = probes_of({GENUINE: 100, SKILLED: 300, RANDOM: 10_000}, repeats)
+    rates = error_rates(probes, 1.0 * (probes["kind"] == GENUINE), np.full(len(probes), 0.5))
+    assert all(rate.value == rate.low == 0 < rate.high for rate in rates.values())
+    assert rates["skilled_far"].high == pytest.approx(100 * 3 / 300, rel=0.01)  # the rule of three
+    assert rates["random_far"].interval() == "0.000-0.030"
+
+
+def test_frr_at_a_fixed_far_agrees_with_scikit_learn_where_there_are_enough_impostors():
+    probes = probes_of({GENUINE: 900, SKILLED: 700})
+    scores = np.random.default_rng(0).normal(2.0 * (probes["kind"] == GENUINE)).round(1)
+    far, accepted, _ = roc_curve(probes["kind"] == GENUINE, scores, drop_intermediate=False)
+    rates = frr_at_fixed_fars(probes, scores)
+    for limit in (5, 1):
+        expected = 100 * (1 - accepted[far <= limit / 100].max())
+        assert rates[f"frr_at_skilled_far_{limit}"].value == pytest.approx(expected)
+    assert rates["frr_at_skilled_far_0.1"] is rates["frr_at_random_far_1"] is None
+
+
+@pytest.mark.parametrize("count", [0, 3, 40])
+def test_a_proportion_has_the_interval_of_scipy(count):
+    rate = proportion(count, 40)
+    assert (rate.low / 100, rate.high / 100) == pytest.approx(binomtest(count, 40).proportion_ci())
 
 
 def test_a_life_mingles_the_probes_and_learns_only_matches():

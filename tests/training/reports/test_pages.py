@@ -20,7 +20,7 @@ def site(tmp_path_factory):
     folder = corpus_folder(root / "<i>people", [HOSTILE, "bob", "carol", "dave", "erin", UNENROLLED])
     for own in folder.iterdir():
         if "onerror" in own.name:
-            shutil.copy(own / "1.csv", own / "forged" / "1.csv")
+            shutil.copy(own / "9.csv", own / "forged" / "1.csv")
         if "Zo" in own.name:
             for number in range(3, 11):
                 (own / f"{number}.csv").unlink()
@@ -48,6 +48,14 @@ def test_the_page_shows_the_printed_figures(site):
     assert f"<b>{result['skilled_far']:.2f}</b>" in page
     assert "{:.1f}–{:.1f}".format(*result["intervals"]["skilled_far"]) in page
     assert "Threshold" in page
+
+
+def test_several_methods_share_one_det_plot(site, tmp_path):
+    run(tmp_path, "evaluate", site[1], *METHOD, "--method", "gmm-like", "--report", tmp_path / "both.html")
+    page = (tmp_path / "both.html").read_text(encoding="utf-8")
+    (det,) = [chart for chart in page.split("<svg") if "Impostors admitted" in chart]
+    assert "Skilled forgeries, global-gmm" in det and "Skilled forgeries, gmm-like" in det
+    assert all(text in page for text in ("Failure to enrol", "The worst writers: gmm-like", "with edgesig"))
 
 
 def test_a_page_needs_no_forgeries_strangers_or_threshold(tmp_path):
