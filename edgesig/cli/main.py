@@ -30,6 +30,31 @@ SECTIONS = {  # of --help; a command that is in none is listed last
 }
 
 
+def refuse_repeated_options(ctx: click.Context, args: list[str], given: tuple[str | None, ...] = ()) -> None:
+    """Click keeps only the last value of an option that takes one, and says nothing of the others.
+
+    `given` names the options that stood before a subcommand.
+    """
+    _, rest, parameters = ctx.command.make_parser(ctx).parse_args(list(args))
+    # A plain flag means the same however often it is given.
+    options = [
+        each
+        for each in parameters
+        if isinstance(each, click.Option)
+        and not (each.multiple or each.count or (each.is_bool_flag and not each.secondary_opts))
+    ]
+    given += tuple(option.name for option in options)
+    for option in options:
+        if given.count(option.name) > 1:
+            ctx.fail(f"Option {'/'.join([*option.opts, *option.secondary_opts])} can be given only once.")
+    if (
+        rest
+        and isinstance(ctx.command, click.Group)
+        and (subcommand := ctx.command.get_command(ctx, rest[0]))
+    ):
+        refuse_repeated_options(click.Context(subcommand, ctx, rest[0]), rest[1:], given)
+
+
 class Commands(click.Group):
     """Imports only the command that runs, so that the daemon stays small."""
 
@@ -60,7 +85,10 @@ class Commands(click.Group):
         if args[0] not in names and not ctx.resilient_parsing:
             for near in difflib.get_close_matches(args[0], names, n=1):
                 ctx.fail(f"No such command {args[0]!r}. Did you mean {near!r}?")
-        return super().resolve_command(ctx, args)
+        name, command, rest = super().resolve_command(ctx, args)
+        if command and not ctx.resilient_parsing:
+            refuse_repeated_options(click.Context(command, ctx, name), rest)
+        return name, command, rest
 
     def invoke(self, ctx: click.Context) -> object:
         try:
