@@ -24,7 +24,8 @@ def edgesig(tmp_path, monkeypatch):
 @pytest.fixture
 def export(edgesig):
     def run(*options, exit_code=0):
-        defaults = ("-o", "site.bundle", "--key", "site.key", "--method", "dtw")
-        return edgesig("export", "people", *defaults, *options, exit_code=exit_code)
+        defaults = {"-o": "site.bundle", "--key": "site.key", "--method": "dtw"}
+        missing = [word for pair in defaults.items() if pair[0] not in options for word in pair]
+        return edgesig("export", "people", *missing, *options, exit_code=exit_code)
 
     return run

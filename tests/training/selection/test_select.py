@@ -106,5 +106,5 @@ def test_an_enrolment_folder_selects_against_other_users_and_says_what_that_leav
     for gap in ("without forgeries", "a world model of 2 writers"):
         assert any(gap in warning for warning in result["warnings"])
     assert "needs forgeries" in run(tmp_path, *arguments, "--classes", "forgeries", exit_code=3).stderr
-    assert "distinct features" in run(tmp_path, *arguments, "--size", 99, exit_code=3).stderr
+    assert "distinct features" in run(tmp_path, *arguments[:-1], 99, exit_code=3).stderr
     assert not any((tmp_path / "edgesig").iterdir()), "a refused run leaves no journal"
