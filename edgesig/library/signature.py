@@ -96,6 +96,9 @@ class Signature:
         """A picture at the size of writing. It holds no times and no pressure."""
         return draw_svg(self._ink)
 
+    def __reduce__(self) -> tuple[object, tuple[Ink]]:
+        return self._of, (self._ink,)  # or the copy's arrays would be writeable
+
     def __len__(self) -> int:
         return len(self._ink)
 

@@ -109,12 +109,13 @@ def enroll(
     if isinstance(signatures, Signature | str | bytes | os.PathLike | Mapping):
         raise EnrolmentError("give a list of the person's signatures, such as five paths")
     if recipe is None:
-        chosen = _shipped_recipe(method or DEFAULT_METHOD, security)
+        chosen = _shipped_recipe(DEFAULT_METHOD if method is None else method, security)
     else:
         chosen = _at_level(choose_recipe(method, Path(recipe)), security)
     inks, unreadable, index_of = {}, {}, {}
     for index, signature in enumerate(signatures):
-        index_of[name := f"signatures[{index}]"] = index
+        name = f"signatures[{index}]" + (f" ({signature})" if isinstance(signature, os.PathLike) else "")
+        index_of[name] = index
         try:
             inks[name] = read(signature)._ink
         except FormatError as error:
@@ -198,7 +199,7 @@ def _embedded_recipe(packed: bytes, network: bytes | None) -> Recipe:
 
 
 def _at_level(recipe: Recipe, security: str | None) -> Recipe:
-    recipe = recipe.with_security(security or recipe.security)
+    recipe = recipe.with_security(recipe.security if security is None else security)
     if not recipe.calibrated:
         raise EdgesigError(f"the recipe has no threshold for {security}; run `edgesig calibrate` on it")
     return recipe

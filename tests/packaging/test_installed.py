@@ -1,6 +1,7 @@
 """A workstation's installation, outside the checkout. It fetches the dependencies as a user's would."""
 
 import os
+import re
 import subprocess
 import sys
 import tomllib
@@ -9,6 +10,8 @@ from pathlib import Path
 import pytest
 from packaging.requirements import Requirement
 
+from edgesig.demo.generated import GeneratedWriter, write_enrolment_folder
+from edgesig.formats.signature_csv import write_csv
 from tests.support.checkout import CHECKOUT, copy_checkout
 
 INSTALLED_AS = {"edgesig": "edgesig", "firmware_io": "firmware_io", "models": "edgesig/models"}
@@ -57,6 +60,20 @@ def test_pipx_installs_a_wheel_made_from_the_sdist_with_no_compiler(tmp_path):
     assert "enroll" in run(edgesig, "--help", cwd=tmp_path)  # which imports every command
     shown = run(edgesig, "demo", cwd=tmp_path)
     assert "method fused" in shown and "the forgery was refused" in shown
+    assert_the_readme_example_runs(tmp_path / "PIPX_HOME/venvs/edgesig/bin/python", tmp_path / "example")
+
+
+def assert_the_readme_example_runs(python, folder):
+    example = re.search(r"```python\n(.*?)```", (CHECKOUT / "README.md").read_text(), re.DOTALL)[1]
+    write_enrolment_folder(folder, {"alice": 1}, 5, 0)
+    for ink, state in ((GeneratedWriter(1).forged(0), "no_match"), (GeneratedWriter(1).genuine(6), "match")):
+        write_csv(ink, folder / "new.csv")
+        assert run(python, "-I", "-c", example, cwd=folder).split()[0] == state
+    assert (folder / "alice.template").is_file()
+
+
+def test_the_readme_example_runs_in_the_checkout(tmp_path):
+    assert_the_readme_example_runs(sys.executable, tmp_path / "example")
 
 
 @pytest.mark.system
