@@ -12,12 +12,13 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import click
 import msgspec
 
+from edgesig.bundle.schedule import Schedule
 from edgesig.cli.keys import key_option
 from edgesig.cli.output import complain, printable, tell
 from edgesig.errors import EdgesigError
 from edgesig.protocol.admin import Bundle
 from edgesig.protocol.varlink import DEFAULT_SOCKET
-from edgesig.site.dates import Period, read_period
+from edgesig.site.dates import read_period
 from edgesig.site.hosts import HERE, checked_host
 from edgesig.site.results import Problem, Refusal, Report
 
@@ -99,7 +100,7 @@ def with_hints() -> Iterator[None]:
         raise EdgesigError(Problem(str(refusal), hint=refusal.hint), refusal.code) from None
 
 
-def period_of(since: str, until: str) -> Period:
+def period_of(since: str, until: str) -> Schedule:
     try:
         return read_period(since, until)
     except EdgesigError as error:

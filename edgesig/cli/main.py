@@ -22,7 +22,7 @@ EXTRA_OF_MODULE = {
 
 ON_SOME_PLATFORMS = {"evdev", "gpiod", "onnxruntime", "osdp"}  # see the markers in pyproject.toml
 SECTIONS = {  # of --help; a command that is in none is listed last
-    "People": "console enroll people pin revoke unlock forget learnt confirm witness",
+    "People": "console enroll people pin lost revoke unlock forget learnt confirm witness",
     "Doors and the site": "adopt publish status log retire backup restore edit",
     "On a kiosk": "doctor setup devices verify door terminal serve install recover relay",
     "Files": "demo convert export inspect score receipt",

@@ -19,7 +19,7 @@ from edgesig.protocol.verifier import MAX_TIMEOUT_SECONDS
 from edgesig.site.capture import DaemonsPen
 from edgesig.site.doors import connect
 from edgesig.site.hosts import LOCAL
-from edgesig.site.settings import read_site
+from edgesig.site.settings import read_settings
 from edgesig.site.ssh import ANSWER_SECONDS, Unreachable
 
 
@@ -39,7 +39,7 @@ class PadOptions:
             with LocalPad(self.pen) as pad:
                 yield DaemonsPen(pad, self.timeout)
             return
-        host = self.host if self.host == LOCAL else read_site(folder).doors.get(self.host.lower(), self.host)
+        host = self.host if self.host == LOCAL else read_settings(folder).doors.get(self.host.lower(), self.host)
         try:
             with connect(host, self.socket, sys.stdin.isatty(), ANSWER_SECONDS + self.timeout) as admin:
                 yield DaemonsPen(admin, self.timeout)

@@ -23,6 +23,6 @@ def command(target: Target, as_json: bool, attempt: str) -> None:
     from edgesig.site.learning import confirm
 
     if target.folder:
-        report(confirm(target.folder, target.key_path, None, attempt, target.doors), show, as_json)
+        report(confirm(target.folder, target.key_path, attempt, target.doors), show, as_json)
     else:
         report(target.doors.ask(lambda admin, _: admin.ask(Vouch(attempt))), show, as_json)

@@ -30,7 +30,7 @@ def command() -> None:
     from edgesig.demo.generated import GeneratedWriter, write_enrolment_folder
     from edgesig.demo.kiosk import VirtualKiosk
     from edgesig.formats.recipes import choose_recipe
-    from edgesig.site.export.bundles import export_folder
+    from edgesig.site.exporting import export_folder
 
     recipe = choose_recipe(None, None)
 
@@ -41,7 +41,7 @@ def command() -> None:
 
         click.echo(f"2. Exporting with the method {recipe.method} (the default)")
         bundle = folder / "demo.bundle"
-        export = export_folder(people, bundle, folder / "demo.key", recipe)
+        export = export_folder(people, bundle, folder / "demo.key")
         click.echo(f"   a signed and encrypted bundle of {bundle.stat().st_size // 1024} KB")
 
         click.echo("3. Starting the daemon on a virtual serial pad")

@@ -7,7 +7,7 @@ import click
 from edgesig.cli.admin import say, with_hints
 from edgesig.cli.signing import PadOptions, on_pad, take_signature
 from edgesig.site.capture import UnusableInk
-from edgesig.site.sitting import SIGNATURES, Mode, Sitting
+from edgesig.site.enrolling import SIGNATURES, EnrolmentSession, Mode
 
 
 @click.command()
@@ -24,12 +24,12 @@ def command(pad: PadOptions, user: str, folder: Path, add: bool, replace: bool) 
     """
     if add and replace:
         raise click.UsageError("give --add or --replace, not both")
-    sitting = Sitting(folder, user, Mode.ADD if add else Mode.REPLACE if replace else Mode.NEW)
+    session = EnrolmentSession(folder, user, Mode.ADD if add else Mode.REPLACE if replace else Mode.NEW)
     with pad.open(folder) as pen:
-        say([f"Enrolling {sitting.user}. Sign as you always do, and lift the pen after each."])
-        while not sitting.passed:
+        say([f"Enrolling {session.user}. Sign as you always do, and lift the pen after each."])
+        while not session.passed:
             try:
-                say(sitting.offer(take_signature(pen, sitting.step)).remarks)
+                say(session.add_signature(take_signature(pen, session.step)).remarks)
             except UnusableInk as unusable:
-                say([sitting.setback(str(unusable))])
-    say([f"Saved {SIGNATURES} signatures in {sitting.save()}. They reach the doors with the next bundle."])
+                say([session.reject_signature(str(unusable))])
+    say([f"Saved {SIGNATURES} signatures in {session.save()}. They reach the doors with the next bundle."])

@@ -14,12 +14,12 @@ from edgesig.matching.recipe import METHODS
 @click.argument("folder", metavar="DIR", type=click.Path(path_type=Path, readable=False))
 @click.option("-o", "--output", metavar="BUNDLE", required=True, type=Path, help="The bundle to write.")
 @key_option
-@click.option("--method", type=click.Choice(list(METHODS)), help="How to compare signatures. Default: fused.")
+@click.option("--method", type=click.Choice(list(METHODS)), help="How to compare signatures. Default: site.toml's, or fused.")
 @click.option("--recipe", "recipe_path", metavar="FILE", type=Path, help="A recipe from select or calibrate.")
 @click.option(
     "--security",
     type=click.Choice(list(SECURITY_LEVELS)),
-    help="Trades refused owners against admitted forgers. Default: the recipe's.",
+    help="Trades refused owners against admitted forgers. Default: site.toml's, or the recipe's.",
 )
 @click.option("--door", metavar="NAME", help="Only this door's people, under the door's own kiosk key.")
 def command(
@@ -36,13 +36,11 @@ def command(
     DIR holds a folder of signatures for each person, and optionally users.csv. First use creates KEY,
     which signs, and KEY.kiosk, which only verifies and decrypts.
     """
-    from edgesig.formats.recipes import choose_recipe
-    from edgesig.site.export.bundles import export_folder
+    from edgesig.site.exporting import export_folder
+    from edgesig.site.templates import Method
 
-    recipe = choose_recipe(method, recipe_path)
-    if security:
-        recipe = recipe.with_security(security)
-    export = export_folder(folder, output, key_path, recipe, door, tell)
+    export = export_folder(folder, output, key_path, Method(method, recipe_path, security), door, tell)
+    recipe = export.method.recipe
     count = len(export.users)
     unchanged = count - len(export.enrolled)
     summary = f"{count} user{'' if count == 1 else 's'}" + (f" ({unchanged} unchanged)" if unchanged else "")

@@ -22,11 +22,13 @@ def command(bundle_path: Path, key_path: Path, as_json: bool) -> None:
 
     key = load_kiosk_key(key_path)
     with Bundle(bundle_path, key) as bundle:
-        badges = {record.name: record.badges for record in bundle.people()}
+        bundle.authenticate()
+        recipe = bundle.recipe
+        badges = [(grant.name, grant.badges) for grant in bundle.grants()]
     facts: dict[str, Any] = {
-        "method": bundle.recipe.method,
-        "features": list(bundle.recipe.features),
-        "security": bundle.recipe.security,
+        "method": recipe.method,
+        "features": list(recipe.features),
+        "security": recipe.security,
         "sequence": bundle.sequence,
         "exported": datetime.fromtimestamp(int(bundle.made), UTC).isoformat(),
         "door": bundle.door,
@@ -34,9 +36,12 @@ def command(bundle_path: Path, key_path: Path, as_json: bool) -> None:
         "bytes": bundle_path.stat().st_size,
     }
     if as_json:
-        held = {user: badges[user] for user in badges if badges[user]}
-        recipe = json.loads(bundle.recipe.to_json())
-        click.echo(json.dumps({**facts, "users": list(badges), "badges": held, "recipe": recipe}))
+        held: dict[str, list[str]] = {}
+        for user, own in badges:
+            if own:
+                held.setdefault(user, []).extend(own)
+        users = [user for user, _ in badges]
+        click.echo(json.dumps({**facts, "users": users, "badges": held, "recipe": json.loads(recipe.to_json())}))
         return
     shown = {
         **facts,
@@ -46,5 +51,5 @@ def command(bundle_path: Path, key_path: Path, as_json: bool) -> None:
     }
     for name, value in shown.items():
         click.echo(printable(f"{name:<10}{value}"))
-    for user, own in badges.items():
+    for user, own in badges:
         click.echo(printable(f"  {user}" + (f"  (badge {', '.join(own)})" if own else "")))

@@ -58,7 +58,6 @@ def command(
         else:
             kept = target.doors.ask(lambda admin, _: learning.kept_at(admin, user))
         for inks in kept.answers.values():
-            inks[:] = [
-                ink for ink in inks if period.holds(ink.time) and ink.attempt in (attempts or [ink.attempt])
-            ]
+            within = [ink for ink in inks if period.has_begun(ink.time) and not period.has_ended(ink.time)]
+            inks[:] = [ink for ink in within if not attempts or ink.attempt in attempts]
         report(kept, show, as_json)

@@ -5,7 +5,6 @@ from pathlib import Path
 import click
 
 from edgesig.cli.admin import as_text, folder_argument, json_option, say, with_hints
-from edgesig.site.dates import last_day
 from edgesig.site.pins import DEFAULT_DAYS, MAX_DAYS, draw_pin, remove_pin
 
 
@@ -29,7 +28,7 @@ def command(user: str, folder: Path, days: int | None, remove: bool, as_json: bo
         return
     drawn = draw_pin(folder, user, days or DEFAULT_DAYS)
     if as_json:
-        say([as_text({"user": drawn.user, "pin": drawn.pin, "until": last_day(drawn.until)})])
+        say([as_text({"user": drawn.user, "pin": drawn.pin, "until": drawn.last_day})])
     else:
-        say([f"{drawn.user}'s PIN is {drawn.pin}, until {last_day(drawn.until)}."])
+        say([f"{drawn.user}'s PIN is {drawn.pin}, until {drawn.last_day}."])
         say(["It is not shown again. Run `edgesig publish` to take it to their doors."])

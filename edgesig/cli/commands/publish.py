@@ -30,11 +30,11 @@ def show_publication(outcome: Report[Bundle], as_json: bool = False) -> None:
     else:
         texts = defaultdict(list)
         for change in outcome.changes:
-            texts[change.door, change.user].append(change.text)
+            texts[change.door, change.person, change.user].append(change.text)
         waiting = "with --accept: " if outcome.needs_accept else "not yet: "
         lines = [
-            (door, f"{'' if door in outcome.answers else waiting}{user}: {', '.join(own)}")
-            for (door, user), own in texts.items()
+            (door, ("" if door in outcome.answers else waiting) + ": ".join(filter(None, [user, ", ".join(own)])))
+            for (door, _, user), own in texts.items()
         ]
         lines += [(door, f"installed: {describe_bundle(bundle)}") for door, bundle in outcome.answers.items()]
         say_by_door(sorted(lines, key=lambda line: line[0]))

@@ -16,7 +16,7 @@ def show(result: Recovered) -> list[str]:
 @on_doors
 def command(target: Target, as_json: bool) -> None:
     """Replace the running daemon's state if it is damaged, and readmit nobody who is revoked."""
-    from edgesig.site.contact import recover
+    from edgesig.site.operations import recover
 
     if target.folder:
         report(recover(target.folder, target.key_path, target.doors), show, as_json)

@@ -15,7 +15,7 @@ def show(result: Unlocked) -> list[str]:
 @on_doors
 def command(target: Target, as_json: bool, user: str | None) -> None:
     """Clear USER's failures and lock. Without USER, clear everyone's, and the slow-down."""
-    from edgesig.site.contact import unlock
+    from edgesig.site.operations import unlock
 
     if target.folder:
         report(unlock(target.folder, target.key_path, user, target.doors), show, as_json)

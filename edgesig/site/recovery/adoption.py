@@ -1,6 +1,7 @@
 """Makes a kiosk one of the site's doors: a new door, or the successor of a dead one."""
 
 import re
+from collections.abc import Collection
 from pathlib import Path
 
 from edgesig.bundle.keys import SiteKey, load_site_key
@@ -8,18 +9,18 @@ from edgesig.errors import Code, EdgesigError
 from edgesig.names import door_name
 from edgesig.private import private_folder, write_private
 from edgesig.protocol import adoption
-from edgesig.protocol.admin import Adopt, Bundle, Identify, Identity
+from edgesig.protocol.admin import Adopt, Bundle, Identify, Identity, Status
 from edgesig.protocol.client import Caller
-from edgesig.protocol.errors import MethodNotFound
-from edgesig.site.door_files import exchange_door_files
-from edgesig.site.doors import Doors, connect
-from edgesig.site.hosts import LOCAL, UNIX, checked_door_host
-from edgesig.site.publishing import MayWiden, publish
-from edgesig.site.recovery.keys import is_another_keys
+from edgesig.site.doors import Doors, connect, is_on_this_machine, is_outdated
+from edgesig.site.hosts import LOCAL, checked_door_host
+from edgesig.site.keys import change_key
+from edgesig.site.model import Door, State
+from edgesig.site.opening import is_site, open_site
+from edgesig.site.publishing import publish
 from edgesig.site.recovery.sealing import is_opened
-from edgesig.site.register import read_register, site_lock
-from edgesig.site.results import Refusal, Report, Tell, quiet
-from edgesig.site.settings import Site, check_door, read_site, set_door
+from edgesig.site.results import Change, Refusal, Report, Tell, quiet
+from edgesig.site.retiring import forget_door
+from edgesig.site.settings import check_door, read_settings, set_door
 
 STICKS = (Path("/media"), Path("/run/media"), Path("/mnt"))
 
@@ -34,33 +35,48 @@ def adopt(
     *,
     new_key: bool = False,
     may_ask: bool = False,
-    may_widen: MayWiden | None = None,
+    confirmed: Collection[Change] | None = None,
 ) -> Report[Bundle]:
     """Then publishes. A new site's folder and KEY are made only once the kiosk has been found to be free.
 
     `fingerprint` is as read from the kiosk itself. With `new_key`, KEY need not be the one used so far.
+    `confirmed` is as in `publish`.
     """
     door, host, expected = door_name(name), checked_door_host(host), checked_fingerprint(fingerprint)
     check_door(folder, door, host)
     _check_off_the_kiosk(host, folder, key_path)
-    site, key = read_site(folder), _key_for(folder, key_path, door, new_key)
+    hosts, (state, known) = read_settings(folder).doors, _known(folder)
+    key = _key_for(folder, key_path, state, known.get(door), new_key)
     with connect(host, may_ask=may_ask, accept_new_host=True) as admin:
-        identity = _identity(admin, host)
+        if is_outdated(admin.ask(Status())):
+            raise EdgesigError(f"{host}: its edgesig is too old to be adopted; install the package there")
+        identity = admin.ask(Identify())
         if adoption.fingerprint(identity) != expected:
             raise EdgesigError(
                 f"{host}: its fingerprint is not {expected}; check the host, and what "
                 "`sudo edgesig status` shows on the kiosk itself"
             )
-        _check_free(site, key, door, host, identity)
-        _check_predecessor(site, key, door, host, identity, tell)
-        with site_lock(private_folder(folder)):
-            key = _stored(key, key_path, tell)
+        _check_free(folder, key, door, host, identity, hosts, {*known, *state.retired})
+        _check_predecessor(hosts.get(door, host), key, door, host, identity, tell)
+        with open_site(private_folder(folder), may_create=True) as site:
+            with site.transaction():
+                change_key(site, key := _stored(key, key_path, tell))
+                site.audit([door], "adopt", reason=f"{host}, fingerprint {expected}")
             _hand_over(admin, identity, key.kiosk_key(door).to_text(), host)
             set_door(folder, door, host)
-            # First, since the settings name the pen that the bundle must suit. `publish` tells of any fault.
-            exchange_door_files(admin, folder, door)
+            with site.transaction():
+                for other in known.keys() - {door, *hosts}:
+                    if _serves(identity, key, other):
+                        forget_door(site, other, f"its kiosk is now {door}")
     tell(f"{door}: adopted {host}")
-    return publish(folder, key_path, tell, may_widen=may_widen, reach=Doors({}, may_ask=may_ask))
+    return publish(folder, key_path, tell, confirmed=confirmed, reach=Doors({}, may_ask=may_ask))
+
+
+def _known(folder: Path) -> tuple[State, dict[str, Door]]:
+    if not is_site(folder):
+        return State(), {}
+    with open_site(folder) as site, site.reading():
+        return site.state, dict(site.doors)
 
 
 def checked_fingerprint(typed: str) -> str:
@@ -72,10 +88,10 @@ def checked_fingerprint(typed: str) -> str:
 
 def own_fingerprint(host: str) -> str | None:
     """Of a daemon on this machine, where no network can have put another in its place."""
-    if host != LOCAL and not host.startswith(UNIX):
+    if not is_on_this_machine(host):
         return None
     with connect(host) as admin:
-        return adoption.fingerprint(_identity(admin, host))
+        return adoption.fingerprint(admin.ask(Identify()))
 
 
 def _check_off_the_kiosk(host: str, folder: Path, key_path: Path) -> None:
@@ -94,17 +110,16 @@ def _on_a_stick(path: Path) -> bool:
     )
 
 
-def _key_for(folder: Path, key_path: Path, door: str, new_key: bool) -> SiteKey:
+def _key_for(folder: Path, key_path: Path, state: State, known: Door | None, new_key: bool) -> SiteKey:
     key = load_site_key(key_path) if key_path.exists() or key_path.is_symlink() else None
-    if not new_key and is_another_keys(folder, key):
+    if not new_key and state.key not in (None, key and key.fingerprint):
         cause = "the key of another site" if key else "no such key"
         raise Refusal(
             f"{key_path}: {cause}",
             f"give the key of {folder} with --key or, if it is lost or stolen, add --new-key",
         )
-    known = read_register(folder).doors.get(door)
     if new_key and key and known and known.status and known.status.owner == key.fingerprint:
-        raise EdgesigError(f"{key_path}: '{door}' has had this key already; name a new file with --key")
+        raise EdgesigError(f"{key_path}: '{known.name}' has had this key already; name a new file with --key")
     return key or SiteKey.generate()
 
 
@@ -117,49 +132,38 @@ def _stored(key: SiteKey, key_path: Path, tell: Tell) -> SiteKey:
     return load_site_key(key_path)
 
 
-def _identity(admin: Caller, host: str) -> Identity:
-    try:
-        return admin.ask(Identify())
-    except MethodNotFound:
-        raise EdgesigError(
-            f"{host}: its edgesig is too old to be adopted; install the package there"
-        ) from None
-
-
-def _check_free(site: Site, key: SiteKey, door: str, host: str, identity: Identity) -> None:
+def _check_free(
+    folder: Path, key: SiteKey, door: str, host: str, identity: Identity, listed: Collection[str], known: set[str]
+) -> None:
     if identity.owner not in (None, key.fingerprint):
         raise EdgesigError(
             f"{host}: it belongs to another site's key; to free it, run `sudo edgesig setup --disown` there",
             Code.OWNED,
         )
-    for other in site.doors.keys() - {door}:
+    for other in {*listed} - {door}:
         if _serves(identity, key, other):
             raise EdgesigError(f"{host}: it is already the door '{other}'; retire that door first")
-    register = read_register(site.folder)
-    names = {None, door, *register.doors, *register.retired}
+    names = {None, door, *known}
     if identity.owner and not any(_serves(identity, key, name) for name in names):
         raise EdgesigError(
-            f"{host}: it has this key, but is a door that {site.folder} does not know; "
+            f"{host}: it has this key, but is a door that {folder} does not know; "
             "check the folder's name, or run `sudo edgesig setup --disown` there"
         )
 
 
 def _check_predecessor(
-    site: Site, key: SiteKey, door: str, host: str, identity: Identity, tell: Tell
+    before: str, key: SiteKey, door: str, host: str, identity: Identity, tell: Tell
 ) -> None:
     """A kiosk that the site no longer reaches would admit its people for ever."""
-    before = site.doors.get(door, host)
     if before == host:
         return
     try:
         with connect(before) as admin:
             found = admin.ask(Identify())
-    except MethodNotFound:
-        found = None
     except EdgesigError:
         tell(f"{door}: {before} does not answer and will get no more changes; see that it stays out of use")
         return
-    if found is None or (found != identity and _serves(found, key, door)):
+    if found != identity and _serves(found, key, door):
         raise EdgesigError(
             f"the door '{door}' is alive at {before}, and would miss every revocation from now on; "
             "give the new door another name, or retire this one first"
