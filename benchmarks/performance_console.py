@@ -10,11 +10,12 @@ from pathlib import Path
 from urllib.parse import urlencode
 from urllib.request import HTTPCookieProcessor, ProxyHandler, build_opener
 
-from edgesig.bundle.keys import SiteKey
 from edgesig.site.access import read_access
 from edgesig.site.register import DoorRecord, PersonRecord, Register, write_register
-from edgesig.site.settings import set_door
 from edgesig.site.signatures import Signatures, file_digest
+
+from edgesig.bundle.keys import SiteKey
+from edgesig.site.settings import set_door
 from edgesig.web.console.demo import DOORS, DemoSite, generated_details, generated_names, write_history
 
 PEOPLE, ENTRIES, DAYS = 2000, 100_000, 60

@@ -71,11 +71,10 @@ def long_run(
     """Resumes an interrupted run of the same code, signatures, recipe and `settings`."""
     import hashlib
 
-    from edgesig.site.templates import code_digest
     from edgesig.training.journal import resumable
     from edgesig.training.parallel import on_cluster
 
-    key = hashlib.sha256(method_digest(recipe) + repr(settings).encode())
+    key = hashlib.sha256(repr((code_digest(), recipe.to_json(), recipe.network, settings)).encode())
     for writer in writers:
         for ink in (*writer.genuine, *writer.forged):
             key.update(

@@ -39,7 +39,9 @@ class PadOptions:
             with LocalPad(self.pen) as pad:
                 yield DaemonsPen(pad, self.timeout)
             return
-        host = self.host if self.host == LOCAL else read_settings(folder).doors.get(self.host.lower(), self.host)
+        host = (
+            self.host if self.host == LOCAL else read_settings(folder).doors.get(self.host.lower(), self.host)
+        )
         try:
             with connect(host, self.socket, sys.stdin.isatty(), ANSWER_SECONDS + self.timeout) as admin:
                 yield DaemonsPen(admin, self.timeout)

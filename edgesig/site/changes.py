@@ -20,7 +20,9 @@ def grant_of(person: str, name: str, access: Access, door: str) -> Grant | None:
     return Grant(person, name, access.badges, access.doors[door], access.enrolment, pin=access.pin)
 
 
-def person_changes(person: Person, name: str, access: Access, zone: tzinfo | None, has_left: bool) -> list[Change]:
+def person_changes(
+    person: Person, name: str, access: Access, zone: tzinfo | None, has_left: bool
+) -> list[Change]:
     """From what the person was granted, which is nothing if they have left, to this name and access."""
     before = Access() if has_left else person.granted
     changes = []
@@ -45,7 +47,9 @@ def describe_schedule(schedule: Schedule, zone: tzinfo | None = None) -> str:
     return " ".join(part for part in parts if isinstance(part, str))
 
 
-def _differences(old: Grant | None, new: Grant | None, zone: tzinfo | None) -> Iterator[tuple[str, bool, bool]]:
+def _differences(
+    old: Grant | None, new: Grant | None, zone: tzinfo | None
+) -> Iterator[tuple[str, bool, bool]]:
     """Each with whether it widens access, and whether it narrows it."""
     if new is None:
         yield "loses this door", False, True
@@ -68,7 +72,7 @@ def _differences(old: Grant | None, new: Grant | None, zone: tzinfo | None) -> I
 
 
 def describe_edit(old: str | None, new: str) -> str:
-    """The settings that a TOML file gains and loses. A key's value stays out, since this goes into the log."""
+    """The settings that a TOML file gains and loses. It goes into the log, so keys stay out."""
     before, after = _settings_in(old or ""), _settings_in(new)
     texts = [f"{name} removed" for name in before if name not in after]
     texts += [

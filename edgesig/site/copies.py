@@ -44,7 +44,12 @@ class Copies:
         roster = roster_path(folder)
         self._rewritten += [roster, folder / LEAVERS_NAME]
         for path in top_files(folder):
-            if "users" in path.name.lower() and path.is_file() and path != roster and path.suffix != ".partial":
+            if (
+                "users" in path.name.lower()
+                and path.is_file()
+                and path != roster
+                and path.suffix != ".partial"
+            ):
                 with self._noting(path):
                     if re.search(rf"(?<!\w){re.escape(self.user)}(?!\w)", _text_in(path)):
                         self.missed.append(f"{path}: holds the name; edit or delete it yourself")

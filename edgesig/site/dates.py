@@ -12,7 +12,8 @@ ORDERS = {"day-first": "%d/%m/", "month-first": "%m/%d/"}
 YEARS = range(1971, 3000)  # Windows converts no others; 9999-12-31 is how databases say "never"
 
 _NO_DATE = {"", "-", "–", "—", "n/a", "none", "null", "never", "permanent", "indefinite"}
-_ZONE = r"(?P<zone>z|utc|gmt|(utc|gmt)?[+-](?P<zone_hours>\d\d?):?(?P<zone_minutes>\d\d)?)?( ?(utc|\(.*\)|\[.*\]))?$"
+_OFFSET = r"[+-](?P<zone_hours>\d\d?):?(?P<zone_minutes>\d\d)?"
+_ZONE = rf"(?P<zone>z|utc|gmt|(utc|gmt)?{_OFFSET})?( ?(utc|\(.*\)|\[.*\]))?$"
 _TIME = re.compile(
     r"(?<=\d)(t|,? (at )?)(?P<hour>\d\d?):(?P<minute>\d\d)(:(?P<second>\d\d)([.,]\d+)?)?"
     rf" ?(?P<half>[ap]\.?m\.?)? ?{_ZONE}"

@@ -98,7 +98,11 @@ class Doors:
 
     @classmethod
     def of(
-        cls, hosts: Iterable[str], socket: Path | None, named: dict[str, str] | None = None, may_ask: bool = False
+        cls,
+        hosts: Iterable[str],
+        socket: Path | None,
+        named: dict[str, str] | None = None,
+        may_ask: bool = False,
     ) -> Self:
         """A site's doors go by their names, and other kiosks by their hosts. With neither: this machine."""
         named = named or {}

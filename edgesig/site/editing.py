@@ -33,7 +33,9 @@ class NameTaken(Refusal):
 
 @dataclass(frozen=True)
 class Edit:
-    entry: Entry  # a row's keys are `badge`, `doors`, `from`, `until` and `hours`; keep any others as they are
+    entry: (
+        Entry  # a row's keys are `badge`, `doors`, `from`, `until` and `hours`; keep any others as they are
+    )
     person: str | None = None  # None: someone new
     expected: Entry | None = None  # their `latest_entry` when the editing began
     is_namesake: bool = False  # the name may be someone else's too
@@ -55,7 +57,7 @@ def preview(folder: Path, edit: Edit) -> list[Change]:
 
 
 def save(folder: Path, edit: Edit) -> tuple[str, list[Change]]:
-    """Gives their id, and the changes to pass to `publish` as confirmed. What it takes away counts at once."""
+    """Gives their id, and the changes for `publish` to confirm. What it takes away counts at once."""
     with open_site(private_folder(folder), may_create=True) as site:
         with site.transaction():
             reading, person, changes = _apply(site, edit)
@@ -80,9 +82,13 @@ def check_name_is_free(site: Site, name: str, is_namesake: bool = False, person:
     for holder in directory.by_badge.get(badge_name(name), []):
         if holder.id != person:
             raise EdgesigError(f"'{name}' is a badge of '{holder.name}'; give the person's name")
-    alike = [p for other, own in directory.by_name.items() if other.casefold() == name.casefold() for p in own]
+    alike = [
+        p for other, own in directory.by_name.items() if other.casefold() == name.casefold() for p in own
+    ]
     for other in (other for other in alike if other.id != person and not is_namesake):
-        how = "is already someone's name" if other.name == name else f"differs only in case from '{other.name}'"
+        how = (
+            "is already someone's name" if other.name == name else f"differs only in case from '{other.name}'"
+        )
         raise NameTaken(f"'{name}' {how}; use that person, or another name", other)
     if not (is_namesake or alike) and was_erased(site, name):
         raise NameTaken(f"{name}: someone of that name was erased", None)
@@ -101,9 +107,13 @@ def _apply(site: Site, edit: Edit) -> tuple[Reading, str, list[Change]]:
     if before.roster is None:
         raise Refusal(before.problems[0].text, before.problems[0].hint)
     person = _edited_person(site, edit, entry)
-    for badge in (badges := {row["badge"] for row in entry.rows if "badge" in row} - {*person.granted.badges}):
+    for badge in (
+        badges := {row["badge"] for row in entry.rows if "badge" in row} - {*person.granted.badges}
+    ):
         check_badge_is_free(site, badge, person.id)
-    give_back_badges(site, person, badges)  # typed for this one person it is meant, unlike one in an older file
+    give_back_badges(
+        site, person, badges
+    )  # typed for this one person it is meant, unlike one in an older file
     if edit.person is None:  # so that the next reading does not take them for a name that was taken out again
         site.people.put(person.id, with_entry(site, person, entry))
     reading = import_files(site, edits={person.id: entry})
@@ -111,7 +121,9 @@ def _apply(site: Site, edit: Edit) -> tuple[Reading, str, list[Change]]:
     changes = proposed_changes(site, person)
     widens = any(change.widens for change in changes)
     for problem in reading.problems:
-        is_own = problem.person == person.id and (problem not in before.problems or (widens and person.proposal and person.proposal.doubt))
+        is_own = problem.person == person.id and (
+            problem not in before.problems or (widens and person.proposal and person.proposal.doubt)
+        )
         if is_own or (problem.stops_all_gains and widens):
             raise Refusal(problem.text, problem.hint)
     reading.take_edits(site, person.id)

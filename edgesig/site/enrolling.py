@@ -13,8 +13,8 @@ from msgspec.structs import replace
 
 from edgesig.errors import EdgesigError
 from edgesig.formats.folders import user_folder
-from edgesig.ink.limits import MAX_REFERENCES
 from edgesig.ink.cleaning import clean
+from edgesig.ink.limits import MAX_REFERENCES
 from edgesig.ink.samples import Ink
 from edgesig.matching.attempt import State, judge
 from edgesig.matching.enrolment import enrol
@@ -71,7 +71,10 @@ class EnrolmentSession:
     """Nothing is written before `save`, which needs a trial signature that matched. EdgesigError ends it."""
 
     def __init__(self, root: Path, user: str, mode: Mode, badge: str | None = None) -> None:
-        """`user` is a name, or the id of someone who shares theirs. `badge` is checked, so nobody signs in vain."""
+        """`user` is a name, or the id of someone who shares theirs.
+
+        `badge` is only checked, so that nobody signs in vain.
+        """
         self.root, self.user, self.mode, self.badge = root, user_name(user), mode, badge
         self.passed = False
         self.advice: list[str] = []
@@ -159,7 +162,11 @@ class EnrolmentSession:
         if self.badge:
             check_badge_is_free(site, self.badge, person.id if person else None)
         # A namesake replaces the leaver's signatures first, so that those are never admitted again.
-        if person and site.tombstones.has_left(person.id) and not (person.readmission or self.mode is Mode.REPLACE):
+        if (
+            person
+            and site.tombstones.has_left(person.id)
+            and not (person.readmission or self.mode is Mode.REPLACE)
+        ):
             raise HasLeft(
                 f"{person.name}: revoked in {site.folder}",
                 "to admit the same person, use `revoke --lift --site`; for a namesake, use --replace first",

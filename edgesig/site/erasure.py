@@ -80,7 +80,9 @@ def plan_erasure(
     if plan.places:
         plan.copies.look_in_cache()
     elif not plan.exact and (likely := plan.copies.likely_in_bundles(key_path)):
-        raise EdgesigError(f"{name}: no bundle has that name or badge{did_you_mean(likely)} If it is right, add --exact")
+        raise EdgesigError(
+            f"{name}: no bundle has that name or badge{did_you_mean(likely)} If it is right, add --exact"
+        )
     return plan
 
 
@@ -91,7 +93,9 @@ def _look_at_site(site: Site, reading: Reading, plan: Plan) -> None:
         plan.person = directory.only(name, directory.named(name))
         plan.user = plan.person.latest_entry.name
     elif not (plan.exact or was_erased(site, name)) and (likely := directory.spellings.likely(name)):
-        raise EdgesigError(f"{name}: nobody in {site.folder} has that name or badge{did_you_mean(likely)} Nothing was erased")
+        raise EdgesigError(
+            f"{name}: nobody in {site.folder} has that name or badge{did_you_mean(likely)} Nothing was erased"
+        )
     person = plan.person
     plan.exact |= person is not None or was_erased(site, name)
     is_shared = len(directory.by_name.get(plan.user, [])) > 1
@@ -100,7 +104,11 @@ def _look_at_site(site: Site, reading: Reading, plan: Plan) -> None:
     copies.look_in_folder(site.folder, own, is_site(site.folder))
     if (roster := reading.roster) is None:
         copies.missed += [problem.text for problem in reading.problems if problem.stops_all_gains]
-    elif lines := reading.identities.lines.get(person.id) if person else [x for x in roster.lines if x.user == name]:
+    elif (
+        lines := reading.identities.lines.get(person.id)
+        if person
+        else [x for x in roster.lines if x.user == name]
+    ):
         copies.steps[roster.path] = partial(remove_lines, roster, lines)
     for path in files_listing(site.folder, who := person.id if person else name, directory):
         copies.steps[path] = partial(remove_leaver, path, who, directory)
@@ -120,7 +128,9 @@ def erase(plan: Plan) -> Report[Forgotten | None]:
             with site.transaction():
                 _erase_from_database(site, plan)
             plan.erased = list(plan.copies.carry_out())
-            with syncing(site, plan.key_path, refresh(site), Doors({}, plan.reach.socket, plan.reach.may_ask)) as sync:
+            with syncing(
+                site, plan.key_path, refresh(site), Doors({}, plan.reach.socket, plan.reach.may_ask)
+            ) as sync:
                 sync.run()
         report = sync.conclude(must_be_current=False)
         for door, status in sync.statuses.items():
@@ -128,7 +138,9 @@ def erase(plan: Plan) -> Report[Forgotten | None]:
                 report.fail(door, unfinished[0])
         report.answers = dict.fromkeys(door for door in sync.statuses if door not in report.faults)
         if sync.key is None and sync.links and not plan.held:
-            report.problems.append(Problem(f"{plan.key_path}: not the site's key, which erasing the collected log needs"))
+            report.problems.append(
+                Problem(f"{plan.key_path}: not the site's key, which erasing the collected log needs")
+            )
     else:
         plan.erased = list(plan.copies.carry_out())
     others = plan.reach.ask(lambda admin, _: _forget_at(admin, plan))
@@ -156,7 +168,9 @@ def _erase_from_database(site: Site, plan: Plan) -> None:
         site.db.execute("UPDATE journal SET user = NULL, reason = NULL WHERE person = ?", (person.id,))
     for door in site.doors.each():
         if status := door.status:
-            site.update_door(door.name, status=replace(status, locks=[x for x in status.locks if x.person != person.id]))
+            site.update_door(
+                door.name, status=replace(status, locks=[x for x in status.locks if x.person != person.id])
+            )
 
 
 def _forget_at(admin: Caller, plan: Plan) -> Forgotten:

@@ -56,7 +56,10 @@ def export_folder(
     door: str | None = None,
     tell: Tell = quiet,
 ) -> Export:
-    """All or nothing. What `method` leaves open is as in site.toml. A folder without a database is only read."""
+    """All or nothing. What `method` leaves open is as in site.toml.
+
+    A folder without a database is only read.
+    """
     door = None if door is None else door_name(door)
     with open_folder(folder) as site:
         method = _completed(method, Method.of(folder, read_settings(folder)))
@@ -77,7 +80,9 @@ def export_folder(
                 grants = policies.grants_of(policy := policies.of(door, published=False))
                 _check(site, reading, grants, door, previous)
                 warnings = [*reading.warnings, *_left_out(site, reading, door), *granting.remarks]
-                sequence = issue_sequence(site, [name for name in site.doors if door in (None, name)], previous.sequence)
+                sequence = issue_sequence(
+                    site, [name for name in site.doors if door in (None, name)], previous.sequence
+                )
         except EdgesigError as error:
             raise EdgesigError(f"nothing exported: {error}", error.code) from None
         write_files(site, reading, tell)
@@ -86,7 +91,9 @@ def export_folder(
         remove_partials(private_folder(output.parent) / output.name)
         write_bundle(output, key, policy, sequence, _all_parts(parts, policy.recipe, grants))
     enrolled = [grant.name for grant in grants if grant.enrolment in granting.built]
-    return Export([grant.name for grant in grants], enrolled, sequence, write_kiosk_key(key, key_path, door), method)
+    return Export(
+        [grant.name for grant in grants], enrolled, sequence, write_kiosk_key(key, key_path, door), method
+    )
 
 
 def _completed(given: Method, own: Method) -> Method:
@@ -103,7 +110,7 @@ def _all_parts(parts: Parts, recipe: bytes, grants: list[Grant]) -> Iterator[Par
 def _reuse(parts: Parts, method: Method, key: SiteKey, output: Path) -> _Previous:
     """Without a database, only the previous bundle has the templates. A damaged one is simply built again."""
     with Bundle(output, key) as bundle, parts.site.transaction():
-        grants = []
+        grants: list[Grant] = []
         with suppress(BundleError):
             grants += bundle.grants()
         for grant in grants if parts.site.is_temporary and bundle.builder == method.builder(key) else ():
@@ -128,20 +135,27 @@ def _check_is_newest(site: Site, output: Path, previous: int) -> None:
 
 def _check(site: Site, reading: Reading, grants: list[Grant], door: str | None, previous: _Previous) -> None:
     if not (reading.scan.users or any(person.granted.pin for person in site.people.each())):
-        raise EdgesigError(f"{site.folder}: no signatures; give each person a folder in it, as in alice/1.csv")
+        raise EdgesigError(
+            f"{site.folder}: no signatures; give each person a folder in it, as in alice/1.csv"
+        )
     if len(grants) > MAX_USERS:
         raise EdgesigError(f"{site.folder}: more than the limit of {MAX_USERS:,} users")
     # A door's last person may leave; but a new door that nobody is given is a typing error.
     if door and door not in site.doors and not grants and (site.doors or previous.door != door):
         known = sorted({*site.doors, *_named_doors(site)} - {door})
         raise EdgesigError(
-            f"{ROSTER_NAME}: nobody may open '{door}'; its doors are: {', '.join(known) or 'none'}{nearest_hint(door, known)}"
+            f"{ROSTER_NAME}: nobody may open '{door}'; "
+            f"its doors are: {', '.join(known) or 'none'}{nearest_hint(door, known)}"
         )
-    listed = reading.leavers.unknown | {site.people[person].name for person in reading.leavers.people.values()}
-    leavers = {grant.enrolment: grant.name for grant in previous.grants if grant.name in listed and grant.enrolment}
+    listed = reading.leavers.unknown | {
+        site.people[person].name for person in reading.leavers.people.values()
+    }
+    leavers = {
+        grant.enrolment: grant.name for grant in previous.grants if grant.name in listed and grant.enrolment
+    }
     for grant in (grant for grant in grants if site.is_temporary and grant.enrolment in leavers):
         raise EdgesigError(
-            f"{grant.name}: has the signatures of {leavers[grant.enrolment]}, who left; "
+            f"{grant.name}: has the signatures of {leavers[str(grant.enrolment)]}, who left; "
             "delete the folder, or use `enroll --replace`"
         )
 

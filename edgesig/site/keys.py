@@ -84,7 +84,7 @@ def require_key(site: Site, key_path: Path, tell: Tell) -> SiteKey:
 
 
 def change_key(site: Site, key: SiteKey) -> None:
-    """What was sealed under the old key goes. Templates are built again, and the doors give their records back."""
+    """Drops what an earlier key sealed: templates are built again, and the doors give their records back."""
     if site.state.key not in (None, key.fingerprint):
         site.audit(site.doors, "publish", reason=f"the site's key is now {key.fingerprint}")
         for table in ("parts", "records"):

@@ -41,7 +41,9 @@ def kept_by_site(site: Site, key: SiteKey, kind: RecordKind, person: str | None 
 def template_of(site: Site, key: SiteKey, person: Person) -> tuple[Recipe, TemplateArrays]:
     with site.reading():
         scoring = site.state.scoring
-        built = site.templates.get(template_key(scoring.builder, person.access.enrolment)) if scoring else None
+        built = (
+            site.templates.get(template_key(scoring.builder, person.access.enrolment)) if scoring else None
+        )
         if not (scoring and built and built.digest) or site.tombstones.has_left(person.id):
             raise EdgesigError(f"{person.name}: has no published signatures; enrol them, and publish")
     parts = Parts(site, key)
@@ -79,7 +81,9 @@ def undo(
             end = before if attempts else min(before or time.time(), time.time())
             span = Undo(person.id if person else None, since, end, tuple(attempts) if attempts else None)
             earlier = {each.id for each in table.find(RecordKind.LEARNT, span.person, False) if each.ended}
-            table.end([each for each in table.find(RecordKind.LEARNT, span.person, False) if covers(span, each)], "")
+            table.end(
+                [each for each in table.find(RecordKind.LEARNT, span.person, False) if covers(span, each)], ""
+            )
             site.update_state(undone=(*site.state.undone, span))
             site.audit(person.granted.doors if person else site.doors, "unlearn", person)
         with syncing(site, key_path, reading, reach) as sync:
@@ -111,7 +115,9 @@ def confirm(folder: Path, key_path: Path, attempt: str, reach: Doors = NO_DOORS)
         report = sync.conclude(must_be_current=False)
     if not report.answers:
         unasked = "".join(f"; {name}: {fault}" for name, fault in report.faults.items())
-        raise EdgesigError(f"{attempt}: no door holds that attempt; only recent near misses are held{unasked}")
+        raise EdgesigError(
+            f"{attempt}: no door holds that attempt; only recent near misses are held{unasked}"
+        )
     return report
 
 
@@ -128,10 +134,13 @@ def witness(folder: Path, key_path: Path, user: str, ink: Ink, reach: Doors = NO
             learnt = learn(*template_of(site, key, person), earlier[-MAX_LEARNT:], ink, 0, vouched=True)
             if learnt is None:
                 raise EdgesigError(
-                    f"{person.name}: that is too unlike their enrolled signatures to be learnt; use `enroll --replace`"
+                    f"{person.name}: that is too unlike their enrolled signatures to be learnt; "
+                    "use `enroll --replace`"
                 )
             enrolment, data = person.granted.enrolment or "", pack_learnt(learnt[-1])
-            record = Record(secrets.token_hex(12), person.id, RecordKind.LEARNT, time.time(), enrolment, True, data=data)
+            record = Record(
+                secrets.token_hex(12), person.id, RecordKind.LEARNT, time.time(), enrolment, True, data=data
+            )
             table.merge(record, "")
             site.audit(person.granted.doors, "vouch", person, "signed before staff")
         with syncing(site, key_path, reading, reach) as sync:

@@ -16,7 +16,7 @@ from edgesig.errors import Code, EdgesigError
 from edgesig.formats.folder_names import folder_name
 from edgesig.private import private_folder, write_private
 from edgesig.protocol import admin
-from edgesig.protocol.admin import KioskStatus, files_digest
+from edgesig.protocol.admin import KioskStatus, Person, files_digest
 from edgesig.protocol.client import Caller
 from edgesig.protocol.errors import NoAnswer
 from edgesig.protocol.records import Record, RecordKind, RecordTable
@@ -39,7 +39,13 @@ SHARED = (RecordKind.LEARNT, RecordKind.ACCEPTED, RecordKind.FAILURE, RecordKind
 
 class DoorLink:
     def __init__(
-        self, site: Site, name: str, key: SiteKey | None, connect: Callable[[], Caller], note: Tell, is_door: bool
+        self,
+        site: Site,
+        name: str,
+        key: SiteKey | None,
+        connect: Callable[[], Caller],
+        note: Tell,
+        is_door: bool,
     ) -> None:
         """A kiosk that is no door of the site only gets its tombstones."""
         self.site, self.name, self.key, self.is_door = site, name, key, is_door
@@ -77,7 +83,9 @@ class DoorLink:
         if status.tombstones != own.digest:
             theirs = [each for page in self.admin.follow(admin.Withdrawals()) for each in page.tombstones]
         self._tombstones = {each.id for each in theirs}
-        self.pass_on_tombstones(is_retry=any(each.code == Code.ERASURE_UNFINISHED for each in status.warnings))
+        self.pass_on_tombstones(
+            is_retry=any(each.code == Code.ERASURE_UNFINISHED for each in status.warnings)
+        )
         if door:
             self.admin.ask(admin.SetDate(time.time(), not is_on_this_machine(door.host), overrule_date))
         if self._tombstones - own.by_id.keys():
@@ -88,7 +96,11 @@ class DoorLink:
 
     def pass_on_tombstones(self, is_retry: bool = False) -> None:
         with self.site.reading():
-            lacking = [self._named(each) for key, each in self.site.tombstones.by_id.items() if key not in self._tombstones]
+            lacking = [
+                self._named(each)
+                for key, each in self.site.tombstones.by_id.items()
+                if key not in self._tombstones
+            ]
         if lacking or is_retry:
             self.admin.withdraw(lacking)
             self._tombstones |= {each.id for each in lacking}
@@ -120,7 +132,7 @@ class DoorLink:
                 self._narrow(policies(), status)
                 raise
 
-    def held_grants(self) -> list[admin.Person]:
+    def held_grants(self) -> list[Person]:
         return [person for page in self.admin.follow(admin.People()) for person in page.people]
 
     @contextmanager
@@ -128,7 +140,9 @@ class DoorLink:
         from filelock import FileLock, Timeout
 
         try:
-            with FileLock(private_folder(self.site.folder / OWN_FOLDER / "locks") / folder_name(self.name), LOCK_SECONDS):
+            with FileLock(
+                private_folder(self.site.folder / OWN_FOLDER / "locks") / folder_name(self.name), LOCK_SECONDS
+            ):
                 yield
         except Timeout:
             raise EdgesigError("another edgesig is still busy with this door; try again later") from None
@@ -181,7 +195,9 @@ class DoorLink:
         with self.site.reading():
             cursor = self.site.doors[self.name].records_fetched
         table = RecordTable(self.site.db, records_cipher(key))
-        for page in self.admin.follow(admin.Records(cursor, relayed=not cursor)) if status.records > cursor else ():
+        for page in (
+            self.admin.follow(admin.Records(cursor, relayed=not cursor)) if status.records > cursor else ()
+        ):
             with self.site.transaction():
                 news.take_records(self.site, table, self.name, page.records)
                 self.site.update_door(self.name, records_fetched=page.number)
@@ -193,7 +209,11 @@ class DoorLink:
             wanted, held = current.of(self.name), site.acknowledged.get(self.name)
             is_due = held != wanted or status.narrowed
             if is_due and not (self.key and current.scoring and door.is_published and door.is_listed):
-                needs = "the site's key, which --key gives" if current.scoring and not self.key else "`edgesig publish`"
+                needs = (
+                    "the site's key, which --key gives"
+                    if current.scoring and not self.key
+                    else "`edgesig publish`"
+                )
                 raise EdgesigError(f"only what takes access away was sent; the rest needs {needs}")
             sequence = issue_sequence(site, [self.name], status.sequence) if is_due else door.sequence
         if self.key is None:
@@ -204,26 +224,40 @@ class DoorLink:
             self._install(self.key, current, wanted, sequence, new)
         newcomers = {*map(person_of, new)} - {*map(person_of, had)}
         sent = self._send_records(self.key, wanted, door.records_sent if held else None, newcomers)
-        files = self._kiosk_files() if is_due and (held is None or held.files != wanted.files) else door.kiosk_files
+        files = (
+            self._kiosk_files()
+            if is_due and (held is None or held.files != wanted.files)
+            else door.kiosk_files
+        )
         with site.transaction():
             site.acknowledged.put(self.name, wanted)
             issued = tuple(each for each in site.doors[self.name].issued if each > sequence)
-            site.update_door(self.name, sequence=sequence, issued=issued, records_sent=sent, kiosk_files=files)
+            site.update_door(
+                self.name, sequence=sequence, issued=issued, records_sent=sent, kiosk_files=files
+            )
         if is_due:
             self.was_updated = True
             self._look()
 
-    def _install(self, key: SiteKey, current: Policies, wanted: Policy, sequence: int, new: list[bytes]) -> None:
+    def _install(
+        self, key: SiteKey, current: Policies, wanted: Policy, sequence: int, new: list[bytes]
+    ) -> None:
         stored, digests = Parts(self.site, key), [name[ID_BYTES:] for name in new]
         grants = {name[ID_BYTES:]: current.grants[name] for name in new}
         for _ in range(ROUNDS):
-            parts = (Part.of(grants[digest]) if digest in grants else stored.get(digest) for digest in digests)
-            installed = self.admin.install(bundle_chunks(key, wanted, sequence, parts), "its policy", whole=True)
+            parts = (
+                Part.of(grants[digest]) if digest in grants else stored.get(digest) for digest in digests
+            )
+            installed = self.admin.install(
+                bundle_chunks(key, wanted, sequence, parts), "its policy", whole=True
+            )
             if not installed.missing:
                 return
             digests += installed.missing
             missing = {*installed.missing}
-            grants |= {n[ID_BYTES:]: current.grants[n] for n in grant_names(wanted.grants) if n[ID_BYTES:] in missing}
+            grants |= {
+                n[ID_BYTES:]: current.grants[n] for n in grant_names(wanted.grants) if n[ID_BYTES:] in missing
+            }
         raise EdgesigError("it goes on asking for parts of its policy that it was sent")
 
     def _send_records(self, key: SiteKey, policy: Policy, cursor: int | None, newcomers: set[str]) -> int:

@@ -19,7 +19,7 @@ from edgesig.site.withdrawing import lift, withdraw, withdraw_person
 
 
 def take_status(site: Site, name: str, status: KioskStatus) -> None:
-    """Notes whether the door still holds what it acknowledged, and whether it knows more than this database."""
+    """Notes whether the door still holds what it acknowledged, and whether it is ahead of this database."""
     door, before = site.doors[name], site.doors[name].status
     sequence = status.bundle.sequence if status.bundle else 0
     is_new_kiosk = before is not None and before.fingerprint != status.fingerprint
@@ -40,7 +40,11 @@ def take_status(site: Site, name: str, status: KioskStatus) -> None:
 def take_tombstones(site: Site, door: str, tombstones: Iterable[Tombstone]) -> Iterator[str]:
     """Gives what to tell the user."""
     new = [each for each in tombstones if each.id not in site.withdrawals]
-    staying = {person.id for person in site.people.each() if not site.tombstones.has_left(person.id)} if new else set()
+    staying = (
+        {person.id for person in site.people.each() if not site.tombstones.has_left(person.id)}
+        if new
+        else set()
+    )
     for tombstone in new:
         site.withdrawals.put(tombstone.id, Withdrawal(replace(tombstone, name=None)))
     for tombstone in new:
@@ -89,10 +93,18 @@ def take_files(site: Site, name: str, found: DoorFiles) -> Iterator[str]:
             site.acknowledged.remove(name)
         elif theirs:
             # If the site's own edit had not arrived, the folder's file becomes a proposal again.
-            agreed = replace(door.folder_files, **{kind: known}) if known and known != wanted else door.folder_files
+            agreed = (
+                replace(door.folder_files, **{kind: known})
+                if known and known != wanted
+                else door.folder_files
+            )
             site.update_door(name, files=replace(door.files, **{kind: theirs}), folder_files=agreed)
             if wanted is not None:
-                site.audit([name], "configure", reason=(text := f"{kind}, on the kiosk: {describe_edit(wanted, theirs)}"))
+                site.audit(
+                    [name],
+                    "configure",
+                    reason=(text := f"{kind}, on the kiosk: {describe_edit(wanted, theirs)}"),
+                )
                 yield f"{name}: {text}"
     site.update_door(name, kiosk_files=found, is_new_kiosk=False)
 
@@ -107,7 +119,10 @@ def take_records(site: Site, table: RecordTable, door: str, records: Iterable[Re
         if is_ink and not (site.state.settings.learning and record.enrolment == person.granted.enrolment):
             continue
         # A door with a date far ahead must not keep its records the newest for ever.
-        if table.merge(replace(record, time=min(record.time, now)), door) and record.kind is RecordKind.LEARNT:
+        if (
+            table.merge(replace(record, time=min(record.time, now)), door)
+            and record.kind is RecordKind.LEARNT
+        ):
             table.end([record] if any(covers(undo, record) for undo in site.state.undone) else [], "")
 
 

@@ -21,7 +21,9 @@ def open_site(folder: Path, may_create: bool = False) -> Site:
     """With `may_create`, any folder becomes a site."""
     _check_exists(folder)
     if not (may_create or is_site(folder)):
-        raise EdgesigError(f"{folder / SITE_NAME}: no such file; if this is the site's folder, add a door with `edgesig adopt`")
+        raise EdgesigError(
+            f"{folder / SITE_NAME}: no such file; if this is the site, add a door with `edgesig adopt`"
+        )
     site = Site(folder)
     try:
         if has_old_files(folder):

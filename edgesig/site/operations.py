@@ -38,7 +38,9 @@ def require_doors(site: Site, reading: Reading) -> None:
     with site.reading():
         if not site.doors:
             fault = reading.rules.problems[0].text if reading.rules.problems else None
-            raise EdgesigError(fault or f"{site.folder / SITE_NAME}: it names no door; add one with `edgesig adopt`")
+            raise EdgesigError(
+                fault or f"{site.folder / SITE_NAME}: it names no door; add one with `edgesig adopt`"
+            )
 
 
 @contextmanager

@@ -82,7 +82,9 @@ def overview(site: Site, policies: Policies | None = None) -> Overview:
         policies = policies or Policies(site, time.time())
         doors = {door.name: _door_overview(site, policies, door) for door in site.doors.each()}
         proposed = [change for person in site.people.each() for change in proposed_changes(site, person)]
-        return Overview(site.state, dict(site.people.all), site.tombstones, doors, [*site.state.proposed, *proposed])
+        return Overview(
+            site.state, dict(site.people.all), site.tombstones, doors, [*site.state.proposed, *proposed]
+        )
 
 
 def _door_overview(site: Site, policies: Policies, door: Door) -> DoorOverview:

@@ -15,7 +15,7 @@ from edgesig.site.model import Entry, Person
 
 
 class Directory:
-    """Everyone whom the site has at this moment, under the names and badges that they have or are about to get."""
+    """Everyone in the site at this moment, by the names and badges that they have or are about to get."""
 
     def __init__(self, site: Site) -> None:
         self.site, self.people = site, dict(site.people.all)
@@ -65,7 +65,9 @@ class Directory:
             each = (f"p{person.id} ({', '.join([person.name, *sorted(person.badges)])})" for person in found)
             raise EdgesigError(f"{text}: that may be {' or '.join(each)}; give the id", Code.AMBIGUOUS_PERSON)
         hint = did_you_mean(self.spellings.likely(text)) or "; nothing was changed"
-        raise EdgesigError(f"{text}: nobody in {self.site.folder} has that name or badge{hint}", Code.UNKNOWN_PERSON)
+        raise EdgesigError(
+            f"{text}: nobody in {self.site.folder} has that name or badge{hint}", Code.UNKNOWN_PERSON
+        )
 
     def without_leavers(self, people: list[Person]) -> list[Person]:
         return [person for person in people if not self.site.tombstones.has_left(person.id)]

@@ -32,17 +32,22 @@ class DrawnPin:
 
 
 def draw_pin(folder: Path, user: str, days: int = DEFAULT_DAYS) -> DrawnPin:
-    """It replaces any that they had. It lasts to the end of the day `days` from now, or of their own last day."""
+    """It replaces any that they had. It ends with the day `days` from now, or with their own last day."""
     if not 1 <= days <= MAX_DAYS:
         raise EdgesigError(f"a PIN lasts from 1 to {MAX_DAYS} days")
     digits = f"{secrets.randbelow(10**DIGITS):0{DIGITS}}"
     with open_site(folder, may_create=True) as site, changing(site) as reading:
         person = Directory(site).one(user)
         if site.tombstones.has_left(person.id) and not person.readmission:
-            raise Refusal(f"{person.name}: has left, and must be admitted again first", "use `revoke --lift --site`")
+            raise Refusal(
+                f"{person.name}: has left, and must be admitted again first", "use `revoke --lift --site`"
+            )
         zone = (reading.rules.settings or site.state.settings).zone
         until = read_period("", str(datetime.now(zone).date() + timedelta(days)), None, zone).end or 0
-        ends = [each.end for each in (person.proposal.access if person.proposal else person.granted).doors.values()]
+        ends = [
+            each.end
+            for each in (person.proposal.access if person.proposal else person.granted).doors.values()
+        ]
         if ends and all(ends):
             until = min(until, max(filter(None, ends)))
         _set_pin(site, person, hash_pin(digits, until), f"new PIN, until {last_day(until, zone)}")

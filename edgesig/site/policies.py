@@ -6,7 +6,16 @@ from operator import and_
 
 from msgspec.structs import replace
 
-from edgesig.bundle.policy import DoorFiles, Grant, Part, Policy, SiteSettings, grant_name, grant_names, person_of
+from edgesig.bundle.policy import (
+    DoorFiles,
+    Grant,
+    Part,
+    Policy,
+    SiteSettings,
+    grant_name,
+    grant_names,
+    person_of,
+)
 from edgesig.bundle.schedule import Schedule
 from edgesig.site.database import Site
 from edgesig.site.model import Door, Person, Scoring, template_key
@@ -27,10 +36,16 @@ class Policies:
             self._add(person)
 
     def of(self, door: str | None, published: bool = True) -> Policy:
-        """A policy for no door in particular has everyone who has any, at the times that all of theirs allow."""
+        """For no door in particular, it has everyone who has a door, at the times that all of theirs allow."""
         rules = self._settings
         settings = SiteSettings(
-            rules.learning, rules.log_days, rules.hold_log, published, rules.language, self._timezone, rules.holidays
+            rules.learning,
+            rules.log_days,
+            rules.hold_log,
+            published,
+            rules.language,
+            self._timezone,
+            rules.holidays,
         )
         files = self.site.doors[door].files if published and door else DoorFiles()
         names = b"".join(self._names.get(door, ()) if door else self._for_any_door())

@@ -64,8 +64,13 @@ def publish(
                 write_kiosk_key(key, key_path, door)  # for a kiosk that is set up by hand
             if status.bundle and door not in report.faults:
                 report.answers[door] = status.bundle
-        report.changes = sync.held_changes + [c for c in changes if c.door not in {h.door for h in sync.held_changes}]
-        report.problems[:0] = [*problems, *(p for p in reading.problems if not (accept and key and p.needs_accept))]
+        report.changes = sync.held_changes + [
+            c for c in changes if c.door not in {h.door for h in sync.held_changes}
+        ]
+        report.problems[:0] = [
+            *problems,
+            *(p for p in reading.problems if not (accept and key and p.needs_accept)),
+        ]
         report.notes[:0] = dict.fromkeys([*notes, *reading.warnings])
         return report
 
@@ -94,7 +99,10 @@ class Granting:
                 reading = import_files(site, self.extra_door, builder=builder)
                 method = self._method(reading)
                 builder = method.builder(self.key)
-                unbuilt, version = self._unbuilt(reading, builder), site.people.version + site.withdrawals.version
+                unbuilt, version = (
+                    self._unbuilt(reading, builder),
+                    site.people.version + site.withdrawals.version,
+                )
             if unbuilt:
                 self.built |= unbuilt.keys()
                 build_templates(parts, method, builder, unbuilt, self.tell)
@@ -147,7 +155,9 @@ class Granting:
         if reading.roster is None and site.state.scoring is None:
             return
         change_key(site, self.key)
-        for rule in filter(self._takes, (rules.new_settings, *(() if self.must_be_clear else rules.new_files))):
+        for rule in filter(
+            self._takes, (rules.new_settings, *(() if self.must_be_clear else rules.new_files))
+        ):
             assert rule
             rule.apply()
             self.changes += rule.changes
@@ -155,11 +165,13 @@ class Granting:
                 site.audit([change.door], "configure", reason=change.text)
         allowed = (None, Doubt.NEEDS_ACCEPT) if self.accept else (None,)
         for person in site.people.each() if reading.roster else ():
-            if person.proposal and person.proposal.doubt in allowed:
-                if self.confirmed is None or self._is_confirmed(proposed_changes(site, person)):
-                    self.changes += reading.grant(site, person)
+            is_clear = person.proposal and person.proposal.doubt in allowed
+            if is_clear and (self.confirmed is None or self._is_confirmed(proposed_changes(site, person))):
+                self.changes += reading.grant(site, person)
         proposed = tuple(change for change in rules.changes if change not in self.changes)
-        problems = tuple(problem for problem in reading.problems if not (self.accept and problem.needs_accept))
+        problems = tuple(
+            problem for problem in reading.problems if not (self.accept and problem.needs_accept)
+        )
         site.update_state(timezone=self._timezone(), proposed=proposed, problems=problems)
         if not site.state.settings.learning:
             site.db.execute("DELETE FROM records WHERE kind IN ('learnt', 'near_miss')")
@@ -191,7 +203,9 @@ class Granting:
 
         with suppress(ZoneInfoNotFoundError, ValueError, TypeError):
             return ZoneInfo(site.state.timezone or tzlocal.get_localzone_name() or "UTC").key
-        raise EdgesigError(f'hours need a time zone; in {SITE_NAME}, write it as in timezone = "Europe/Berlin"')
+        raise EdgesigError(
+            f'hours need a time zone; in {SITE_NAME}, write it as in timezone = "Europe/Berlin"'
+        )
 
     def _note_remarks(self, scoring: Scoring) -> None:
         """An export repeats them all, since it keeps no record of what was said."""

@@ -20,7 +20,9 @@ from edgesig.site.settings import set_door
 from edgesig.site.templates import Parts
 
 
-def retire_door(folder: Path, key_path: Path, door: str, gone: bool = False, reach: Doors = NO_DOORS) -> Report[None]:
+def retire_door(
+    folder: Path, key_path: Path, door: str, gone: bool = False, reach: Doors = NO_DOORS
+) -> Report[None]:
     """Empties the door and forgets it; its log and receipt keys stay. With `gone`, it need not answer."""
     door = door_name(door)
     with open_site(folder) as site:
@@ -63,5 +65,9 @@ def _empty(link: DoorLink) -> None:
         policy = replace(Policies(site, time.time()).of(link.name), grants=b"")
         sequence = issue_sequence(site, [link.name], status.sequence)
     if link.key is None or not policy.recipe:
-        raise EdgesigError("it admits nobody now, but drops its templates only after a `publish` with the site's key")
-    link.admin.install(bundle_chunks(link.key, policy, sequence, [Parts(site, link.key).get(policy.recipe)]), "its policy")
+        raise EdgesigError(
+            "it admits nobody now, but drops its templates only after a `publish` with the site's key"
+        )
+    link.admin.install(
+        bundle_chunks(link.key, policy, sequence, [Parts(site, link.key).get(policy.recipe)]), "its policy"
+    )

@@ -40,7 +40,9 @@ def revoke_at(doors: Doors, user: str, lift: bool = False, exact: bool = False) 
     answers: dict[str, Revocation] = {}
     report = doors.ask(ask)
     if lift and any(answer.enrolled and answer.changed for answer in answers.values()):
-        report.note("the signatures in the present bundle count; for a namesake, install theirs before lifting")
+        report.note(
+            "the signatures in the present bundle count; for a namesake, install theirs before lifting"
+        )
     if any(answer.enrolled for answer in answers.values()):  # so it was no typing error
         report.answers = {door: answers[door] for door in doors.hosts if door in answers}
         report.faults = {door: fault for door, fault in report.faults.items() if door not in answers}
@@ -91,7 +93,9 @@ def _revoke(site: Site, key_path: Path, user: str, reach: Doors) -> Report[Revoc
     return sync.conclude(must_be_current=False)
 
 
-def report_lost(folder: Path, key_path: Path, badge: str, reach: Doors = NO_DOORS, is_found: bool = False) -> Report[str]:
+def report_lost(
+    folder: Path, key_path: Path, badge: str, reach: Doors = NO_DOORS, is_found: bool = False
+) -> Report[str]:
     """A lost badge opens nothing, for anyone. Its owner keeps all else. The answers are the owner's name."""
     with open_site(folder) as site:
         with changing(site) as reading:
@@ -112,7 +116,9 @@ def _owners(site: Site, badge: str) -> list[Person]:
 
 def _lost(site: Site, reading: Reading, badge: str) -> list[Person]:
     if not (owners := _owners(site, badge)):
-        raise EdgesigError(f"{badge}: nobody in {site.folder} has that badge; nothing was changed", Code.UNKNOWN_PERSON)
+        raise EdgesigError(
+            f"{badge}: nobody in {site.folder} has that badge; nothing was changed", Code.UNKNOWN_PERSON
+        )
     if not any(each.person is None for each in site.tombstones.against_badge(badge, "")):
         withdraw(site, Withdrawn.BADGE, claim_digest(badge), None)
     for person in owners:
@@ -122,13 +128,21 @@ def _lost(site: Site, reading: Reading, badge: str) -> list[Person]:
         if person.latest_entry == person.entry:  # or the user's own edit of the row would be lost
             rows = (_without(row, badge) for row in person.entry.rows)
             person = with_entry(site, person, Entry(person.name, tuple(rows)))
-            person = replace(person, proposal=person.proposal and replace(person.proposal, entry=person.entry))
-        site.people.put(person.id, replace(person, granted=replace(person.granted, badges=kept), former_badges=former))
+            person = replace(
+                person, proposal=person.proposal and replace(person.proposal, entry=person.entry)
+            )
+        site.people.put(
+            person.id, replace(person, granted=replace(person.granted, badges=kept), former_badges=former)
+        )
     return owners
 
 
 def _without(row: dict[str, str], badge: str) -> dict[str, str]:
-    return {column: cell for column, cell in row.items() if column != "badge" or badge_name(cell) != badge_name(badge)}
+    return {
+        column: cell
+        for column, cell in row.items()
+        if column != "badge" or badge_name(cell) != badge_name(badge)
+    }
 
 
 def _found(site: Site, badge: str) -> list[Person]:
@@ -159,10 +173,16 @@ def admit_again(
         return report
 
 
-def _free_name(site: Site, reading: Reading, user: str, same_person: bool | None, sync: Sync) -> tuple[str, bool]:
+def _free_name(
+    site: Site, reading: Reading, user: str, same_person: bool | None, sync: Sync
+) -> tuple[str, bool]:
     directory, name = Directory(site), user_name(user)
     if not directory.named(user) and was_erased(site, name):
-        ids = [each.key for each in erasures(site) if claim_digest(name) in each.aliases and each.key not in site.people]
+        ids = [
+            each.key
+            for each in erasures(site)
+            if claim_digest(name) in each.aliases and each.key not in site.people
+        ]
         is_back = same_person and len({*ids}) == 1
         person = Person(ids[0], Entry(name)) if is_back else new_person(site, name)
         site.people.put(person.id, replace(person, readmission=Readmission.SAME_PERSON))
@@ -183,5 +203,7 @@ def _free_name(site: Site, reading: Reading, user: str, same_person: bool | None
         readmission = Readmission.SAME_PERSON if same_person else Readmission.IF_UNCHANGED
         site.people.put(person.id, replace(person, readmission=readmission))
     if same_person is None:
-        sync.report.note(f"the next `publish` admits the {person.name} who left; for someone else, first `enroll --replace`")
+        sync.report.note(
+            f"the next `publish` admits the {person.name} who left; for a namesake, first `enroll --replace`"
+        )
     return person.name, True

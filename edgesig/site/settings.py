@@ -131,7 +131,7 @@ def _checked(settings: Settings) -> Settings:
                 raise EdgesigError(f"{setting}: there is no door '{door}'{nearest_hint(door, doors)}")
         return tuple(map(door_name, names))
 
-    groups = {}
+    groups: dict[str, Group] = {}
     for name, group in settings.groups.items():
         if door_name(name) in {*doors, *groups}:
             raise EdgesigError(f"groups.{name}: a door or another group has that name")

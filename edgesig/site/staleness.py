@@ -39,7 +39,9 @@ def why_stale(
     held_back = dict.fromkeys(reached, OLDER) if is_older else {}
     if not is_older and (unheard or is_restored):
         held_back = dict.fromkeys(blank, UNCONFIRMED)
-    changes = [] if accept else [each for name in held_back for each in _changes(site, reached[name], policies())]
+    changes = (
+        [] if accept else [each for name in held_back for each in _changes(site, reached[name], policies())]
+    )
     if not accept and held_back and (changes or (is_older and unheard)):
         return held_back, changes
     with site.transaction():  # the doors give just what this folder does, or the user has vouched for it

@@ -37,11 +37,16 @@ def site_status(folder: Path, key_path: Path, reach: Doors = NO_DOORS) -> Report
         own = seen.doors.get(name)
         findings = list(own.findings()) if own else []
         waiting = (change for change in seen.proposed if change.door == name)
-        findings += [("pending", f"{change}, {'once published' if change.widens else 'until the files say otherwise'}") for change in waiting]
+        findings += [
+            ("pending", f"{change}, {'once published' if change.widens else 'until the files say otherwise'}")
+            for change in waiting
+        ]
         old = "old bundle; it now has the one last published" if link.was_updated else None
         before, after = link.first_status, link.status
         mended = sorted({*after.revoked} - {*before.revoked}) if before and after else []
-        report.answers[name] = DoorStatus(after, old, mended, findings, own.door.last_contact if own else None)
+        report.answers[name] = DoorStatus(
+            after, old, mended, findings, own.door.last_contact if own else None
+        )
     return report
 
 

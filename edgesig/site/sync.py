@@ -1,7 +1,7 @@
 """The only conversation with a site's doors: fetch their news, and send them what they lack.
 
-It is safe to run at any time, and needs no memory of what went wrong before. Tombstones go first, and no fault
-elsewhere stops them.
+It is safe to run at any time, and needs no memory of what went wrong before. Tombstones go first, and no
+fault elsewhere stops them.
 """
 
 import time
@@ -18,6 +18,7 @@ from edgesig.bundle.keys import SiteKey
 from edgesig.errors import Code, EdgesigError
 from edgesig.protocol.admin import KioskStatus
 from edgesig.protocol.client import Caller
+from edgesig.protocol.tombstones import Withdrawn
 from edgesig.site.database import Site
 from edgesig.site.doors import MAX_AT_ONCE, NO_DOORS, Doors, at_once
 from edgesig.site.link import DoorLink
@@ -26,7 +27,6 @@ from edgesig.site.migration import migrate_sealed_data
 from edgesig.site.policies import Policies
 from edgesig.site.results import Change, Problem, Report, cause_of
 from edgesig.site.staleness import why_stale
-from edgesig.protocol.tombstones import Withdrawn
 
 T = TypeVar("T")
 
@@ -37,7 +37,9 @@ SLOW_DOOR_SECONDS = 2.0  # after this, the other doors go on without it
 class Sync:
     """One command's dealings with the doors. Without `key` it can only take access away."""
 
-    def __init__(self, site: Site, key: SiteKey | None, reach: Doors = NO_DOORS, accept: bool = False) -> None:
+    def __init__(
+        self, site: Site, key: SiteKey | None, reach: Doors = NO_DOORS, accept: bool = False
+    ) -> None:
         """`reach` gives further kiosks, which get only tombstones, and how to connect."""
         self.site, self.key, self.accept = site, key, accept
         self.report = Report[Any]()  # its faults are the doors that may lack a tombstone
@@ -46,7 +48,9 @@ class Sync:
         self._policies: tuple[object, Policies] | None = None
         with site.reading():
             hosts = {door.name: door.host for door in site.doors.each()}
-        others = {name: host for name, host in reach.hosts.items() if not {name, host} & {*hosts, *hosts.values()}}
+        others = {
+            name: host for name, host in reach.hosts.items() if not {name, host} & {*hosts, *hosts.values()}
+        }
         connect = replace(reach, hosts=hosts | others).connect
         self.log = CollectedLog(site, key) if key else None
         self.links = {
@@ -91,7 +95,9 @@ class Sync:
         with ThreadPoolExecutor(MAX_AT_ONCE) as threads:
             if len(self.links) == 1:  # on this thread, where Ctrl-C and a password prompt reach it
                 self.each(fetch, self.links)
-            fetches = {threads.submit(self.each, fetch, [name]): name for name in self.links if len(self.links) > 1}
+            fetches = {
+                threads.submit(self.each, fetch, [name]): name for name in self.links if len(self.links) > 1
+            }
             done, slow = wait(fetches, SLOW_DOOR_SECONDS)
             if slow:
                 self._deliver([fetches[each] for each in done])
@@ -114,7 +120,9 @@ class Sync:
         """With `must_be_current`, a door that is pending is a fault, and otherwise only worth a note."""
         for name, setback in self.setbacks.items():
             self.report.fail(name, setback) if must_be_current else self.report.note(f"{name}: {setback}")
-        self.report.faults = {name: self.report.faults[name] for name in self.links if name in self.report.faults}
+        self.report.faults = {
+            name: self.report.faults[name] for name in self.links if name in self.report.faults
+        }
         return self.report
 
     def _deliver(self, names: Collection[str]) -> None:
@@ -161,7 +169,9 @@ class Sync:
             for door in site.doors.each():
                 fault = self.report.faults.get(door.name)
                 if not fault and door.name in self.links and self.policies.is_pending(door):
-                    self.setbacks.setdefault(door.name, "does not yet hold all that it should; run `edgesig publish`")
+                    self.setbacks.setdefault(
+                        door.name, "does not yet hold all that it should; run `edgesig publish`"
+                    )
                 answered = door.name in self.links and self.links[door.name].has_answered
                 site.update_door(door.name, answered=answered, fault=fault or self.setbacks.get(door.name))
         if self.log:

@@ -121,7 +121,9 @@ class Parts:
         return Scoring(self.store(Part.of(recipe_part(method.recipe))), builder, method.security)
 
 
-def build_templates(parts: Parts, method: Method, builder: str, wanted: Mapping[str, Files], tell: Tell) -> None:
+def build_templates(
+    parts: Parts, method: Method, builder: str, wanted: Mapping[str, Files], tell: Tell
+) -> None:
     """`wanted` gives the files of each enrolment. No transaction is held while they are built."""
     site, enrolments = parts.site, list(wanted)
     outcomes = map_on_cores(partial(_enrol, site.folder, method.recipe), list(wanted.values()))

@@ -18,7 +18,9 @@ def withdraw(
     site.withdrawals.put(tombstone.id, Withdrawal(tombstone, is_replacement=is_replacement))
 
 
-def withdraw_person(site: Site, person: Person, kind: Withdrawn = Withdrawn.PERSON, hold: bool = False) -> None:
+def withdraw_person(
+    site: Site, person: Person, kind: Withdrawn = Withdrawn.PERSON, hold: bool = False
+) -> None:
     """Shuts them out. Their PIN ends, and their signatures open nothing under any name or id."""
     claims = {person.name, person.latest_entry.name, *person.badges}
     if kind is Withdrawn.ERASED:

@@ -8,6 +8,9 @@ import time
 from pathlib import Path
 
 import pytest
+from edgesig.site.export.bundles import export_folder
+from edgesig.site.export.users import method_digest
+from edgesig.site.export.workers import MIN_ITEMS
 
 import firmware_io
 from edgesig.bundle.keys import load_kiosk_key
@@ -16,9 +19,6 @@ from edgesig.bundle.reader import Bundle
 from edgesig.demo.generated import GeneratedWriter, write_enrolment_folder
 from edgesig.formats.recipes import shipped_recipe
 from edgesig.formats.signature_csv import write_csv
-from edgesig.site.export.bundles import export_folder
-from edgesig.site.export.users import method_digest
-from edgesig.site.export.workers import MIN_ITEMS
 
 SCORER = ("edgesig.ink.", "edgesig.matching.", "edgesig.formats.", "firmware_io.")
 BUNDLE, KEY = Path("site.bundle"), Path("site.key")

@@ -3,6 +3,7 @@ import re
 from pathlib import Path
 
 import pytest
+from edgesig.site.export.bundles import export_folder
 
 from edgesig.demo.generated import GeneratedWriter
 from edgesig.formats.recipes import shipped_recipe
@@ -10,7 +11,6 @@ from edgesig.formats.signature_csv import write_csv
 from edgesig.formats.signatures import read_signature
 from edgesig.ink.samples import Ink
 from edgesig.private import private_folder
-from edgesig.site.export.bundles import export_folder
 from tests.support import formats
 
 

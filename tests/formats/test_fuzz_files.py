@@ -1,11 +1,11 @@
 import numpy as np
 import pytest
+from edgesig.site.access import read_access
 from hypothesis import given
 
 from edgesig.errors import EdgesigError
 from edgesig.formats.signatures import read_signature
 from edgesig.names import user_name
-from edgesig.site.access import read_access
 from tests.support import formats
 from tests.support.mutations import mutated
 

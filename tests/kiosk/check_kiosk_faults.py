@@ -4,10 +4,10 @@ import json
 import os
 
 import pytest
+from edgesig.site.export.bundles import export_folder
 
 from edgesig.demo.generated import write_enrolment_folder
 from edgesig.formats.recipes import choose_recipe
-from edgesig.site.export.bundles import export_folder
 from firmware_io.virtual import VirtualPad
 from tests.kiosk.door import GUEST, MATCH, NO_MATCH, SEEDS
 

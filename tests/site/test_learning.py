@@ -3,6 +3,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from edgesig.site.learnt import read_learnt
 
 from edgesig.bundle.reader import Bundle
 from edgesig.demo.generated import GeneratedWriter
@@ -14,7 +15,6 @@ from edgesig.matching.matcher import Matcher
 from edgesig.protocol.admin import InkState, KeptInk, Learnt
 from edgesig.site import sharing
 from edgesig.site.learning import witness
-from edgesig.site.learnt import read_learnt
 from tests.support.enrolling import attend
 from tests.support.kiosks import run
 from tests.support.sites import KEY, PEOPLE, SEEDS, new_kiosk, signature

@@ -8,13 +8,13 @@ import time
 from pathlib import Path
 
 import pytest
+from edgesig.site.register import RESTORED, site_lock
 
 from edgesig.demo.kiosk import wait_until
 from edgesig.protocol.admin import Log, Revoke, Status
 from edgesig.protocol.errors import NotEnrolled
 from edgesig.protocol.verifier import VerifyPin
 from edgesig.site.publishing import publish
-from edgesig.site.register import RESTORED, site_lock
 from tests.support.enrolling import EDGESIG
 from tests.support.kiosks import run
 from tests.support.sites import PEOPLE, new_kiosk, signature

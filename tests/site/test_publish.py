@@ -2,9 +2,9 @@ import json
 from pathlib import Path
 
 import pytest
+from edgesig.site.access import read_access
 
 from edgesig.demo.generated import write_enrolment_folder
-from edgesig.site.access import read_access
 from tests.support.kiosks import run
 
 PEOPLE = Path("people")

@@ -3,10 +3,7 @@ from datetime import datetime
 from pathlib import Path
 
 import pytest
-
-from edgesig.errors import EdgesigError
 from edgesig.site.access import read_access
-from edgesig.site.dates import read_period
 from edgesig.site.roster_edit import (
     Conflict,
     Details,
@@ -16,6 +13,9 @@ from edgesig.site.roster_edit import (
     remove_from_roster,
     save_details,
 )
+
+from edgesig.errors import EdgesigError
+from edgesig.site.dates import read_period
 from edgesig.site.settings import read_site, set_door, set_setting
 
 HERE, ROSTER = Path(), Path("Users.CSV")

@@ -3,6 +3,8 @@ from itertools import pairwise
 from pathlib import Path
 
 import pytest
+from edgesig.site.enrolments import read_references, save_references
+from edgesig.site.sitting import MAX_SETBACKS, Mode, Outcome, Sitting
 
 from edgesig.cli.drawing import draw
 from edgesig.demo.generated import write_enrolment_folder
@@ -12,8 +14,6 @@ from edgesig.formats.signatures import read_signature
 from edgesig.ink.samples import Ink
 from edgesig.matching import screening
 from edgesig.site import enrolments
-from edgesig.site.enrolments import read_references, save_references
-from edgesig.site.sitting import MAX_SETBACKS, Mode, Outcome, Sitting
 from tests.support.data import shared
 from tests.support.enrolling import signatures
 

@@ -14,7 +14,11 @@ from edgesig.matching.recipe import METHODS
 @click.argument("folder", metavar="DIR", type=click.Path(path_type=Path, readable=False))
 @click.option("-o", "--output", metavar="BUNDLE", required=True, type=Path, help="The bundle to write.")
 @key_option
-@click.option("--method", type=click.Choice(list(METHODS)), help="How to compare signatures. Default: site.toml's, or fused.")
+@click.option(
+    "--method",
+    type=click.Choice(list(METHODS)),
+    help="How to compare signatures. Default: site.toml's, or fused.",
+)
 @click.option("--recipe", "recipe_path", metavar="FILE", type=Path, help="A recipe from select or calibrate.")
 @click.option(
     "--security",

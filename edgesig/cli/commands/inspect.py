@@ -41,7 +41,9 @@ def command(bundle_path: Path, key_path: Path, as_json: bool) -> None:
             if own:
                 held.setdefault(user, []).extend(own)
         users = [user for user, _ in badges]
-        click.echo(json.dumps({**facts, "users": users, "badges": held, "recipe": json.loads(recipe.to_json())}))
+        click.echo(
+            json.dumps({**facts, "users": users, "badges": held, "recipe": json.loads(recipe.to_json())})
+        )
         return
     shown = {
         **facts,

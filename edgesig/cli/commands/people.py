@@ -24,13 +24,19 @@ from edgesig.site.results import Report
 
 def access_once_published(person: Person) -> Access:
     proposal = person.proposal
-    return replace(proposal.access, pin=person.granted.pin) if proposal and not proposal.doubt else person.access
+    return (
+        replace(proposal.access, pin=person.granted.pin) if proposal and not proposal.doubt else person.access
+    )
 
 
 def open_doors(seen: Overview, person: Person) -> dict[str, Schedule]:
     if seen.tombstones.has_left(person.id):
         return {}
-    return {door: own for door, own in access_once_published(person).doors.items() if not own.has_ended(time.time())}
+    return {
+        door: own
+        for door, own in access_once_published(person).doors.items()
+        if not own.has_ended(time.time())
+    }
 
 
 def dates_of(schedule: Schedule, zone: tzinfo | None) -> dict[str, str | None]:
@@ -66,9 +72,19 @@ def as_row(seen: Overview, person: Person, zone: tzinfo | None) -> list[object]:
     """A door's own dates and hours stand beside it, where the other columns cannot give them."""
     data, doors = as_data(seen, person, zone), open_doors(seen, person)
     are_plain = len({*doors.values()}) < 2 and not data["hours"]
-    listed = (door if are_plain else f"{door} {describe_schedule(own, zone)}".strip() for door, own in doors.items())
+    listed = (
+        door if are_plain else f"{door} {describe_schedule(own, zone)}".strip() for door, own in doors.items()
+    )
     badges = ", ".join(data["badges"]) or None
-    return [data["user"], data["state"], badges, "; ".join(listed) or None, data["from"], data["until"], data["pin_until"]]
+    return [
+        data["user"],
+        data["state"],
+        badges,
+        "; ".join(listed) or None,
+        data["from"],
+        data["until"],
+        data["pin_until"],
+    ]
 
 
 @click.command()
@@ -80,7 +96,9 @@ def command(folder: Path, as_json: bool) -> None:
         reading, seen = import_files(site), overview(site)
     zone = (reading.rules.settings or seen.state.settings).zone
     known = (p for p in seen.people.values() if p.latest_entry.rows or p.id in reading.identities.folders)
-    people = sorted(known, key=lambda person: natural_order(person.latest_entry.name)) if reading.roster else []
+    people = (
+        sorted(known, key=lambda person: natural_order(person.latest_entry.name)) if reading.roster else []
+    )
     outcome = Report[None](problems=reading.problems, notes=reading.warnings)
     if seen.proposed and not site.is_temporary:
         outcome.note("some of this has not been published; `edgesig status --site` shows what")

@@ -33,7 +33,11 @@ def show_publication(outcome: Report[Bundle], as_json: bool = False) -> None:
             texts[change.door, change.person, change.user].append(change.text)
         waiting = "with --accept: " if outcome.needs_accept else "not yet: "
         lines = [
-            (door, ("" if door in outcome.answers else waiting) + ": ".join(filter(None, [user, ", ".join(own)])))
+            (
+                door,
+                ("" if door in outcome.answers else waiting)
+                + ": ".join(filter(None, [user, ", ".join(own)])),
+            )
             for (door, _, user), own in texts.items()
         ]
         lines += [(door, f"installed: {describe_bundle(bundle)}") for door, bundle in outcome.answers.items()]

@@ -18,14 +18,17 @@ from edgesig.site.settings import EVERY_DOOR, Settings
 
 _EXCEPTION = re.compile(r"\b(no|not|none|except|excepting|but|without|excl\w*|minus)\b|(^|\s)[-!~–−]|\?")
 _AS_TEXT = "format the column as text, and type it again"
+_ROUNDED = r"\d([.,]\d+)?e\+\d+"
+_FORMATTED = r"\d+[.,]0{1,2}|[1-9]\d{0,2}([.,'’ \xa0\u202f]\d{3})+([.,]00?)?"
+_DATE = r"(\d+[ -])?[a-z]{3}\.?[ -]\d\d|\d\d?[ .-]+[a-z]{3}|\d+[./]\d+[./]\d+.*|\d{4}-\d\d-\d\d.*"
+_TIME = r"\d+:\d\d:00( [ap]m)?"
+_SEVERAL = r"\d{3,}(\s*[;|&+]\s*|\s+|, | and )\d{3,}.*|\d{6,}[,/]\d+.*"
 _SPOILT_BADGES = {
-    r"\d([.,]\d+)?e\+\d+": f"has been rounded by a spreadsheet; {_AS_TEXT}",
-    r"\d+[.,]0{1,2}|[1-9]\d{0,2}([.,'’ \xa0\u202f]\d{3})+([.,]00?)?": f"has been formatted as a number; {_AS_TEXT}",
-    r"(\d+[ -])?[a-z]{3}\.?[ -]\d\d|\d\d?[ .-]+[a-z]{3}|\d+[./]\d+[./]\d+.*|\d{4}-\d\d-\d\d.*|\d+:\d\d:00( [ap]m)?": (
-        f"has been made a date or a time by a spreadsheet; {_AS_TEXT}"
-    ),
+    _ROUNDED: f"has been rounded by a spreadsheet; {_AS_TEXT}",
+    _FORMATTED: f"has been formatted as a number; {_AS_TEXT}",
+    f"{_DATE}|{_TIME}": f"has been made a date or a time by a spreadsheet; {_AS_TEXT}",
     r"#+|#[a-z/0]+[!?]?": "is a spreadsheet's error",
-    r"\d{3,}(\s*[;|&+]\s*|\s+|, | and )\d{3,}.*|\d{6,}[,/]\d+.*": "may be several; give each badge a row of its own",
+    _SEVERAL: "may be several; give each badge a row of its own",
 }
 
 
@@ -56,7 +59,9 @@ def door_names(cell: str) -> list[str]:
 class RowReader:
     """`doors` are all that exist. Without `are_all_known`, a name that the roster gives is a door too."""
 
-    def __init__(self, settings: Settings, doors: Collection[str], are_all_known: bool, retired: Collection[str]) -> None:
+    def __init__(
+        self, settings: Settings, doors: Collection[str], are_all_known: bool, retired: Collection[str]
+    ) -> None:
         self.settings, self.doors, self.are_all_known = settings, doors, are_all_known
         self.retired = retired  # rows may go on naming them
         self._meanings = meanings_of(settings)
@@ -69,7 +74,10 @@ class RowReader:
         return self._known[key]
 
     def _read(self, rows: tuple[Row, ...]) -> Granted:
-        """Where rows overlap, the narrowest dates hold. Hours add up, but a named door's replace those of *."""
+        """Where rows overlap, the narrowest dates hold.
+
+        A door's hours from several rows add up. Those of a row that names it replace those of a row with *.
+        """
         faults, overall = [], ALWAYS
         dates: dict[str, Schedule] = {}
         hours: dict[tuple[str, bool], list[Hours]] = defaultdict(list)
@@ -77,7 +85,9 @@ class RowReader:
             try:
                 if (schedule := self._schedule(row)) is None:
                     return Granted()
-                names = door_names(f"{row.get('doors', '' if 'group' in row else '*')};{row.get('group', '')}")
+                names = door_names(
+                    f"{row.get('doors', '' if 'group' in row else '*')};{row.get('group', '')}"
+                )
             except EdgesigError as error:
                 return Granted(faults=[(place, str(error))], is_clear=False)
             plain, fault = self._plain_names(names)
@@ -95,7 +105,9 @@ class RowReader:
             doors[door] = period & overall & Schedule(hours=weekly)
         if never := [door for door, schedule in doors.items() if schedule.hours == ()]:
             faults.append((0, f"the hours that are given for '{never[0]}' have no time in common"))
-        return Granted({door: doors[door] for door in self.doors if door in doors and door not in never}, faults)
+        return Granted(
+            {door: doors[door] for door in self.doors if door in doors and door not in never}, faults
+        )
 
     def _schedule(self, row: Row) -> Schedule | None:
         """None if the row says that they have left."""
@@ -150,4 +162,6 @@ class RowReader:
         hint = nearest_hint(doubt, known) or f"; the doors are {', '.join(sorted(known))}"
         # Beside a word that may qualify them, such as a misspelt group, the other doors are not plain either.
         is_typing_error = not (everywhere or self.settings.groups or any(" " in name for name in unknown))
-        return [name for name in named if is_typing_error and name in known], f"there is no door '{doubt}'{hint}"
+        return [
+            name for name in named if is_typing_error and name in known
+        ], f"there is no door '{doubt}'{hint}"

@@ -15,10 +15,15 @@ MAX_STATUS_WORDS = 4
 
 _HAS_LEFT = re.compile(r"\b(left|leaver|inactive|revoked|terminated|suspended|disabled)\b")
 _MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
+_DAY = r"(mon|tue|wed|thu|fri|sat|sun)[a-z]*"
 _DATE_OR_TIME = re.compile(
-    rf"""(?<![\d./-]) (\d{{4}}[./-]\d\d?([./-]\d\d?)? | \d\d?[./-]\ ?\d\d?[./-]\ ?(\d\d){{1,2}} | \d\d?/\d{{4}}) (?![\d./-])
-    | \b{_MONTH}[ ,./-]*\d | \d[ ./-]*{_MONTH}\b | (?<![\w:])\d\d?:\d\d(?!:\w\w:) | \d\ ?[ap]m\b | /date\(
-    | ^(19|20)\d\d[01]\d[0-3]\d(t?\d{{6}}.*)?$ | \b(mon|tue|wed|thu|fri|sat|sun)[a-z]*\ ?[-–]\ ?(mon|tue|wed|thu|fri|sat|sun)
+    rf"""
+    (?<![\d./-]) (\d{{4}} [./-] \d\d? ([./-] \d\d?)? | \d\d?/\d{{4}}) (?![\d./-])  # 2027-03-31, 03/2027
+    | (?<![\d./-]) \d\d? [./-]\ ? \d\d? [./-]\ ? (\d\d){{1,2}} (?![\d./-])  # 31/03/27
+    | \b{_MONTH} [ ,./-]* \d | \d [ ./-]* {_MONTH}\b  # 31 Mar
+    | ^(19|20)\d\d [01]\d [0-3]\d (t?\d{{6}}.*)?$ | /date\(  # as programs write it
+    | (?<![\w:]) \d\d?:\d\d (?!:\w\w:) | \d\ ?[ap]m\b  # a time of day
+    | \b{_DAY} \ ?[-–]\ ? {_DAY}  # Mon-Fri
     """,
     re.VERBOSE,
 )
@@ -70,7 +75,11 @@ def _kind_of(cells: list[str], doors: Collection[str]) -> tuple[str, str] | None
     if 2 * sum(bool(_DATE_OR_TIME.search(cell)) for cell in short) >= len(distinct) or all(
         map(_DATE_AS_NUMBER.fullmatch, distinct - {"0"})
     ):
-        return ("yes and no", '"active", "left"') if distinct == {"0"} else ("dates or times", '"until", "from", "hours"')
+        return (
+            ("yes and no", '"active", "left"')
+            if distinct == {"0"}
+            else ("dates or times", '"until", "from", "hours"')
+        )
     if distinct <= YES | NO:
         return "yes and no", '"active", "left"'
     if _are_statuses(cells, distinct):

@@ -23,12 +23,14 @@ def door_file(folder: Path, door: str, kind: str) -> Path:
 
 
 def edited_text(site: Site, door: Door, kind: str) -> str | None:
-    """The file's text, if a user has changed it. An error in it would stop a door, with nobody there to see why."""
+    """The file's text, if a user has changed it. It is checked here, since an error would stop a door."""
     path = door_file(site.folder, door.name, kind)
     if (text := _text(path)) in (None, getattr(door.folder_files, kind), getattr(door.files, kind)):
         return None
     if not text:
-        raise EdgesigError(f"{path}: it is empty, as after a failed save; if that is meant, write a comment in it")
+        raise EdgesigError(
+            f"{path}: it is empty, as after a failed save; if that is meant, write a comment in it"
+        )
     with suppress(NoDoorError):
         load_settings(path) if kind == "wiring" else load_config(path)
     return text
@@ -39,7 +41,11 @@ def write_door_files(site: Site) -> None:
     for door in site.doors.each():
         for kind in KINDS:
             path, wanted = door_file(site.folder, door.name, kind), getattr(door.files, kind)
-            if wanted is not None and (text := _text(path)) in (None, wanted, getattr(door.folder_files, kind)):
+            if wanted is not None and (text := _text(path)) in (
+                None,
+                wanted,
+                getattr(door.folder_files, kind),
+            ):
                 if text != wanted:
                     write_private(path, wanted.encode())
                 agreed = replace(site.doors[door.name].folder_files, **{kind: wanted})

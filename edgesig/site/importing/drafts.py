@@ -91,7 +91,9 @@ def check_badges(site: Site, drafts: list[Draft]) -> None:
 def _drop_reissued_badge(draft: Draft, badge: str, holder: Draft) -> None:
     rows = ({c: text for c, text in row.items() if (c, text) != ("badge", badge)} for row in draft.entry.rows)
     draft.entry = Entry(draft.entry.name, tuple(rows))
-    draft.warnings.append(f"{draft.entry.name}: comes back without '{badge}', which is {holder.entry.name}'s now")
+    draft.warnings.append(
+        f"{draft.entry.name}: comes back without '{badge}', which is {holder.entry.name}'s now"
+    )
 
 
 def _take_badge(site: Site, draft: Draft, place: int, others: list[Draft], named: Draft) -> None:
@@ -122,7 +124,9 @@ def check_signatures(site: Site, drafts: list[Draft], builder: str, allows_copie
         person = draft.person
         if draft.files and draft.files != person.files:
             earlier = [claimed.setdefault(digest, person.id) for digest in {*draft.files} - {""}]
-            owners = owners_of(site, draft.files) + [each for each in earlier if earlier.count(each) >= MIN_SHARED]
+            owners = owners_of(site, draft.files) + [
+                each for each in earlier if earlier.count(each) >= MIN_SHARED
+            ]
             others = [owner for owner in owners if owner != person.id]
             if others and (not allows_copies or any(map(site.tombstones.has_left, others))):
                 text = f"has the signatures of {_described(site, others[0])}"
@@ -139,7 +143,9 @@ def check_signatures(site: Site, drafts: list[Draft], builder: str, allows_copie
                     "use `enroll --replace` or, if they are back, `revoke --lift --same-person --site`",
                 )
         enrolment = draft.enrolment
-        if not person.readmission and (against := site.tombstones.naming(Withdrawn.ENROLMENT, enrolment or "")):
+        if not person.readmission and (
+            against := site.tombstones.naming(Withdrawn.ENROLMENT, enrolment or "")
+        ):
             is_granted = enrolment == person.granted.enrolment
             _note_withdrawn(site, draft, "this set of signatures", against, is_granted, "enrol them anew")
 
@@ -150,7 +156,9 @@ def _described(site: Site, person: str) -> str:
     return site.people[person].name + (", who left" if site.tombstones.has_left(person) else "")
 
 
-def _note_withdrawn(site: Site, draft: Draft, what: str, against: list[Tombstone], is_granted: bool, cure: str) -> None:
+def _note_withdrawn(
+    site: Site, draft: Draft, what: str, against: list[Tombstone], is_granted: bool, cure: str
+) -> None:
     if is_granted:  # a door told of it, so this folder is older than the withdrawal
         draft.warnings.append(f"{draft.entry.name}: {what} was withdrawn, and opens nothing; {cure}")
     elif are_replacements(site, against):
@@ -170,9 +178,14 @@ def check_names(drafts: list[Draft]) -> None:
         text = f"listed in {ROSTER_NAME}, but has no folder of signatures"
         has_own_badge = bool(stray.badges)
         is_limited = any(row.keys() - {"badge", "doors"} for row in stray.entry.rows)
-        alike = [] if stray.person.entry.rows else [enrolled[name] for name in spellings.same(stray.entry.name)]
+        alike = (
+            [] if stray.person.entry.rows else [enrolled[name] for name in spellings.same(stray.entry.name)]
+        )
         for meant in (alike := [d for d in alike if not d.entry.rows or (is_limited and not has_own_badge)]):
-            stray.report(f"{text}{did_you_mean([meant.entry.name])} They are kept out until that is mended", Doubt.UNCLEAR)
+            stray.report(
+                f"{text}{did_you_mean([meant.entry.name])} They are kept out until that is mended",
+                Doubt.UNCLEAR,
+            )
             meant.keep_out()
         if not alike:
             hint = did_you_mean(unlisted.likely(stray.entry.name)) or "; left out"

@@ -71,14 +71,21 @@ def _lift_what_it_names(site: Site, person: Person, proposal: Proposal, was_leav
     against = tombstones.naming(Withdrawn.ENROLMENT, proposal.access.enrolment or "")
     if was_leaver:
         own = [each for each in against if each.person == person.id]
-        lift(site, own + tombstones.naming(Withdrawn.PERSON, person.id) + tombstones.naming(Withdrawn.ERASED, person.id))
+        lift(
+            site,
+            own
+            + tombstones.naming(Withdrawn.PERSON, person.id)
+            + tombstones.naming(Withdrawn.ERASED, person.id),
+        )
     elif are_replacements(site, against) and proposal.access.enrolment != person.granted.enrolment:
         lift(site, against)
 
 
 def _withdraw_what_it_replaces(site: Site, person: Person, proposal: Proposal) -> None:
     old: Access = person.granted
-    if old.doors and proposal.entry.rows:  # someone who only loses their row may come back with the same badge
+    if (
+        old.doors and proposal.entry.rows
+    ):  # someone who only loses their row may come back with the same badge
         kept = {*map(badge_name, proposal.access.badges)}
         for badge in old.badges:
             if badge_name(badge) not in kept:

@@ -77,9 +77,13 @@ class _Finder:
         return False
 
     def _take_by_name(self, line: Line) -> bool:
-        namesakes = [person for person in self.directory.by_name.get(line.user, []) if person.name == line.user]
+        namesakes = [
+            person for person in self.directory.by_name.get(line.user, []) if person.name == line.user
+        ]
         if len(namesakes) > 1 or line.id == NAMESAKE:
-            holders = self.directory.by_badge.get(badge_name(line.row["badge"]), []) if "badge" in line.row else []
+            holders = (
+                self.directory.by_badge.get(badge_name(line.row["badge"]), []) if "badge" in line.row else []
+            )
             with_badge = [person for person in namesakes if person in holders]
             if line.id == NAMESAKE and not with_badge and "badge" in line.row:
                 return False
@@ -113,7 +117,9 @@ class _Finder:
 
     def _owner_of(self, folder: str) -> Person | None:
         """Not a leaver, whose signatures must never pass to another name."""
-        owners = [self.site.people.get(each) for each in owners_of(self.site, self.scan.users[folder].values())]
+        owners = [
+            self.site.people.get(each) for each in owners_of(self.site, self.scan.users[folder].values())
+        ]
         return next(iter(self.directory.without_leavers([owner for owner in owners if owner])), None)
 
     def _added(self, name: str, typed_id: str | None = None) -> Person | None:

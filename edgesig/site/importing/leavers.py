@@ -29,7 +29,9 @@ _HEADINGS = {"user", "users", "name", "names", "revoked", "leavers"}
 class Leavers:
     people: dict[str, str] = field(default_factory=dict)  # ids, by the text that means them
     suspects: set[str] = field(default_factory=set)  # probably meant, so kept out until that is clear
-    unknown: set[str] = field(default_factory=set)  # names that are nobody's, perhaps of a folder that has gone
+    unknown: set[str] = field(
+        default_factory=set
+    )  # names that are nobody's, perhaps of a folder that has gone
     problems: list[Problem] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
 
@@ -61,8 +63,11 @@ def write_leavers(path: Path, directory: Directory) -> list[Person]:
     Gives those whom the file lacked.
     """
     site = directory.site
-    leavers = {p.id: p for p in directory.people.values() if site.tombstones.has_left(p.id) and not p.readmission}
-    lines, named = [], set()
+    leavers = {
+        p.id: p for p in directory.people.values() if site.tombstones.has_left(p.id) and not p.readmission
+    }
+    lines: list[str] = []
+    named: set[str] = set()
     for line in (before := _lines(path, "surrogateescape") if path.exists() else []):
         texts = {text: _leaver(text, directory, leavers) for text in _entries(line, directory)}
         named |= {person.id for person in texts.values() if person}

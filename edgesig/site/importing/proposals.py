@@ -56,7 +56,10 @@ class Reading:
 
 
 def import_files(
-    site: Site, extra_door: str | None = None, edits: Mapping[str, Entry] | None = None, builder: str | None = None
+    site: Site,
+    extra_door: str | None = None,
+    edits: Mapping[str, Entry] | None = None,
+    builder: str | None = None,
 ) -> Reading:
     """Part of the caller's transaction. No fault in a file stops it, since a withdrawal may be waiting.
 
@@ -88,7 +91,9 @@ def import_files(
     if roster:
         _check(site, reading, roster, staying, extra_door)
     _store(site, reading, drafts, staying.keys())
-    site.update_state(problems=tuple(reading.problems), warnings=tuple(reading.warnings), proposed=tuple(rules.changes))
+    site.update_state(
+        problems=tuple(reading.problems), warnings=tuple(reading.warnings), proposed=tuple(rules.changes)
+    )
     return reading
 
 
@@ -98,7 +103,10 @@ def faulty_templates(site: Site, builder: str) -> set[str]:
 
 def hand_to_namesake(site: Site, leaver: Person, entry: Entry, folder: str | None) -> Person:
     """Someone new takes over a leaver's rows and folder, but neither their id nor their signatures."""
-    site.people.put(leaver.id, replace(with_entry(site, leaver, Entry(leaver.name)), folder=None, proposal=None, readmission=None))
+    site.people.put(
+        leaver.id,
+        replace(with_entry(site, leaver, Entry(leaver.name)), folder=None, proposal=None, readmission=None),
+    )
     namesake = replace(with_entry(site, new_person(site, entry.name), entry), folder=folder)
     site.people.put(namesake.id, namesake)
     return namesake
@@ -110,7 +118,8 @@ def _read_roster(site: Site, reading: Reading, files: list[Path]) -> Roster:
     rivals = rival_rosters(roster.path, files)
     if roster.table is None and rivals:
         raise EdgesigError(
-            f"{roster.path}: no such file, but there is {rivals[0].name}; if that is the roster, save it as {ROSTER_NAME}"
+            f"{roster.path}: no such file, but there is {rivals[0].name}; "
+            f"if that is the roster, save it as {ROSTER_NAME}"
         )
     if roster.table is None and site.state.had_roster:
         raise EdgesigError(f"{roster.path}: it has gone, so no door changes; put it back")
@@ -174,7 +183,9 @@ def _take_leavers(site: Site, reading: Reading, files: list[Path], drafts: dict[
                 drafts[person].person = site.people[person]
 
 
-def _check(site: Site, reading: Reading, roster: Roster, drafts: dict[str, Draft], extra_door: str | None) -> None:
+def _check(
+    site: Site, reading: Reading, roster: Roster, drafts: dict[str, Draft], extra_door: str | None
+) -> None:
     settings, found, everyone = reading.rules.settings, reading.identities, list(drafts.values())
     assert settings
     doors = list(site.doors)
@@ -208,7 +219,9 @@ def _take_doors(draft: Draft, reader: RowReader) -> None:
     draft.doors = granted.doors
     if draft.doubt and not draft.problems:
         draft.doubt = None
-        draft.report(f"{ROSTER_NAME} undoes a later change to their row, and may be old", Doubt.NEEDS_ACCEPT, IF_RIGHT)
+        draft.report(
+            f"{ROSTER_NAME} undoes a later change to their row, and may be old", Doubt.NEEDS_ACCEPT, IF_RIGHT
+        )
     for place, fault in granted.faults:
         draft.report(fault, None if granted.is_clear else Doubt.UNCLEAR, row=place)
 
@@ -228,13 +241,15 @@ def _check_identities(reading: Reading, roster: Roster, drafts: dict[str, Draft]
     for person in found.doubtful_renamings & drafts.keys():
         draft = drafts[person]
         draft.report(
-            f"has the row or badge of {draft.person.name}, who is kept out until it is clear whether that is a new name",
+            f"has the row or badge of {draft.person.name}, who is kept out until that is explained",
             Doubt.NEEDS_ACCEPT,
-            f"if it is, use `publish --accept`; if not, revoke {draft.person.name}",
+            f"for a new name, use `publish --accept`; for a new person, revoke {draft.person.name}",
         )
         draft.is_suspended = True
     for line, people in found.ambiguous:
-        text = f"{roster.where(line)}: several people are called '{line.user}'; give each a badge, or their id"
+        text = (
+            f"{roster.where(line)}: several people are called '{line.user}'; give each a badge, or their id"
+        )
         reading.problems.append(Problem(text))
         suspects.update(person.id for person in people)
     for person in suspects & drafts.keys():
@@ -246,10 +261,12 @@ def _check_identities(reading: Reading, roster: Roster, drafts: dict[str, Draft]
 
 def _store(site: Site, reading: Reading, drafts: dict[str, Draft], staying: Collection[str]) -> None:
     stops_all_gains = any(problem.stops_all_gains for problem in reading.problems)
-    for person in reading.leavers.suspects - drafts.keys():  # the roster is unclear, but this is not
-        own = site.people[person]
+    for suspect in reading.leavers.suspects - drafts.keys():  # the roster is unclear, but this is not
+        own = site.people[suspect]
         proposal = own.proposal or Proposal(own.entry, own.granted, own.folder, own.files)
-        site.people.put(person, replace(own, proposal=replace(proposal, doubt=Doubt.UNCLEAR, is_suspended=True)))
+        site.people.put(
+            suspect, replace(own, proposal=replace(proposal, doubt=Doubt.UNCLEAR, is_suspended=True))
+        )
     for draft in drafts.values():
         person = draft.person
         if person.id not in staying:

@@ -47,7 +47,7 @@ def changed_since(site: Site, revision: int) -> set[str]:
 
 
 def merge(site: Site, person: Person, revision: int, typed: Entry) -> Merge:
-    """Applies to the person's entry what `typed` changes in that revision. No rows means that they are missing."""
+    """Applies what `typed` changes in that revision. It has no rows if they are missing."""
     written, seen = _versions(site, person.id, revision)
     base = seen or written or Entry(typed.name)
     if typed.rows == base.rows and (typed.name == base.name or not typed.rows):

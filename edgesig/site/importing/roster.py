@@ -22,7 +22,9 @@ _COLUMN_OF_HEADING = {
     **dict.fromkeys(["badge", "badges"], "badge"),
     **dict.fromkeys(["doors", "door"], "doors"),
     **dict.fromkeys(["from", "validfrom"], "from"),
-    **dict.fromkeys(["until", "validuntil", "validto", "expires", "expiry", "expirydate", "enddate"], "until"),
+    **dict.fromkeys(
+        ["until", "validuntil", "validto", "expires", "expiry", "expirydate", "enddate"], "until"
+    ),
     "hours": "hours",
 }
 _ID = re.compile(r"p([0-9a-f]{16})(?:-([0-9]{1,12}))?", re.IGNORECASE)
@@ -74,7 +76,9 @@ def meanings_of(settings: Settings) -> dict[str, Meaning]:
 
 def roster_path(folder: Path, files: list[Path] | None = None) -> Path:
     """Where the folder's users.csv is, in whatever case it was saved, or would be."""
-    found = (path for path in (top_files(folder) if files is None else files) if path.name.lower() == ROSTER_NAME)
+    found = (
+        path for path in (top_files(folder) if files is None else files) if path.name.lower() == ROSTER_NAME
+    )
     return min(found, default=folder / ROSTER_NAME)
 
 
@@ -155,12 +159,18 @@ def _overflow(table: Table, typed_id: str, person: str | None) -> str | None:
     """A cell that was split in two ends up under `id`, which is the last column."""
     if not typed_id or person:
         return None
-    return f"'{typed_id}' is no id; leave that cell empty, and put quotes around a value that holds {table.separator!r}"
+    return (
+        f"'{typed_id}' is no id; put quotes around a value that holds {table.separator!r}, or clear that cell"
+    )
 
 
 def tidy_row(cells: Row) -> Row:
     """Without the empty cells that say nothing. An empty `doors` says that there is none."""
-    row = {column: cell for column, cell in cells.items() if cell or column == "doors" or column.startswith(OTHER)}
+    row = {
+        column: cell
+        for column, cell in cells.items()
+        if cell or column == "doors" or column.startswith(OTHER)
+    }
     if (badge := row.pop("badge", "")).lower() not in _NO_BADGE:
         row["badge"] = user_name(badge)
     return row

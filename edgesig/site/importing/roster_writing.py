@@ -31,7 +31,9 @@ def write_roster(site: Site, roster: Roster, identities: Identities, settings: S
     people = [person for person in site.people.each() if person.latest_entry == person.entry]
     if roster.table is None and not any(any(person.entry.rows) for person in people):
         return []
-    writer = _Writer(roster if roster.table else parse_roster(roster.path, NEW_ROSTER, settings), site, settings)
+    writer = _Writer(
+        roster if roster.table else parse_roster(roster.path, NEW_ROSTER, settings), site, settings
+    )
     writer.add_columns(people)
     added = []
     for person in people:
@@ -104,7 +106,9 @@ class _Writer:
             return "; ".join(person.granted.doors)
         if column.startswith(OTHER) and column not in typed:
             meaning = self.meanings[column]
-            return meaning[0] if meaning and isinstance(meaning, list) else "yes" if meaning == "active" else ""
+            return (
+                meaning[0] if meaning and isinstance(meaning, list) else "yes" if meaning == "active" else ""
+            )
         return typed[column] if column.startswith(OTHER) else ""
 
     def _text(self, record: list[str]) -> str:
@@ -117,7 +121,9 @@ class _Writer:
 def _replace(roster: Roster, content: bytes) -> None:
     if content == roster.content:
         return
-    if (roster.path.read_bytes() if roster.path.exists() else b"") != roster.content:  # a spreadsheet takes no lock
+    if (
+        roster.path.read_bytes() if roster.path.exists() else b""
+    ) != roster.content:  # a spreadsheet takes no lock
         raise EdgesigError(f"{roster.path}: it was saved just now")
     remove_partials(roster.path)
     write_private(roster.path, content)
@@ -129,7 +135,7 @@ def _as_text(cell: str) -> str:
 
 
 def _spliced(content: bytes, texts: dict[range, str], rest: str = "", ending: str = "\n") -> bytes:
-    """`texts` replace runs of lines, but for the empty lines that they begin with. `rest` follows the last."""
+    """`texts` replace runs of lines, but for the empty ones that they begin with. `rest` comes last."""
     encoding = json.detect_encoding(content)
     lines = list(io.StringIO(content.decode(encoding, "surrogateescape"), newline=""))
     for numbers, text in texts.items():

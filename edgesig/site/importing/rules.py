@@ -15,7 +15,17 @@ from edgesig.site.results import Change, Problem, cause_of
 from edgesig.site.settings import SITE_NAME, Settings, read_settings
 
 # The settings that a door itself follows. The others only say how to read the roster.
-DOOR_RULES = ("method", "recipe", "security", "learning", "language", "log_days", "hold_log", "timezone", "holidays")
+DOOR_RULES = (
+    "method",
+    "recipe",
+    "security",
+    "learning",
+    "language",
+    "log_days",
+    "hold_log",
+    "timezone",
+    "holidays",
+)
 
 
 @dataclass(frozen=True)

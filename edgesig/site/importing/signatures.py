@@ -62,7 +62,9 @@ def scan_signatures(site: Site, is_site: bool) -> Scan:
         folder = known.all.get(key := ascii(name))  # a folder's name need not be text
         if folder is None or folder.stamp != stamp:
             writers, faults = scan_readable(site.folder, is_site=True, only=[name])
-            folder = ScannedFolder(stamp, {writer.name: _files(site.folder, writer) for writer in writers}, faults)
+            folder = ScannedFolder(
+                stamp, {writer.name: _files(site.folder, writer) for writer in writers}, faults
+            )
             with suppress(UnicodeError):
                 known.put(key, folder)
         for user, files in folder.users.items():

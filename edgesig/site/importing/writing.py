@@ -31,7 +31,7 @@ def write_files(site: Site, reading: Reading, note: Tell) -> None:
             with _noting(note):
                 added = write_roster(site, reading.roster, reading.identities, reading.rules.settings)
                 for person in (each for each in added if each.id in reading.outdated):
-                    note(f"{person.name}: is back in {ROSTER_NAME}, which was saved from before they were added")
+                    note(f"{person.name}: is back in {ROSTER_NAME}, which was an older copy")
             with _noting(note):
                 _rename_folders(site)
     write_news(site, reading, note)
@@ -44,7 +44,9 @@ def write_news(site: Site, reading: Reading, note: Tell) -> None:
             lists = (path for path in top_files(site.folder) if path.name.lower() == LEAVERS_NAME)
             for person in write_leavers(next(lists, site.folder / LEAVERS_NAME), Directory(site)):
                 if person.id in reading.earlier_leavers:
-                    note(f"{person.name}: is back in {LEAVERS_NAME}; `revoke --lift --site` admits them again")
+                    note(
+                        f"{person.name}: is back in {LEAVERS_NAME}; `revoke --lift --site` admits them again"
+                    )
         with _noting(note):
             write_door_files(site)
 

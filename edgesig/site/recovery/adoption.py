@@ -133,7 +133,13 @@ def _stored(key: SiteKey, key_path: Path, tell: Tell) -> SiteKey:
 
 
 def _check_free(
-    folder: Path, key: SiteKey, door: str, host: str, identity: Identity, listed: Collection[str], known: set[str]
+    folder: Path,
+    key: SiteKey,
+    door: str,
+    host: str,
+    identity: Identity,
+    listed: Collection[str],
+    known: set[str],
 ) -> None:
     if identity.owner not in (None, key.fingerprint):
         raise EdgesigError(

@@ -8,6 +8,8 @@ from datetime import date, datetime
 from types import SimpleNamespace
 
 import pytest
+from edgesig.site.enrolments import save_references
+from edgesig.site.register import RESTORED, read_register, write_register
 
 from edgesig.demo.generated import GeneratedWriter, write_enrolment_folder
 from edgesig.demo.kiosk import VirtualKiosk, wait_until
@@ -17,11 +19,9 @@ from edgesig.matching.enrolment import enrol
 from edgesig.protocol.admin import Identify, Log, People, Status
 from edgesig.protocol.adoption import fingerprint
 from edgesig.protocol.verifier import VerifyPin
-from edgesig.site.enrolments import save_references
 from edgesig.site.pins import draw_pin
 from edgesig.site.publishing import publish
 from edgesig.site.recovery.adoption import adopt
-from edgesig.site.register import RESTORED, read_register, write_register
 from edgesig.site.settings import set_door
 from edgesig.web.console.app import console_app
 from edgesig.web.console.chart import MAX_BARS, chart_of

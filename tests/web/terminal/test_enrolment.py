@@ -4,6 +4,7 @@ import math
 import os
 
 import pytest
+from edgesig.site.register import read_register
 from playwright.sync_api import expect
 
 from edgesig.demo.counter import VirtualCounter
@@ -14,7 +15,6 @@ from edgesig.protocol.samples import wire_samples
 from edgesig.site.publishing import publish
 from edgesig.site.recovery import sealing
 from edgesig.site.recovery.adoption import adopt
-from edgesig.site.register import read_register
 from edgesig.site.settings import set_door
 from edgesig.web.terminal.enrolment import Applicant, Enrolment, Site
 from edgesig.web.terminal.refusal import Refusal
