@@ -71,6 +71,7 @@ def long_run(
     """Resumes an interrupted run of the same code, signatures, recipe and `settings`."""
     import hashlib
 
+    from edgesig.site.templates import code_digest
     from edgesig.training.journal import resumable
     from edgesig.training.parallel import on_cluster
 

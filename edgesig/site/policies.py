@@ -36,7 +36,7 @@ class Policies:
             self._add(person)
 
     def of(self, door: str | None, published: bool = True) -> Policy:
-        """For no door in particular, it has everyone who has a door, at the times that all of theirs allow."""
+        """For no door in particular, it has everyone who has a door, at the times that all theirs allow."""
         rules = self._settings
         settings = SiteSettings(
             rules.learning,
