@@ -3,24 +3,28 @@
 import heapq
 import pickle
 import tempfile
+from collections import Counter
 from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from itertools import islice
 from pathlib import Path
 from typing import IO, Any
 
+from edgesig.bundle.keys import load_site_key
 from edgesig.errors import EdgesigError
-from edgesig.protocol.admin import Log, Summary, Tallies
+from edgesig.protocol.admin import Log, Tally
 from edgesig.protocol.client import Caller
-from edgesig.site.contact import check_doors
+from edgesig.site.database import Site
 from edgesig.site.doors import NO_DOORS, Doors
-from edgesig.site.likely import closest, did_you_mean
-from edgesig.site.log.collecting import log_entry
-from edgesig.site.log.query import Filter, Timeline, read_log
-from edgesig.site.log.segments import LogEntry
-from edgesig.site.log.store import Gap, log_folders
+from edgesig.site.likely import nearest_hint
+from edgesig.site.log.entries import Gap, LogEntry, log_entry
+from edgesig.site.log.query import Filter, Timeline, ranked
+from edgesig.site.log.store import log_keys
+from edgesig.site.migration import migrate_sealed_data
+from edgesig.site.opening import open_site
+from edgesig.site.operations import check_doors
 from edgesig.site.results import Problem, Report
-from edgesig.site.settings import SITE_NAME, is_site, read_site
 
 
 @dataclass
@@ -28,74 +32,82 @@ class Trail:
     report: Report[Any]
     doors: list[str]
     entries: Callable[[str | None], Iterator[LogEntry]]  # of one door or of all, oldest first
+    tallies: Callable[[str], list[Tally]]  # of one door, by name
     gaps: list[Gap] = field(default_factory=list)
 
 
+@contextmanager
 def site_trail(
     folder: Path, key_path: Path, wanted: Filter, last: int | None, reach: Doors = NO_DOORS
-) -> Trail:
-    _check_is_site(folder)
-    if not (key_path.exists() or log_folders(folder)):  # nothing was ever collected, or can be now
-        return kiosks_trail(
-            Doors.of(reach.hosts, reach.socket, read_site(folder), reach.may_ask), wanted, last
-        )
+) -> Iterator[Trail]:
     report = check_doors(folder, key_path, reach)
-    timeline = read_log(folder, key_path, wanted, check_all=True)
-    report.problems += [
-        Problem(f"{gap.door or folder}: {gap.text}") for gap in timeline.gaps if gap.is_damage
-    ]
-    if not timeline:
-        report.notes += _doubts(timeline, wanted)
-    skipped = 0 if last is None else max(len(timeline) - last, 0)
-    doors = [
-        door for door in dict.fromkeys([*report.answers, *timeline.doors]) if wanted.door in (None, door)
-    ]
-    return Trail(report, doors, lambda door: timeline.entries(offset=skipped, door=door), timeline.gaps)
+    with open_site(folder) as site:
+        if not (key_path.exists() or log_keys(site)):  # nothing was ever collected, or can be now
+            with site.reading():
+                hosts = {door.name: door.host for door in site.doors.each()}
+            yield kiosks_trail(Doors.of(reach.hosts, reach.socket, hosts, reach.may_ask), wanted, last)
+            return
+        key, keys = load_site_key(key_path), log_keys(site)
+        if keys and key.fingerprint not in keys:
+            raise EdgesigError(f"{key_path}: the log in {folder} was collected under another key")
+        migrate_sealed_data(site, key)  # the sync has done this, unless it is an earlier KEY
+        (timeline := Timeline(site, key, wanted)).check()
+        report.problems += [Problem(f"{g.door or folder}: {g.text}") for g in timeline.gaps if g.is_damage]
+        if not timeline:
+            report.notes += _doubts(site, Timeline(site, key), wanted)
+        skipped = 0 if last is None else max(len(timeline) - last, 0)
+        doors = dict.fromkeys([*report.answers, *timeline.doors])
+        yield Trail(
+            report,
+            [door for door in doors if not wanted.doors or door in wanted.doors],
+            lambda door: timeline.entries(offset=skipped, door=door),
+            lambda door: _by_name(site, timeline.where(doors=(door,)).tallies()),
+            timeline.gaps,
+        )
 
 
 def kiosks_trail(doors: Doors, wanted: Filter, last: int | None) -> Trail:
     """`last` counts at each kiosk."""
-    at_kiosk = Filter(since=wanted.since, before=wanted.before, outcome=wanted.outcome)
+    is_unfiltered = wanted == Filter(doors=wanted.doors)
 
     def fetch(admin: Caller, door: str) -> _Spool:
         spool = _Spool()
-        for page in admin.follow(Log(wanted.user, last if at_kiosk == Filter() else None)):
-            spool.add(list(filter(at_kiosk.admits, (log_entry(door, entry) for entry in page.entries))))
+        for page in admin.follow(Log(limit=last if is_unfiltered else None)):
+            spool.add(list(filter(wanted.admits, (log_entry(door, entry) for entry in page.entries))))
         return spool
 
     def entries(door: str | None) -> Iterator[LogEntry]:
         spools = [report.answers[name] for name in names if door in (None, name)]
         return heapq.merge(*(spool.read(last) for spool in spools), key=lambda entry: entry.time)
 
+    def tallies(door: str) -> list[Tally]:
+        counts = Counter((e.user, e.outcome == "no_match") for e in entries(door) if e.is_scored)
+        return ranked(Tally(user, n, n * is_refused) for (user, is_refused), n in counts.items() if user)
+
     report = doors.ask(fetch)
-    names = [door for door in report.answers if wanted.door in (None, door.lower()) or doors.is_here]
-    return Trail(report, names, entries)
+    names = [
+        door for door in report.answers if doors.is_here or door.lower() in (wanted.doors or [door.lower()])
+    ]
+    return Trail(report, names, entries, tallies)
 
 
-def tallies(folder: Path | None, key_path: Path, doors: Doors) -> Report[Tallies]:
-    if folder:
-        _check_is_site(folder)
-    if folder is None or not key_path.exists():
-        doors = Doors.of(doors.hosts, doors.socket, read_site(folder), doors.may_ask) if folder else doors
-        return doors.ask(lambda admin, _: admin.ask(Summary()))
-    report: Report[Any] = check_doors(folder, key_path, doors)
-    timeline = read_log(folder, key_path)
-    names = dict.fromkeys([*report.answers, *timeline.doors])
-    report.answers = {door: Tallies(timeline.where(Filter(door=door)).tallies()) for door in names}
-    return report
+def _by_name(site: Site, tallies: list[Tally]) -> list[Tally]:
+    """People who share a name are told apart by their ids."""
+    with site.reading():
+        names = {person.id: person.name for person in site.people.each()}
+    counts = Counter(names.values())
+    shown = {id: name if counts[name] == 1 else f"{name} (p{id})" for id, name in names.items()}
+    return ranked(Tally(shown.get(each.user, each.user), each.attempts, each.refused) for each in tallies)
 
 
-def _check_is_site(folder: Path) -> None:
-    if not is_site(folder):
-        raise EdgesigError(f"{folder / SITE_NAME}: no such file; is this the site's folder?")
-
-
-def _doubts(timeline: Timeline, wanted: Filter) -> Iterator[str]:
-    """An auditor must not take a slip for an empty record."""
-    for text in filter(None, [wanted.user, wanted.door, *wanted.outcomes]):
-        if text not in timeline.texts:
-            near = closest(text.lower(), [known for known in timeline.texts if known])
-            yield f"'{text}' is nowhere in the log{did_you_mean([near] if near else [])}"
+def _doubts(site: Site, everything: Timeline, wanted: Filter) -> Iterator[str]:
+    """An auditor must not take a typing error for an empty record."""
+    with site.reading():
+        names = [person.name for person in site.people.each()]
+    for condition, known in ("users", names), ("doors", everything.doors), ("outcomes", everything.outcomes):
+        for text in getattr(wanted, condition):
+            if not everything.where(**{condition: (text,)}):
+                yield f"'{text}' is nowhere in the log{nearest_hint(text.lower(), {*known} - {text})}"
 
 
 class _Spool:

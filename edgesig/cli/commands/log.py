@@ -2,6 +2,8 @@
 
 import sys
 from collections.abc import Iterable
+from contextlib import nullcontext
+from dataclasses import replace
 from datetime import UTC, datetime
 
 import click
@@ -22,12 +24,12 @@ from edgesig.cli.admin import (
 )
 from edgesig.cli.output import printable
 from edgesig.names import door_name, user_name
-from edgesig.protocol.admin import Tally
+from edgesig.protocol.admin import Tallies, Tally
 from edgesig.site.dates import local_time
 from edgesig.site.hosts import HERE
+from edgesig.site.log.entries import LogEntry
 from edgesig.site.log.query import Filter, csv_lines, ranked
-from edgesig.site.log.segments import LogEntry
-from edgesig.site.trail import Trail, kiosks_trail, site_trail, tallies
+from edgesig.site.trail import Trail, kiosks_trail, site_trail
 
 WIDTHS = {
     "time": 19,
@@ -58,17 +60,8 @@ def print_text(trail: Trail, with_doors: bool) -> None:
     write(form.format(*widths) + "\n")
     for entry in trail.entries(None):
         write_gaps(entry.time)
-        user = " and ".join(filter(None, [entry.user, entry.partner])) or (
-            "(erased)" if entry.erased else None
-        )
-        cells = [entry.door] * with_doors + [
-            entry.peer,
-            entry.action,
-            user,
-            entry.badge,
-            entry.outcome,
-            entry.reason,
-        ]
+        cells = [entry.peer, entry.action, entry.who, entry.badge, entry.outcome, entry.reason]
+        cells = [entry.door, *cells] if with_doors else cells
         write(printable(form.format(local_time(entry.time), *(cell or "-" for cell in cells))) + "\n")
     write_gaps(float("inf"))
 
@@ -98,12 +91,27 @@ def show_tallies(users: Iterable[Tally]) -> list[str]:
     return table(["user", "attempts", "refused", "share"], rows)
 
 
+def print_summary(trail: Trail, as_json: bool) -> None:
+    counted = replace(trail.report, answers={door: Tallies(trail.tallies(door)) for door in trail.doors})
+    if counted.answers and not as_json:
+        say(show_tallies(ranked(tally for each in counted.answers.values() for tally in each.users)))
+    report(counted, lambda _: [], as_json)
+
+
+def print_csv(trail: Trail) -> None:
+    sys.stdout.buffer.write("\ufeff".encode())  # or a spreadsheet guesses the encoding
+    sys.stdout.buffer.writelines(line.encode(errors="replace") for line in csv_lines(trail.entries(None)))
+    trail.report.notes += [
+        f"gap at {local_time(gap.time)}: {gap.door or 'log'}: {gap.text}" for gap in trail.gaps
+    ]
+
+
 @click.command()
-@click.option("--user", help="Only this name or badge.")
-@click.option("--door", help="Only this door.")
+@click.option("--user", "users", multiple=True, help="Only this person, or this badge.")
+@click.option("--door", "doors", multiple=True, help="Only this door.")
 @since_option
 @until_option
-@click.option("--outcome", help="Only this outcome, such as match, no_match or not_enrolled.")
+@click.option("--outcome", "outcomes", multiple=True, help="Only this outcome, such as match or forced.")
 @click.option("-n", "--last", type=click.IntRange(0, 10**9), help="Only so many of the latest entries.")
 @click.option("--csv", "as_csv", is_flag=True, help="Print CSV for a spreadsheet.")
 @click.option("--summary", is_flag=True, help="Rank people by how often they are refused.")
@@ -112,53 +120,47 @@ def command(
     target: Target,
     as_json: bool,
     as_csv: bool,
-    user: str | None,
-    door: str | None,
+    users: tuple[str, ...],
+    doors: tuple[str, ...],
     since: str,
     until: str,
-    outcome: str | None,
+    outcomes: tuple[str, ...],
     last: int | None,
     summary: bool,
 ) -> None:
     """Show the audit trail: who asked, for whom, when, and the outcome.
 
-    With --site it is the collected log, which also has the entries of doors that are down.
+    --user, --door and --outcome may each be given several times. With --site it is the collected log, which
+    also has the entries of doors that are down.
     """
     period = period_of(since, until)
     wanted = Filter(
-        user and user_name(user),
-        door and door_name(door),
+        tuple(map(user_name, users)),
+        tuple(map(door_name, doors)),
         period.start,
         period.end,
-        outcome and outcome.lower(),
+        tuple(map(str.lower, outcomes)),
     )
-    if summary and (wanted != Filter() or last is not None or as_csv):
-        raise click.UsageError("--summary covers the whole log; leave out the filters and --csv")
+    if summary and (last is not None or as_csv):
+        raise click.UsageError("--summary takes neither -n nor --csv")
     if as_csv and as_json:
         raise click.UsageError("give --csv or --json, not both")
-    if summary:
-        counted = tallies(target.folder, target.key_path, target.doors)
-        if counted.answers and not as_json:
-            say(show_tallies(ranked(tally for each in counted.answers.values() for tally in each.users)))
-        report(counted, lambda _: [], as_json)
-        return
     folder = target.folder
-    trail = (
+    with (
         site_trail(folder, target.key_path, wanted, last, target.doors)
         if folder
-        else kiosks_trail(target.doors, wanted, last)
-    )
-    if HERE in trail.report.faults:
-        conclude(trail.report)
-    if as_json:
-        print_json(trail, target.doors.is_here)
-    elif as_csv:
-        sys.stdout.buffer.write("\ufeff".encode())  # or a spreadsheet guesses the encoding
-        sys.stdout.buffer.writelines(line.encode(errors="replace") for line in csv_lines(trail.entries(None)))
-        trail.report.notes += [
-            f"gap at {local_time(gap.time)}: {gap.door or 'log'}: {gap.text}" for gap in trail.gaps
-        ]
-    else:
-        print_text(trail, with_doors=not target.doors.is_here)
+        else nullcontext(kiosks_trail(target.doors, wanted, last))
+    ) as trail:
+        if HERE in trail.report.faults:
+            conclude(trail.report)
+        if summary:
+            print_summary(trail, as_json)
+            return
+        if as_json:
+            print_json(trail, target.doors.is_here)
+        elif as_csv:
+            print_csv(trail)
+        else:
+            print_text(trail, with_doors=not target.doors.is_here)
     sys.stdout.flush()
     conclude(trail.report, "; its entries end at the last contact" if folder else "")

@@ -171,7 +171,7 @@ class Timeline:
         if wanted.users:
             with self._site.reading():
                 people = self._site.people.each()
-            ids = [p.id for p in people if not {p.name, *p.former_names}.isdisjoint(wanted.users)]
+            ids = [p.id for p in people if {f"p{p.id}", p.name, *p.former_names} & {*wanted.users}]
             claims = tags("claim", wanted.users)
             anyone = f"{tags('person', [*ids, *wanted.users])}, {claims}"
             conditions.append(f"(person IN ({anyone}) OR partner IN ({anyone}) OR badge IN ({claims}))")

@@ -11,7 +11,7 @@ from edgesig.protocol.admin import Entry, KioskStatus, Log, LogHead, Status
 from edgesig.protocol.chain import is_intact
 from edgesig.protocol.client import Caller
 from edgesig.site.database import OWN_FOLDER, Site
-from edgesig.site.log.attribution import Directory
+from edgesig.site.log.attribution import Attribution
 from edgesig.site.log.entries import Gap, LogEntry, log_entry
 from edgesig.site.log.query import Filter, Timeline
 from edgesig.site.log.tables import PAGE, Cursor, Head, LogTables, alias_of
@@ -33,7 +33,7 @@ class CollectedLog:
 
     def __init__(self, site: Site, key: SiteKey) -> None:
         self.site, self.key, self.tables = site, key, LogTables(site, key)
-        self._directory: tuple[tuple[int, ...], Directory] | None = None
+        self._attribution: tuple[object, Attribution] | None = None
 
     def collect(self, admin: Caller, door: str, status: KioskStatus) -> None:
         """Takes the door's new entries, and checks its chain. Several doors may be collected from at once."""
@@ -136,6 +136,10 @@ class CollectedLog:
                 self.tables.append(head, new, collected)
             head.gaps[:0] = other.gaps
             head.cursors = other.cursors | head.cursors
+        with self.site.transaction():
+            for each in self.site.withdrawals.each():  # these erasures did not reach the other log
+                if each.is_log_erased and not (each.tombstone.hold or each.is_lifted):
+                    self.erase(each.tombstone.key, each.tombstone.aliases)
 
     def _begin_again(self, door: str, latest: LogHead) -> Cursor:
         with self.tables.changing() as head:
@@ -163,10 +167,10 @@ class CollectedLog:
             return replace(known, reason=self._people().why_refused(known, self.site.people[known.person]))
         return known
 
-    def _people(self) -> Directory:
-        if self._directory is None or self._directory[0] != self.site.version:
-            self._directory = self.site.version, Directory(self.site)
-        return self._directory[1]
+    def _people(self) -> Attribution:
+        if self._attribution is None or self._attribution[0] != self.site.version:
+            self._attribution = self.site.version, Attribution(self.site)
+        return self._attribution[1]
 
     def _now(self) -> float:
         """Expiry goes by the doors' steady dates, so a clock that was set back must not hasten it."""

@@ -1,24 +1,27 @@
 """Writes a whole site to one encrypted file, and makes a site of such a file again."""
 
 import os
-import tempfile
-from dataclasses import dataclass
+import shutil
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from pathlib import Path
 
-from edgesig.bundle.keys import load_site_key
+from edgesig.bundle.keys import SiteKey, load_site_key, parse_key
 from edgesig.errors import EdgesigError
 from edgesig.private import private_file, private_folder, remove_partials, sync_folder, write_private
-from edgesig.site.access import read_access
-from edgesig.site.log.query import read_log
+from edgesig.site.importing.proposals import import_files
+from edgesig.site.keys import site_key
+from edgesig.site.log.query import Timeline
+from edgesig.site.log.store import log_keys
+from edgesig.site.migration import migrate_sealed_data
+from edgesig.site.opening import is_site, open_folder, open_site
 from edgesig.site.recovery import archive, sealing
-from edgesig.site.recovery.encryption import Secret, is_encrypted
-from edgesig.site.recovery.keys import is_another_keys
-from edgesig.site.register import RESTORED, site_lock
+from edgesig.site.recovery.encryption import Damaged, Secret, is_encrypted
 from edgesig.site.results import Refusal
-from edgesig.site.settings import BUNDLES
 
 BACKED_UP = ".backed-up"
+RESTORING = ".restoring"  # inside the folder that is being restored
 
 
 @dataclass(frozen=True)
@@ -44,10 +47,9 @@ def last_backup(folder: Path) -> datetime | None:
 
 def check_backup(folder: Path, key_path: Path, file: Path) -> None:
     """What can be refused before anyone types a passphrase."""
-    if not folder.is_dir():
-        raise EdgesigError(f"{folder}: no such folder")
-    if is_another_keys(folder, load_site_key(key_path)):
-        raise Refusal(f"{key_path}: the key of another site", f"give the key of {folder} with --key")
+    with open_folder(folder) as site:
+        if load_site_key(key_path) != site_key(site, key_path):
+            raise Refusal(f"{key_path}: the key of another site", f"give the key of {folder} with --key")
     if folder.resolve() in file.resolve().parents:
         raise EdgesigError(f"{file}: it would be lost with the folder that it backs up; write it elsewhere")
     if file.exists() and (sealing.is_sealed(file) or not (file.is_file() and is_encrypted(file))):
@@ -58,84 +60,101 @@ def back_up(folder: Path, key_path: Path, file: Path, passphrase: str) -> Summar
     """A site with problems is backed up as it is. An earlier `file` stays until the new one is whole."""
     check_backup(folder, key_path, file)
     secret = Secret.new(passphrase)
-    with site_lock(folder):
-        now = f"{datetime.now(UTC):%Y-%m-%dT%H:%M:%SZ}\n".encode()
-        with private_file(file) as stream:
-            archive.pack(stream, secret, folder, key_path, [BUNDLES], {BACKED_UP: now, RESTORED: b""})
-        remove_partials(file)
-        archive.authenticate(file, secret)
-        write_private(folder / BACKED_UP, now)
-        return _summary(folder, key_path, folder)
+    summary = _summary(folder, load_site_key(key_path), folder)
+    made = datetime.now(UTC).replace(microsecond=0)
+    note = f"{made:%Y-%m-%dT%H:%M:%SZ}\n".encode()
+    with private_file(file) as stream:
+        archive.pack(stream, secret, folder, key_path, {BACKED_UP: note}, is_backup=True)
+    remove_partials(file)
+    archive.unpack(file, secret, None)
+    write_private(folder / BACKED_UP, note)
+    return replace(summary, made=made)
 
 
 def check_restore(folder: Path) -> None:
-    """Never over a site: its newer revocations would be lost."""
-    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
+    """Never over a site: its newer revocations would be lost. What a killed restore has left is no site."""
+    if folder.exists() and (not folder.is_dir() or any(path.name != RESTORING for path in folder.iterdir())):
         raise EdgesigError(f"{folder}: it is in use; restore to a new name, so that nothing newer is lost")
-    if folder.exists() and (folder.samefile(Path.cwd()) or os.path.ismount(folder)):
-        raise EdgesigError(f"{folder}: this folder cannot be replaced; name a new one inside it")
 
 
 def restore(file: Path, folder: Path, key_path: Path, passphrase: str) -> Summary:
-    """Makes `folder` and KEY, or else the sealed site `folder`. A refusal leaves everything as it was."""
+    """Makes `folder` and KEY, or else the sealed site `folder`. A refusal leaves everything as it was.
+
+    Nothing is decrypted into any other place, so a kill or a power cut leaves no stray copy.
+    """
     check_restore(folder)
     secret = Secret.of_file(file, passphrase)
-    archive.authenticate(file, secret)
+    key = parse_key(archive.unpack(file, secret, None), file)
+    if not isinstance(key, SiteKey):
+        raise Damaged(file)
     if sealing.is_sealed(folder):
         with sealing.in_memory(folder) as root:
-            staged, staged_key = _unpacked(file, secret, root)
-            summary = _summary(staged, staged_key, folder)
+            summary = _unpack(file, secret, root, key, folder)
+            write_private(root / archive.KEY, key.to_text().encode())
             private_folder(folder.parent)
-            sealing.seal(folder, secret, staged, staged_key)
+            sealing.seal(folder, secret, root / archive.FOLDER, root / archive.KEY)
             return summary
-    target = folder.resolve()
-    nearest = next(parent for parent in target.parents if parent.exists())
-    with tempfile.TemporaryDirectory(prefix=".restoring-", dir=nearest) as name:
-        staged, staged_key = _unpacked(file, secret, Path(name))
-        summary = _summary(staged, staged_key, folder)
-        _place(staged, staged_key, target, key_path)
-    return summary
-
-
-def _unpacked(file: Path, secret: Secret, root: Path) -> tuple[Path, Path]:
-    folder, key_path = archive.unpack(file, secret, root)
-    write_private(folder / RESTORED, b"")  # a plain copy of a sealed site lacks it
-    return folder, key_path
-
-
-def _place(staged: Path, staged_key: Path, folder: Path, key_path: Path) -> None:
-    key = load_site_key(staged_key)
-    if key_path.exists() and load_site_key(key_path) != key:
+    has_key = key_path.exists() and key_path.stat().st_size > 0  # a killed restore may leave it empty
+    if has_key and load_site_key(key_path) != key:
         raise EdgesigError(
             f"{key_path}: another site's key is there; name a new place for this one with --key"
         )
-    if folder in key_path.resolve().parents:
-        key_path = staged / key_path.resolve().relative_to(folder)
-    if not key_path.exists():
-        private_folder(key_path.parent)
-        write_private(key_path, key.to_text().encode())
-    if folder.exists():
-        folder.rmdir()
-    staged.rename(private_folder(folder.parent) / folder.name)
-    sync_folder(folder.parent)
-
-
-def _summary(folder: Path, key_path: Path, shown_as: Path) -> Summary:
-    """Reads the site as its commands will."""
-    key, access = load_site_key(key_path), read_access(folder)
-    problems, entries = [*map(str, access.problems)], 0
+    created = [path for path in [folder, *folder.parents] if not path.exists()]
+    shutil.rmtree(root := folder / RESTORING, ignore_errors=True)
     try:
-        log = read_log(folder, key_path, check_all=True)
-        entries = len(log)
-        if log.was_altered:
+        summary = _unpack(file, secret, private_folder(root), key, folder)
+        if not has_key:
+            _write_key(key, key_path)
+        # People's folders come last, so that a site which is cut short lacks access and no withdrawal.
+        staged = root / archive.FOLDER
+        for path in sorted(
+            staged.iterdir(), key=lambda path: path.is_dir() and not path.name.startswith(".")
+        ):
+            path.replace(folder / path.name)
+        sync_folder(folder)
+    finally:
+        shutil.rmtree(root, ignore_errors=True)
+        for path in created:
+            with suppress(OSError):  # it holds the site
+                path.rmdir()
+    return summary
+
+
+def _unpack(file: Path, secret: Secret, root: Path, key: SiteKey, shown_as: Path) -> Summary:
+    archive.unpack(file, secret, root)
+    if is_site(folder := private_folder(root / archive.FOLDER)):
+        with open_site(folder) as site, site.transaction():
+            site.update_state(is_restored=True)  # a plain copy of a sealed site is not marked
+    return _summary(folder, key, shown_as)
+
+
+def _write_key(key: SiteKey, path: Path) -> None:
+    """Straight to its place, since a temporary file would be a stray copy."""
+    private_folder(path.parent)
+    with open(path, "wb", opener=lambda name, flags: os.open(name, flags, 0o600)) as stream:
+        stream.write(key.to_text().encode())
+        stream.flush()
+        os.fsync(stream.fileno())
+    sync_folder(path.parent)
+
+
+class _Undone(Exception):
+    """Rolls a transaction back."""
+
+
+def _summary(folder: Path, key: SiteKey, shown_as: Path) -> Summary:
+    """Reads the site as its commands will."""
+    with open_folder(folder) as site:
+        migrate_sealed_data(site, key)
+        with suppress(_Undone), site.transaction():  # the files' changes are for other commands to take
+            problems = [*map(str, import_files(site).problems)]
+            people = sum(not site.tombstones.has_left(person) for person in site.people)
+            doors = list(site.doors)
+            raise _Undone
+        (log := Timeline(site, key)).check()
+        if any(gap.is_damage and gap.door is None for gap in log.gaps):
             problems.append("the collected log was changed outside edgesig; `edgesig log --site` shows where")
-    except EdgesigError as error:
-        problems.append(str(error))
-    return Summary(
-        made=last_backup(folder),
-        key=key.fingerprint,
-        people=sum(not person.left for person in access.people.values()),
-        doors=list(access.site.doors),
-        log_entries=entries,
-        problems=[problem.replace(str(folder), str(shown_as)) for problem in problems],
-    )
+        if log_keys(site) - {key.fingerprint}:
+            problems.append("part of the log is under an earlier key; `publish --old-key` carries it over")
+        problems = [problem.replace(str(folder), str(shown_as)) for problem in problems]
+        return Summary(last_backup(folder), key.fingerprint, people, doors, len(log), problems)

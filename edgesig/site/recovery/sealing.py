@@ -12,10 +12,9 @@ from functools import partial
 from pathlib import Path
 
 from edgesig.errors import EdgesigError
-from edgesig.private import private_file, private_folder, remove_partials
+from edgesig.private import private_file, private_folder, remove_partials, write_private
 from edgesig.site.recovery import archive
 from edgesig.site.recovery.encryption import Secret
-from edgesig.site.register import site_lock
 
 SUFFIX = ".sealed"
 MEMORY = Path("/dev/shm")
@@ -62,11 +61,10 @@ def _held(path: Path, secret: Secret, is_new: bool) -> Iterator[tuple[Path, Path
         if is_new and path.exists():
             raise EdgesigError(f"{path}: it exists already")
         remove_partials(path)
-        if is_new:
-            folder, key_path = private_folder(root / archive.FOLDER), root / archive.KEY
-        else:
-            folder, key_path = archive.unpack(path, secret, root)
-        folder = folder.rename(root / path.name)  # the console shows it
+        key_path = root / archive.KEY
+        if not is_new:
+            write_private(key_path, archive.unpack(path, secret, root))
+        folder = private_folder(root / archive.FOLDER).rename(root / path.name)  # the console shows it
         with _Sealer(path, secret, folder, key_path):
             yield folder, key_path
 
@@ -94,16 +92,13 @@ class _Sealer:
                 self._seal_changes()
 
     def _seal_changes(self) -> None:
-        if not self._key_path.exists():
-            return
-        with site_lock(self._folder):
-            stamps = self._stamps()
-            if stamps != self._sealed:
-                seal(self._path, self._secret, self._folder, self._key_path)
-                self._sealed = stamps
+        if self._key_path.exists() and (stamps := self._stamps()) != self._sealed:
+            seal(self._path, self._secret, self._folder, self._key_path)
+            self._sealed = stamps
 
     def _stamps(self) -> dict[Path, tuple[int, int, int]]:
-        paths = [self._key_path, *archive.contents(self._folder, [self._folder / archive.LOCK])]
+        transient = [self._folder / name for name in archive.TRANSIENT]
+        paths = [self._key_path, *archive.contents(self._folder, transient)]
         stats = {path: path.stat() for path in paths if path.is_file()}
         return {path: (stat.st_ino, stat.st_size, stat.st_ctime_ns) for path, stat in stats.items()}
 
