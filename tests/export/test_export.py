@@ -8,13 +8,12 @@ import time
 from pathlib import Path
 
 import pytest
-from edgesig.site.export.bundles import export_folder
-from edgesig.site.export.users import method_digest
-from edgesig.site.export.workers import MIN_ITEMS
+from edgesig.site.exporting import export_folder
+from edgesig.site.templates import Method, code_digest
+from edgesig.site.workers import MIN_ITEMS
 
 import firmware_io
 from edgesig.bundle.keys import load_kiosk_key
-from edgesig.bundle.layout import HEADER
 from edgesig.bundle.reader import Bundle
 from edgesig.demo.generated import GeneratedWriter, write_enrolment_folder
 from edgesig.formats.recipes import shipped_recipe
@@ -34,13 +33,13 @@ def files_of(user):
 
 
 def enrolled_anew(method="dtw"):
-    return export_folder(Path("people"), BUNDLE, KEY, shipped_recipe(method)).enrolled
+    return export_folder(Path("people"), BUNDLE, KEY, Method(method)).enrolled
 
 
 def templates():
     with Bundle(BUNDLE, load_kiosk_key(KEY)) as bundle:
         return {
-            record.name: {k: v.tobytes() for k, v in record.template().items()} for record in bundle.people()
+            grant.name: {k: v.tobytes() for k, v in bundle.template(grant.name).items()} for grant in bundle.grants()
         }
 
 
@@ -102,7 +101,7 @@ def test_a_failed_export_names_every_fault_and_keeps_the_old_bundle(export):
     Path("people/bo/torn.csv").write_text("t,x,y,down\n0,1")
     Path("people/cy").mkdir()
     error = export(exit_code=3).stderr.splitlines()[-1]
-    assert all(part in error for part in ("'al'", "'cy'", "people/bo/torn.csv: line 2"))
+    assert all(part in error for part in ("al: only 2", "cy: ", "people/bo/torn.csv: line 2"))
     assert BUNDLE.read_bytes() == before
     assert not list(Path().glob(".*"))
 
@@ -143,21 +142,20 @@ def test_a_change_anywhere_in_the_scorer_invalidates_templates(tmp_path, monkeyp
             package.__path__[0], tmp_path / package.__name__, ignore=lambda *_: ["__pycache__"]
         )
         monkeypatch.setattr(package, "__path__", [str(copy)])
-    recipe = shipped_recipe("dtw")
-    digests = {method_digest(recipe)}
+    digests = {code_digest.__wrapped__()}
     for path in files:
         with (tmp_path / path).open("ab") as code:
             code.write(b"#")
-        digests.add(method_digest(recipe))
+        digests.add(code_digest.__wrapped__())
     assert len(digests) == len(files) + 1
 
 
 def test_a_damaged_record_is_enrolled_again(export):
     export()
     content = bytearray(BUNDLE.read_bytes())
-    content[HEADER.size] ^= 1
+    content[len(content) * 3 // 4] ^= 1
     BUNDLE.write_bytes(content)
-    assert enrolled_anew() == ["al"]
+    assert enrolled_anew() == ["bo"]
 
 
 def test_an_unchanged_export_starts_no_workers_and_no_trainer(export):
@@ -181,7 +179,7 @@ def test_workers_give_each_user_their_own_template(export):
 
 def test_a_new_badge_needs_no_enrolment(export, inspect):
     export()
-    Path("people/users.csv").write_text("user,badge\nbo,0042\n")
+    Path("people/users.csv").write_text("user,badge\nal,\nbo,0042\n")
     assert enrolled_anew() == []
     assert inspect()["badges"] == {"bo": ["0042"]}
 
@@ -208,7 +206,7 @@ def test_a_mistyped_door_is_refused_but_a_doors_last_person_may_leave(export, in
 
 
 def test_a_leaver_is_left_out_with_their_badge(export, inspect):
-    Path("people/users.csv").write_text("user,badge\nal,1\n")
+    Path("people/users.csv").write_text("user,badge\nal,1\nbo,\n")
     Path("people/revoked.txt").write_text("al\n")
     assert "al: listed in revoked.txt; left out" in export().stderr
     assert (inspect()["users"], inspect()["badges"]) == (["bo"], {})
@@ -217,3 +215,18 @@ def test_a_leaver_is_left_out_with_their_badge(export, inspect):
 def test_the_security_level_reaches_the_bundle(export, inspect):
     export("--security", "strict")
     assert inspect()["security"] == "strict"
+
+
+def test_site_toml_gives_the_method_and_the_level_unless_options_do(edgesig, inspect):
+    Path("people/site.toml").write_text('security = "strict"\nmethod = "dtw"\n')
+    edgesig("export", "people", "-o", BUNDLE, "--key", KEY)
+    assert (inspect()["method"], inspect()["security"]) == ("dtw", "strict")
+    edgesig("export", "people", "-o", BUNDLE, "--key", KEY, "--security", "convenient")
+    assert inspect()["security"] == "convenient"
+    assert not Path("people/.site").exists()
+
+
+def test_once_there_is_a_roster_access_needs_a_row(export, inspect):
+    Path("people/users.csv").write_text("user,badge\nal,1\n")
+    assert "bo: has no door in users.csv" in export().stderr
+    assert inspect()["users"] == ["al"]

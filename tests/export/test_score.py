@@ -3,7 +3,7 @@ import re
 from pathlib import Path
 
 import pytest
-from edgesig.site.export.bundles import export_folder
+from edgesig.site.exporting import export_folder
 
 from edgesig.demo.generated import GeneratedWriter
 from edgesig.formats.recipes import shipped_recipe

@@ -3,25 +3,30 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from edgesig.site.learnt import read_learnt
 
-from edgesig.bundle.reader import Bundle
 from edgesig.demo.generated import GeneratedWriter
 from edgesig.demo.kiosk import wait_until
 from edgesig.errors import EdgesigError
 from edgesig.matching.attempt import judge
 from edgesig.matching.learning import is_near_miss, pack_learnt
 from edgesig.matching.matcher import Matcher
-from edgesig.protocol.admin import InkState, KeptInk, Learnt
-from edgesig.site import sharing
-from edgesig.site.learning import witness
+from edgesig.protocol.admin import InkState, Learnt
+from edgesig.protocol.records import Record, RecordKind, RecordTable
+from edgesig.site.keys import records_cipher
+from edgesig.site.learning import kept_by_site, template_of, witness
+from edgesig.site.opening import open_site
 from tests.support.enrolling import attend
 from tests.support.kiosks import run
-from tests.support.sites import KEY, PEOPLE, SEEDS, new_kiosk, signature
+from tests.support.sites import KEY, PEOPLE, SEEDS, new_kiosk, people, signature
 
 
 def in_use(kiosk, user="ann"):
     return [ink.attempt for page in kiosk.follow(Learnt(user)) for ink in page.inks if ink.in_use]
+
+
+def read_learnt(user):
+    with open_site(PEOPLE) as site:
+        return [each for each in kept_by_site(site, KEY, RecordKind.LEARNT, people()[user].id) if each.data]
 
 
 def teach(kiosk, user="ann"):
@@ -30,12 +35,12 @@ def teach(kiosk, user="ann"):
     return in_use(kiosk, user)
 
 
-def test_what_one_door_learns_reaches_the_folder_the_others_and_a_new_card(new_clinic):
+def test_what_one_door_learns_reaches_the_site_the_others_and_a_new_card(new_clinic):
     clinic, (front, lab) = new_clinic, new_clinic.doors.values()
     teach(front)
     assert "new signatures" not in clinic.publish().stdout
     learnt = in_use(front)
-    assert in_use(lab) == learnt == [each.id for each in read_learnt(PEOPLE, "ann")]
+    assert in_use(lab) == learnt == [each.id for each in read_learnt("ann")]
     assert learnt[0] in clinic.run("learnt", "00417").stdout
 
     with new_kiosk("front") as card:
@@ -46,11 +51,10 @@ def test_what_one_door_learns_reaches_the_folder_the_others_and_a_new_card(new_c
 
         clinic.disconnect("lab")
         clinic.run("learnt", "--undo", "--since", time.strftime("%Y-%m-%d"), exit_code=3)
-        assert "learning to be undone" in clinic.run("status", exit_code=3).stdout
         clinic.connect("lab")
         clinic.publish()
         assert (
-            in_use(card) == in_use(lab) == [each.ink for each in read_learnt(PEOPLE, "ann") if each.ink] == []
+            in_use(card) == in_use(lab) == read_learnt("ann") == []
         )
 
 
@@ -61,21 +65,29 @@ def test_learnt_ink_goes_with_a_new_enrolment_and_when_learning_is_turned_off(ne
     clinic.publish()
     clinic.hire("bob", writer="dana")
     clinic.publish()
-    assert in_use(lab, "bob") == read_learnt(PEOPLE, "bob") == []
+    assert in_use(lab, "bob") == read_learnt("bob") == []
     assert in_use(lab)
     clinic.edit("[doors]", "learning = false\n[doors]", "site.toml")
     clinic.publish()
-    assert in_use(lab) == in_use(clinic.doors["front"]) == list(PEOPLE.glob("*/learnt")) == []
+    assert in_use(lab) == in_use(clinic.doors["front"]) == read_learnt("ann") == []
 
 
-def test_a_door_that_lies_teaches_no_other(clinic, monkeypatch):
-    def lying(visit, stored):
-        enrolment, ink = visit.record.holds["ann"].enrolment, pack_learnt(signature("stranger"))
-        return {"ann": [KeptInk("forged", "ann", enrolment, time.time(), InkState.LEARNT, True, True, ink)]}
+def test_a_door_that_lies_teaches_no_other(clinic):
+    ann, ink = people()["ann"], pack_learnt(signature("stranger"))
+    forged = Record("forged", ann.id, RecordKind.LEARNT, time.time(), ann.granted.enrolment, True, data=ink)
+    with open_site(PEOPLE) as site, site.transaction():
+        RecordTable(site.db, records_cipher(KEY)).merge(forged, "front")
+    clinic.publish()
+    assert in_use(clinic.doors["lab"]) == []
 
-    monkeypatch.setattr(sharing, "_fetch", lying)
-    assert "unlike theirs" in clinic.publish().stderr
-    assert [each.ink for each in read_learnt(PEOPLE, "ann")] == [None]
+
+def test_an_undo_covers_what_an_offline_door_has_yet_to_report(clinic):
+    teach(clinic.doors["lab"])
+    clinic.disconnect("lab")
+    clinic.run("learnt", "ann", "--undo", exit_code=3)
+    clinic.connect("lab")
+    clinic.run("status")
+    assert in_use(clinic.doors["lab"]) == in_use(clinic.doors["front"]) == []
 
 
 def _shaken(ink, seconds):
@@ -94,8 +106,8 @@ def test_staff_confirm_a_near_miss(new_clinic):
             ink.attempt for page in front.follow(Learnt()) for ink in page.inks if ink.state is InkState.HELD
         ]
 
-    with Bundle(PEOPLE / ".bundles/front.bundle", KEY) as bundle:
-        recipe, template = bundle.recipe, bundle.template("ann")
+    with open_site(PEOPLE) as site:
+        recipe, template = template_of(site, KEY, people()["ann"])
     shaky = (_shaken(own.genuine(number), number / 1000) for number in range(5, 100))
     ink = next(
         ink
@@ -118,6 +130,6 @@ def test_a_signature_before_staff_is_learnt_at_every_door(clinic):
         clinic.doors["lab"].pad, [signature("ann")], "witness", "00417", PEOPLE, "--kiosk", "lab"
     )
     assert status == 0, output
-    learnt = read_learnt(PEOPLE, "ann")[-1]
+    learnt = read_learnt("ann")[-1]
     assert learnt.vouched and all(learnt.id in in_use(kiosk) for kiosk in clinic.doors.values())
     assert "say what to undo" in run("learnt", "--undo", exit_code=2).stderr

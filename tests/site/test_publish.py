@@ -2,13 +2,11 @@ import json
 from pathlib import Path
 
 import pytest
-from edgesig.site.access import read_access
 
 from edgesig.demo.generated import write_enrolment_folder
 from tests.support.kiosks import run
 
 PEOPLE = Path("people")
-BUNDLE = PEOPLE / ".bundles/front.bundle"
 
 
 @pytest.fixture
@@ -20,28 +18,27 @@ def published(ssh):
     assert "front: not reached" in run("publish", PEOPLE, exit_code=3).stderr
 
 
+def leavers():
+    listed = json.loads(run("people", PEOPLE, "--json").stdout)["people"]
+    return {person["user"] for person in listed if person["state"] == "revoked"}
+
+
 def users_in(bundle):
     return json.loads(run("inspect", bundle, "--json").stdout)["users"]
 
 
 def test_a_leaver_is_noted_though_no_door_answers(published):
     run("revoke", "02", "--site", PEOPLE, exit_code=3)
-    assert read_access(PEOPLE).leavers == {"bo"}
-    assert users_in(BUNDLE) == ["ann"]
+    assert leavers() == {"bo"}
     run("export", PEOPLE, "-o", "by-hand.bundle", "--method", "dtw")
     assert users_in("by-hand.bundle") == ["ann"]
     run("revoke", "bo", "--lift", "--site", PEOPLE, exit_code=3)
-    assert read_access(PEOPLE).leavers == {"bo"}
-
-
-def test_without_the_key_a_leavers_bundle_is_deleted(published):
-    run("revoke", "bo", "--site", PEOPLE, "--key", "absent.key", exit_code=3)
-    assert not BUNDLE.exists()
+    assert leavers() == {"bo"}
 
 
 def test_a_misspelt_leaver_is_a_fault(published):
     assert "nobody in people" in run("revoke", "Bo", "--site", PEOPLE, exit_code=3).stderr
-    assert read_access(PEOPLE).leavers == set()
+    assert leavers() == set()
 
 
 @pytest.mark.parametrize("command", ["publish", "status --site", "log --site", "revoke bo --site"])

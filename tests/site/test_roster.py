@@ -1,42 +1,61 @@
-import time
-from datetime import datetime
+"""What users.csv grants. No door is asked, and no template is built."""
+
 from pathlib import Path
 
 import pytest
-from edgesig.site.access import read_access
-from edgesig.site.roster_edit import (
-    Conflict,
-    Details,
-    add_person,
-    preview,
-    read_details,
-    remove_from_roster,
-    save_details,
-)
 
 from edgesig.errors import EdgesigError
-from edgesig.site.dates import read_period
-from edgesig.site.settings import read_site, set_door, set_setting
+from edgesig.site.changes import describe_schedule
+from edgesig.site.editing import Conflict, Edit, add_person, preview, save
+from edgesig.site.model import Entry
+from edgesig.site.opening import open_site
+from edgesig.site.operations import changing
+from tests.support.sites import people
 
 HERE, ROSTER = Path(), Path("Users.CSV")
 USERS = ["bob", "cy", "dee", "Zoë"]
-CLEAN = 'user,badge,doors\nZoë,007,"front; lab"\nbob,7,front\nbob,8,\ncy,,*\n'
+DOORS = '[doors]\nfront = "a"\nLab = "b"\n'
+CLEAN = 'user,badge,doors\nZoë,009,"front; lab"\nbob,7,front\nbob,8,\ncy,,*\n'
 
 
 @pytest.fixture(autouse=True)
 def site(workstation):
     for user in USERS:
         Path(user).mkdir()
-    Path("site.toml").write_text('# ours\n[doors]\nfront = "a" # by the lift\nLab = "b"\n')
+        Path(user, "1.csv").write_text(user)
+    Path("site.toml").write_text(DOORS)
 
 
-def read(content):
-    ROSTER.write_bytes(content.encode() if isinstance(content, str) else content)
-    return read_access(HERE)
+def publish(content=None, settings=None, accept=False):
+    """Grants what is clear, and gives the problems."""
+    if content is not None:
+        ROSTER.write_bytes(content.encode() if isinstance(content, str) else content)
+    if settings is not None:
+        Path("site.toml").write_text(settings)
+    with open_site(HERE) as site, changing(site) as reading:
+        for person in site.people.each() if reading.roster else ():
+            if person.proposal and (not person.proposal.doubt or (accept and person.proposal.doubt == "needs_accept")):
+                reading.grant(site, person)
+    return [str(problem) for problem in reading.problems]
 
 
-def admitted(access, door):
-    return {user: list(grant.badges) for user, grant in access.grants(door, time.time()).items()}
+def admitted(door):
+    with open_site(HERE) as site, site.reading():
+        staying = (person for person in site.people.each() if not site.tombstones.has_left(person.id))
+        return {p.name: list(p.access.badges) for p in staying if door in p.access.doors}
+
+
+def times(user):
+    return {door: describe_schedule(schedule) for door, schedule in people(HERE)[user].access.doors.items()}
+
+
+def edit(user, **cells):
+    """As the console changes their first row."""
+    person = people(HERE)[user]
+    first, *rest = person.latest_entry.rows or [{}]
+    entry = Entry(cells.pop("name", user), (first | cells, *rest))
+    save(HERE, Edit(entry, person.id, person.latest_entry))
+    assert publish() == []
 
 
 @pytest.mark.parametrize(
@@ -47,175 +66,245 @@ def admitted(access, door):
         CLEAN.replace(",", "\t").encode("utf-16"),
         "Staff, 2025\n,,\n" + CLEAN.replace("user,badge,doors", " User , BADGE , Doors, Phone") + ",,\n",
         CLEAN.replace("ë", "e\u0308").replace("; lab", "\nLab"),
-        CLEAN.replace("007", '="007"'),
+        CLEAN.replace("009", '="009"'),
+        CLEAN.replace("cy,,", "cy,n/a,"),
     ],
 )
 def test_badges_and_doors_as_a_spreadsheet_saves_them(content):
-    access = read(content)
-    assert access.problems == []
-    assert admitted(access, None) == {"Zoë": ["007"], "bob": ["7", "8"], "cy": [], "dee": []}
-    assert admitted(access, "front") == {"Zoë": ["007"], "bob": ["7", "8"], "cy": []}
-    assert admitted(access, "lab") == {"Zoë": ["007"], "cy": []}
+    for each in (content, None):  # the second time it has its ids
+        assert publish(each) == []
+        assert admitted("front") == {"Zoë": ["009"], "bob": ["7", "8"], "cy": []}
+        assert admitted("lab") == {"Zoë": ["009"], "cy": []}
 
 
-def test_without_a_list_of_doors_everyone_is_admitted():
-    assert list(admitted(read_access(HERE), "front")) == USERS
-    assert list(admitted(read("user,badge,Room,Start date\nbob,1,555,01/02/2019"), "front")) == USERS
+@pytest.mark.parametrize("content", [None, "user,badge\nbob,1\n"])
+def test_with_several_doors_access_needs_a_row_that_lists_it(content):
+    (problem,) = publish(content)
+    assert "lists nobody's doors" in problem and admitted("front") == admitted("lab") == {}
+
+
+def test_one_door_needs_no_list_and_a_second_gains_nobody():
+    assert publish(settings='[doors]\nfront = "a"\n') == [] and admitted("front").keys() == {*USERS}
+    assert publish("user,badge\nbob,1\ncy,2\n") == [] and list(admitted("front")) == ["bob", "cy"]
+    assert publish("user,badge\nbob,1\n", DOORS)
+    assert (list(admitted("front")), admitted("lab")) == (["bob"], {})
 
 
 @pytest.mark.parametrize(
     ("content", "cause"),
     [
-        (CLEAN + "dee,007,", "line 2: the badge '007' is given twice; line 6 gives it to 'dee'"),
-        (CLEAN + "dee,bob,", "line 6: the badge 'bob' is also another user's name"),
-        (CLEAN + "dee,1.23457E+11,", "line 6: a spreadsheet has rounded the badge"),
-        (CLEAN + "dee,417.0,", "line 6: a spreadsheet has made a number of the badge"),
+        (CLEAN + "dee,9,", "line 2: Zoë: the badge '009' is given twice, also to 'dee'"),
+        (CLEAN + "dee,bob,", "line 6: dee: the badge 'bob' is also another user's name"),
+        (CLEAN + "dee,1.23457E+11,", "line 6: dee: the badge '1.23457E+11' has been rounded"),
+        (CLEAN + "dee,417.0,", "line 6: dee: the badge '417.0' has been formatted as a number"),
+        (CLEAN + 'dee,"5,077,687",', "line 6: dee: the badge '5,077,687' has been formatted as a number"),
+        (CLEAN + "dee,Dec-56,", "line 6: dee: the badge 'Dec-56' has been made a date"),
+        (CLEAN + "dee,1234; 5678,", "line 6: dee: the badge '1234; 5678' may be several"),
+        (CLEAN + "dee,12345678901234500,", "line 6: dee: the badge '12345678901234500' ends as if"),
         (CLEAN + ",9,", "line 6: a name cannot be empty"),
-        (CLEAN + "dee,9,front,lab", "line 6: dee: 4 values under 3 headings"),
+        (CLEAN + "dee,10,front,lab", "line 6: dee: 4 values under 3 headings"),
         (CLEAN.encode("cp1252"), "line 2: the text is not UTF-8"),
-        (CLEAN.replace("doors", "allowed doors"), "the column 'allowed doors' is unknown"),
         (CLEAN.replace("badge", "card"), "its header lacks the column 'badge'"),
-        ("user,badge,doors,except\nbob,1,*,lab", "the column 'except' is unknown"),
-        ("user,badge,Untill\nbob,1,2020-01-01", "the column 'Untill' is unknown"),
-        ("user,badge,Contract ends\nbob,1,2020-01-01", "the column 'Contract ends' is unknown"),
-        ("user,badge,Start date\nbob,1,01/02/2090", "the column 'Start date' is unknown"),
-        ("user,badge,Active\nbob,1,No\ncy,2,yes", "line 2: bob: 'Active' says 'No'"),
-        ("user,badge,until\nbob,1,Easter", "line 2: bob: 'Easter' is not a date"),
+        ("user,badge,doors,until\nbob,1,*,Easter", "line 2: bob: 'Easter' is not a date"),
+        ("user,badge,doors,hours\nbob,1,*,evenings", "line 2: bob: 'evenings' are no hours"),
     ],
 )
 def test_refusals_name_file_line_and_cause(content, cause):
-    (problem,) = read(content).problems
-    assert f"Users.CSV: {cause}" in problem.text
+    assert f"Users.CSV: {cause}" in publish(content)[0]
+
+
+def test_a_cell_that_spills_into_the_id_column_is_named():
+    publish(CLEAN)
+    assert "'lab' is no id" in publish(ROSTER.read_text() + "dee,10,front,lab\n")[0]
+
+
+def roster_with(heading, *cells):
+    rows = (f'{user},{at},*,"{cell}"\n' for at, (user, cell) in enumerate(zip(USERS, cells, strict=True)))
+    return f"user,badge,doors,{heading}\n" + "".join(rows)
+
+
+@pytest.mark.parametrize(
+    ("heading", "staying", "leaving", "meaning"),
+    [
+        ("Active?", "yes", "no", '"active"'),
+        ("AccountEnabled", "True", "False", '"active"'),
+        ("Ausgeschieden", "", "x", '"left"'),
+        ("Flag", "1", "0", '"active"'),
+        ("Employment Status", "Active", "Terminated", '["active"]'),
+        ("Statut", "En poste", "Parti en retraite", '["En poste"]'),
+        ("Termination_Date", "", "2020-01-31", '"until"'),
+        ("Off-boarded", "n/a", "31 Jan 2020", '"until"'),
+        ("Deleted at", "", "2020-01-31T10:00:00.000Z", '"until"'),
+    ],
+)
+def test_a_column_that_may_limit_access_is_asked_about_once(heading, staying, leaving, meaning):
+    (problem,) = publish(roster_with(heading, leaving, staying, staying, staying))
+    assert f"the column '{heading}' is unknown" in problem and admitted("lab") == {}
+    assert publish(settings=f'{DOORS}[columns]\n"{heading}" = {meaning}\n') == []
+    assert times("cy") == {"front": "", "lab": ""}
+    assert all("until 2020-01-31" in text for text in times("bob").values())
+    assert publish(settings=f'{DOORS}[columns]\n"{heading}" = "ignore"\n') == []
+    assert times("bob") == times("cy")
+
+
+@pytest.mark.parametrize(
+    "cells", [("43861", "", "", ""), ("18:00-20:00", "", "", ""), ("lab", "", "", ""), ("A", "T", "A", "A")]
+)
+def test_other_cells_that_may_limit_access(cells):
+    assert "the column 'Extra' is unknown" in publish(roster_with("Extra", *cells))[0]
+
+
+@pytest.mark.parametrize(
+    "cells",
+    [
+        ("555-0101", "+44 20 7946 0958", "(020) 7946 0001", "555-0101"),
+        ("01.23.45.67.89", "0151/1234567", "", "555 0199"),
+        ("b@x.example", "c@x.example", "d@x.example", ""),
+        ("Bob Ames", "Cy Young", "Dee Dee", "Zoë Müller"),
+        ("E1001", "E1002", "E1003", "E1004"),
+        ("prefers the side entrance when it rains", "", "", ""),
+    ],
+)
+def test_free_text_needs_no_question(cells):
+    assert publish(roster_with("Extra", *cells)) == []
+
+
+def test_someone_plainly_marked_is_kept_out_before_the_column_is_explained():
+    publish(CLEAN)
+    assert "bob: 'Active' says 'No'" in publish(roster_with("Active", "No", "yes", "yes", "yes"))[1]
+    assert list(admitted("front")) == ["Zoë", "cy"]
+
+
+def test_hours_belong_to_a_row_or_a_group():
+    settings = f'{DOORS}[groups.Cleaners]\ndoors = ["front", "lab"]\nhours = "Mon-Fri 18:00-20:00"\n'
+    rows = [
+        "bob,1,cleaners,",
+        *("cy,2,*,Mon 08:00-18:00", "cy,,lab,Mon 09:00-10:00"),
+        *("dee,3,front,Mon 08:00-12:00", "dee,,front,Sat 08:00-12:00", "dee,4,front; lab,"),
+        "Zoë,5,cleaners,Fri-Sat 19:00-23:00",
+    ]
+    assert publish("\n".join(["user,badge,doors,hours", *rows]), settings) == []
+    assert times("bob") == dict.fromkeys(["front", "lab"], "Mon-Fri 18:00-20:00")
+    assert times("cy") == {"front": "Mon 08:00-18:00", "lab": "Mon 09:00-10:00"}
+    assert times("dee") == {"front": "Mon 08:00-12:00; Sat 08:00-12:00", "lab": ""}
+    assert times("Zoë")["lab"] == "Fri 19:00-20:00"
+    assert "did you mean 'cleaners'" in publish("user,badge,doors,group\nbob,1,lab,claeners\n")[0]
+    assert times("bob") == {}
 
 
 def test_a_row_under_a_wrong_name_does_not_leave_its_person_without_dates():
-    access = read("user,badge,until\nBob,1,2020-01-01\neve,2,")
-    assert "did you mean 'bob'" in access.problems[0].text and "bob" not in admitted(access, "lab")
-    assert access.warnings == ["eve: listed in Users.CSV, but has no folder of signatures; left out"]
-
-
-@pytest.mark.parametrize(
-    "typed",
-    [
-        "2027-03-31",
-        "2027/3/31",
-        "31/03/2027",
-        "3/31/2027",
-        "31.3.2027",
-        "31/03/27",
-        "31 March 2027",
-        "31st Mar 2027",
-        "Mar 31, 2027",
-        "31-Mar-27",
-        "Wed 31 Mar 2027",
-        "2027-03-31 00:00:00",
-        "20270331",
-    ],
-)
-def test_a_last_day_counts_however_it_is_typed(typed):
-    assert read_period("", typed).end == datetime(2027, 4, 1).timestamp()
-
-
-def test_times_and_the_order_of_day_and_month():
-    assert (
-        read_period("01/02/2027", "1/2/2027 5:30 pm", "day-first").end
-        == datetime(2027, 2, 1, 17, 30).timestamp()
-    )
-    assert read_period("01/02/2027", "never", "month-first").start == datetime(2027, 1, 2).timestamp()
-    assert read_period("", "9999-12-31").end is None
-
-
-@pytest.mark.parametrize(
-    "typed", ["01/02/2027", "27-03-28", "46477", "March", "31/02/2027", "2027", "1900-01-01", "tbc"]
-)
-def test_a_date_is_never_guessed(typed):
-    with pytest.raises(EdgesigError, match=typed):
-        read_period("", typed)
+    (problem,) = publish("user,badge,doors,until\nbob,1,*,\nBob,,,2020-01-01\neve,2,*,")
+    assert "did you mean 'bob'" in problem and "bob" not in admitted("lab")
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
 def test_leavers_as_an_editor_saves_them(encoding):
-    Path("revoked.txt").write_bytes('Name\r\nzoe\u0308 \r\n\r\n"bob",\r\n'.encode(encoding))
-    assert read_access(HERE).leavers == {"Zoë", "bob"}
+    Path("revoked.txt").write_bytes('Name\r\nzoe\u0308 \r\n\r\n"7",\r\n'.encode(encoding))
+    assert publish(CLEAN) == [] and list(admitted("front")) == ["cy"]
+    assert publish(CLEAN.replace("bob,7", "dee,7")) == [] and admitted("front") == {"cy": [], "dee": ["7"]}
+
+
+def test_leavers_in_another_encoding_are_kept_out():
     Path("revoked.txt").write_bytes("Zoë\nbob\n".encode("cp1252"))
-    access = read_access(HERE)
-    assert "not UTF-8" in access.problems[0].text and list(admitted(access, "lab")) == ["cy", "dee"]
+    assert "not UTF-8" in publish(CLEAN)[0] and list(admitted("front")) == ["cy"]
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
-def test_edits_leave_the_other_bytes_and_cells(encoding):
-    before, after = "Staff\r\nuser;Phone;badge;doors\r\n", "bob ; 2; 007;lab\r\n"
-    read((before + 'Zoë;555;1;"front\nlab"\r\nZoë;556;2;\r\n' + after).encode(encoding))
-    old = read_details(HERE, "Zoë")
-    assert old == Details(("1", "2"), ("front", "lab"))
-    save_details(HERE, "Zoë", Details(("2", "3"), ("lab",)), old)
-    assert ROSTER.read_bytes() == (before + "Zoë;555;3;lab\r\nZoë;556;2;lab\r\n" + after).encode(encoding)
-    with pytest.raises(Conflict):
-        save_details(HERE, "Zoë", old, old)
-    assert remove_from_roster(HERE, "Zoe\u0308") and not remove_from_roster(HERE, "Zoë")
-    assert ROSTER.read_bytes() == (before + after).encode(encoding)
+def test_edits_leave_the_files_form_and_other_cells(encoding):
+    publish("Staff\r\nID;user;Phone;badge;doors\r\n\r\n101;Zoë;555;1;lab\r\n102;bob;556;007;lab\r\n".encode(encoding))
+    edit("Zoë", badge="=1+1", until="2090-01-01")
+    lines = ROSTER.read_bytes().decode(encoding).split("\r\n")
+    assert lines[:3] == ["Staff", "ID;user;Phone;badge;doors;edgesig_id;until", ""]
+    assert lines[3].startswith('101;Zoë;555;"=""=1+1""";lab;p') and lines[4].startswith("102;bob;556;007;lab;p")
+    assert admitted("lab") == {"Zoë": ["=1+1"], "bob": ["007"]}
 
 
-@pytest.mark.parametrize("content", [None, "user,badge\nbob,1"])
-def test_the_first_limit_on_one_person_takes_nothing_from_the_others(content):
-    if content:
-        read(content)
-    save_details(HERE, "cy", Details(("=1+1",), ("front",), until="2090-01-01"), None)
-    access = read_access(HERE)
-    assert admitted(access, "front")["cy"] == ["=1+1"] and list(admitted(access, "lab")) == [
-        "bob",
-        "dee",
-        "Zoë",
-    ]
+@pytest.mark.parametrize("content", [None, "user,badge\nbob,1\ncy,\ndee,\nZoë,\n"])
+def test_the_first_list_of_doors_takes_nothing_from_the_others(content):
+    publish(content, '[doors]\nfront = "a"\n')
+    edit("cy", doors="")
+    assert admitted("front").keys() == {"bob", "dee", "Zoë"}
 
 
-def test_an_unclear_roster_is_not_edited():
-    read("user,badge,Access\nbob,1,front")
+def test_an_unclear_roster_gives_nobody_more_through_an_edit():
+    publish("user,badge,doors,Access\nbob,1,lab,front")
     with pytest.raises(EdgesigError, match="'Access' is unknown"):
         add_person(HERE, "cy", doors=["front"])
 
 
 def test_a_preview_tells_who_gains_what_and_refuses_what_saving_would():
-    read(CLEAN)
-    found = preview(HERE, "bob", Details(("7", "8"), ("lab",), until="2090-01-01"))
-    assert [(c.door, c.text, c.widens) for c in found] == [
+    publish(CLEAN)
+    before, bob = ROSTER.read_text(), people(HERE)["bob"]
+    entry = Entry("bob", ({"badge": "7", "doors": "lab", "until": "2090-01-01"}, bob.entry.rows[1]))
+    assert [(c.door, c.text, c.widens) for c in preview(HERE, Edit(entry, bob.id, bob.entry))] == [
         ("front", "loses this door", False),
         ("lab", "gains this door until 2090-01-01", True),
     ]
-    for user, details, cause in [
-        ("dee", Details(("0008",)), "already stands for 'bob'"),
-        ("dee", Details(doors=("lbb",)), "did you mean 'lab'"),
-        ("Bob", Details(), "differs only in case"),
+    for name, row, cause in [
+        ("eve", {"badge": "0008", "doors": ""}, "already stands for 'bob'"),
+        ("eve", {"doors": "lbb"}, "did you mean 'lab'"),
+        ("Bob", {"doors": ""}, "differs only in case"),
     ]:
         with pytest.raises(EdgesigError, match=cause):
-            preview(HERE, user, details)
+            preview(HERE, Edit(Entry(name, (row,))))
+    with pytest.raises(Conflict):
+        save(HERE, Edit(entry, bob.id, entry))
     add_person(HERE, "bob", "9")
-    assert ROSTER.read_text() == CLEAN
+    assert ROSTER.read_text() == before
 
 
-def test_edits_of_the_site_file_keep_its_comments():
-    set_door(HERE, "Back Door", "pi@back")
-    set_door(HERE, "lab", None)
-    set_setting(HERE, "learning", False)
-    expected = '# ours\nlearning = false\n[doors]\nfront = "a" # by the lift\n"back door" = "pi@back"\n'
-    assert Path("site.toml").read_text() == expected
+SHEET = "user,badge,doors,until\nbob,1,front,\ncy,2,front,\nZoë,3,front,\n"
 
 
-@pytest.mark.parametrize(
-    ("text", "cause"),
-    [
-        ("[doors]\nfront = pi", "not TOML"),
-        ("[doors]\nfront = 1", "text in quotes"),
-        ('[doors]\nfront = "a"\nFront = "b"', "given twice"),
-        ('[doors]\nfront = "a"\nlab = "a"', "given twice"),
-        ('[doors]\nfront = "a"\nsecurity = "strict"', "above"),
-        ('[doors]\nall = "a"', "could not name"),
-        ('securty = "strict"', "unknown setting securty; did you mean 'security'"),
-        ('learning = "no"', "true or false"),
-        ("log_days = 0", "whole number"),
-    ],
-)
-def test_a_faulty_site_file_is_explained(text, cause):
-    Path("site.toml").write_text(text)
-    with pytest.raises(EdgesigError, match=f"site.toml: .*{cause}"):
-        read_site(HERE)
+def test_a_spreadsheet_that_was_left_open_changes_only_the_cells_that_were_typed():
+    publish(SHEET)
+    sheet = ROSTER.read_text()
+    edit("bob", badge="4", name="robert")
+    add_person(HERE, "dee", "5")
+    publish()
+    sheet = sheet.replace("bob,1,front,", "bob,1,lab,")
+    assert publish("".join(line for line in sheet.splitlines(True) if not line.startswith("Zoë"))) == []
+    assert (admitted("front"), admitted("lab")) == ({"cy": ["2"], "dee": ["5"]}, {"robert": ["4"], "dee": ["5"]})
+    assert "dee,5" in ROSTER.read_text() and "robert,4,lab" in ROSTER.read_text()
+
+
+def test_the_same_spreadsheet_may_be_saved_again_and_again():
+    publish(SHEET)
+    sheet = ROSTER.read_text()
+    assert publish(sheet.replace("bob,1,front", "bob,1,*") + "dee,5,lab\n") == []
+    assert admitted("lab").keys() == {"bob", "dee"}
+    publish(sheet)
+    assert admitted("lab") == {}
+
+
+def test_an_old_copy_gives_back_nothing_that_another_took_away():
+    publish(SHEET)
+    sheet = ROSTER.read_text()
+    publish(sheet.replace("bob,1,front", "bob,1,").replace("cy,2,front,", "cy,2,front,2020-01-01"))
+    assert len(publish(sheet)) == 2
+    assert (times("bob"), times("cy")) == ({}, {"front": "until 2020-01-01"})
+    publish(accept=True)
+    assert times("bob") == times("cy") == {"front": ""}
+
+
+def test_a_cell_that_both_changed_widens_nothing_until_it_is_accepted():
+    publish(SHEET)
+    sheet = ROSTER.read_text()
+    edit("bob", doors="")
+    assert "may be old" in publish(sheet.replace("bob,1,front", "bob,1,*"))[0]
+    assert times("bob") == {}
+
+
+def test_deleting_the_newest_row_removes_its_person():
+    publish(SHEET)
+    add_person(HERE, "dee", "5")
+    publish()
+    publish("".join(ROSTER.read_text().splitlines(True)[:-1]))
+    assert "dee" not in admitted("front")
+
+
+def test_a_copied_row_is_a_new_person():
+    publish(SHEET)
+    copied = ROSTER.read_text().splitlines()[1].replace("bob,1", "dee,5")
+    assert publish(f"{ROSTER.read_text()}{copied}\n") == []
+    assert admitted("front") == {"bob": ["1"], "cy": ["2"], "Zoë": ["3"], "dee": ["5"]}

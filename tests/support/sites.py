@@ -7,14 +7,17 @@ import time
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
+from edgesig.bundle.contents import recipe_part
 from edgesig.bundle.keys import SiteKey
+from edgesig.bundle.policy import Part, Policy
 from edgesig.bundle.writer import write_bundle
 from edgesig.demo.generated import GeneratedWriter, write_enrolment_folder
 from edgesig.demo.kiosk import VirtualKiosk, wait_until
 from edgesig.formats.recipes import shipped_recipe
-from edgesig.protocol.admin import Revoke, Status, Unlock
+from edgesig.protocol.admin import SetDate, Status, Unlock, Withdrawals
 from edgesig.protocol.errors import NotEnrolled
 from edgesig.protocol.verifier import Check
+from edgesig.site.opening import open_site
 from tests.support.kiosks import run
 
 KEY = SiteKey.from_master(bytes(32))
@@ -51,13 +54,20 @@ def kiosks():
 
 def clear(door, kiosk):
     """Makes a kiosk that another test has used hold and bar nobody, which is quicker than starting one."""
-    status = kiosk.ask(Status())
-    path, sequence = kiosk.folder / "empty.bundle", max(status.highest_sequence + 1, int(time.time()))
-    write_bundle(path, KEY, shipped_recipe("dtw"), [], sequence, door)
-    kiosk.install(path)
-    for user in {*status.revoked, *(SEEDS if status.erased else ())}:
-        kiosk.ask(Revoke(user, lift=True, exact=True))
+    status, recipe = kiosk.ask(Status()), Part.of(recipe_part(shipped_recipe("dtw")))
+    tombstones = tuple(each.id for page in kiosk.follow(Withdrawals()) for each in page.tombstones)
+    path, policy = kiosk.folder / "empty.bundle", Policy(door, b"", recipe.digest, readmitted=tombstones)
+    for sequence, each in enumerate([policy, Policy(door, b"", recipe.digest)], start=status.sequence + 1):
+        write_bundle(path, KEY, each, sequence, [recipe])
+        kiosk.install(path)
     kiosk.ask(Unlock())
+    kiosk.ask(SetDate(time.time(), overrule=True))
+
+
+def people(folder=PEOPLE):
+    """As the site's database has them, by name."""
+    with open_site(folder) as site, site.reading():
+        return {person.name: person for person in site.people.each()}
 
 
 class Clinic:
@@ -75,6 +85,9 @@ class Clinic:
 
     def write(self, name, text):
         (PEOPLE / name).write_text(text)
+
+    def read(self, name="users.csv"):
+        return (PEOPLE / name).read_text()
 
     def edit(self, old, new, name="users.csv"):
         text = (PEOPLE / name).read_text()

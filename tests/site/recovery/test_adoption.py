@@ -13,7 +13,7 @@ from edgesig.protocol.errors import NotEnrolled
 from edgesig.protocol.verifier import VerifyPin
 from edgesig.site import doors
 from edgesig.site.recovery import adoption, sealing
-from edgesig.site.settings import read_site
+from edgesig.site.settings import read_settings
 from tests.support.kiosks import LoopbackSsh, run
 
 PASSPHRASE = "five plain words will do\n"
@@ -55,7 +55,7 @@ def test_a_new_site_through_ssh(new_kiosk, ssh):
     assert not Path("people").exists() and not Path("config").exists()
 
     run(*adopt_front, input=f" {shown.upper().replace('-', ' ')}\n")
-    assert read_site(Path("people")).doors == {"front": "pi@front"}
+    assert read_settings(Path("people")).doors == {"front": "pi@front"}
     write_enrolment_folder(Path("people"), {"alice": 1})
     run("publish", "people")
     kiosk.restart()
@@ -94,7 +94,7 @@ def test_what_would_leave_a_door_astray_is_refused(people, new_kiosk):
     assert "no such key" in adopt("lab", spare, "--key", "typo.key", exit_code=3)
 
     assert spare.ask(Status()).owner is None and admits(front, "alice")
-    assert read_site(people).doors == {"front": host_of(front)}
+    assert read_settings(people).doors == {"front": host_of(front)}
     assert not any(map(Path.exists, map(Path, ["rival", "rival.key", "typo.key"])))
 
 
@@ -111,7 +111,7 @@ def test_repeating_the_kiosks_public_keys_is_not_enough(people, new_kiosk, monke
         Client, "ask", lambda self, call: Adopted("") if type(call) is Adopt else ask(self, call)
     )
     assert "does not hold" in adopt("front", kiosk, exit_code=3)
-    assert not read_site(people).doors
+    assert not read_settings(people).doors
 
 
 def test_a_dead_door_comes_back_whole(people, new_kiosk):

@@ -3,8 +3,8 @@ from itertools import pairwise
 from pathlib import Path
 
 import pytest
-from edgesig.site.enrolments import read_references, save_references
-from edgesig.site.sitting import MAX_SETBACKS, Mode, Outcome, Sitting
+from edgesig.site.signature_files import read_references, save_references
+from edgesig.site.enrolling import MAX_REJECTED, EnrolmentSession, Mode, Outcome
 
 from edgesig.cli.drawing import draw
 from edgesig.demo.generated import write_enrolment_folder
@@ -13,7 +13,7 @@ from edgesig.formats.folders import scan_folder
 from edgesig.formats.signatures import read_signature
 from edgesig.ink.samples import Ink
 from edgesig.matching import screening
-from edgesig.site import enrolments
+from edgesig.site import signature_files
 from tests.support.data import shared
 from tests.support.enrolling import signatures
 
@@ -22,9 +22,9 @@ DOT = Ink.from_columns([0, 0.01, 0.02], 5, 5, [1, 1, 0])
 
 
 def sit(inks, mode=Mode.NEW, user="ann"):
-    sitting = Sitting(PEOPLE, user, mode)
-    remarks = [remark for ink in inks if not sitting.passed for remark in sitting.offer(ink).remarks]
-    sitting.save()
+    session = EnrolmentSession(PEOPLE, user, mode)
+    remarks = [remark for ink in inks if not session.passed for remark in session.add_signature(ink).remarks]
+    session.save()
     return "\n".join(remarks)
 
 
@@ -56,28 +56,28 @@ def test_bad_signatures_are_asked_for_again_wherever_they_come():
 
 
 def test_a_signature_can_be_redone_and_nothing_is_saved_before_the_trial():
-    good, sitting = signatures(1, 7), Sitting(PEOPLE, "ann", Mode.NEW)
+    good, session = signatures(1, 7), EnrolmentSession(PEOPLE, "ann", Mode.NEW)
     for ink in good[:5]:
-        sitting.offer(ink)
-    sitting.redo()
-    assert not sitting.is_trial and sitting.offer(good[5]).outcome is Outcome.KEPT
+        session.add_signature(ink)
+    session.redo()
+    assert not session.is_trial and session.add_signature(good[5]).outcome is Outcome.KEPT
     with pytest.raises(EdgesigError, match="has not matched"):
-        sitting.save()
-    assert sitting.offer(good[6]).outcome is Outcome.PASSED
-    sitting.save()
+        session.save()
+    assert session.add_signature(good[6]).outcome is Outcome.PASSED
+    session.save()
     assert saved() == rows([*good[:4], good[5]])
 
 
-def test_a_sitting_that_gets_nowhere_ends():
+def test_a_session_that_gets_nowhere_ends():
     with pytest.raises(EdgesigError, match="nothing was saved"):
-        sit([DOT] * (MAX_SETBACKS + 1))
+        sit([DOT] * (MAX_REJECTED + 1))
     assert snapshot() == {}
 
 
 def test_a_simple_signature_gets_a_warning():
-    sitting = Sitting(PEOPLE, "ann", Mode.NEW)
-    assert "too simple" in [sitting.offer(ink[:68]) for ink in signatures(1, 5)][-1].remarks[-1]
-    assert sitting.advice
+    session = EnrolmentSession(PEOPLE, "ann", Mode.NEW)
+    assert "too simple" in [session.add_signature(ink[:68]) for ink in signatures(1, 5)][-1].remarks[-1]
+    assert session.advice
     assert "Warning" not in sit(signatures(1))
 
 
@@ -134,7 +134,7 @@ def test_what_cannot_be_saved_is_refused_before_anyone_signs(enrolled, root, use
     (PEOPLE / "revoked.txt").write_text("gone\r\n", "utf-8-sig")
     (PEOPLE / "users.csv").write_text("user,badge\nann,00417\n")
     with pytest.raises(EdgesigError, match=cause):
-        Sitting(Path(root), user, mode)
+        EnrolmentSession(Path(root), user, mode)
 
 
 @pytest.mark.parametrize("user", ["../up", "..", "a/b", ".bundles", "CON", "Zoë O'Neil"])
@@ -156,12 +156,12 @@ def test_replace_covers_every_spelling_of_the_folder():
 @pytest.mark.parametrize("step", range(6))
 def test_a_save_that_stops_at_any_step_leaves_all_the_old_or_all_the_new(enrolled, monkeypatch, step, killed):
     old, new, steps = saved(), signatures(2, 3), iter(range(99))
-    settle = enrolments._settle
+    settle = signature_files._settle
 
     def stopping(function):
         def call(*arguments):
             if next(steps) == step:
-                patch.setattr(enrolments, "_settle", (lambda _: None) if killed else settle)
+                patch.setattr(signature_files, "_settle", (lambda _: None) if killed else settle)
                 raise KeyboardInterrupt
             return function(*arguments)
 
@@ -169,10 +169,10 @@ def test_a_save_that_stops_at_any_step_leaves_all_the_old_or_all_the_new(enrolle
 
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
         patch.setattr(Path, "rename", stopping(Path.rename))
-        patch.setattr(enrolments, "write_csv", stopping(enrolments.write_csv))
+        patch.setattr(signature_files, "write_csv", stopping(signature_files.write_csv))
         save_references(PEOPLE, "ann", new, replace=True)
     assert saved() in (old, rows(new)) or (killed and saved() == [])
-    Sitting(PEOPLE, "ann", Mode.REPLACE)
+    EnrolmentSession(PEOPLE, "ann", Mode.REPLACE)
     assert saved() == (rows(new) if step == 5 else old)
     assert [path.name for path in PEOPLE.iterdir()] == ["ann"]
 

@@ -1,19 +1,24 @@
-"""Exit 0 means every door; the rest is written down and finished; counters give the order."""
+"""Exit 0 means every door. Any sync finishes what is pending, and none gives back what was withdrawn."""
 
 import json
 import shutil
+import socket
+import sqlite3
 import subprocess
 import threading
 import time
 from pathlib import Path
 
 import pytest
-from edgesig.site.register import RESTORED, site_lock
 
 from edgesig.demo.kiosk import wait_until
 from edgesig.protocol.admin import Log, Revoke, Status
-from edgesig.protocol.errors import NotEnrolled
+from edgesig.protocol.client import Client
+from edgesig.protocol.errors import Locked, NotEnrolled
 from edgesig.protocol.verifier import VerifyPin
+from edgesig.site import doors
+from edgesig.site.database import DATABASE, Site
+from edgesig.site.opening import open_site
 from edgesig.site.publishing import publish
 from tests.support.enrolling import EDGESIG
 from tests.support.kiosks import run
@@ -26,7 +31,7 @@ def naming(user):
     return [
         p
         for p in PEOPLE.rglob("*")
-        if user in p.name or (p.is_file() and f'"{user}'.encode() in p.read_bytes())
+        if user in p.name or (p.is_file() and user.encode()+b'"' in p.read_bytes())
     ]
 
 
@@ -37,23 +42,26 @@ def test_any_contact_finishes_what_a_door_is_owed(clinic, contact):
     clinic.edit("00417", "00600")
     assert "not yet: ann: badge 00417 withdrawn" in clinic.publish(exit_code=3).stdout
     owed = json.loads(clinic.run("status", "--json", exit_code=3).stdout)["owed"]
-    assert owed == {"lab": ["bob: to be revoked", "ann: badge 00417 withdrawn", "ann: badge 00600 added"]}
+    assert owed == {"lab": ["ann: has changed", "bob: is revoked"]}
     clinic.connect("lab")
     clinic.run(contact)
     assert (clinic.knows("bob"), clinic.knows("00417"), clinic.knows("00600")) == ([], [], BOTH)
 
 
-def test_status_shows_what_is_not_published_and_publishes_nothing(clinic):
+def test_status_shows_what_is_not_published_and_only_takes_away(clinic):
     clinic.edit("00503,front", "00503,*")
     assert "carol: gains this door, once published" in clinic.run("status").stdout
     clinic.edit("00988,*", "00988,front")
-    assert "not yet withdrawn from bob" in clinic.run("status", exit_code=3).stderr
-    assert clinic.knows("carol") == ["front"]
+    assert "bob: loses this door" in clinic.run("status").stdout
+    assert (clinic.knows("carol"), clinic.knows("bob")) == (["front"], ["front"])
+    clinic.edit("00988,front", "00988,*")
+    clinic.run("status")
+    assert clinic.knows("bob") == BOTH
 
 
 def test_a_door_that_is_commented_out_is_still_told_and_named(clinic):
     clinic.edit("lab =", "# lab =", "site.toml")
-    assert "lab: is not in site.toml" in clinic.run("revoke", "bob", exit_code=3).stderr
+    assert "lab: is not in site.toml" in clinic.run("revoke", "bob").stderr
     clinic.edit("00417", "00600")
     assert "lab: is not in site.toml" in clinic.publish(exit_code=3).stderr
     assert (clinic.knows("bob"), clinic.knows("00417")) == ([], [])
@@ -74,7 +82,7 @@ def test_a_retired_door_is_emptied_first(clinic):
 def test_an_erasure_waits_for_a_door_and_then_leaves_no_name(clinic):
     clinic.disconnect("lab")
     assert "lab, which may still hold bob" in run("forget", "00988", PEOPLE, "--yes", exit_code=3).stderr
-    assert "bob: to be erased" in clinic.run("status", exit_code=3).stdout
+    assert "someone is erased" in clinic.run("status", exit_code=3).stdout
     assert "nobody" not in clinic.run("revoke", "bob", exit_code=3).stderr
     clinic.connect("lab")
     clinic.publish()
@@ -139,11 +147,15 @@ def test_a_slow_publication_cannot_undo_a_later_one(clinic):
     assert (clinic.knows("bob"), clinic.knows("dana")) == (["front"], BOTH)
 
 
-def test_a_revocation_does_not_wait_for_the_lock(clinic):
-    with site_lock(PEOPLE):
-        command = subprocess.Popen([*EDGESIG, "revoke", "bob", "--site", PEOPLE])
-        wait_until(lambda: not clinic.knows("bob"))
-    assert command.wait() == 0
+def test_a_revocation_does_not_wait_for_a_publication_that_is_building(clinic):
+    def revoke_meanwhile(line):
+        clinic.run("revoke", "bob")
+        known.append(clinic.knows("bob"))
+
+    known = []
+    clinic.hire("dana", "00504,*")
+    assert publish(PEOPLE, Path("site.key"), revoke_meanwhile).done
+    assert (known, clinic.knows("bob"), clinic.knows("dana")) == ([[]], [], BOTH)
 
 
 @pytest.mark.parametrize("left_out", [None, ".*"])
@@ -161,7 +173,8 @@ def test_an_older_backup_is_refused_until_it_is_accepted(clinic, left_out):
     assert "older backup" in clinic.run("status", exit_code=3).stdout
     assert (clinic.knows("00417"), clinic.knows("dana")) == ([], BOTH)
     clinic.publish("--accept")
-    assert (clinic.knows("00417"), clinic.knows("dana"), clinic.knows("bob")) == (BOTH, [], [])
+    assert [clinic.knows(claim) for claim in ("ann", "dana", "bob")] == [BOTH, [], []]
+    assert clinic.knows("00417") == []
 
 
 def test_a_backup_that_lacks_only_a_revocation_learns_it(clinic):
@@ -184,7 +197,7 @@ def test_an_older_roster_alone_brings_back_no_replaced_badge(clinic):
     assert clinic.knows("00417") == BOTH
 
 
-@pytest.mark.parametrize("lost", [[".bundles"], [".bundles", ".site"]])
+@pytest.mark.parametrize("lost", [[], [".site"]])
 def test_a_date_a_year_ahead_does_no_lasting_harm(clinic, monkeypatch, lost):
     with monkeypatch.context() as patch:
         patch.setattr(time, "time", lambda real=time.time: real() + 365 * 86_400)
@@ -218,19 +231,19 @@ def test_a_new_card_gets_everything_and_the_old_receipt_key_stays(clinic):
     with new_kiosk("lab") as card:
         clinic.doors["lab"] = card
         clinic.connect("lab")
-        (PEOPLE / RESTORED).touch()
+        with open_site(PEOPLE) as site, site.transaction():
+            site.update_state(is_restored=True)
         assert "--accept" in clinic.publish(exit_code=3).stderr
-        (PEOPLE / RESTORED).unlink()
-        clinic.publish()
+        clinic.publish("--accept")
         assert (clinic.admits("ann"), card.ask(Status()).revoked) == (BOTH, ["bob"])
         key = json.loads(run("status", "--socket", card.socket, "--json").stdout)["receipt_key"]
     kept = [json.loads(path.read_text()) for path in (PEOPLE / ".site/receipt-keys").glob("lab-*")]
     assert len(kept) == 2 and key in kept
 
 
-def test_a_damaged_register_holds_up_no_revocation(clinic):
-    clinic.write(".site/register.json", "{")
-    assert "register was damaged" in clinic.run("revoke", "bob").stderr
+def test_a_damaged_database_holds_up_no_revocation(clinic):
+    clinic.write(DATABASE, "no database at all")
+    assert "only the doors were told" in clinic.run("revoke", "bob", exit_code=3).stderr
     assert clinic.knows("bob") == []
 
 
@@ -247,7 +260,7 @@ def test_a_pin_is_shown_once_reaches_its_doors_and_ends_with_a_revocation(clinic
     assert drawn.keys() == {"user", "pin", "until"} and not opens(drawn["pin"])
     clinic.publish()
     assert opens(drawn["pin"])
-    assert not any(drawn["pin"].encode() in path.read_bytes() for path in PEOPLE.rglob("*.json"))
+    assert not any(drawn["pin"].encode() in path.read_bytes() for path in PEOPLE.rglob("*.db"))
     run("pin", "dana", PEOPLE, "--remove")
     clinic.publish()
     assert not opens(drawn["pin"])
@@ -271,7 +284,137 @@ def test_an_older_backup_is_not_exported_over_a_newer_bundle(clinic):
     assert "a door has a later bundle" in run("export", PEOPLE, "-o", "new.bundle", exit_code=3).stderr
 
 
-def test_a_revocation_is_not_done_at_a_door_whose_host_nothing_tells(clinic):
-    shutil.rmtree(PEOPLE / ".site")  # as 0.1.0 left a folder
-    clinic.write("site.toml", "[doors\n")
-    assert "not done at front, lab" in clinic.run("revoke", "bob", exit_code=3).stderr
+def test_a_grant_that_is_taken_back_before_it_arrives_never_does(clinic):
+    clinic.disconnect("lab")
+    clinic.edit("00503,front", "00503,*")
+    clinic.publish(exit_code=3)
+    clinic.edit("00503,*", "00503,front")
+    clinic.connect("lab")
+    clinic.run("log")
+    assert clinic.knows("carol") == ["front"]
+
+
+def test_a_stale_copy_fills_no_new_card_while_a_door_that_knows_better_is_down(clinic):
+    clinic.back_up()
+    clinic.run("revoke", "bob")
+    clinic.restore()
+    clinic.disconnect("front")
+    with new_kiosk("lab") as card:
+        clinic.doors["lab"] = card
+        clinic.connect("lab")
+        assert "--accept" in clinic.publish(exit_code=3).stderr
+        assert card.ask(Status()).bundle is None
+        clinic.connect("front")
+        clinic.publish()
+        assert (clinic.knows("bob"), clinic.knows("ann")) == ([], BOTH)
+
+
+def test_accepting_an_old_backup_gives_back_no_badge_pin_or_signatures(clinic):
+    pin = json.loads(run("pin", "ann", PEOPLE, "--json").stdout)["pin"]
+    clinic.publish()
+    clinic.back_up()
+    run("pin", "ann", PEOPLE, "--remove")
+    run("lost", "988", "--site", PEOPLE)
+    clinic.hire("carol", writer="dana")
+    clinic.publish()
+    clinic.restore()
+    clinic.publish("--accept")
+    clinic.publish("--accept")
+    assert clinic.doors["lab"].ask(VerifyPin("ann", pin)).state == "no_match"
+    assert (clinic.knows("00988"), clinic.knows("bob"), clinic.knows("carol")) == ([], BOTH, [])
+
+
+def test_a_backup_from_before_a_door_does_not_forget_it(unpublished):
+    clinic = unpublished
+    clinic.edit('lab = "unix:lab.sock"\n', "", "site.toml")
+    clinic.publish()
+    clinic.back_up()
+    clinic.write("site.toml", clinic.read("site.toml") + 'lab = "unix:lab.sock"\n')
+    clinic.publish()
+    clinic.restore()
+    assert "lab" in clinic.publish("--accept", exit_code=3).stderr
+    clinic.run("revoke", "bob")
+    assert clinic.knows("bob") == []
+
+
+def test_a_lost_badge_stops_and_its_owner_does_not(clinic):
+    assert "ann keeps all else" in run("lost", "417", "--site", PEOPLE).stdout
+    assert (clinic.knows("00417"), clinic.admits("ann"), "417" in clinic.read().split(",p")[1]) == ([], BOTH, False)
+    clinic.edit("carol,00503", "carol,417")
+    assert "was withdrawn" in clinic.publish("--accept", exit_code=3).stderr
+    run("lost", "00417", "--found", "--site", PEOPLE)
+    clinic.publish()
+    assert clinic.admits("00417", "carol") == ["front"]
+
+
+def test_a_badge_revoked_at_a_door_that_lacks_its_owner_spreads(clinic):
+    run("revoke", "00503", "--socket", clinic.doors["lab"].socket)
+    assert "carol: was revoked at lab" in clinic.run("status").stderr
+    assert clinic.knows("carol") == []
+    clinic.hire("dana", "00503,*")
+    clinic.publish()
+    assert clinic.admits("00503", "dana") == BOTH
+
+
+def test_a_change_that_cannot_be_committed_changes_nothing(clinic, monkeypatch):
+    def full_disk(*_):
+        raise sqlite3.OperationalError("database or disk is full")
+
+    pin = json.loads(run("pin", "ann", PEOPLE, "--json").stdout)["pin"]
+    clinic.publish()
+    clinic.edit("00417", "00600")
+    with monkeypatch.context() as patch:
+        patch.setattr(Site, "audit", full_disk)
+        assert "disk is full" in clinic.publish(exit_code=3).stderr
+    assert clinic.knows("00600") == []
+    clinic.publish()
+    assert clinic.doors["lab"].ask(VerifyPin("00600", pin)).state == "match"
+    assert clinic.run("log", "--user", "ann").stdout.count("badge 00600 added") == len(BOTH)
+
+
+def test_a_door_that_never_answers_holds_up_no_other(clinic, monkeypatch):
+    monkeypatch.setattr(doors, "GREETING_SECONDS", 60)
+    clinic.disconnect("lab")
+    clinic.edit("00417", "00600")
+    with socket.socket(socket.AF_UNIX) as hung:
+        hung.bind("lab.sock")
+        hung.listen()
+        command = threading.Thread(target=publish, args=(PEOPLE, Path("site.key")))
+        command.start()
+        wait_until(lambda: clinic.knows("00600") == ["front"])
+        assert command.is_alive()
+    command.join()
+
+
+def test_failures_at_all_doors_add_up_to_a_lock_that_only_staff_lift(clinic):
+    def refuse(kiosk):
+        for _ in range(2):
+            assert kiosk.submit("ann", signature("stranger")) == "no_match"
+
+    for kiosk in clinic.doors.values():
+        kiosk.configure(final_lock_failures=4)
+        kiosk.restart()
+        refuse(kiosk)
+    try:
+        clinic.run("log")
+        for kiosk in clinic.doors.values():
+            with pytest.raises(Locked):
+                kiosk.submit("ann", signature("ann"))
+        clinic.disconnect("lab")
+        clinic.run("unlock", "ann", exit_code=3)
+        clinic.connect("lab")
+        clinic.run("log")
+        assert clinic.admits("ann") == BOTH
+    finally:
+        for kiosk in clinic.doors.values():
+            kiosk.configure(final_lock_failures=15)
+            kiosk.restart()
+
+
+def test_a_sync_with_nothing_new_sends_nothing(clinic, monkeypatch):
+    assert clinic.admits("ann") == BOTH
+    clinic.publish()
+    asked, write = [], Client._write
+    monkeypatch.setattr(Client, "_write", lambda self, data: asked.append(data) or write(self, data))
+    clinic.publish()
+    assert {json.loads(call[:-1])["method"].rpartition(".")[2] for call in asked} == {"Introduce", "Status", "SetDate"}

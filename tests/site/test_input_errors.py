@@ -58,7 +58,7 @@ def test_a_roster_or_its_doors_that_go_missing_open_nothing(clinic):
     clinic.write("users.csv", "user,badge\ncarol,00503\n")
     assert "no longer lists doors" in clinic.publish(exit_code=3).stderr
     (PEOPLE / "users.csv").unlink()
-    assert "no longer lists doors" in clinic.publish(exit_code=3).stderr
+    assert "it has gone" in clinic.publish(exit_code=3).stderr
     assert clinic.knows("carol") == ["front"]
 
 
@@ -77,7 +77,7 @@ def test_beside_a_rival_roster_access_only_narrows(clinic):
         ("*; -lab", [], "list only the doors"),
         ("front lab", [], "did you mean 'front; lab'"),
         ("front; lbb", ["front"], "no door 'lbb'; did you mean 'lab'"),
-        ("front,lab", [], "4 values under 3 headings"),
+        ("front,lab", [], "5 values under 4 headings"),
     ],
 )
 def test_an_unclear_cell_grants_no_more_than_is_plain_and_holds_up_nobody(clinic, cell, doors, told):
@@ -88,27 +88,23 @@ def test_an_unclear_cell_grants_no_more_than_is_plain_and_holds_up_nobody(clinic
     assert told in clinic.run("status", exit_code=3).stderr
 
 
-@pytest.mark.parametrize("badge", ["417", "417.0"])
-def test_a_badge_that_a_spreadsheet_changed_stays_as_it_was(clinic, badge):
+@pytest.mark.parametrize(("badge", "exit_code"), [("417", 0), ("417.0", 3)])
+def test_a_badge_that_a_spreadsheet_changed_stays_as_it_was(clinic, badge, exit_code):
     clinic.edit("00417", badge)
-    assert f"'00417' has become '{badge}'" in clinic.publish(exit_code=3).stderr
-    assert (clinic.knows("00417"), clinic.knows(badge)) == (BOTH, [])
+    assert "withdrawn" not in clinic.publish(exit_code=exit_code).output
+    assert clinic.knows("00417") == BOTH
 
 
-def test_a_badge_that_was_never_right_is_pointed_out(unpublished):
-    unpublished.edit("00417", "417")
-    assert unpublished.publish().stderr.count("'417' is shorter than the others") == 1
-
-
-@pytest.mark.parametrize("typed", ["Bob", "988", "bbo"])
+@pytest.mark.parametrize("typed", ["Bob", "bbo"])
 def test_a_misspelt_name_is_never_reported_as_done(clinic, typed):
+    run("export", PEOPLE, "-o", "elsewhere/lab.bundle", "--door", "lab")
     socket = ["--socket", clinic.doors["lab"].socket]
     for command in (
         ["revoke", typed, *socket],
         ["revoke", typed, "--site", PEOPLE],
         ["forget", typed, PEOPLE, "--yes"],
         ["forget", typed, "--yes", *socket],
-        ["forget", typed, "--yes", "--bundle", PEOPLE / ".bundles/lab.bundle"],
+        ["forget", typed, "--yes", "--bundle", "elsewhere/lab.bundle"],
     ):
         assert "bob" in run(*command, exit_code=3).stderr
     assert clinic.knows("bob") == BOTH
@@ -163,12 +159,12 @@ def test_nor_if_only_a_door_was_told(clinic, command):
     assert clinic.knows("robert") == clinic.knows("00988") == []
 
 
-def test_a_copy_that_was_published_goes_with_its_owner(clinic):
+def test_a_copy_of_someones_folder_opens_nothing(clinic):
     shutil.copytree(PEOPLE / "bob", PEOPLE / "bob2")
+    (PEOPLE / "bob2/1.csv").unlink()
     clinic.edit("carol,", "bob2,,*\ncarol,")
-    clinic.publish()
-    assert "bob2" in clinic.run("revoke", "bob").stderr
-    assert clinic.knows("bob2") == []
+    assert "bob2: has the signatures of bob" in clinic.publish(exit_code=3).stderr
+    assert (clinic.knows("bob2"), clinic.knows("bob")) == ([], BOTH)
 
 
 @pytest.mark.parametrize("content", ["", "Dear Carol,\n"])
@@ -206,7 +202,7 @@ def test_a_withdrawal_passes_a_missing_key_and_the_rest_follows(clinic):
     clinic.edit("00988,*", "00900,*")
     told = clinic.publish("--key", "mislaid.key", exit_code=3).stderr
     assert "no such key, but the doors are in service" in told
-    assert clinic.knows("00988") == []
+    assert (clinic.knows("00988"), clinic.knows("00900"), clinic.knows("bob")) == ([], [], BOTH)
     clinic.publish()
     assert (clinic.knows("00988"), clinic.admits("00900", "bob")) == ([], BOTH)
 
