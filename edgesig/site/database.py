@@ -142,8 +142,9 @@ class Site:
     def version(self) -> tuple[object, ...]:
         """Changes whenever a door's policy may."""
         state = self.state
+        published = [door.name for door in self.doors.each() if door.is_published]
         tables = self.people, self.withdrawals, self.templates
-        return *(table.version for table in tables), state.settings, state.timezone, state.scoring
+        return *(table.version for table in tables), state.settings, state.timezone, state.scoring, published
 
     def update_state(self, **fields: Any) -> None:
         self._state.put("site", replace(self.state, **fields))

@@ -121,7 +121,7 @@ class Withdrawal(Stored, frozen=True):
 
 class Door(Stored, frozen=True):
     name: str
-    host: str
+    host: str  # empty if only another door has told of it
     is_listed: bool = True  # in site.toml; a door that is not gets only withdrawals
     is_published: bool = False  # until then it gets only tombstones
     files: DoorFiles = DoorFiles()  # the settings and wiring that it should have

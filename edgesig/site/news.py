@@ -14,7 +14,7 @@ from edgesig.site.changes import describe_edit
 from edgesig.site.database import Site
 from edgesig.site.importing.door_files import KINDS
 from edgesig.site.importing.leavers import LEAVERS_NAME
-from edgesig.site.model import Person, Undo, Withdrawal
+from edgesig.site.model import Door, Person, Undo, Withdrawal
 from edgesig.site.withdrawing import lift, withdraw, withdraw_person
 
 
@@ -33,6 +33,9 @@ def take_status(site: Site, name: str, status: KioskStatus) -> None:
         site.acknowledged.remove(name)
     is_foreign = sequence > door.sequence and sequence not in door.issued
     is_ahead = is_foreign and bool(door.sequence or (status.bundle and status.bundle.published))
+    for other in status.bundle.site_doors if status.bundle else ():
+        if other not in site.doors and other not in site.state.retired:  # it was added after this copy was made
+            site.doors.put(other, Door(other, host="", is_listed=False))
     kept = replace(status, revoked=[])  # the tombstones tell that
     site.doors.put(name, replace(door, status=kept, last_contact=time.time(), is_ahead=is_ahead))
 

@@ -31,6 +31,7 @@ class Policies:
         self._names: dict[str | None, list[bytes]] = {None: []}
         self._settings, self._timezone = site.state.settings, site.state.timezone
         self._readmitted = tuple(sorted(key for key, each in site.withdrawals.items() if each.is_lifted))
+        self._doors = tuple(sorted(door.name for door in site.doors.each() if door.is_published))
         self._refuse_pins = {*self._settings.refuse_pins}
         for person in site.people.each():
             self._add(person)
@@ -46,6 +47,7 @@ class Policies:
             rules.language,
             self._timezone,
             rules.holidays,
+            self._doors if published else (),
         )
         files = self.site.doors[door].files if published and door else DoorFiles()
         names = b"".join(self._names.get(door, ()) if door else self._for_any_door())

@@ -16,7 +16,8 @@ from edgesig.site.importing.rules import RuleChange
 from edgesig.site.importing.signatures import Files, enrolment_id
 from edgesig.site.importing.writing import write_files, write_news
 from edgesig.site.keys import change_key, require_key, write_kiosk_key
-from edgesig.site.log.store import CollectedLog
+from edgesig.site.log.store import CollectedLog, log_keys
+from edgesig.site.migration import migrate_sealed_data
 from edgesig.site.model import Doubt, Scoring, template_key
 from edgesig.site.opening import open_site
 from edgesig.site.operations import refresh, require_doors
@@ -44,7 +45,7 @@ def publish(
         key, problems, changes = None, [], []
         try:
             if old_key_path:
-                _carry_over(site, load_site_key(old_key_path), load_site_key(key_path))
+                _carry_over(site, old_key_path, load_site_key(key_path))
             key = require_key(site, key_path, notes.append)
             granting = Granting(site, key, tell, accept, confirmed)
             reading, changes, notes = granting.run(), granting.changes, notes + granting.remarks
@@ -216,8 +217,12 @@ class Granting:
                 self.remarks += [f"{person.name}: {remark}" for remark in built.remarks] if built else []
 
 
-def _carry_over(site: Site, old: SiteKey, new: SiteKey) -> None:
+def _carry_over(site: Site, old_key_path: Path, new: SiteKey) -> None:
+    old = load_site_key(old_key_path)
+    migrate_sealed_data(site, old)
     with site.transaction():
+        if old == new or old.fingerprint not in {site.state.key, *log_keys(site)}:
+            raise EdgesigError(f"{old_key_path}: no earlier log was collected under this key")
         if old.fingerprint == site.state.key:
             change_key(site, new)
     CollectedLog(site, new).take_over(old)

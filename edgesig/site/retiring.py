@@ -28,8 +28,8 @@ def retire_door(
     with open_site(folder) as site:
         reading = refresh(site)
         with syncing(site, key_path, reading, reach) as sync:
-            if door not in sync.links:
-                raise EdgesigError(f"{folder}: there is no door '{door}'{nearest_hint(door, sync.links)}")
+            if door not in site.doors:
+                raise EdgesigError(f"{folder}: there is no door '{door}'{nearest_hint(door, site.doors)}")
             sync.run()
             report = sync.report
             report.answers = sync.each(_empty, {door} - report.faults.keys())

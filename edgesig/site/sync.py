@@ -26,12 +26,16 @@ from edgesig.site.log.store import CollectedLog
 from edgesig.site.migration import migrate_sealed_data
 from edgesig.site.policies import Policies
 from edgesig.site.results import Change, Problem, Report, cause_of
+from edgesig.site.settings import SITE_NAME
 from edgesig.site.staleness import why_stale
 
 T = TypeVar("T")
 
 DAY = 86_400
 SLOW_DOOR_SECONDS = 2.0  # after this, the other doors go on without it
+UNKNOWN_DOOR = (
+    f"is a door of this site that this folder does not know; add it to {SITE_NAME}, or use `retire --gone`"
+)
 
 
 class Sync:
@@ -47,7 +51,7 @@ class Sync:
         self.held_changes: list[Change] = []  # what accepting an outdated copy would do
         self._policies: tuple[object, Policies] | None = None
         with site.reading():
-            hosts = {door.name: door.host for door in site.doors.each()}
+            hosts = {door.name: door.host for door in site.doors.each() if door.host}
         others = {
             name: host for name, host in reach.hosts.items() if not {name, host} & {*hosts, *hosts.values()}
         }
@@ -120,9 +124,7 @@ class Sync:
         """With `must_be_current`, a door that is pending is a fault, and otherwise only worth a note."""
         for name, setback in self.setbacks.items():
             self.report.fail(name, setback) if must_be_current else self.report.note(f"{name}: {setback}")
-        self.report.faults = {
-            name: self.report.faults[name] for name in self.links if name in self.report.faults
-        }
+        self.report.faults = dict(sorted(self.report.faults.items()))
         return self.report
 
     def _deliver(self, names: Collection[str]) -> None:
@@ -167,6 +169,10 @@ class Sync:
                 self.setbacks[name] = warning.text
         with site.transaction():
             for door in site.doors.each():
+                if not door.host:
+                    self.report.fail(door.name, UNKNOWN_DOOR)
+                elif not door.is_listed:
+                    self.setbacks[door.name] = f"is not in {SITE_NAME}, and gets only withdrawals"
                 fault = self.report.faults.get(door.name)
                 if not fault and door.name in self.links and self.policies.is_pending(door):
                     self.setbacks.setdefault(

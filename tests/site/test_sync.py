@@ -333,8 +333,10 @@ def test_a_backup_from_before_a_door_does_not_forget_it(unpublished):
     clinic.publish()
     clinic.restore()
     assert "lab" in clinic.publish("--accept", exit_code=3).stderr
-    clinic.run("revoke", "bob")
-    assert clinic.knows("bob") == []
+    assert "does not know" in clinic.run("revoke", "bob", exit_code=3).stderr
+    clinic.write("site.toml", clinic.read("site.toml") + 'lab = "unix:lab.sock"\n')
+    clinic.publish("--accept")
+    assert (clinic.knows("bob"), clinic.knows("ann")) == ([], BOTH)
 
 
 def test_a_lost_badge_stops_and_its_owner_does_not(clinic):

@@ -152,7 +152,7 @@ def check_signatures(site: Site, drafts: list[Draft], builder: str, allows_copie
 
 def _described(site: Site, person: str) -> str:
     if person not in site.people:
-        return "someone who was erased"
+        return "someone who was erased, or left"
     return site.people[person].name + (", who left" if site.tombstones.has_left(person) else "")
 
 

@@ -74,7 +74,7 @@ def _take_hosts(site: Site, settings: Settings, rules: Rules) -> None:
     for door in site.doors.each():
         if door.name in settings.doors:
             continue
-        if not (door.status or door.sequence or door.issued):  # it was never in service
+        if door.host and not (door.status or door.sequence or door.issued):  # it was never in service
             site.doors.remove(door.name)
             continue
         site.update_door(door.name, is_listed=False)
