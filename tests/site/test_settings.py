@@ -26,7 +26,7 @@ def test_edits_of_the_site_file_keep_its_comments():
         ('[doors]\nfront = "a"\nlab = "a"', "given twice"),
         ('[doors]\nfront = "a"\nsecurity = "strict"', "above"),
         ('[doors]\nall = "a"', "could not name"),
-        ('securty = "strict"', "unknown setting securty; did you mean 'security'"),
+        ('securty = "strict"', "unknown setting securty; did you mean security"),
         ('learning = "no"', "true or false"),
         ('timezone = "Berlin"', "Europe/Berlin"),
         ('holidays = ["25/12/2027"]', "holidays"),
