@@ -34,7 +34,7 @@ def take_status(site: Site, name: str, status: KioskStatus) -> None:
     is_foreign = sequence > door.sequence and sequence not in door.issued
     is_ahead = is_foreign and bool(door.sequence or (status.bundle and status.bundle.published))
     for other in status.bundle.site_doors if status.bundle else ():
-        if other not in site.doors and other not in site.state.retired:  # it was added after this copy was made
+        if other not in site.doors and other not in site.state.retired:  # it is newer than this copy
             site.doors.put(other, Door(other, host="", is_listed=False))
     kept = replace(status, revoked=[])  # the tombstones tell that
     site.doors.put(name, replace(door, status=kept, last_contact=time.time(), is_ahead=is_ahead))

@@ -8,9 +8,6 @@ import time
 from pathlib import Path
 
 import pytest
-from edgesig.site.exporting import export_folder
-from edgesig.site.templates import Method, code_digest
-from edgesig.site.workers import MIN_ITEMS
 
 import firmware_io
 from edgesig.bundle.keys import load_kiosk_key
@@ -18,6 +15,9 @@ from edgesig.bundle.reader import Bundle
 from edgesig.demo.generated import GeneratedWriter, write_enrolment_folder
 from edgesig.formats.recipes import shipped_recipe
 from edgesig.formats.signature_csv import write_csv
+from edgesig.site.exporting import export_folder
+from edgesig.site.templates import Method, code_digest
+from edgesig.site.workers import MIN_ITEMS
 
 SCORER = ("edgesig.ink.", "edgesig.matching.", "edgesig.formats.", "firmware_io.")
 BUNDLE, KEY = Path("site.bundle"), Path("site.key")
@@ -39,7 +39,8 @@ def enrolled_anew(method="dtw"):
 def templates():
     with Bundle(BUNDLE, load_kiosk_key(KEY)) as bundle:
         return {
-            grant.name: {k: v.tobytes() for k, v in bundle.template(grant.name).items()} for grant in bundle.grants()
+            grant.name: {k: v.tobytes() for k, v in bundle.template(grant.name).items()}
+            for grant in bundle.grants()
         }
 
 

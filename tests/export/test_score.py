@@ -3,7 +3,6 @@ import re
 from pathlib import Path
 
 import pytest
-from edgesig.site.exporting import export_folder
 
 from edgesig.demo.generated import GeneratedWriter
 from edgesig.formats.recipes import shipped_recipe
@@ -11,6 +10,7 @@ from edgesig.formats.signature_csv import write_csv
 from edgesig.formats.signatures import read_signature
 from edgesig.ink.samples import Ink
 from edgesig.private import private_folder
+from edgesig.site.exporting import export_folder
 from tests.support import formats
 
 

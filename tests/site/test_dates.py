@@ -93,8 +93,24 @@ def test_hours_as_people_type_them(typed, meant):
 @pytest.mark.parametrize(
     "typed",
     [
-        *("37.5", "evenings", "Mon-Fri 9-5", "Mon 9:00-5:00", "Mon 9-5pm", "Mon 08:00-08:00", "Mon 25:00-26:00"),
-        *("Mon-Fri; 08:00-18:00", "08:00-18:00 Mon-Fri", "Mon 8-12, Tue", "not Sun", "Mon 08:00", "T 8-12", ";"),
+        *(
+            "37.5",
+            "evenings",
+            "Mon-Fri 9-5",
+            "Mon 9:00-5:00",
+            "Mon 9-5pm",
+            "Mon 08:00-08:00",
+            "Mon 25:00-26:00",
+        ),
+        *(
+            "Mon-Fri; 08:00-18:00",
+            "08:00-18:00 Mon-Fri",
+            "Mon 8-12, Tue",
+            "not Sun",
+            "Mon 08:00",
+            "T 8-12",
+            ";",
+        ),
     ],
 )
 def test_hours_are_never_guessed(typed):

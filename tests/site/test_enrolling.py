@@ -3,8 +3,6 @@ from itertools import pairwise
 from pathlib import Path
 
 import pytest
-from edgesig.site.signature_files import read_references, save_references
-from edgesig.site.enrolling import MAX_REJECTED, EnrolmentSession, Mode, Outcome
 
 from edgesig.cli.drawing import draw
 from edgesig.demo.generated import write_enrolment_folder
@@ -14,6 +12,8 @@ from edgesig.formats.signatures import read_signature
 from edgesig.ink.samples import Ink
 from edgesig.matching import screening
 from edgesig.site import signature_files
+from edgesig.site.enrolling import MAX_REJECTED, EnrolmentSession, Mode, Outcome
+from edgesig.site.signature_files import read_references, save_references
 from tests.support.data import shared
 from tests.support.enrolling import signatures
 

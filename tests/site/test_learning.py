@@ -53,9 +53,7 @@ def test_what_one_door_learns_reaches_the_site_the_others_and_a_new_card(new_cli
         clinic.run("learnt", "--undo", "--since", time.strftime("%Y-%m-%d"), exit_code=3)
         clinic.connect("lab")
         clinic.publish()
-        assert (
-            in_use(card) == in_use(lab) == read_learnt("ann") == []
-        )
+        assert in_use(card) == in_use(lab) == read_learnt("ann") == []
 
 
 def test_learnt_ink_goes_with_a_new_enrolment_and_when_learning_is_turned_off(new_clinic):

@@ -139,7 +139,9 @@ def test_a_renamed_person_stays_the_same_person(clinic, how):
 
 
 @pytest.mark.parametrize("how", ["row", "folder", "both", "export"])
-@pytest.mark.parametrize("command", [["revoke", "00988", "--site", PEOPLE], ["forget", "988", PEOPLE, "--yes"]])
+@pytest.mark.parametrize(
+    "command", [["revoke", "00988", "--site", PEOPLE], ["forget", "988", PEOPLE, "--yes"]]
+)
 def test_an_unpublished_renaming_hides_nobody(clinic, how, command):
     rename(clinic, how)
     run(*command)

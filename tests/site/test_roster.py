@@ -34,7 +34,9 @@ def publish(content=None, settings=None, accept=False):
         Path("site.toml").write_text(settings)
     with open_site(HERE) as site, changing(site) as reading:
         for person in site.people.each() if reading.roster else ():
-            if person.proposal and (not person.proposal.doubt or (accept and person.proposal.doubt == "needs_accept")):
+            if person.proposal and (
+                not person.proposal.doubt or (accept and person.proposal.doubt == "needs_accept")
+            ):
                 reading.grant(site, person)
     return [str(problem) for problem in reading.problems]
 
@@ -211,11 +213,17 @@ def test_leavers_in_another_encoding_are_kept_out():
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
 def test_edits_leave_the_files_form_and_other_cells(encoding):
-    publish("Staff\r\nID;user;Phone;badge;doors\r\n\r\n101;Zoë;555;1;lab\r\n102;bob;556;007;lab\r\n".encode(encoding))
+    publish(
+        "Staff\r\nID;user;Phone;badge;doors\r\n\r\n101;Zoë;555;1;lab\r\n102;bob;556;007;lab\r\n".encode(
+            encoding
+        )
+    )
     edit("Zoë", badge="=1+1", until="2090-01-01")
     lines = ROSTER.read_bytes().decode(encoding).split("\r\n")
     assert lines[:3] == ["Staff", "ID;user;Phone;badge;doors;edgesig_id;until", ""]
-    assert lines[3].startswith('101;Zoë;555;"=""=1+1""";lab;p') and lines[4].startswith("102;bob;556;007;lab;p")
+    assert lines[3].startswith('101;Zoë;555;"=""=1+1""";lab;p') and lines[4].startswith(
+        "102;bob;556;007;lab;p"
+    )
     assert admitted("lab") == {"Zoë": ["=1+1"], "bob": ["007"]}
 
 
@@ -264,7 +272,10 @@ def test_a_spreadsheet_that_was_left_open_changes_only_the_cells_that_were_typed
     publish()
     sheet = sheet.replace("bob,1,front,", "bob,1,lab,")
     assert publish("".join(line for line in sheet.splitlines(True) if not line.startswith("Zoë"))) == []
-    assert (admitted("front"), admitted("lab")) == ({"cy": ["2"], "dee": ["5"]}, {"robert": ["4"], "dee": ["5"]})
+    assert (admitted("front"), admitted("lab")) == (
+        {"cy": ["2"], "dee": ["5"]},
+        {"robert": ["4"], "dee": ["5"]},
+    )
     assert "dee,5" in ROSTER.read_text() and "robert,4,lab" in ROSTER.read_text()
 
 

@@ -12,7 +12,10 @@ def test_edits_of_the_site_file_keep_its_comments():
     FILE.write_text('# ours\nrefuse_pins = ["lab"]\n[doors]\nfront = "a" # by the lift\nLab = "b"\n')
     set_door(HERE, "Back Door", "pi@back")
     set_door(HERE, "lab", None)
-    assert FILE.read_text() == '# ours\nrefuse_pins = []\n[doors]\nfront = "a" # by the lift\n"back door" = "pi@back"\n'
+    assert (
+        FILE.read_text()
+        == '# ours\nrefuse_pins = []\n[doors]\nfront = "a" # by the lift\n"back door" = "pi@back"\n'
+    )
     set_column(HERE, "Active?", "active")
     assert read_settings(HERE).columns == {"Active?": "active"}
 

@@ -31,7 +31,7 @@ def naming(user):
     return [
         p
         for p in PEOPLE.rglob("*")
-        if user in p.name or (p.is_file() and user.encode()+b'"' in p.read_bytes())
+        if user in p.name or (p.is_file() and user.encode() + b'"' in p.read_bytes())
     ]
 
 
@@ -341,7 +341,11 @@ def test_a_backup_from_before_a_door_does_not_forget_it(unpublished):
 
 def test_a_lost_badge_stops_and_its_owner_does_not(clinic):
     assert "ann keeps all else" in run("lost", "417", "--site", PEOPLE).stdout
-    assert (clinic.knows("00417"), clinic.admits("ann"), "417" in clinic.read().split(",p")[1]) == ([], BOTH, False)
+    assert (clinic.knows("00417"), clinic.admits("ann"), "417" in clinic.read().split(",p")[1]) == (
+        [],
+        BOTH,
+        False,
+    )
     clinic.edit("carol,00503", "carol,417")
     assert "was withdrawn" in clinic.publish("--accept", exit_code=3).stderr
     run("lost", "00417", "--found", "--site", PEOPLE)
@@ -419,4 +423,8 @@ def test_a_sync_with_nothing_new_sends_nothing(clinic, monkeypatch):
     asked, write = [], Client._write
     monkeypatch.setattr(Client, "_write", lambda self, data: asked.append(data) or write(self, data))
     clinic.publish()
-    assert {json.loads(call[:-1])["method"].rpartition(".")[2] for call in asked} == {"Introduce", "Status", "SetDate"}
+    assert {json.loads(call[:-1])["method"].rpartition(".")[2] for call in asked} == {
+        "Introduce",
+        "Status",
+        "SetDate",
+    }
