@@ -103,10 +103,12 @@ def restore(file: Path, folder: Path, key_path: Path, passphrase: str) -> Summar
     shutil.rmtree(root := folder / RESTORING, ignore_errors=True)
     try:
         summary = _unpack(file, secret, private_folder(root), key, folder)
+        staged = root / archive.FOLDER
+        if key_path.resolve().is_relative_to(folder.resolve()):
+            key_path = staged / key_path.resolve().relative_to(folder.resolve())
         if not has_key:
             _write_key(key, key_path)
         # People's folders come last, so that a site which is cut short lacks access and no withdrawal.
-        staged = root / archive.FOLDER
         for path in sorted(
             staged.iterdir(), key=lambda path: path.is_dir() and not path.name.startswith(".")
         ):

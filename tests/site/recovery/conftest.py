@@ -20,7 +20,7 @@ def in_tmp_path(workstation, tmp_path, monkeypatch):
 
 @pytest.fixture
 def quick_passphrases(monkeypatch):
-    monkeypatch.setattr(encryption, "SCRYPT_COST", 16)
+    monkeypatch.setattr(encryption, "WORK_FACTOR", 4)
 
 
 @pytest.fixture

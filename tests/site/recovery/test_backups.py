@@ -1,5 +1,6 @@
 import io
 import json
+import signal
 import subprocess
 import sys
 import tarfile
@@ -7,8 +8,10 @@ from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 import pytest
+from pyrage import passphrase as age
 
 from edgesig.bundle.keys import SiteKey
+from edgesig.site.opening import open_site
 from edgesig.site.recovery.backups import last_backup
 from edgesig.site.recovery.encryption import Secret, encrypting
 from tests.support.kiosks import run
@@ -41,8 +44,7 @@ def test_everything_comes_back_for_its_owner_alone(people, tmp_path):
 
     assert "people: 3" in output and "edgesig publish new/people --key new/site.key" in output
     linked = {f"bob/{name}": content for name, content in tree(tmp_path / "elsewhere").items()}
-    expected = tree(people) | linked | {".restored": b""}
-    del expected[".site/lock"]
+    expected = tree(people) | linked
     assert tree(tmp_path / "new/people") == expected
     assert Path("new/site.key").read_text() == Path("config/site.key").read_text()
     assert not [
@@ -122,15 +124,52 @@ def test_a_slip_in_the_roster_stops_neither_and_is_told_by_both(people):
 
 
 @pytest.mark.parametrize("name", ["../escaped", "site/../../escaped", "{root}/escaped"])
-def test_a_file_cannot_be_restored_outside_the_folder(tmp_path, name):
+def test_a_file_cannot_be_restored_outside_the_folder(people, tmp_path, name):
     with (
         Path("odd.backup").open("wb") as stream,
         encrypting(stream, Secret.new(PASSPHRASE)) as plain,
         tarfile.open(fileobj=plain, mode="w|gz") as tar,
     ):
+        tar.add("config/site.key", "site.key")
         tar.addfile(tarfile.TarInfo(name.format(root=tmp_path)), io.BytesIO())
     assert "damaged" in run("restore", "odd.backup", "new", input=PASSPHRASE, exit_code=3).output
-    assert not Path("escaped").exists()
+    assert not (Path("escaped").exists() or Path("new").exists())
+
+
+def test_age_and_tar_alone_give_a_site_that_knows_it_is_restored(people):
+    with open_site(people, may_create=True) as site:
+        with site.transaction():
+            site.update_state(sequence=7)
+        run("backup", "people", "site.backup", input=PASSPHRASE)
+        with site.reading():
+            assert not site.state.is_restored
+    plain = age.decrypt(Path("site.backup").read_bytes(), PASSPHRASE.strip())
+    Path("by hand").mkdir()
+    subprocess.run(["tar", "xz"], input=plain, cwd="by hand", check=True)
+    assert Path("by hand/site.key").read_text() == Path("config/site.key").read_text()
+    with open_site(Path("by hand/site")) as site:
+        assert (site.state.sequence, site.state.is_restored) == (7, True)
+    assert [path.name for path in (people / ".site").iterdir()] == ["site.db"]
+
+
+KILLED_AT = """
+import os, sys
+from edgesig.cli.main import cli
+sys.addaudithook(lambda event, about: event == {!r} and {!r} in str(about[0]) and os.kill(os.getpid(), 9))
+cli()
+"""
+
+
+@pytest.mark.parametrize("moment", [("open", "bob"), ("os.rename", "users.csv")])
+def test_a_killed_restore_leaves_nothing_outside_its_folder_and_can_be_run_again(backup, tmp_path, moment):
+    before = tree(tmp_path)
+    command = [sys.executable, "-c", KILLED_AT.format(*moment), "restore", backup, "new"]
+    assert subprocess.run(command, input=PASSPHRASE.encode(), check=False).returncode == -signal.SIGKILL
+    assert {Path(name).parts[0] for name in tree(tmp_path).keys() - before.keys()} == {"new"}
+    assert not any(b"site-key" in content for content in tree(Path("new")).values() if content)
+    if moment[0] == "open":
+        run("restore", backup, "new", input=PASSPHRASE)
+        assert tree(Path("new")) == tree(Path("people"))
 
 
 def test_a_workstation_needs_nothing_of_unix(people):

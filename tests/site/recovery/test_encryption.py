@@ -1,14 +1,15 @@
 import random
 
 import pytest
+from pyrage import passphrase as age
 
 from edgesig.errors import EdgesigError
 from edgesig.site.recovery import encryption
 from edgesig.site.recovery.encryption import Damaged, Secret, WrongPassphrase, decrypting, encrypting
 
 PASSPHRASE = "café under the stairs"
-HEADER, CHUNK, TAG = 78, 32, 16
-SCRYPT_COST = encryption.SCRYPT_COST
+HEADER, CHUNK, TAG = 165, 32, 16
+AGE_CHUNK = 64 << 10
 FORMAT_1 = bytes.fromhex(
     "45444745534954450100f3de8559a65d4c7e8fd0a518d752cd804a53098a9f2b39d71172e4fad975ee680a5b9836e869b821"
     "1d680481320df2933e0a60e8842e2feb1375273ed5fc4e85c17599cf63a688068b321e7feafaad9c0a34b7dc79686b3e46f7"
@@ -46,13 +47,13 @@ def test_a_passphrase_counts_as_it_looks(tmp_path):
         read(tmp_path / "file", "cafe under the stairs")
 
 
-def test_every_changed_byte_and_every_cut_is_called_damage(tmp_path):
+def test_every_changed_byte_and_every_cut_is_refused(tmp_path):
     path = tmp_path / "file"
     sound = write(path, bytes(2 * CHUNK))
     flips = [sound[:at] + bytes([sound[at] ^ 1]) + sound[at + 1 :] for at in range(len(sound))]
     for spoilt in [*flips, *(sound[:at] for at in range(len(sound))), sound + b"\n"]:
         path.write_bytes(spoilt)
-        with pytest.raises(EdgesigError, match="damaged"):
+        with pytest.raises(EdgesigError, match="damaged|wrong passphrase"):
             read(path, size=1)
 
 
@@ -67,15 +68,23 @@ def test_chunks_cannot_be_moved_within_a_file_or_between_two(tmp_path):
             read(path)
 
 
-def test_what_people_have_stored_still_opens(tmp_path, monkeypatch):
-    monkeypatch.setattr(encryption, "SCRYPT_COST", SCRYPT_COST)
+def test_what_people_have_stored_still_opens(tmp_path):
     (tmp_path / "file").write_bytes(FORMAT_1)
     assert read(tmp_path / "file") == b"format 1"
 
 
-def test_a_later_format_asks_for_an_upgrade(tmp_path, monkeypatch):
-    with monkeypatch.context() as later:
-        later.setattr(encryption, "VERSION", 2)
-        write(tmp_path / "file", b"")
-    with pytest.raises(EdgesigError, match="format 2 needs a newer edgesig"):
-        read(tmp_path / "file")
+@pytest.mark.parametrize("size", [0, 1, AGE_CHUNK, 2 * AGE_CHUNK + 1])
+def test_another_implementation_of_age_reads_each_version_of_a_file(tmp_path, monkeypatch, size):
+    monkeypatch.setattr(encryption, "CHUNK_BYTES", AGE_CHUNK)
+    path, content = tmp_path / "file", random.Random(size).randbytes(size)
+    first = write(path, content)
+    second = write(path, content, Secret.of_file(path, PASSPHRASE))
+    assert age.decrypt(first, PASSPHRASE) == age.decrypt(second, PASSPHRASE) == content
+    assert first[-TAG:] != second[-TAG:]
+
+
+def test_a_header_cannot_ask_for_any_amount_of_memory(tmp_path):
+    path = tmp_path / "file"
+    path.write_bytes(write(path, b"").replace(b" 4\n", b" 40\n", 1))
+    with pytest.raises(EdgesigError, match="1 GiB"):
+        read(path)
