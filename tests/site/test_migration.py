@@ -48,7 +48,14 @@ def contents(site):
 
 def assert_is_whole(site):
     with site.reading():
-        assert {person.name for person in site.people.each()} == {*["ann", "robert", "carol", "fred", "gina", "hugo"]}
+        assert sorted(p.name for p in site.people.each()) == [
+            "ann",
+            "carol",
+            "fred",
+            "gina",
+            "hugo",
+            "robert",
+        ]
         assert site.people[ROBERT].former_names == ("bob",)
         assert (site.people[ANN].granted.badges, site.people[ANN].former_badges) == (("00418",), ("00417",))
         assert site.tombstones.against_badge("417", ANN)

@@ -53,7 +53,7 @@ def test_every_changed_byte_and_every_cut_is_refused(tmp_path):
     flips = [sound[:at] + bytes([sound[at] ^ 1]) + sound[at + 1 :] for at in range(len(sound))]
     for spoilt in [*flips, *(sound[:at] for at in range(len(sound))), sound + b"\n"]:
         path.write_bytes(spoilt)
-        with pytest.raises(EdgesigError, match="damaged|wrong passphrase"):
+        with pytest.raises(EdgesigError, match=r"damaged|wrong passphrase"):
             read(path, size=1)
 
 
