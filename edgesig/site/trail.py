@@ -32,7 +32,7 @@ class Trail:
     report: Report[Any]
     doors: list[str]
     entries: Callable[[str | None], Iterator[LogEntry]]  # of one door or of all, oldest first
-    tallies: Callable[[str], list[Tally]]  # of one door, by name
+    tallies: Callable[[str | None], list[Tally]]  # of one door or of all, by name
     gaps: list[Gap] = field(default_factory=list)
 
 
@@ -61,7 +61,7 @@ def site_trail(
             report,
             [door for door in doors if not wanted.doors or door in wanted.doors],
             lambda door: timeline.entries(offset=skipped, door=door),
-            lambda door: _by_name(site, timeline.where(doors=(door,)).tallies()),
+            lambda door: _by_name(site, (timeline.where(doors=(door,)) if door else timeline).tallies()),
             timeline.gaps,
         )
 
@@ -80,7 +80,7 @@ def kiosks_trail(doors: Doors, wanted: Filter, last: int | None) -> Trail:
         spools = [report.answers[name] for name in names if door in (None, name)]
         return heapq.merge(*(spool.read(last) for spool in spools), key=lambda entry: entry.time)
 
-    def tallies(door: str) -> list[Tally]:
+    def tallies(door: str | None) -> list[Tally]:
         counts = Counter((e.user, e.outcome == "no_match") for e in entries(door) if e.is_scored)
         return ranked(Tally(user, n, n * is_refused) for (user, is_refused), n in counts.items() if user)
 

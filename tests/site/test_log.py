@@ -254,6 +254,12 @@ def test_any_edit_of_the_collected_log_shows_for_good_and_spares_the_rest(site, 
     assert len(found(site)) >= ENTRIES
 
 
+def test_an_entry_cannot_be_moved_out_of_a_period_unseen(site, log):
+    site.db.execute("UPDATE log_entries SET time = 1 WHERE number = 5")
+    (timeline := Timeline(site, KEY, Filter(since=NOON + 3600 * 8, before=NOON + 3600 * 9))).check()
+    assert (len(timeline), [gap.is_damage for gap in timeline.gaps]) == (0, [True])
+
+
 def test_an_older_copy_of_the_log_shows(site, log):
     (older,) = site.db.execute("SELECT sealed FROM log_heads")
     log.append([LogEntry(NOON, "lab", "door", "verify", "ann", "match")])

@@ -28,7 +28,7 @@ from edgesig.protocol.admin import Tallies, Tally
 from edgesig.site.dates import local_time
 from edgesig.site.hosts import HERE
 from edgesig.site.log.entries import LogEntry
-from edgesig.site.log.query import Filter, csv_lines, ranked
+from edgesig.site.log.query import Filter, csv_lines
 from edgesig.site.trail import Trail, kiosks_trail, site_trail
 
 WIDTHS = {
@@ -92,10 +92,10 @@ def show_tallies(users: Iterable[Tally]) -> list[str]:
 
 
 def print_summary(trail: Trail, as_json: bool) -> None:
-    counted = replace(trail.report, answers={door: Tallies(trail.tallies(door)) for door in trail.doors})
-    if counted.answers and not as_json:
-        say(show_tallies(ranked(tally for each in counted.answers.values() for tally in each.users)))
-    report(counted, lambda _: [], as_json)
+    if trail.doors and not as_json:
+        say(show_tallies(trail.tallies(None)))
+    answers = {door: Tallies(trail.tallies(door)) for door in trail.doors} if as_json else {}
+    report(replace(trail.report, answers=answers), lambda _: [], as_json)
 
 
 def print_csv(trail: Trail) -> None:

@@ -2,12 +2,14 @@
 
 import csv
 import io
+import re
 from array import array
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from datetime import date, datetime, time, timedelta
 from functools import cached_property
+from math import inf
 from operator import attrgetter
 from typing import Any
 
@@ -18,6 +20,7 @@ from edgesig.site.log.entries import Gap, LogEntry
 from edgesig.site.log.tables import PAGE, Head, LogTables, alias_of
 
 CSV_COLUMNS = "time door action user badge partner outcome reason peer attempt reference".split()  # noqa: SIM905
+_FORMULA = re.compile(r"[\t\r]|\s*[-=+@＝＋－＠]")
 _CSV_CELLS = attrgetter(
     *(f"shown_{name}" if name in ("user", "partner") else name for name in CSV_COLUMNS[1:])
 )
@@ -82,11 +85,12 @@ class Timeline:
         ]
 
     def check(self) -> None:
-        """Compares the whole log with its chain, since a changed row may no longer meet the filter."""
+        """Compares all rows of the filter's period with the chain, since a changed one may not meet it."""
         self._is_checked, changed = True, []
+        since, before = self.wanted.since or -inf, self.wanted.before or inf
         for link in self._head.chain:
-            self._tables.check(found := Head(), link)
-            changed += [link.first] * len(found.gaps)
+            if link.latest >= since and link.earliest < before and not self._tables.is_intact(link):
+                changed.append(link.first)
         if changed:
             with self._site.reading():  # a writer may have changed them since the head was read
                 self._head = self._tables.head()
@@ -116,7 +120,7 @@ class Timeline:
     def per_day(self) -> dict[date, Counter[str]]:
         """How often each outcome came on each local day."""
         outcomes = {tag: entry.outcome for tag, entry in self._samples("outcome").items()}
-        days, start = {}, float("-inf")
+        days, start = {}, -inf
         while (
             first := self._tables.select(f"SELECT min(time) {self._rows} AND time >= ?", [start])[0][0]
         ) is not None:
@@ -221,8 +225,4 @@ def csv_lines(entries: Iterable[LogEntry]) -> Iterator[str]:
 
 def _as_text(cell: str) -> str:
     """A spreadsheet would run a cell that begins like a formula."""
-    return (
-        f"'{cell}"
-        if cell.lstrip().startswith(tuple("=+-@＝＋－＠")) or cell.startswith(("\t", "\r"))
-        else cell
-    )
+    return f"'{cell}" if _FORMULA.match(cell) else cell

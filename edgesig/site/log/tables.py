@@ -11,6 +11,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from functools import lru_cache
 from itertools import islice
+from math import inf
 from typing import Any
 
 import msgspec
@@ -36,6 +37,8 @@ class Link(msgspec.Struct, array_like=True):
     last: int
     collected: float
     digest: bytes = b""
+    earliest: float = -inf  # of its entries' times
+    latest: float = inf
 
 
 class Cursor(msgspec.Struct):
@@ -110,7 +113,9 @@ class LogTables:
                 head.chain.append(link := Link(first, first, collected))
             self._write(enumerate(page, first))
             link.last = head.last = first + len(page) - 1
-            link.digest = self._digest(link)
+            times = [link.earliest, link.latest] if link.digest else []
+            times += (entry.time for entry in page)
+            link.earliest, link.latest, link.digest = min(times), max(times), self._digest(link)
 
     def rewrite(self, head: Head, entries: dict[int, LogEntry | None]) -> None:
         """Replaces the rows with these numbers or, for None, deletes them."""
@@ -125,9 +130,12 @@ class LogTables:
         self.db.execute(f"DELETE {self._rows_of(link)}")
         head.chain.remove(link)
 
+    def is_intact(self, link: Link) -> bool:
+        return self._digest(link) == link.digest
+
     def check(self, head: Head, link: Link) -> None:
         """Adds a gap to `head` if the link's rows are not as they were written."""
-        if self._digest(link) != link.digest:
+        if not self.is_intact(link):
             text = f"some of the collected entries {link.first} to {link.last} were changed or removed"
             head.add_damage(text, link.collected)
 

@@ -108,7 +108,7 @@ def _snapshot(folder: Path, is_backup: bool) -> BinaryIO:
 def _add(tar: tarfile.TarFile, name: str, path: Path) -> None:
     if path.is_dir():
         member = tarfile.TarInfo(name)
-        member.type, member.mode = tarfile.DIRTYPE, 0o700
+        member.type, member.mode, member.mtime = tarfile.DIRTYPE, 0o700, int(time.time())
         tar.addfile(member)
     else:
         with path.open("rb") as stream:
