@@ -5,7 +5,7 @@ import re
 import tomllib
 from collections.abc import Iterator
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import msgspec
 from msgspec import inspect
@@ -30,9 +30,20 @@ def read_settings(path: Path, kind: type[S]) -> S:
 
 
 def settings_text(path: Path) -> str:
+    return decoded_text(path, path.read_bytes()).replace("\r\n", "\n")
+
+
+def decoded_text(path: Path, content: bytes) -> str:
     try:
-        return path.read_text("utf-8-sig")
+        return content.decode("utf-8-sig")
     except ValueError as error:
+        raise EdgesigError(f"{path}: not TOML in UTF-8: {error}") from None
+
+
+def parse_toml(path: Path, text: str) -> dict[str, Any]:
+    try:
+        return tomllib.loads(text)
+    except (ValueError, RecursionError) as error:
         raise EdgesigError(f"{path}: not TOML in UTF-8: {error}") from None
 
 
@@ -45,11 +56,9 @@ def parse_settings(path: Path, text: str, kind: type[S]) -> S:
         return path.absolute().parent / typed
 
     try:
-        return msgspec.convert(tomllib.loads(text), kind, dec_hook=as_path)
+        return msgspec.convert(parse_toml(path, text), kind, dec_hook=as_path)
     except msgspec.ValidationError as error:
         raise EdgesigError(f"{path}: {_explained(str(error), kind)}") from None
-    except (ValueError, RecursionError) as error:
-        raise EdgesigError(f"{path}: not TOML in UTF-8: {error}") from None
 
 
 def _explained(message: str, kind: type[S]) -> str:
@@ -67,7 +76,9 @@ def _explained(message: str, kind: type[S]) -> str:
         near = difflib.get_close_matches(name, [other for other, _ in known], n=1)
         hint = "; its [table] is missing above it" if near == [name] else f"; did you mean {''.join(near)}?"
         return f"unknown setting {full_name}{hint if near else ''}"
-    if expected := re.fullmatch(r"Expected `(\w+)[^`]*`(?:, got .*|(.*))", problem):
+    if "matching regex" in problem:
+        problem = "must be one line of text in quotes"
+    elif expected := re.fullmatch(r"Expected `(\w+)[^`]*`(?:, got .*|(.*))", problem):
         problem = f"must be {KINDS.get(expected[1], expected[1])}{expected[2] or ''}"
     elif invalid := re.fullmatch(r"Invalid (?:enum )?value (.*)", problem):
         problem = f"cannot be {invalid[1]}"

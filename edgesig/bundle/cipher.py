@@ -2,6 +2,7 @@
 
 import secrets
 
+from cryptography.exceptions import InvalidTag
 from cryptography.hazmat.primitives.ciphers.aead import AESGCM
 
 from edgesig.bundle.keys import derive
@@ -21,3 +22,10 @@ class Cipher:
 
     def unseal(self, sealed: bytes, role: bytes) -> bytes:
         return self._aes.decrypt(sealed[:_NONCE_BYTES], sealed[_NONCE_BYTES:], role)
+
+    def unseal_if_intact(self, sealed: bytes, role: bytes) -> bytes | None:
+        """None if it was changed, or sealed under another key or in another role."""
+        try:
+            return self.unseal(sealed, role)
+        except (InvalidTag, ValueError):
+            return None

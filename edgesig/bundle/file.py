@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterator
 from pathlib import Path
 from typing import Protocol
 
-from cryptography.exceptions import InvalidSignature, InvalidTag
+from cryptography.exceptions import InvalidSignature
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PublicKey
 
 from edgesig.bundle import layout
@@ -62,10 +62,9 @@ class BundleFile:
         return content
 
     def unseal(self, sealed: bytes, role: bytes) -> bytes:
-        try:
-            return self.cipher.unseal(sealed, role)
-        except (InvalidTag, ValueError):
-            raise _damaged() from None
+        if (plain := self.cipher.unseal_if_intact(sealed, role)) is None:
+            raise _damaged()
+        return plain
 
     def check_signature(self, signature: bytes, *signed: bytes) -> None:
         """The signature covers the header, and the digest of each of `signed`."""

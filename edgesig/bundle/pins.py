@@ -1,11 +1,8 @@
 """A PIN as it is stored: salted, and slow to guess."""
 
+import hmac
 import os
 from dataclasses import dataclass, field, replace
-
-from cryptography.exceptions import InvalidKey
-from cryptography.hazmat.primitives.hashes import SHA512
-from cryptography.hazmat.primitives.kdf.pbkdf2 import PBKDF2HMAC
 
 ROUNDS = 210_000  # a hash that is hard on memory too would not fit in the daemon's
 
@@ -29,11 +26,8 @@ class Pin:
         return replace(self, until=min(ends, default=None))
 
     def matches(self, typed: str) -> bool:
-        try:
-            _kdf(self.salt, self.rounds).verify(typed.encode(errors="replace"), self.hash)
-        except InvalidKey:
-            return False
-        return "\0" not in typed  # HMAC pads its key with these
+        is_right = hmac.compare_digest(_hash(typed, self.salt, self.rounds), self.hash)
+        return is_right and "\0" not in typed  # HMAC pads its key with these
 
 
 NO_PIN = Pin(bytes(16), ROUNDS, bytes(32))  # refuses everything, and takes as long over it
@@ -41,8 +35,12 @@ NO_PIN = Pin(bytes(16), ROUNDS, bytes(32))  # refuses everything, and takes as l
 
 def hash_pin(pin: str, until: float | None = None) -> Pin:
     salt = os.urandom(16)
-    return Pin(salt, ROUNDS, _kdf(salt, ROUNDS).derive(pin.encode()), until)
+    return Pin(salt, ROUNDS, _hash(pin, salt, ROUNDS), until)
 
 
-def _kdf(salt: bytes, rounds: int) -> PBKDF2HMAC:
-    return PBKDF2HMAC(SHA512(), 32, salt, rounds)
+def _hash(pin: str, salt: bytes, rounds: int) -> bytes:
+    # A door controller imports this module with the client, and has no use for the library.
+    from cryptography.hazmat.primitives.hashes import SHA512
+    from cryptography.hazmat.primitives.kdf.pbkdf2 import PBKDF2HMAC
+
+    return PBKDF2HMAC(SHA512(), 32, salt, rounds).derive(pin.encode(errors="replace"))

@@ -79,6 +79,7 @@ class SiteSettings(_Strict, frozen=True):
     language: str = "en"
     timezone: str | None = None  # an IANA name; it is set if any grant has hours
     holidays: tuple[date, ...] = ()  # on these days, a grant with hours opens nothing
+    doors: tuple[str, ...] = ()  # all of the site's, so that a restored backup learns of one that it lacks
 
 
 class DoorFiles(_Strict, frozen=True):

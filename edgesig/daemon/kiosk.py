@@ -1,30 +1,43 @@
-"""What the two interfaces share: settings, pad, stored state and the bundle in service."""
+"""What the two interfaces share: settings, pad, stored state and the policy in service."""
 
 import asyncio
 import logging
-import time
 from contextlib import suppress
+from dataclasses import dataclass
 from sqlite3 import Connection
 
-from edgesig.bundle.contents import Person
-from edgesig.bundle.reader import Bundle
+from edgesig.bundle.policy import Grant
+from edgesig.daemon.admission import Admission, Refusal
 from edgesig.daemon.bundles import BundleStore, InService
 from edgesig.daemon.config import NO_PEN, Config
 from edgesig.daemon.learning import Learning
 from edgesig.daemon.pad.capture import Capture
 from edgesig.daemon.pad.pad import Pad, check_pen
+from edgesig.daemon.policy.installed import InstalledPolicy
 from edgesig.daemon.rpc.peers import Access, Peer
+from edgesig.daemon.state import lockout
 from edgesig.daemon.state.errors import StateError
 from edgesig.daemon.state.store import Store
 from edgesig.errors import Code, EdgesigError
 from edgesig.matching.matcher import check_channels
-from edgesig.names import user_name
 from edgesig.protocol.errors import InvalidParameter, NotEnrolled
 from edgesig.protocol.verifier import MAX_TIMEOUT_SECONDS
 
 MAX_STANDING = 256
+RETRY_SECONDS = 5
 
 log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Claimant:
+    """Whom an attempt is for, and the credentials on which it rests."""
+
+    claim: str
+    person: str
+    badge: str | None
+    enrolment: str | None = None  # for a signature
+    pin: str | None = None  # its id, once it has matched
 
 
 class Kiosk:
@@ -32,45 +45,55 @@ class Kiosk:
         self.config = config
         self.access = Access(config)
         self.pad = Pad(config.pen)
-        self.store = Store(config.state, config.policy)
+        self.store = Store(config.state, config)
         self.ledger = self.store.ledger
         self.bundles = BundleStore(config.state, self.ledger)
         self.in_service = self.bundles.load(config)
         self.learning = Learning(self.store)
-        self.signing: dict[str, Capture | None] = {}  # who has an attempt in progress; None off the pad
-        self.standing: dict[str, tuple[Person, bool]] = {}  # recent matches by attempt, and whether by PIN
-        self.changing = asyncio.Lock()  # held to change bundles or revocations
+        self.signing: dict[str, tuple[Claimant, Capture | None]] = {}  # attempts in progress, by person
+        self.standing: dict[str, Claimant] = {}  # recent matches, by attempt
+        self.changing = asyncio.Lock()  # held to change the policy or the tombstones
         self.serves_terminal = self.serves_pad = False  # as callers have shown so far
 
     @property
-    def bundle(self) -> Bundle:
-        if self.in_service.bundle is None:
+    def policy(self) -> InstalledPolicy:
+        if self.in_service.policy is None:
             assert self.in_service.problem
             raise EdgesigError(self.in_service.problem, self.in_service.problem.code)
-        return self.in_service.bundle
+        return self.in_service.policy
+
+    @property
+    def admission(self) -> Admission:
+        return Admission(self.policy, self.ledger.tombstones, self.store.clock)
 
     def is_admin(self, peer: Peer) -> bool:
         return peer.uid in self.access.admins
 
-    def enrolled(self, claim: str) -> Person | None:
-        """Revoked or not. None also if the bundle cannot tell."""
+    def enrolled(self, claim: str) -> Grant | None:
+        """As it was signed, withdrawn or not. None also if the policy cannot tell."""
         with suppress(EdgesigError):
-            return self.bundle.find(claim)
+            return self.policy.find(claim)
         return None
 
-    def admissible(self, claim: str) -> Person:
-        """The person behind a name or badge, if they may come in now."""
-        person = self.bundle.find(claim)
-        if person is None or self.why_shut_out(person, claim):
-            raise NotEnrolled(claim)
-        return person
+    def name_of(self, person: str) -> str | None:
+        """Also of someone who has left, unless they were erased."""
+        grant = self.enrolled(person)
+        return grant.name if grant else self.ledger.tombstones.name_of(person)
 
-    def why_shut_out(self, person: Person, claim: str) -> str | None:
-        if self.ledger.is_revoked(person.name) or self.ledger.is_revoked(user_name(claim)):
-            return "revoked"
-        if self.has_passed(person.valid_until):
-            return "expired"
-        return "not_yet" if person.valid_from is not None and time.time() < person.valid_from else None
+    def decide(self, claimant: Claimant) -> Grant | Refusal:
+        """The person's grant as it stands now, if that still holds the claimant's credentials."""
+        signed = self.policy.grant(claimant.person)
+        grant = self.admission.decide(signed, claimant.badge) if signed else Refusal.REVOKED
+        if isinstance(grant, Refusal):
+            return grant
+        pin = grant.pin.id if grant.pin and not self.has_passed(grant.pin.until) else None
+        holds = claimant.enrolment in (None, grant.enrolment) and claimant.pin in (None, pin)
+        return grant if holds else Refusal.REVOKED
+
+    def admits(self, claimant: Claimant) -> bool:
+        with suppress(EdgesigError):
+            return isinstance(self.decide(claimant), Grant)
+        return False
 
     def has_passed(self, date: float | None) -> bool:
         return date is not None and self.store.clock.latest_date >= date
@@ -80,66 +103,87 @@ class Kiosk:
             raise InvalidParameter("timeout")
         return self.config.timeout if given is None else given
 
-    def note_match(self, attempt: str, person: Person, by_pin: bool) -> None:
-        self.standing[attempt] = Person(person.name, pin=person.pin), by_pin
+    def note_match(self, attempt: str, claimant: Claimant) -> None:
+        self.standing[attempt] = claimant
         if len(self.standing) > MAX_STANDING:
             del self.standing[next(iter(self.standing))]
 
     def stands(self, attempt: str) -> bool:
-        with suppress(KeyError, EdgesigError):
-            then, by_pin = self.standing[attempt]
-            now = self.admissible(then.name)
-            pin_holds = now.pin and now.pin == then.pin and not self.has_passed(now.pin.until)
-            return now.name == then.name and bool(pin_holds if by_pin else now.signs)
-        return False
+        return attempt in self.standing and self.admits(self.standing[attempt])
 
-    def withdraw(self, user: str) -> None:
-        """Ends what a person has under way."""
-        self.standing = {attempt: match for attempt, match in self.standing.items() if match[0].name != user}
-        if capture := self.signing.get(user):
-            capture.fail(NotEnrolled(user))
+    def end_what_is_withdrawn(self) -> None:
+        """Ends the attempts and the matches of those who may no longer come in."""
+        self.standing = {attempt: who for attempt, who in self.standing.items() if self.admits(who)}
+        for claimant, capture in self.signing.values():
+            if capture and not self.admits(claimant):
+                capture.fail(NotEnrolled(claimant.claim))
 
     async def switch_to(self, in_service: InService) -> None:
-        """An attempt in progress goes on, with the template that it has read."""
+        """An attempt in progress goes on with the template that it has read, unless it has lost its grant."""
+        old, new = self.in_service.policy, in_service.policy
+        if old and new and old.narrowing.path == new.narrowing.path:
+            new.narrowing = old.narrowing  # which may not have reached the disk
         self.in_service.close()
         self.in_service = in_service
-        self.standing = {attempt: match for attempt, match in self.standing.items() if self.stands(attempt)}
-        await self.meet_bundle()
-        self.announce()
+        await self.meet_policy()
 
-    async def meet_bundle(self) -> None:
-        """Brings the stored state into line with the bundle in service."""
-        self.learning.bundle = bundle = self.in_service.bundle
-        if bundle is None:
+    async def meet_policy(self) -> None:
+        """Brings the tombstones and the stored state into line with the policy in service."""
+        self.learning.policy = policy = self.in_service.policy
+        if policy:
+            self.ledger.readmit(policy.readmitted)
+            self.store.site_settings = policy.settings
+        self.end_what_is_withdrawn()
+        if policy is None:
             return
-        self.store.site_settings = bundle.settings
 
         def work(db: Connection, now: float) -> bool:
-            return self.store.clock.meet_bundle(db, bundle.made) and self.learning.drop_outdated(db, bundle)
+            self.ledger.lift(policy.readmitted)
+            self.ledger.mirror(db)
+            return self.store.clock.meet_policy(db, policy.made) and self._drop_outdated(db, policy)
 
         with suppress(StateError):  # it is among the problems
             if await self.store.run(work):
                 await self.store.scrub()
 
     def announce(self) -> None:
-        if bundle := self.in_service.bundle:
-            log.info("serving %s, sequence %d", bundle.path, bundle.sequence)
+        if policy := self.in_service.policy:
+            log.info("serving %s, sequence %d", policy.path, policy.sequence)
         else:
             log.warning("no bundle: %s", self.in_service.problem)
 
-    async def reload(self, config: Config) -> None:
-        """All of it, or nothing. The caller holds `changing`."""
+    def check_config(self, config: Config) -> None:
+        """Raises if the running daemon could not take these settings."""
         for setting in ("socket", "admin_socket", "socket_group", "state"):
             if getattr(config, setting) != getattr(self.config, setting):
                 raise EdgesigError(f"a new {setting} needs a restart")
-        access = Access(config)
+        Access(config)
         check_pen(config.pen)
-        in_service = await asyncio.to_thread(self.bundles.load, config)
-        if self.in_service.bundle and in_service.problem:
-            raise in_service.problem
-        self.config, self.access, self.store.policy = config, access, config.policy
+
+    def use_config(self, config: Config) -> None:
+        self.config, self.access, self.store.settings = config, Access(config), config
         self.pad.use(config.pen)
+
+    async def reload(self, config: Config) -> None:
+        """All of it, or nothing. The caller holds `changing`."""
+        self.check_config(config)
+        in_service = await asyncio.to_thread(self.bundles.load, config)
+        if self.in_service.policy and in_service.problem:
+            raise in_service.problem
+        self.use_config(config)
         await self.switch_to(in_service)
+        self.announce()
+
+    async def keep_trying(self) -> None:
+        """Does what a full disk has held up, once there is room."""
+        while True:
+            await asyncio.sleep(RETRY_SECONDS)
+            async with self.changing:
+                with suppress(EdgesigError, OSError):
+                    if isinstance(self.in_service.problem, StateError):
+                        await self.switch_to(await asyncio.to_thread(self.bundles.load, self.config))
+                    elif not self.policy.narrowing.is_saved:
+                        await asyncio.to_thread(self.policy.narrowing.save)
 
     @property
     def needs_pen(self) -> bool:
@@ -152,9 +196,9 @@ class Kiosk:
         found: list[EdgesigError | None] = [self.in_service.problem, self.store.problem]
         if pad and self.pad.pen is None:
             found.append(EdgesigError(self.pad.problem, Code.NO_PEN))
-        elif pad and self.pad.pen and self.in_service.bundle:
+        elif pad and self.pad.pen and self.in_service.policy:
             try:
-                check_channels(self.bundle.recipe, self.pad.pen.channels)
+                check_channels(self.policy.recipe, self.pad.pen.channels)
             except EdgesigError as error:
                 found.append(EdgesigError(error, Code.PEN_LACKS_CHANNEL))
         return [problem for problem in found if problem]
@@ -162,3 +206,15 @@ class Kiosk:
     def close(self) -> None:
         self.store.close()
         self.in_service.close()
+
+    def _drop_outdated(self, db: Connection, policy: InstalledPolicy) -> bool:
+        """Erases the records of those whom the policy lacks, and the ink that it has no more use for."""
+        records, changes = self.store.records(db), db.total_changes
+        for person in records.people():
+            with suppress(EdgesigError):  # a damaged grant says nothing about its person
+                if grant := policy.grant(person):
+                    records.erase_ink(person, but_of=grant.enrolment if policy.settings.learning else None)
+                else:
+                    records.erase([person])
+                    lockout.clear(db, person)
+        return db.total_changes != changes

@@ -4,12 +4,15 @@ import shutil
 import sqlite3
 import tempfile
 from contextlib import closing
-from dataclasses import replace
 from pathlib import Path
 
-from edgesig.daemon.bundles import ADOPTED_KEY, INSTALLED
+from msgspec.structs import replace
+
+from edgesig.daemon.bundles import ADOPTED_KEY, EARLIER_BUNDLE, INSTALLED
 from edgesig.daemon.config import Config
 from edgesig.daemon.kiosk import Kiosk
+from edgesig.daemon.policy import narrowing
+from edgesig.daemon.policy.installed import InstalledPolicy
 from edgesig.daemon.signing import Signing
 from edgesig.daemon.state import database, identity
 from edgesig.daemon.state.errors import DamagedState
@@ -25,18 +28,25 @@ def rehearse(config: Config) -> None:
             for problem in kiosk.problems(pad=False):
                 if problem.code not in (Code.NO_KEY, Code.NO_BUNDLE):
                     raise type(problem)(str(problem).replace(folder, str(config.state)), problem.code)
-            if bundle := kiosk.in_service.bundle:
-                bundle.authenticate()
-                if person := next((person for person in bundle.people() if person.signs), None):
-                    Signing(bundle.recipe, person, [], [], frozenset(OPTIONAL_CHANNELS), live=True)
+            if policy := kiosk.in_service.policy:
+                try_every_part(policy)
+
+
+def try_every_part(policy: InstalledPolicy) -> None:
+    """Reads each grant and template, and prepares to judge one person."""
+    template = None
+    for grant in policy.grants():
+        template = policy.template(grant) if grant.template else template
+    if template is not None:
+        Signing(policy.recipe, template, [], [], frozenset(OPTIONAL_CHANNELS), live=True)
 
 
 def _copy_state(state: Path, copy: Path) -> None:
     if (state / "ledger").exists():
         shutil.copytree(state / "ledger", copy / "ledger")
-    for name in (INSTALLED, ADOPTED_KEY, identity.FILE_NAME):  # these are only read
-        if (state / name).exists():
-            (copy / name).symlink_to((state / name).absolute())
+    for pattern in (EARLIER_BUNDLE, ADOPTED_KEY, identity.FILE_NAME, f"{narrowing.PREFIX}*", INSTALLED):
+        for path in state.absolute().glob(pattern):  # these are only read, or else replaced
+            (copy / path.name).symlink_to(path)
     if (path := state.absolute() / database.FILE_NAME).exists():
         try:
             with (

@@ -13,7 +13,9 @@ from functools import partial
 from pathlib import Path
 
 from edgesig.daemon import admin
+from edgesig.daemon.admin.installing import finish_files
 from edgesig.daemon.config import Config
+from edgesig.daemon.erasure import finish_erasures
 from edgesig.daemon.kiosk import Kiosk
 from edgesig.daemon.rpc.listeners import bound_socket, inherited_sockets
 from edgesig.daemon.rpc.server import Server
@@ -52,7 +54,9 @@ async def run(read_config: Callable[[], Config]) -> None:
     with ExitStack() as stack:
         stack.enter_context(exclusive(config.state))
         kiosk = stack.enter_context(closing(Kiosk(config)))
-        await kiosk.meet_bundle()
+        await kiosk.meet_policy()
+        await finish_files(kiosk)
+        await finish_erasures(kiosk)
         tidy_after = await kiosk.store.tidy()
         tasks = [asyncio.create_task(kiosk.pad.keep_open())]
         try:
@@ -72,6 +76,7 @@ async def run(read_config: Callable[[], Config]) -> None:
                     owners, Interface(admin_interface), partial(admin.handle, kiosk), kiosk.is_admin
                 ).run(),
                 kiosk.store.keep_tidy(tidy_after),
+                kiosk.keep_trying(),
                 obey(signals, kiosk, read_config),
                 feed_watchdog(),
             )

@@ -3,13 +3,13 @@
 import math
 from collections.abc import Sequence
 
-from edgesig.bundle.contents import Person
 from edgesig.errors import Code, EdgesigError
 from edgesig.ink.pressure import without_pseudo_pressure
 from edgesig.ink.samples import Ink
 from edgesig.library.core import REPLAY, Enrollee
 from edgesig.matching.attempt import Attempt, State, Verdict
 from edgesig.matching.recipe import Recipe
+from edgesig.matching.template import TemplateArrays
 
 
 class Signing:
@@ -18,14 +18,14 @@ class Signing:
     def __init__(
         self,
         recipe: Recipe,
-        person: Person,
+        template: TemplateArrays,
         learnt: Sequence[Ink],
         accepted: Sequence[bytes],
         channels: frozenset[str],
         live: bool,
     ) -> None:
         self.verdict: Verdict | None = None  # after the replay check, unlike the attempt's own
-        self._enrollee = Enrollee(recipe, person.template(), tuple(learnt), tuple(accepted))
+        self._enrollee = Enrollee(recipe, template, tuple(learnt), tuple(accepted))
         self._live, self._scorable = live, False
         self._begin(channels)
 

@@ -2,7 +2,7 @@
 
 import asyncio
 import time
-from contextlib import nullcontext, suppress
+from contextlib import nullcontext
 from hashlib import sha256
 from sqlite3 import Connection
 from typing import Any
@@ -15,7 +15,8 @@ from edgesig.daemon.rpc.connection import Call
 from edgesig.daemon.rpc.server import handler_name
 from edgesig.daemon.state import audit
 from edgesig.daemon.state.audit import Entry, Kind, Note
-from edgesig.daemon.verification import PIN_ACTION, Verification, answer_of, as_reply
+from edgesig.daemon.state.store import PIN_ACTION
+from edgesig.daemon.verification import Verification, as_reply
 from edgesig.errors import EdgesigError
 from edgesig.ink.samples import Ink
 from edgesig.protocol import errors
@@ -25,6 +26,7 @@ from edgesig.protocol.samples import ink_as_sent, ink_of
 from edgesig.protocol.verifier import (
     Answer,
     Check,
+    Checked,
     LogDoor,
     Standing,
     Stands,
@@ -52,8 +54,8 @@ class Verifier:
         return reply
 
     async def verify(self, call: Call, request: Verify) -> Answer:
-        kiosk, claim = self.kiosk, self._claim(request.user, request.swiped)
-        with Verification(kiosk, call.peer.name, "verify", claim, request.reference) as verification:
+        kiosk = self.kiosk
+        with Verification(kiosk, call.peer.name, "verify", request.user, request.reference) as verification:
             self._permit(call, ink=request.ink)
             kiosk.serves_pad = True
             timeout = kiosk.timeout(request.timeout)
@@ -85,8 +87,7 @@ class Verifier:
                     return await judge_ink(verification, ink, sent)
 
     async def verify_pin(self, call: Call, request: VerifyPin) -> Answer:
-        claim = self._claim(request.user, request.swiped)
-        with Verification(self.kiosk, call.peer.name, PIN_ACTION, claim) as verification:
+        with Verification(self.kiosk, call.peer.name, PIN_ACTION, request.user) as verification:
             self._permit(call, ink=False)
             self._check_room()
             verification.admit(to_sign=False)
@@ -94,13 +95,14 @@ class Verifier:
                 verification.charge()
                 pin = verification.person.pin
                 right = await asyncio.to_thread((pin or NO_PIN).matches, request.pin)
-                if pin is None or pin != self.kiosk.admissible(claim).pin:
+                verification.admit(to_sign=False)
+                if pin is None or pin != verification.person.pin:
                     return await verification.refuse(State.NO_MATCH, "no_pin")
                 if self.kiosk.has_passed(pin.until):
                     return await verification.refuse(State.NO_MATCH, "expired")
                 return await (verification.accept() if right else verification.refuse(State.NO_MATCH, None))
 
-    async def check(self, call: Call, request: Check) -> Empty:
+    async def check(self, call: Call, request: Check) -> Checked:
         kiosk = self.kiosk
         self._permit(call, ink=False)
         kiosk.serves_pad |= request.pad
@@ -108,14 +110,14 @@ class Verifier:
         await kiosk.store.run(lambda db, now: None)  # finds out whether a fault has come or gone
         for problem in kiosk.problems(request.pad):
             raise errors.PenUnavailable(str(problem), problem.code)
-        if request.user is not None:
-            claim = self._claim(request.user, request.swiped)
-            with Verification(kiosk, call.peer.name, "check", claim) as verification:
-                kiosk.admissible(claim)
-                verification.is_logged = True  # only guesses at names are; a page asks every second
-                verification.admit(to_sign=True)
-                await verification.check_lock()
-        return Empty()
+        if request.user is None:
+            return Checked()
+        with Verification(kiosk, call.peer.name, "check", request.user) as verification:
+            verification.admit(to_sign=False)
+            verification.is_logged = True  # only guesses at names are; a page asks every second
+            verification.admit(to_sign=True)
+            await verification.check_lock()
+        return Checked(verification.person.name if kiosk.access.allows(call.peer, ink=True) else None)
 
     async def stands(self, call: Call, request: Stands) -> Standing:
         self._permit(call, ink=False)
@@ -133,8 +135,9 @@ class Verifier:
         def work(db: Connection, now: float) -> None:
             if matches := [match for each in request.attempts if (match := audit.matched(db, each))]:
                 first, *others = matches
-                partner = others[0].user if others else None
-                note.amend(user=first.user, badge=first.badge, attempt=first.attempt, partner=partner)
+                note.amend(user=first.user, person=first.person, badge=first.badge, attempt=first.attempt)
+                for other in others:
+                    note.amend(partner=other.user, partner_person=other.person)
             store.append(db, note)
 
         await store.run(work)
@@ -145,14 +148,8 @@ class Verifier:
         if not self.kiosk.access.allows(call.peer, ink):
             raise errors.PermissionDenied
 
-    def _claim(self, user: str, swiped: bool) -> str:
-        if swiped:
-            with suppress(EdgesigError):  # the attempt meets the same fault, and logs it
-                return self.kiosk.bundle.spelling_of(user)
-        return user
-
     def _check_room(self) -> None:
-        if list(self.kiosk.signing.values()).count(None) >= MAX_OFF_THE_PAD:
+        if sum(capture is None for _, capture in self.kiosk.signing.values()) >= MAX_OFF_THE_PAD:
             raise errors.Busy
 
     async def _first_answer(self, verification: Verification, request: VerifyInk, sent: Ink) -> Answer | None:
@@ -161,13 +158,11 @@ class Verifier:
         note = verification.note
         note.request = name = _digest(note.entry.peer, request.request)
         note.contents = _digest(request.user, request.reference, ink_hash(sent))
-        if not (found := await self.kiosk.store.run(lambda db, _: audit.answered(db, name))):
+        if not (first := await self.kiosk.store.run(lambda db, _: audit.answered(db, name))):
             return None
-        entry, contents = found
-        if contents != note.contents:
+        if first.contents != note.contents:
             raise errors.RequestReused(request.request)
-        verification.is_logged = True
-        return answer_of(entry)
+        return verification.repeat(first)
 
 
 def _digest(*parts: str | None) -> str:

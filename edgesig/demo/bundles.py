@@ -1,17 +1,21 @@
 """A small site made from generated writers."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, replace
+import csv
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from edgesig.bundle.contents import Person
+from msgspec.structs import replace
+
 from edgesig.bundle.keys import load_site_key
+from edgesig.bundle.policy import Grant, Part, Policy, grant_name
 from edgesig.bundle.reader import Bundle
 from edgesig.bundle.writer import write_bundle
 from edgesig.demo.generated import write_enrolment_folder
-from edgesig.formats.recipes import shipped_recipe
-from edgesig.site.export.bundles import export_folder
+from edgesig.names import first_person_id
+from edgesig.site.exporting import export_folder
+from edgesig.site.templates import Method
 
 ODD_NAME = "Zoë O'Neil/<b>; DROP"
 SEEDS = {"alice": 1, "bob": 2, ODD_NAME: 3}
@@ -32,12 +36,18 @@ def make_bundle(
     door: str | None = None,
     roster: str | None = None,
 ) -> DemoSite:
-    """Enrols {user: seed} in folder/people, with `roster` as users.csv. Call it again for a newer bundle."""
+    """Enrols {user: seed} in folder/people, with `roster` as users.csv and a row for anyone it lacks.
+
+    Call it again for a newer bundle.
+    """
     people, bundle, key = folder / "people", folder / f"{door or 'site'}.bundle", folder / "site.key"
     write_enrolment_folder(people, seeds)
     if roster:
-        (people / "users.csv").write_text(roster, encoding="utf-8")
-    export = export_folder(people, bundle, key, shipped_recipe(method), door)
+        listed = {row[0] for row in csv.reader(roster.splitlines()) if row}
+        with (people / "users.csv").open("w", encoding="utf-8", newline="") as stream:
+            stream.write(roster)
+            csv.writer(stream, lineterminator="\n").writerows([user] for user in seeds if user not in listed)
+    export = export_folder(people, bundle, key, Method(method), door)
     return DemoSite(people, bundle, key, export.kiosk_key_path)
 
 
@@ -47,17 +57,31 @@ def amend_bundle(
     output: Path | None = None,
     **settings: Any,
 ) -> Path:
-    """Writes the next bundle, with these fields of `Person` changed, by name. None leaves someone out.
+    """Writes the next bundle, with these fields of `Grant` changed, by name. None leaves someone out.
 
     An `output` that exists is amended in place of the site's bundle.
     """
     key, output = load_site_key(site.key), output or site.bundle
     with Bundle(output if output.exists() else site.bundle, key) as bundle:
-        people = {person.name: person for person in bundle.people()}
+        grants, parts = {grant.name: grant for grant in bundle.grants()}, list(bundle.parts())
+        policy = replace(bundle.policy, settings=replace(bundle.settings, **settings))
     for name, fields in changes.items():
-        person = people.pop(name, Person(name))
+        grant = grants.pop(name, Grant(first_person_id(name), name))
         if fields is not None:
-            people[name] = replace(person, **fields)
-    site_settings = replace(bundle.settings, **settings)
-    write_bundle(output, key, bundle.recipe, people.values(), bundle.sequence + 1, bundle.door, site_settings)
+            grants[name] = replace(grant, **fields)
+    policy = with_grants(policy, grants.values())
+    write_bundle(output, key, policy, bundle.sequence + 1, parts_for(policy, grants.values(), parts))
     return output
+
+
+def with_grants(policy: Policy, grants: Iterable[Grant]) -> Policy:
+    return replace(policy, grants=b"".join(grant_name(each.person, Part.of(each).digest) for each in grants))
+
+
+def parts_for(policy: Policy, grants: Iterable[Grant], others: Iterable[Part]) -> Iterator[Part]:
+    """The grants, and of `others` the recipe and their templates."""
+    needed: set[bytes | None] = {policy.recipe}
+    for grant in grants:
+        needed.add(grant.template)
+        yield Part.of(grant)
+    yield from (part for part in others if part.digest in needed)

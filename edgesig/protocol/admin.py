@@ -46,6 +46,7 @@ class Bundle(Message, frozen=True):
     security: str | None = None
     published: bool = False
     learning: bool = False
+    site_doors: list[str] = field(default_factory=list)
 
 
 class Pen(Message, frozen=True):

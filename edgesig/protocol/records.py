@@ -6,13 +6,14 @@ gets a new number, so the other side fetches only what came after its cursor.
 
 from collections.abc import Iterable
 from enum import StrEnum, auto
-from sqlite3 import Connection
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from cryptography.exceptions import InvalidTag
-
-from edgesig.bundle.cipher import Cipher
 from edgesig.protocol.messages import Message
+
+if TYPE_CHECKING:  # a door controller imports this module with the client, and needs neither
+    from sqlite3 import Connection
+
+    from edgesig.bundle.cipher import Cipher
 
 PAGE = 200
 
@@ -21,7 +22,7 @@ class RecordKind(StrEnum):
     LEARNT = auto()  # a signature that joined the references; it ends when it is undone
     NEAR_MISS = auto()  # a refusal that staff may confirm; it goes to the site, and to no other door
     ACCEPTED = auto()  # an entry of the replay history
-    FAILURE = auto()  # a refused signature; the next match or an unlock ends it
+    FAILURE = auto()  # a refused signature; an unlock ends it, or a match, which also sets `vouched`
     FINAL_LOCK = auto()  # only an unlock ends it
 
 
@@ -34,12 +35,16 @@ KEPT = {
     RecordKind.FINAL_LOCK: (50, 0),
 }
 
+# One person's rows lie together, so that a year of their history takes few reads of a slow card.
 TABLE = (
     """CREATE TABLE records (
-        number INTEGER PRIMARY KEY AUTOINCREMENT, origin TEXT NOT NULL, id TEXT NOT NULL,
-        person TEXT NOT NULL, kind TEXT NOT NULL, time REAL NOT NULL, enrolment TEXT NOT NULL,
-        vouched INTEGER NOT NULL, ended INTEGER NOT NULL, sealed BLOB, UNIQUE (person, kind, id)
-    ) STRICT""",
+        person TEXT, kind TEXT, id TEXT, number INTEGER NOT NULL UNIQUE, origin TEXT NOT NULL,
+        time REAL NOT NULL, enrolment TEXT NOT NULL, vouched INTEGER NOT NULL, ended INTEGER NOT NULL,
+        sealed BLOB, PRIMARY KEY (person, kind, id)
+    ) STRICT, WITHOUT ROWID""",
+    "CREATE INDEX records_by_kind ON records (kind)",
+    "CREATE TABLE last_record (number INTEGER NOT NULL) STRICT",
+    "INSERT INTO last_record VALUES (0)",
 )
 _COLUMNS = "id, person, kind, time, enrolment, vouched, ended, sealed, number, origin"
 
@@ -65,25 +70,34 @@ class Record(Message, frozen=True, omit_defaults=True):
 class RecordTable:
     """The data is a picture of a signature, so it is sealed. The caller holds the transaction."""
 
-    def __init__(self, db: Connection, cipher: Cipher) -> None:
+    def __init__(self, db: "Connection", cipher: "Cipher") -> None:
         self.db, self.cipher = db, cipher
 
     def merge(self, record: Record, origin: str) -> bool:
         """Adds the record, or ends our copy of it. Tells whether that changed anything."""
+        if not self.would_change(record):
+            return False
+        self.put(record, origin)
+        self._drop_oldest(record.person, record.kind)
+        return True
+
+    def would_change(self, record: Record) -> bool:
         key = record.person, record.kind, record.id
         known = self.db.execute(
             "SELECT ended FROM records WHERE (person, kind, id) = (?, ?, ?)", key
         ).fetchone()
-        if known and (known[0] or not record.ended):
-            return False
-        sealed = self.cipher.seal(record.data, _role(*key)) if record.data and not record.ended else None
+        return not known or (record.ended and not known[0])
+
+    def put(self, record: Record, origin: str) -> None:
+        """Stores it as the latest change, whatever is there. It is for migrations; others `merge`."""
+        role = _role(record.person, record.kind, record.id)
+        sealed = self.cipher.seal(record.data, role) if record.data and not record.ended else None
         fields = record.id, record.person, record.kind, record.time, record.enrolment, record.vouched
+        self.db.execute("UPDATE last_record SET number = number + 1")
         self.db.execute(
-            f"REPLACE INTO records ({_COLUMNS}) VALUES (?, ?, ?, ?, ?, ?, ?, ?, NULL, ?)",
+            f"REPLACE INTO records ({_COLUMNS}) SELECT ?, ?, ?, ?, ?, ?, ?, ?, number, ? FROM last_record",
             (*fields, record.ended, sealed, origin),
         )
-        self._drop_oldest(record.person, record.kind)
-        return True
 
     def end(self, records: Iterable[Record], origin: str) -> list[Record]:
         """Gives those that had not ended before."""
@@ -95,30 +109,33 @@ class RecordTable:
         where, values = ("person = ? AND kind = ?", (person, kind)) if person else ("kind = ?", (kind,))
         return self._select(f"{where} ORDER BY time, id", values, with_data)
 
-    def after(self, number: int) -> list[Record]:
-        """The next page of changes."""
-        return self._select(f"number > ? ORDER BY number LIMIT {PAGE}", (number,), with_data=True)
+    def after(self, number: int, origin: str | None = None) -> list[Record]:
+        """The next page of changes, or of those from one origin."""
+        condition = f"number > ? AND origin = coalesce(?, origin) ORDER BY number LIMIT {PAGE}"
+        return self._select(condition, (number, origin), with_data=True)
 
     def last_number(self) -> int:
-        return int(self.db.execute("SELECT coalesce(max(number), 0) FROM records").fetchone()[0])
+        """It never goes back, whatever is deleted."""
+        return int(self.db.execute("SELECT number FROM last_record").fetchone()[0])
 
     def _select(self, condition: str, values: tuple[Any, ...], with_data: bool) -> list[Record]:
         rows = self.db.execute(f"SELECT {_COLUMNS} FROM records WHERE {condition}", values)
         found = []
         for id, person, kind, time, enrolment, vouched, ended, sealed, number, origin in rows:
-            data = self._unsealed(sealed, _role(person, kind, id)) if sealed and with_data else None
+            data = self._unsealed(sealed, person, kind, id) if sealed and with_data else None
             flags = bool(vouched), bool(ended)
             found.append(Record(id, person, RecordKind(kind), time, enrolment, *flags, data, number, origin))
         return found
 
-    def _unsealed(self, sealed: bytes, role: bytes) -> bytes | None:
-        try:
-            return self.cipher.unseal(sealed, role)
-        except (InvalidTag, ValueError):  # changed, or sealed under a lost key: the enrolment still serves
-            return None
+    def _unsealed(self, sealed: bytes, person: str, kind: str, id: str) -> bytes | None:
+        """None if it was changed, or sealed under a lost key: the enrolment still serves."""
+        return self.cipher.unseal_if_intact(sealed, _role(person, kind, id))
 
     def _drop_oldest(self, person: str, kind: RecordKind) -> None:
         most, most_with_data = KEPT[kind]
+        query = "SELECT count(*) FROM records WHERE person = ? AND kind = ?"
+        if self.db.execute(query, (person, kind)).fetchone()[0] <= (most_with_data or most):
+            return
         beyond = (
             "number IN (SELECT number FROM records WHERE person = ? AND kind = ? {}"
             " ORDER BY time DESC, id DESC LIMIT -1 OFFSET ?)"

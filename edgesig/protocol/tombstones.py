@@ -3,13 +3,13 @@
 import hashlib
 import os
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from enum import StrEnum, auto
 
 from msgspec.structs import replace
 
 from edgesig.bundle.policy import Grant
-from edgesig.names import claim_digest
+from edgesig.names import claim_digest, name_digest
 from edgesig.protocol.messages import Message
 
 
@@ -24,7 +24,10 @@ class Withdrawn(StrEnum):
     PIN = auto()  # its id
 
 
-class Tombstone(Message, frozen=True, omit_defaults=True):
+LEAVING = (Withdrawn.PERSON, Withdrawn.ERASED)
+
+
+class Tombstone(Message, frozen=True, omit_defaults=True, gc=False):
     """One withdrawal. It holds until a signed policy names its `id` as readmitted.
 
     `person` is whose it was; a badge without one is withdrawn from everybody. `aliases` are the digests of a
@@ -38,6 +41,14 @@ class Tombstone(Message, frozen=True, omit_defaults=True):
     name: str | None = None
     aliases: tuple[str, ...] = ()
     hold: bool = False
+
+    @property
+    def owner(self) -> str | None:
+        return self.key if self.kind in LEAVING else self.person
+
+    @property
+    def is_migrated(self) -> bool:
+        return self.kind in LEAVING and self.id == migrated_tombstone_id(self.kind, self.key)
 
 
 def new_tombstone_id() -> str:
@@ -58,6 +69,12 @@ class Tombstones:
         for tombstone in self.by_id.values():
             self._by_key[tombstone.kind, tombstone.key].append(tombstone)
         self._kinds = {kind for kind, _ in self._by_key}
+        # Before there were tombstones, a door stored a badge that it did not know as if it were a name.
+        self._maybe_badges: dict[str, list[Tombstone]] = defaultdict(list)
+        for tombstone in self.by_id.values():
+            if tombstone.is_migrated:
+                key = claim_digest(tombstone.name) if tombstone.name else tombstone.key
+                self._maybe_badges[key].append(tombstone)
 
     @property
     def digest(self) -> str:
@@ -67,6 +84,26 @@ class Tombstones:
     def naming(self, kind: Withdrawn, key: str) -> list[Tombstone]:
         return self._by_key.get((kind, key), [])
 
+    def of_kind(self, *kinds: Withdrawn) -> list[Tombstone]:
+        return [tombstone for tombstone in self.by_id.values() if tombstone.kind in kinds]
+
+    def without(self, ids: Collection[str]) -> "Tombstones":
+        if not (lifted := self.by_id.keys() & ids):
+            return self
+        return Tombstones(tombstone for id, tombstone in self.by_id.items() if id not in lifted)
+
+    def name_of(self, person: str) -> str | None:
+        """A leaver's name, if it is still known."""
+        return next((each.name for each in self.naming(Withdrawn.PERSON, person) if each.name), None)
+
+    def leaver_behind(self, claim: str) -> str | None:
+        """The id of the leaver who had this name, id or badge, if there is one."""
+        alias, leavers = claim_digest(claim), self.of_kind(*LEAVING)
+        found = [each for each in leavers if claim in (each.key, each.name)]
+        found = found or [each for each in leavers if alias in each.aliases]
+        found = found or [each for kind in LEAVING for each in self.naming(kind, name_digest(claim))]
+        return found[-1].key if found else None
+
     def has_left(self, person: str) -> bool:
         return bool(self.naming(Withdrawn.PERSON, person)) or self.is_erased(person)
 
@@ -74,9 +111,11 @@ class Tombstones:
         return bool(self.naming(Withdrawn.ERASED, person))
 
     def against_badge(self, badge: str, person: str) -> list[Tombstone]:
-        if Withdrawn.BADGE not in self._kinds:
+        if not (Withdrawn.BADGE in self._kinds or self._maybe_badges):
             return []
-        return [t for t in self.naming(Withdrawn.BADGE, claim_digest(badge)) if t.person in (None, person)]
+        digest = claim_digest(badge)
+        migrated = [t for key in {digest, name_digest(badge)} for t in self._maybe_badges.get(key, ())]
+        return [t for t in self.naming(Withdrawn.BADGE, digest) if t.person in (None, person)] + migrated
 
     def remainder(self, grant: Grant) -> Grant | None:
         """The grant without what has been withdrawn, or None if that leaves no way in."""
@@ -93,5 +132,6 @@ class Tombstones:
 
     def _bars_a_claim_of(self, grant: Grant) -> bool:
         return Withdrawn.CLAIM in self._kinds and any(
-            self.naming(Withdrawn.CLAIM, claim_digest(claim)) for claim in (grant.name, *grant.badges)
+            self.naming(Withdrawn.CLAIM, claim_digest(claim))
+            for claim in (grant.person, grant.name, *grant.badges)
         )

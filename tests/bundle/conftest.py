@@ -1,10 +1,13 @@
 import numpy as np
 import pytest
 
-from edgesig.bundle.contents import Person, pack_template
+from edgesig.bundle.contents import pack_template, recipe_part
 from edgesig.bundle.keys import SiteKey
+from edgesig.bundle.policy import Grant, Part, Policy, TemplatePart
 from edgesig.bundle.writer import write_bundle
+from edgesig.demo.bundles import with_grants
 from edgesig.formats.recipes import shipped_recipe
+from edgesig.names import first_person_id
 
 
 @pytest.fixture(scope="session")
@@ -18,11 +21,15 @@ def write(tmp_path, key):
 
     def write(people, door=None, key=key, sequence=1):
         path = tmp_path / f"{door}.bundle"
-        records = (
-            Person(name, pack_template({"ink": n + np.arange(3, dtype=np.int16)}), badges)
-            for n, (name, badges) in enumerate(people.items())
-        )
-        write_bundle(path, key, shipped_recipe("dtw"), records, sequence, door)
+        recipe = Part.of(recipe_part(shipped_recipe("dtw")))
+        inks = ({"ink": n + np.arange(3, dtype=np.int16)} for n in range(len(people)))
+        templates = [Part.of(TemplatePart(pack_template(ink))) for ink in inks]
+        grants = [
+            Grant(first_person_id(name), name, badges, enrolment=name, template=template.digest)
+            for (name, badges), template in zip(people.items(), templates, strict=True)
+        ]
+        policy = with_grants(Policy(door, b"", recipe.digest), grants)
+        write_bundle(path, key, policy, sequence, [*templates, *map(Part.of, grants), recipe])
         return path
 
     return write

@@ -1,14 +1,23 @@
-import tracemalloc
+import subprocess
+import sys
 from dataclasses import dataclass
 
 import numpy as np
 import pytest
+from msgspec import msgpack
+from msgspec.structs import replace
 
-from edgesig.bundle import layout
-from edgesig.bundle.contents import Person, pack_template
+from edgesig.bundle.contents import pack_template, template_in
 from edgesig.bundle.keys import SiteKey
+from edgesig.bundle.policy import Part, TemplatePart, digest_of, grant_name
 from edgesig.bundle.reader import Bundle, BundleError, erase_users
+from edgesig.bundle.writer import write_bundle
 from edgesig.formats.recipes import shipped_recipe
+from edgesig.names import first_person_id
+
+
+def names_in(bundle):
+    return [grant.name for grant in bundle.grants()]
 
 
 def authenticate(path, key):
@@ -18,7 +27,7 @@ def authenticate(path, key):
 
 def test_a_kiosk_reads_what_was_written(path, key):
     with Bundle(path, key.kiosk_key()) as bundle:
-        assert (list(bundle.users()), bundle.user_count) == (["Zoë Müller", "bob/b", "carol"], 3)
+        assert names_in(bundle) == ["Zoë Müller", "bob/b", "carol"]
         assert (bundle.sequence, bundle.door) == (1, None)
         assert bundle.recipe.to_json() == shipped_recipe("dtw").to_json()
         assert bundle.template("bob/b")["ink"].tolist() == [1, 2, 3]
@@ -26,18 +35,18 @@ def test_a_kiosk_reads_what_was_written(path, key):
 
 @pytest.mark.parametrize(
     ("asked", "user"),
-    [("007", "Zoë Müller"), ("7", "bob/b"), ("Zoe\u0308 Mu\u0308ller", "Zoë Müller")]
+    [("007", "Zoë Müller"), ("7", "bob/b"), ("0008", "Zoë Müller"), ("Zoe\u0308 Mu\u0308ller", "Zoë Müller")]
     + [(unknown, None) for unknown in ("07", "Carol", "", "\udcff", "x" * 999)],
     ids=ascii,
 )
 def test_names_and_badges_resolve(path, key, asked, user):
     with Bundle(path, key) as bundle:
-        assert bundle.resolve(asked) == user
+        assert getattr(bundle.find(asked), "name", None) == user
 
 
 def test_templates_keep_shape_type_and_order_of_values():
     template = {"scalar": np.array(1.5, np.float32), "turned": np.arange(6, dtype=np.int16).reshape(2, 3).T}
-    unpacked = Person("al", pack_template(template)).template()
+    unpacked = template_in(Part.of(TemplatePart(pack_template(template))).content)
     for name, array in template.items():
         np.testing.assert_array_equal(unpacked[name], array, strict=True)
 
@@ -67,12 +76,23 @@ def test_a_bundle_made_with_only_the_kiosk_key_is_refused(write, key):
         Bundle(path, key.kiosk_key())
 
 
-def test_a_rewritten_directory_cannot_lend_one_person_anothers_name(path, key):
-    with Bundle(path, key) as bundle, path.with_suffix(".new").open("wb") as stream:
-        bundle._directory = layout.Directory.of(bundle._directory.lengths, [("carol", 0)])
-        bundle.copy_without([], stream)
-    with Bundle(path.with_suffix(".new"), key) as bundle:
-        assert bundle.resolve("carol") is None
+def test_a_part_that_the_policy_does_not_name_counts_for_nothing(path, key):
+    with Bundle(path, key) as bundle:
+        extra = Part.of(replace(bundle.find("carol"), badges=("999",)))
+        write_bundle(path, key, bundle.policy, 2, [extra, *bundle.parts()])
+    with Bundle(path, key) as bundle:
+        assert (bundle.find("999"), bundle.find("carol").badges) == (None, ())
+
+
+def test_a_restriction_from_a_later_release_is_refused(path, key):
+    with Bundle(path, key) as bundle:
+        grant = bundle.find("carol")
+        content = msgpack.encode(msgpack.decode(Part.of(grant).content) | {"only_with_escort": True})
+        policy = replace(bundle.policy, grants=grant_name(grant.person, digest_of(content)))
+        write_bundle(path, key, policy, 2, [Part(digest_of(content), content), *bundle.parts()])
+    with pytest.raises(BundleError, match="needs a newer edgesig") as caught:
+        authenticate(path, key)
+    assert caught.value.code == "bundle_too_new"
 
 
 @pytest.mark.parametrize("erased", [None, "bob/b"])
@@ -92,16 +112,6 @@ def test_any_changed_missing_or_added_byte_is_refused(path, key, erased):
             authenticate(path, key)
 
 
-def test_a_damaged_record_stops_only_its_own_user(path, key):
-    content = bytearray(path.read_bytes())
-    content[layout.HEADER.size + 20] ^= 1
-    path.write_bytes(content)
-    with Bundle(path, key) as bundle:
-        assert bundle.template("carol")["ink"][0] == 2
-        with pytest.raises(BundleError, match="damaged"):
-            bundle.template("Zoë Müller")
-
-
 def test_an_open_bundle_outlives_its_replacement(path, key, write):
     with Bundle(path, key) as bundle:
         write({"dee": ()}, sequence=2)
@@ -109,31 +119,21 @@ def test_an_open_bundle_outlives_its_replacement(path, key, write):
 
 
 def test_a_kiosk_erases_one_person_and_keeps_the_rest(path, key):
-    with Bundle(path, key) as bundle:
-        record = path.read_bytes()[layout.HEADER.size :][: bundle._directory.lengths[0]]
     assert erase_users(path, key.kiosk_key(), ["Zoë Müller"])
     assert not erase_users(path, key.kiosk_key(), ["Zoë Müller"])
-    assert record[:32] not in path.read_bytes()
     with Bundle(path, key) as bundle:
-        assert (list(bundle.users()), bundle.user_count, bundle.sequence) == (["bob/b", "carol"], 2, 1)
-        assert [bundle.resolve(alias) for alias in ("Zoë Müller", "007", "7")] == [None, None, "bob/b"]
-        assert len(bundle._directory.lookup) == 3  # not even a hash of the name or a badge is left
+        assert (names_in(bundle), bundle.sequence) == (["bob/b", "carol"], 1)
+        assert len(list(bundle.parts())) == 5  # two grants, two templates and the recipe
         assert bundle.template("carol")["ink"][0] == 2
 
 
 def test_everyone_can_be_erased(path, key):
-    for user in ("carol", "Zoë Müller", "bob/b"):
-        erase_users(path, key.kiosk_key(), [user])
+    for claim in ("carol", "007", first_person_id("bob/b")):
+        erase_users(path, key.kiosk_key(), [claim])
     with Bundle(path, key) as bundle:
-        assert (list(bundle.users()), bundle.resolve("carol")) == ([], None)
+        assert (names_in(bundle), bundle.find("carol")) == ([], None)
 
 
-def test_ten_thousand_users_cost_little_memory(write, key):
-    path = write({f"user {n}": (f"{n:06}",) for n in range(10_000)})
-    tracemalloc.start()
-    try:
-        with Bundle(path, key) as bundle:
-            assert bundle.resolve("009999") == "user 9999"
-        assert tracemalloc.get_traced_memory()[1] < 2_000_000
-    finally:
-        tracemalloc.stop()
+def test_a_site_writes_and_reads_bundles_without_numpy():
+    program = "import sys, edgesig.bundle.reader, edgesig.bundle.writer; sys.exit('numpy' in sys.modules)"
+    subprocess.run([sys.executable, "-c", program], check=True)

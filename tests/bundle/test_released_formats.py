@@ -1,16 +1,18 @@
 """Bundles and keys of every format version open, and judge as they did when they were made."""
 
 import json
+import shutil
 from pathlib import Path
 
 import pytest
 
 from edgesig.bundle.keys import load_kiosk_key, load_site_key
 from edgesig.bundle.layout import VERSION
-from edgesig.bundle.reader import Bundle
+from edgesig.bundle.reader import Bundle, erase_users
 from edgesig.formats.signatures import read_signature
 from edgesig.matching.attempt import judge
 from edgesig.matching.matcher import Matcher
+from edgesig.names import first_person_id
 
 FIXTURES = Path(__file__).parents[1] / "fixtures" / "bundles"
 FOLDERS = [FIXTURES / f"v{version}" for version in range(1, VERSION + 1)]
@@ -28,7 +30,7 @@ def test_bundles_still_give_the_same_verdicts(folder):
     assert [state for state, _ in by_method["fused"].values()] == ["match", "no_match"]
     for method, verdicts in by_method.items():
         with Bundle(folder / f"{method}.bundle", load_kiosk_key(folder / "site.key.front.kiosk")) as bundle:
-            assert (bundle.recipe.method, bundle.door, bundle.resolve("007")) == (
+            assert (bundle.recipe.method, bundle.door, bundle.find("007").name) == (
                 "fused" if method == "neural" and folder.name == "v1" else method,
                 "front",
                 "Zoë",
@@ -38,3 +40,15 @@ def test_bundles_still_give_the_same_verdicts(folder):
             ink = read_signature(folder / name)
             verdict = judge(Matcher(bundle.recipe, template, ink.channels), ink)
             assert (verdict.state, verdict.score) == (state, pytest.approx(score, rel=0.05, abs=0.3)), method
+
+
+@pytest.mark.parametrize("folder", FOLDERS, ids=lambda folder: folder.name)
+def test_a_person_keeps_their_id_and_can_be_erased_with_the_kiosk_key(folder, tmp_path):
+    path, key = (
+        Path(shutil.copy(folder / "dtw.bundle", tmp_path)),
+        load_kiosk_key(folder / "site.key.front.kiosk"),
+    )
+    assert erase_users(path, key, [first_person_id("Zoë")])
+    with Bundle(path, key) as bundle:
+        bundle.authenticate()
+        assert list(bundle.grants()) == [] and len(list(bundle.parts())) == 1

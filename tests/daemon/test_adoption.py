@@ -1,8 +1,8 @@
-"""A new kiosk's own key, its first owner, and the settings that its site keeps."""
+"""A new kiosk's own key and its first owner."""
 
 from edgesig.bundle.keys import SiteKey
 from edgesig.daemon.state.identity import OwnKeys
-from edgesig.protocol.admin import Adopt, Configure, Identify, Settings, Status
+from edgesig.protocol.admin import Adopt, Identify, Status
 from edgesig.protocol.adoption import fingerprint, proof, sealed_for
 from tests.support.signers import refusal
 
@@ -23,17 +23,3 @@ def test_a_new_kiosk_takes_one_owner(start_door, site, signers):
     assert refusal(door.ask, Adopt(sealed_for(identity, second))).code == "owned"
     assert fingerprint(door.ask(Identify())) == fingerprint(identity)
     assert door.sign("alice", signers.genuine("alice")) == "match"
-
-
-def test_settings_are_replaced_whole_or_not_at_all(start_door, signers):
-    door = start_door()
-    text = door.ask(Settings()).settings
-    for bad in ("pen = ", text + "timeout = 0", text.replace("site.bundle", "x"), text.replace("isdv4", "x")):
-        assert refusal(door.ask, Configure(bad, "a = 1")).name == "Failed"
-    assert refusal(door.ask, Configure(wiring="[")).name == "Failed"
-    assert (door.ask(Settings()).settings, door.ask(Settings()).wiring) == (text, None)
-
-    door.ask(Configure(text + "lockout_failures = 1\n", "[lock]\n"))
-    door.submit("bob", signers.forged("bob"))
-    assert door.ask(Status()).locks and "lockout_failures" in door.config.read_text()
-    assert door.ask(Settings()).wiring == "[lock]\n"

@@ -3,6 +3,8 @@
 import base64
 import shutil
 import signal
+import sqlite3
+from contextlib import closing
 from pathlib import Path
 
 import pytest
@@ -13,14 +15,14 @@ from edgesig.demo.bundles import make_bundle
 from edgesig.demo.kiosk import wait_until
 from edgesig.protocol.client import Client
 from edgesig.protocol.varlink import ADMIN
-from tests.support.signers import SEEDS, log_of, refusal, states
+from tests.support.signers import ROSTER, SEEDS, log_of, refusal, states
 
 
 @pytest.fixture(scope="module")
 def newer(site, tmp_path_factory):
     """The same site, with one more person."""
     folder = shutil.copytree(site.bundle.parent, tmp_path_factory.mktemp("newer"), dirs_exist_ok=True)
-    return make_bundle(folder, SEEDS | {"carol": 4}).bundle
+    return make_bundle(folder, SEEDS | {"carol": 4}, roster=ROSTER).bundle
 
 
 @pytest.fixture(scope="module")
@@ -54,7 +56,7 @@ def test_installing_drops_no_caller_and_there_is_no_way_back(start_door, site, n
     assert refusal(door.sign, "bob", None).name == "NotEnrolled"
 
     door.stop()
-    (door.state / "bundle").unlink()
+    (door.state / "policy.db").unlink()
     door.launch()
     assert door.process.wait() == 3
     assert f"{site.bundle}: older than" in door.output.splitlines()[-1]
@@ -71,7 +73,7 @@ def test_a_bad_bundle_leaves_the_old_in_service(door, newer, foreign, signers):
     with Client(door.admin_socket, ADMIN) as admin:
         admin.call("Upload", data="AAAA")
     wait_until(lambda: not list(door.state.glob("incoming*")))
-    assert users(door) == 3 and not (door.state / "bundle").exists()
+    assert users(door) == 3
     assert door.sign("alice", signers.genuine("alice")) == "match"
 
 
@@ -123,12 +125,15 @@ def test_a_forgotten_person_is_in_no_file_and_no_bundle_brings_them_back(
     door.admin("Revoke", user="alice")
     shutil.copy(door.state / "state.db-wal", door.state / "state.db.damaged")
 
+    with closing(sqlite3.connect(door.state / "policy.db")) as db:
+        query = "SELECT substr(sealed, 1, 32) FROM parts WHERE digest = ?"
+        ((sealed,),) = db.execute(query, (signers.grants["alice"].template,))
+
     def traces():
         found = [path for path in door.folder.rglob("*") if path.is_file() and b"alice" in path.read_bytes()]
-        for path in (configured, door.state / "bundle"):
-            with Bundle(path, load_kiosk_key(site.kiosk_key)) as bundle:
-                found += [path] * ("alice" in bundle.users())
-        return found
+        with Bundle(configured, load_kiosk_key(site.kiosk_key)) as bundle:
+            found += [configured] * (signers.grants["alice"].template in {p.digest for p in bundle.parts()})
+        return found + [path for path in door.state.glob("policy.db*") if sealed in path.read_bytes()]
 
     assert len(traces()) >= 5
     assert door.admin("Forget", user="0042") == {

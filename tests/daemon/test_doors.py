@@ -53,8 +53,8 @@ def test_a_pin_may_follow_a_hang_up_at_once(start_door, amend, pin):
     assert door.ask(VerifyPin("alice", PIN)).state == "match"
 
 
-def test_a_match_stands_until_access_is_withdrawn_or_the_daemon_restarts(start_door, amend, pin):
-    door = start_door(amend({name: {"pin": pin} for name in ("ann", "ben", "cy")}))
+def test_a_match_stands_until_access_is_withdrawn_or_the_daemon_restarts(start_door, amend):
+    door = start_door(amend({name: {"pin": hash_pin(PIN)} for name in ("ann", "ben", "cy")}))
     attempts = [door.ask(VerifyPin(name, PIN)).attempt for name in ("ann", "ben", "cy")]
     attempts.append(door.ask(VerifyPin("cy", "0")).attempt)
 

@@ -17,7 +17,7 @@ from edgesig.ink.samples import Ink
 from edgesig.matching.attempt import judge
 from edgesig.matching.learning import MAX_LEARNT, is_near_miss, learn, pack_learnt, unpack_learnt
 from edgesig.matching.matcher import Matcher
-from edgesig.protocol.admin import Forget, Learnt, Teach, Unlearn, Unlock, Vouch
+from edgesig.protocol.admin import Forget, Learnt, Records, Remember, Unlearn, Unlock, Vouch
 from edgesig.protocol.samples import wire_samples
 from edgesig.protocol.verifier import Verify, VerifyInk
 from tests.support.signers import SEEDS, Signers, refusal
@@ -83,7 +83,12 @@ def attempt(door, ink):
 
 def sealed_inks(door):
     with closing(sqlite3.connect(door.state / "state.db")) as db:
-        return [sealed for (sealed,) in db.execute("SELECT sealed FROM inks WHERE sealed NOT NULL")]
+        return [
+            sealed
+            for (sealed,) in db.execute(
+                "SELECT sealed FROM records WHERE kind != 'accepted' AND sealed NOT NULL"
+            )
+        ]
 
 
 def is_on_disk(door, content):
@@ -148,7 +153,7 @@ def test_learning_outlasts_a_publish_a_kill_and_a_new_key(door, learning_site, s
     key = SiteKey.generate()
     (tmp_path / "new.kiosk").write_text(key.kiosk_key().to_text())
     with Bundle(learning_site.bundle, load_site_key(learning_site.key)) as bundle:
-        write_bundle(tmp_path / "new.bundle", key, bundle.recipe, bundle.people(), 1)
+        write_bundle(tmp_path / "new.bundle", key, bundle.policy, 1, bundle.parts())
     door.configure(key=tmp_path / "new.kiosk")
     door.start().install(tmp_path / "new.bundle")
     assert in_use(door) == attempts
@@ -180,16 +185,18 @@ def test_nothing_is_kept_with_learning_off(door, learning_site, sure, drifted, a
 
 def test_another_doors_ink_is_checked_before_it_is_trusted(door, sure):
     own, undone = attempt(door, sure[0]), attempt(door, sure[1])
-    first, second = kept(door, ink=True)
+    first, second = (each for each in door.follow(Records())[0].records if each.kind == "learnt")
     door.ask(Unlearn(attempts=[undone]))
+    good = replace(second, id="good", data=pack_learnt(sure[2]))
     offered = [
-        replace(first, attempt="good", ink=pack_learnt(sure[2])),
-        replace(first, attempt="stranger", ink=pack_learnt(GeneratedWriter(9).genuine(0))),
-        replace(first, attempt="damaged", ink=b"junk"),
-        replace(first, attempt="earlier", enrolment="another"),
+        good,
+        replace(first, id="stranger", data=pack_learnt(GeneratedWriter(9).genuine(0))),
+        replace(first, id="damaged", data=b"junk"),
+        replace(first, id="earlier", enrolment="another"),
+        replace(first, id="unknown", person="0" * 16),
         second,
     ]
-    assert door.ask(Teach("alice", offered)).refused == ["stranger", "damaged", "earlier", undone]
-    assert in_use(door) == ["good", own]
-    door.ask(Teach("alice", [replace(offered[0], ink=None)], outdated=[own]))
+    door.ask(Remember(offered))
+    assert in_use(door) == [own, "good"]
+    door.ask(Remember([replace(first, ended=True, data=None)]))
     assert in_use(door) == ["good"]

@@ -5,19 +5,24 @@ import time
 
 import pytest
 
-from edgesig.daemon.config import Policy
-from edgesig.daemon.state import audit, history, lockout
+from edgesig.bundle.cipher import Cipher
+from edgesig.daemon.config import Settings
+from edgesig.daemon.state import audit, lockout
 from edgesig.daemon.state.audit import Entry, Kind, Note
 from edgesig.daemon.state.database import Database
 from edgesig.daemon.state.ledger import Ledger
+from edgesig.daemon.state.records import DoorRecords
 from edgesig.daemon.state.store import Store
+from edgesig.matching.replay import MAX_HISTORY
+from edgesig.protocol.records import Record, RecordKind
 
-POLICY = Policy()
+SETTINGS = Settings()
+CIPHER = Cipher(bytes(32), b"")
 
 
 @pytest.fixture
 def db(tmp_path):
-    database = Database(tmp_path / "state.db", Ledger(tmp_path / "ledger"))
+    database = Database(tmp_path / "state.db", Ledger(tmp_path / "ledger"), lambda: CIPHER)
     with database.transaction() as connection:
         yield connection
     database.close()
@@ -26,36 +31,36 @@ def db(tmp_path):
 def test_locks_double_up_to_the_cap(db):
     now, waits = 0, []
     for _ in range(13):
-        lockout.charge(db, POLICY, "alice", now)
-        waits.append(lockout.wait_seconds(db, POLICY, "alice", now))
+        lockout.charge(db, SETTINGS, "alice", now)
+        waits.append(lockout.wait_seconds(db, SETTINGS, "alice", now))
         now += waits[-1]
     assert waits == [0, 0, 0, 0, 60, 120, 240, 480, 960, 1920, 3600, 3600, 3600]
-    assert lockout.lock_seconds(POLICY, 100_000) == 3600
-    assert lockout.wait_seconds(db, POLICY, "bob", now - 1) == 0
+    assert lockout.lock_seconds(SETTINGS, 100_000) == 3600
+    assert lockout.wait_seconds(db, SETTINGS, "bob", now - 1) == 0
 
 
 def test_many_failures_slow_everyone_down_until_they_age(db):
     for user in range(21):
-        assert lockout.wait_seconds(db, POLICY, "alice", user) == 0
-        lockout.charge(db, POLICY, str(user), user)
-    assert lockout.wait_seconds(db, POLICY, "alice", 20) == 15
-    assert lockout.wait_seconds(db, POLICY, "alice", 35) == 0
-    lockout.charge(db, POLICY, "late", 620)
-    assert lockout.wait_seconds(db, POLICY, "alice", 620) == 0
+        assert lockout.wait_seconds(db, SETTINGS, "alice", user) == 0
+        lockout.charge(db, SETTINGS, str(user), user)
+    assert lockout.wait_seconds(db, SETTINGS, "alice", 20) == 15
+    assert lockout.wait_seconds(db, SETTINGS, "alice", 35) == 0
+    lockout.charge(db, SETTINGS, "late", 620)
+    assert lockout.wait_seconds(db, SETTINGS, "alice", 620) == 0
 
 
 def test_a_rush_of_honest_arrivals_never_slows_the_door(db):
     chance, refusals = random.Random(1), 0
     for arrival in range(120):
         now, user = arrival * 7.5, str(arrival)
-        for _ in range(POLICY.lockout_failures):
-            assert lockout.slowed_until(db, POLICY, now) is None
-            lockout.charge(db, POLICY, user, now)
+        for _ in range(SETTINGS.lockout_failures):
+            assert lockout.slowed_until(db, SETTINGS, now) is None
+            lockout.charge(db, SETTINGS, user, now)
             if chance.random() > 0.35:  # over three times the usual share of refusals
                 lockout.clear(db, user)
                 break
             refusals += 1
-    assert refusals > 2 * POLICY.slowdown_failures
+    assert refusals > 2 * SETTINGS.slowdown_failures
 
 
 @pytest.mark.parametrize("leap", [-1e9, 1e9])
@@ -63,25 +68,26 @@ def test_neither_a_reboot_nor_the_date_changes_a_lock(tmp_path, monkeypatch, lea
     def boot(uptime, date):
         monkeypatch.setattr(time, "monotonic", lambda: uptime)
         monkeypatch.setattr(time, "time", lambda: date)
-        return Store(tmp_path, POLICY)
+        return Store(tmp_path, SETTINGS)
 
     store = boot(uptime=2e9, date=2e9)
     for _ in range(5):
-        store.start(lambda db, now: lockout.charge(db, POLICY, "alice", now)).result()
+        store.start(lambda db, now: lockout.charge(db, SETTINGS, "alice", now)).result()
     monkeypatch.setattr(time, "monotonic", lambda: 2e9 + 20)
     store.close()
 
     store = boot(uptime=2e9 + leap, date=2e9 + leap)
-    assert store.start(lambda db, now: lockout.wait_seconds(db, POLICY, "alice", now)).result() == 40
+    assert store.start(lambda db, now: lockout.wait_seconds(db, SETTINGS, "alice", now)).result() == 40
     store.close()
 
 
-def test_the_history_keeps_each_users_last_32(db):
-    history.remember(db, "bob", b"b")
-    for number in range(40):
-        history.remember(db, "alice", bytes([number]))
-    assert history.profiles(db, "alice") == [bytes([number]) for number in range(8, 40)]
-    assert history.profiles(db, "bob") == [b"b"]
+def test_the_history_keeps_each_persons_last_entries_even_if_the_clock_goes_back(db):
+    records, entries = DoorRecords(db, CIPHER), [b"%d" % number for number in range(MAX_HISTORY + 8)]
+    records.add(Record("1", "bob", RecordKind.ACCEPTED, 0, data=b"b"))
+    for number, entry in enumerate(entries):
+        records.add(Record(str(number), "alice", RecordKind.ACCEPTED, 2e9 - number, data=entry))
+    assert sorted(records.history("alice")) == sorted(entries[8:])
+    assert records.history("bob") == [b"b"]
 
 
 def test_the_summary_ranks_by_the_share_refused(db):

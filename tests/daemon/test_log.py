@@ -8,13 +8,14 @@ from itertools import pairwise
 from msgspec.structs import replace
 
 from edgesig.daemon.admin.health import FLOOD
-from edgesig.daemon.config import Policy
+from edgesig.daemon.config import Settings
 from edgesig.daemon.state import audit
 from edgesig.daemon.state.audit import DAY, PAGE, Entry, Kind, Note
 from edgesig.daemon.state.store import Store
 from edgesig.demo.kiosk import wait_until
 from edgesig.protocol import chain
-from edgesig.protocol.admin import Accepted, Forget, Log, Revoke, ShutOut, Status, Unlock
+from edgesig.protocol.admin import Forget, Log, Records, Revoke, Status, Unlock
+from edgesig.protocol.tombstones import Tombstone, Withdrawn
 from edgesig.protocol.varlink import ADMIN
 from edgesig.protocol.verifier import Verify
 from tests.support.signers import log_of, refusal, restart_on
@@ -39,7 +40,7 @@ def test_the_site_collects_a_chain_piece_by_piece(start_door, signers):
     door.submit("0042", signers.genuine("alice"))
     with door.client(ADMIN) as admin:
         admin.introduce("maria")
-        admin.ask(ShutOut([f"leaver {number}" for number in range(2 * PAGE)]))
+        admin.withdraw(Tombstone(str(n), Withdrawn.PERSON, f"{n:016}") for n in range(2 * PAGE))
     with door.client() as client:
         next(client.follow(Verify("bob")))
         door.pad.play(signers.forged("bob").samples(), speed=math.inf, leave=False)
@@ -89,15 +90,18 @@ def test_entries_expire_by_running_time_or_by_a_date_that_two_machines_give(tmp_
     def users_after(step):
         store.start(step).result()
         store.start(store._tidy).result()
-        return [entry.user for entry in store.start(lambda db, _: audit.page(db, None, False, 0)).result()]
+        return [
+            entry.user for entry in store.start(lambda db, _: audit.page(db, audit.Wanted(False), 0)).result()
+        ]
 
-    with closing(Store(tmp_path, Policy())) as store:
+    with closing(Store(tmp_path, Settings())) as store:
+        store.clock._steady_lead -= 10 * DAY  # as after ten days without power
         assert users_after(work) == ["dated", "recent"]
-        assert users_after(lambda db, _: store.clock.meet_bundle(db, time.time() + 365 * DAY)) == [
+        assert users_after(lambda db, _: store.clock.hear(time.time() + 365 * DAY, independent=True)) == [
             "dated",
             "recent",
         ]
-        assert users_after(lambda db, _: store.clock.meet_bundle(db, time.time())) == ["recent"]
+        assert users_after(lambda db, _: store.clock.hear(time.time(), independent=True)) == ["recent"]
 
 
 def test_erasure_reaches_badges_and_former_names_and_nobody_else(start_door, site, signers, amend):
@@ -105,9 +109,7 @@ def test_erasure_reaches_badges_and_former_names_and_nobody_else(start_door, sit
     door.install(site.bundle)
     refusal(door.ask, Verify("77001122"))  # swiped before it was in the roster
     door.submit("0042", signers.genuine("alice"))
-    from_bundle = next(person for person in signers.people if person.name == "alice")
-    renamed = vars(from_bundle) | {"name": "alicia", "badges": ("77001122",)}
-    door.install(amend({"alice": None, "alicia": renamed, "bob": {"badges": ("0042",)}}))
+    door.install(amend({"alice": {"name": "alicia", "badges": ("77001122",)}, "bob": {"badges": ("0042",)}}))
     door.submit("0042", signers.genuine("bob"))
 
     assert door.ask(Forget("alicia")).remaining == []
@@ -123,4 +125,4 @@ def test_a_site_that_must_keep_its_records_does(start_door, signers, amend):
     door.submit("bob", signers.genuine("bob"))
     assert door.ask(Forget("bob")).held == 1
     assert [entry["action"] for entry in log_of(door, user="bob")] == ["verify_ink", "forget"]
-    assert door.follow(Accepted())[0].profiles == []
+    assert door.follow(Records())[0].records == []

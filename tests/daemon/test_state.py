@@ -12,7 +12,8 @@ from pathlib import Path
 
 import pytest
 
-from edgesig.daemon.config import Policy
+from edgesig.bundle.cipher import Cipher
+from edgesig.daemon.config import Settings
 from edgesig.daemon.state.database import Database
 from edgesig.daemon.state.errors import DamagedState, StateError
 from edgesig.daemon.state.ledger import Ledger
@@ -29,7 +30,9 @@ def overwrite(path, start=0):
 
 def open_and_write(folder):
     with (
-        closing(Database(folder / "state.db", Ledger(folder / "ledger"))) as database,
+        closing(
+            Database(folder / "state.db", Ledger(folder / "ledger"), lambda: Cipher(bytes(32), b""))
+        ) as database,
         database.transaction() as db,
     ):
         db.execute("UPDATE clock SET seconds = seconds + 1")
@@ -51,7 +54,7 @@ def test_damage_is_never_taken_for_a_fresh_start(tmp_path, damage):
     damage(tmp_path / "state.db")
     with pytest.raises(DamagedState, match="edgesig recover"):
         open_and_write(tmp_path)
-    with closing(Store(tmp_path, Policy())) as store:
+    with closing(Store(tmp_path, Settings())) as store:
         assert [asyncio.run(store.recover()) for _ in range(2)] == [True, False]
     open_and_write(tmp_path)
 
@@ -60,7 +63,7 @@ def test_a_newer_state_is_refused_and_not_replaced(tmp_path):
     open_and_write(tmp_path)
     with closing(sqlite3.connect(tmp_path / "state.db")) as db:
         db.execute(f"PRAGMA user_version = {VERSION + 1}")
-    store = Store(tmp_path, Policy())
+    store = Store(tmp_path, Settings())
     with closing(store), pytest.raises(StateError, match="newer than this edgesig"):
         asyncio.run(store.recover())
 
@@ -120,7 +123,7 @@ def test_what_the_daemon_creates_is_private(door, signers):
 
 def test_recovering_twice_keeps_both_damaged_files(tmp_path):
     open_and_write(tmp_path)
-    with closing(Store(tmp_path, Policy())) as store:
+    with closing(Store(tmp_path, Settings())) as store:
         for content in (b"first" * 999, b"second" * 999):
             asyncio.run(store.scrub())
             (tmp_path / "state.db").write_bytes(content)
@@ -133,7 +136,7 @@ def test_an_old_sqlite_is_named_as_that(tmp_path, monkeypatch):
     open_and_write(tmp_path)
     monkeypatch.setattr(sqlite3, "sqlite_version_info", (3, 34, 1))
     with (
-        closing(Store(tmp_path, Policy())) as store,
+        closing(Store(tmp_path, Settings())) as store,
         pytest.raises(StateError, match=r"3\.37 or newer") as caught,
     ):
         asyncio.run(store.recover())

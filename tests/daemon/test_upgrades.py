@@ -5,16 +5,19 @@ import sqlite3
 from contextlib import closing
 from dataclasses import replace
 
+import msgspec
 import pytest
 from click.testing import CliRunner
 
 from edgesig.bundle import layout
+from edgesig.bundle.contents import recipe_part
 from edgesig.bundle.keys import load_site_key
+from edgesig.bundle.policy import Part
 from edgesig.bundle.reader import Bundle
 from edgesig.bundle.writer import write_bundle
 from edgesig.cli.main import cli
-from edgesig.daemon.config import Policy
-from edgesig.daemon.state import audit, schema
+from edgesig.daemon.config import Settings
+from edgesig.daemon.state import schema
 from edgesig.daemon.state.store import Store
 from edgesig.formats.signatures import read_signature
 from edgesig.protocol import chain
@@ -78,8 +81,8 @@ def test_a_migration_that_fails_changes_nothing(tmp_path, monkeypatch):
 
     state = stored_state(tmp_path)
     before = dump(state)
-    monkeypatch.setattr(audit, "append", fill_the_disk)
-    with closing(Store(state, Policy())) as store:
+    monkeypatch.setattr(schema, "_streaks_to_records", fill_the_disk)
+    with closing(Store(state, Settings())) as store:
         assert store.problem.code == "state_unwritable"
     assert dump(state) == before
 
@@ -102,14 +105,17 @@ def test_a_bundle_that_is_too_new_or_can_admit_nobody_is_loud(
     door, key = start_door(bundle=None), load_site_key(site.key)
     door.install(site.bundle)
     with Bundle(site.bundle, key) as bundle:
-        people, sequence = list(bundle.people()), bundle.sequence + 1
-    write_bundle(tmp_path / "useless", key, replace(bundle.recipe, calibrations={}), people, sequence)
+        policy, parts, sequence = bundle.policy, list(bundle.parts()), bundle.sequence + 1
+        recipe = Part.of(recipe_part(replace(bundle.recipe, calibrations={})))
+    useless = msgspec.structs.replace(policy, recipe=recipe.digest)
+    write_bundle(tmp_path / "useless", key, useless, sequence, [*parts, recipe])
     monkeypatch.setattr(layout, "VERSION", layout.VERSION + 1)
-    write_bundle(tmp_path / "later", key, bundle.recipe, people, sequence)
+    write_bundle(tmp_path / "later", key, policy, sequence, parts)
 
     faults = {"useless": "admits_nobody", "later": "bundle_too_new"}
     assert {name: refusal(door.install, tmp_path / name).code for name in faults} == faults
     assert door.submit("bob", signers.genuine("bob")) == "match"
+    (door.state / "policy.db").unlink()
     for name, code in faults.items():
         shutil.copy(tmp_path / name, door.state / "bundle")
         door.restart()

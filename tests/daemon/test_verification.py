@@ -28,9 +28,15 @@ def test_a_scoring_fault_is_an_error_reply_and_stays_charged(site, signers, tmp_
 
     monkeypatch.setattr(Calibration, "score", fail)
     config = Config(
-        tmp_path / "s", tmp_path / "a", tmp_path, site.kiosk_key, site.bundle, terminals=[os.getuid()]
+        admin_socket=tmp_path / "a",
+        state=tmp_path,
+        key=site.kiosk_key,
+        bundle=site.bundle,
+        terminals=[os.getuid()],
     )
     call = SimpleNamespace(peer=Peer(0, os.getuid()))
     with closing(Kiosk(config)) as kiosk:
         assert refusal(asyncio.run, Verifier(kiosk).handle(call, request)).name == "PenUnavailable"
-        assert kiosk.store.start(lambda db, _: lockout.clear(db, None)).result() == ["alice"]
+        assert kiosk.store.start(lambda db, _: lockout.clear(db, None)).result() == [
+            signers.grants["alice"].person
+        ]

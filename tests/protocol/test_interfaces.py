@@ -59,8 +59,7 @@ def test_a_released_kiosk_gets_no_parameter_that_it_would_refuse(request_, relea
 
 def test_a_released_kiosks_replies_are_understood():
     status = reply_to(admin.Status(), parameters=RELEASED_STATUS)
-    assert (status.formats.bundle, status.highest_sequence) == (1, 1798754763452)
-    assert status.coded_problems == [admin.Problem("other", "there is no pen")]
+    assert (status.formats.bundle, status.bundle.sequence) == (1, 1798754763452)
     with pytest.raises(errors.Failed, match="no room") as caught:
         reply_to(admin.Install("b"), error="io.edgesig.Admin.Failed", parameters={"reason": "no room"})
     assert caught.value.code == "other"

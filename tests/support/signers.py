@@ -26,7 +26,7 @@ class Signers:
         self.numbers = itertools.count(5)
         self.writers = {user: GeneratedWriter(seed) for user, seed in SEEDS.items()}
         with Bundle(site.bundle, load_kiosk_key(site.kiosk_key)) as bundle:
-            self.people = list(bundle.people())
+            self.grants = {grant.name: grant for grant in bundle.grants()}
             channels = frozenset({"pressure"})
             self.matchers = {user: Matcher(bundle.recipe, bundle.template(user), channels) for user in SEEDS}
         self.used = {user: list(self.matchers[user].reference_profiles) for user in SEEDS}

@@ -1,16 +1,18 @@
 """`edgesig install`."""
 
-import io
+import time
 from collections.abc import Iterator
 from pathlib import Path
 
 import click
 
 from edgesig.cli.admin import describe_bundle, doors_of, json_option, kiosk_option, report, socket_option
-from edgesig.protocol.admin import Installed
+from edgesig.protocol.admin import Installed, SetDate
+from edgesig.protocol.client import Caller
 
 
 def show(result: Installed) -> Iterator[str]:
+    assert result.bundle
     yield f"installed: {describe_bundle(result.bundle)}"
     for user in result.erased:
         yield f"left out {user}, who was erased here; to admit them, `revoke --lift` and install again"
@@ -18,10 +20,13 @@ def show(result: Installed) -> Iterator[str]:
 
 @click.command()
 @click.argument("bundle", type=click.Path(path_type=Path, allow_dash=True, readable=False))
+@click.option(
+    "--trust-clock", is_flag=True, help="The date is right now: forget any later one that was seen."
+)
 @kiosk_option
 @socket_option
 @json_option
-def command(bundle: Path, hosts: list[str], socket: Path | None, as_json: bool) -> None:
+def command(bundle: Path, trust_clock: bool, hosts: list[str], socket: Path | None, as_json: bool) -> None:
     """Check BUNDLE and put it in service. With -, read it from standard input.
 
     A bad or older bundle is refused, and the present one stays. Where each door has a bundle of its own,
@@ -33,7 +38,11 @@ def command(bundle: Path, hosts: list[str], socket: Path | None, as_json: bool) 
     )
     with click.open_file(bundle, "rb") as stream:
         shared = stream.read() if len(doors.hosts) > 1 else None
-        outcome = doors.ask(
-            lambda admin, _: admin.install(stream if shared is None else io.BytesIO(shared), name)
-        )
+
+        def install(admin: Caller, host: object) -> Installed:
+            if trust_clock:
+                admin.ask(SetDate(time.time(), overrule=True))
+            return admin.install(stream if shared is None else [shared], name)
+
+        outcome = doors.ask(install)
     report(outcome, show, as_json)

@@ -1,160 +1,219 @@
-"""Who is kept out: revocations, locks and erasure."""
+"""Who is kept out: tombstones, and locks."""
 
 import asyncio
 import unicodedata
+from collections.abc import Collection, Iterable
 from contextlib import suppress
+from dataclasses import dataclass
 from sqlite3 import Connection
 
-from edgesig.bundle.contents import Person
-from edgesig.bundle.reader import Bundle
-from edgesig.daemon.admin.common import entry, name_behind, uninterrupted
+from msgspec.structs import replace
+
+from edgesig.bundle.policy import Grant
+from edgesig.daemon.admin.common import entry, uninterrupted
+from edgesig.daemon.erasure import finish_erasures, logged_aliases
 from edgesig.daemon.kiosk import Kiosk
+from edgesig.daemon.policy.installed import InstalledPolicy
 from edgesig.daemon.rpc.connection import Call
-from edgesig.daemon.state import audit, history, inks, leavers, lockout
+from edgesig.daemon.state import audit, lockout
 from edgesig.daemon.state.errors import StateError
+from edgesig.daemon.state.records import HERE
 from edgesig.errors import Code, EdgesigError
-from edgesig.names import user_name
+from edgesig.names import claim_digest, first_person_id, name_digest, user_name
 from edgesig.protocol import admin
+from edgesig.protocol.errors import InvalidParameter
 from edgesig.protocol.messages import Empty
+from edgesig.protocol.records import PAGE, RecordKind
+from edgesig.protocol.tombstones import Tombstone, Withdrawn, new_tombstone_id
+
+
+@dataclass(frozen=True)
+class Meant:
+    """Whom a name or badge stands for. A leaver has no `grant`, and a stranger no `person` either."""
+
+    name: str
+    person: str | None = None
+    grant: Grant | None = None
+
+    @property
+    def claims(self) -> tuple[str, ...]:
+        return self.name, *(self.grant.badges if self.grant else ())
+
+    def tombstone(self, kind: Withdrawn, key: str) -> Tombstone:
+        return Tombstone(new_tombstone_id(), kind, key, self.person)
+
+
+async def withdrawals(kiosk: Kiosk, call: Call, request: admin.Withdrawals) -> admin.TombstonePage:
+    call.require_more()
+    tombstones = list(kiosk.ledger.tombstones.by_id.values())
+    while len(tombstones) > PAGE:
+        await call.progress(admin.TombstonePage(tombstones[:PAGE]))
+        del tombstones[:PAGE]
+    return admin.TombstonePage(tombstones)
 
 
 @uninterrupted
-async def revoke(kiosk: Kiosk, call: Call, request: admin.Revoke) -> admin.Revocation:
-    name, person = await _meant_by(kiosk, request.user, request.exact)
-    ledger = kiosk.ledger
-    if not request.lift:
-        changed = not ledger.is_revoked(name)
-        await _shut_out(kiosk, call, [name])
-        return admin.Revocation(name, person is not None, True, changed)
-    names = {name, user_name(request.user)}  # a badge may have been revoked before it was known
-    changed = any(map(ledger.is_revoked, names))
-
-    def lift(db: Connection, now: float) -> None:
-        for each in names:
-            ledger.lift(each)
-            leavers.lift(db, each)
-        ledger.mirror(db)
-
-    await kiosk.store.run(lift)
-    await kiosk.store.note_admin(entry(call, "lift", name))
-    return admin.Revocation(name, person is not None, False, changed)
-
-
-@uninterrupted
-async def shut_out(kiosk: Kiosk, call: Call, request: admin.ShutOut) -> Empty:
-    names = dict.fromkeys(map(user_name, request.users))
-    await _shut_out(kiosk, call, [name for name in names if not kiosk.ledger.is_revoked(name)])
+async def withdraw(kiosk: Kiosk, call: Call, request: admin.Withdraw) -> Empty:
+    try:
+        for each in request.tombstones:
+            "".join([each.id, each.key, each.person or "", each.name or "", *each.aliases]).encode()
+    except UnicodeError:
+        raise InvalidParameter("tombstones: one holds bytes that are not text") from None
+    new = list(filter(kiosk.ledger.is_new, request.tombstones))
+    await _add(kiosk, new)
+    entries = [note for tombstone in new if (note := _entry_for(kiosk, call, tombstone))]
+    await finish_erasures(kiosk)
+    await kiosk.store.note_admin(*entries)
     return Empty()
 
 
 @uninterrupted
-async def unlock(kiosk: Kiosk, call: Call, request: admin.Unlock) -> admin.Unlocked:
-    name = None if request.user is None else name_behind(kiosk, request.user)
-    cleared = await kiosk.store.run(lambda db, _: lockout.clear(db, name))
-    if name and not (cleared or kiosk.enrolled(name)):
-        raise EdgesigError(f"{name}: not enrolled at this door", Code.UNKNOWN_PERSON)
-    await kiosk.store.note_admin(entry(call, "unlock", name))
-    return admin.Unlocked(cleared)
+async def revoke(kiosk: Kiosk, call: Call, request: admin.Revoke) -> admin.Revocation:
+    meant = await _meant_by(kiosk, request.user, request.exact)
+    if request.lift:
+        ids = _to_lift(kiosk, meant, user_name(request.user))
+
+        def lift(db: Connection, now: float) -> None:
+            kiosk.ledger.lift(ids)
+            kiosk.ledger.mirror(db)
+
+        await kiosk.store.run(lift)
+        changed = bool(ids)
+    else:
+        known = kiosk.ledger.tombstones
+        changed = not (
+            known.has_left(meant.person)
+            if meant.person
+            else known.naming(Withdrawn.CLAIM, claim_digest(meant.name))
+        )
+        await _add(kiosk, _revocation(meant) if changed else [])
+    await kiosk.store.note_admin(entry(call, "lift" if request.lift else "revoke", meant.name, meant.person))
+    return admin.Revocation(meant.name, meant.grant is not None, not request.lift, changed)
 
 
 @uninterrupted
 async def forget(kiosk: Kiosk, call: Call, request: admin.Forget) -> admin.Forgotten:
-    name, person = await _meant_by(kiosk, request.user, request.exact)
-    aliases = {name, *map(user_name, request.aliases), *(person.badges if person else ())}
-    store, hold, held = kiosk.store, request.hold or kiosk.store.site_settings.hold_log, 0
+    meant = await _meant_by(kiosk, request.user, request.exact)
+    person = meant.person or first_person_id(meant.name)
+    enrolment = meant.grant.enrolment if meant.grant else None
+    aliases = {claim_digest(claim) for claim in (*meant.claims, *request.aliases)}
+    with suppress(StateError):  # former names and badges, which may be tried again
+        found = await kiosk.store.run(lambda db, _: logged_aliases(kiosk, db, {person}, aliases, [enrolment]))
+        aliases |= set(map(claim_digest, found))
+    hold = request.hold or kiosk.store.site_settings.hold_log
+    tombstones = [
+        Tombstone(new_tombstone_id(), Withdrawn.ERASED, person, person, None, tuple(sorted(aliases)), hold)
+    ]
+    if enrolment:
+        tombstones.append(meant.tombstone(Withdrawn.ENROLMENT, enrolment))
+    if meant.person is None:  # it may be the badge of someone who is yet to come
+        tombstones.append(meant.tombstone(Withdrawn.CLAIM, claim_digest(meant.name)))
+    await _add(kiosk, tombstones)
+    remaining, held = await finish_erasures(kiosk)
+    await kiosk.store.note_admin(entry(call, "forget", meant.name, person))
+    return admin.Forgotten(meant.name, meant.grant is not None, remaining, held)
+
+
+@uninterrupted
+async def unlock(kiosk: Kiosk, call: Call, request: admin.Unlock) -> admin.Unlocked:
+    grant = None if request.user is None else kiosk.enrolled(request.user)
+    if request.user is not None and grant is None:
+        raise EdgesigError(f"{user_name(request.user)}: not enrolled at this door", Code.UNKNOWN_PERSON)
+    name, person = (grant.name, grant.person) if grant else (None, None)
+
+    def work(db: Connection, now: float) -> set[str]:
+        records, cleared = kiosk.store.records(db), set(lockout.clear(db, person))
+        for kind in RecordKind.FAILURE, RecordKind.FINAL_LOCK:
+            cleared |= {record.person for record in records.end(records.in_force(kind, person), HERE)}
+        return cleared
+
+    cleared = await kiosk.store.run(work)
+    await kiosk.store.note_admin(entry(call, "unlock", name, person))
+    return admin.Unlocked(sorted(kiosk.name_of(each) or each for each in cleared))
+
+
+async def _add(kiosk: Kiosk, tombstones: list[Tombstone]) -> None:
     try:
-        await asyncio.to_thread(kiosk.ledger.erase, name)
+        await asyncio.to_thread(kiosk.ledger.withdraw, tombstones)
     finally:
-        kiosk.withdraw(name)
-    key, bundle = kiosk.in_service.key, kiosk.in_service.bundle
-    remaining = await asyncio.to_thread(kiosk.bundles.erase, name, kiosk.config, key)
-    try:
-        held = await store.run(lambda db, _: _erase_rows(kiosk, db, name, aliases, person, hold))
-        await store.scrub(rebuild=True)
-    except StateError as error:
-        remaining.append(str(error))
-    for path in store.database.damaged_copies():
-        if hold:
-            remaining.append(f"{path}: kept, since the site holds its records")
-        else:
-            path.unlink()
-    if key and bundle:
-        with suppress(EdgesigError):  # the ledger shuts them out of the open bundle too
-            await kiosk.switch_to(await asyncio.to_thread(kiosk.bundles.put_in_service, bundle.path, key))
-    await store.note_admin(entry(call, "forget", name if hold else None))
-    return admin.Forgotten(name, person is not None, remaining, held)
+        kiosk.end_what_is_withdrawn()
 
 
-async def _shut_out(kiosk: Kiosk, call: Call, names: list[str]) -> None:
-    try:
-        await asyncio.to_thread(kiosk.ledger.revoke, names)
-    finally:
-        for name in names:
-            kiosk.withdraw(name)
-
-    def note_badges(db: Connection, now: float) -> None:
-        for name in names:
-            if (person := kiosk.enrolled(name)) and person.name == name:
-                leavers.note(db, name, person.badges)
-
-    with suppress(StateError):
-        await kiosk.store.run(note_badges, flush=False)
-    await kiosk.store.note_admin(*(entry(call, "revoke", name) for name in names))
+def _entry_for(kiosk: Kiosk, call: Call, tombstone: Tombstone) -> audit.Entry | None:
+    """A leaver's credentials go without saying."""
+    person = tombstone.owner
+    name = (kiosk.name_of(person) if person else None) or tombstone.name
+    if tombstone.kind is Withdrawn.ERASED:
+        return entry(call, "forget", name, person)
+    if tombstone.kind in (Withdrawn.PERSON, Withdrawn.CLAIM):
+        return entry(call, "revoke", name, person)
+    if person and kiosk.ledger.tombstones.has_left(person):
+        return None
+    return entry(call, "withdraw", name, person, reason=tombstone.kind)
 
 
-async def _meant_by(kiosk: Kiosk, claim: str, exact: bool) -> tuple[str, Person | None]:
-    """The name behind a name or badge. To revoke a near miss would leave the real person their access."""
-    name, bundle = user_name(claim), kiosk.in_service.bundle
-    if person := kiosk.enrolled(name):
-        return person.name, person
-    if exact or kiosk.ledger.is_revoked(name):
-        return name, None
-    alike = [each for each in kiosk.ledger.revoked() if _loosely(each) == _loosely(name)]
-    with suppress(EdgesigError):  # a damaged bundle must not hold up a withdrawal
-        alike += await asyncio.to_thread(_alike_in, bundle, name) if bundle else []
-    if alike:
-        raise EdgesigError(
-            f"{name}: nobody has this name or badge, so nothing was done;"
-            f" did you mean {' or '.join(sorted({*alike}))}?",
-            Code.AMBIGUOUS_PERSON,
-        )
-    with suppress(StateError):
-        for holder in await kiosk.store.run(lambda db, _: leavers.holders(db, name)):
-            return holder or name, None
-    return name, None
+def _revocation(meant: Meant) -> list[Tombstone]:
+    if meant.person is None:
+        return [replace(meant.tombstone(Withdrawn.CLAIM, claim_digest(meant.name)), name=meant.name)]
+    aliases = tuple(map(claim_digest, meant.claims))
+    tombstones = [replace(meant.tombstone(Withdrawn.PERSON, meant.person), name=meant.name, aliases=aliases)]
+    if meant.grant and meant.grant.enrolment:
+        tombstones.append(meant.tombstone(Withdrawn.ENROLMENT, meant.grant.enrolment))
+    if meant.grant and meant.grant.pin:
+        tombstones.append(meant.tombstone(Withdrawn.PIN, meant.grant.pin.id))
+    return tombstones
 
 
-def _alike_in(bundle: Bundle, claim: str) -> list[str]:
-    loose = _loosely(claim)
-    return [person.name for person in bundle.people() if loose in map(_loosely, person.aliases)]
+def _to_lift(kiosk: Kiosk, meant: Meant, claim: str) -> set[str]:
+    """A PIN stays withdrawn, and so does a lost badge unless it is the very `claim`."""
+    claims = set(map(claim_digest, (claim, *meant.claims)))
+
+    def is_meant(tombstone: Tombstone) -> bool:
+        match tombstone.kind:
+            case Withdrawn.PIN:
+                return False
+            case Withdrawn.BADGE:
+                return tombstone.key == claim_digest(claim)
+            case Withdrawn.CLAIM:
+                return tombstone.key in claims
+        is_migrated_badge = tombstone.is_migrated and tombstone.key == name_digest(claim)
+        return is_migrated_badge or (meant.person is not None and tombstone.owner == meant.person)
+
+    return {id for id, tombstone in kiosk.ledger.tombstones.by_id.items() if is_meant(tombstone)}
+
+
+async def _meant_by(kiosk: Kiosk, claim: str, exact: bool) -> Meant:
+    """Refuses a near miss, since to revoke that would leave the real person their access."""
+    text, policy, tombstones = user_name(claim), kiosk.in_service.policy, kiosk.ledger.tombstones
+    if grant := kiosk.enrolled(text):
+        return Meant(grant.name, grant.person, grant)
+    revoked = [each.name for each in tombstones.by_id.values() if each.name]
+    if not (exact or text in revoked):
+        alike = [name for name in revoked if _loosely(name) == _loosely(text)]
+        with suppress(EdgesigError):  # a damaged policy must not hold up a withdrawal
+            alike += await asyncio.to_thread(_alike_in, policy, text) if policy else []
+        if alike:
+            raise EdgesigError(
+                f"{text}: no one person has this name or badge, so nothing was done;"
+                f" did you mean {' or '.join(sorted({*alike}))}?",
+                Code.AMBIGUOUS_PERSON,
+            )
+    if leaver := tombstones.leaver_behind(text):
+        return Meant(tombstones.name_of(leaver) or text, leaver)
+    return Meant(text)
+
+
+def _alike_in(policy: InstalledPolicy, claim: str) -> Collection[str]:
+    """Their names, or their ids if they share the very name."""
+    alike = [grant for grant in policy.grants() if _is_among(claim, (grant.name, *grant.badges))]
+    return [grant.person if grant.name == claim else grant.name for grant in alike]
+
+
+def _is_among(claim: str, others: Iterable[str]) -> bool:
+    return _loosely(claim) in map(_loosely, others)
 
 
 def _loosely(text: str) -> str:
     """Without case, accents, punctuation, or what a spreadsheet does to a number."""
     plain = unicodedata.normalize("NFKD", text.casefold().removesuffix(".0"))
     return "".join(filter(str.isalnum, plain)).lstrip("0") or text
-
-
-def _erase_rows(
-    kiosk: Kiosk, db: Connection, name: str, aliases: set[str], person: Person | None, hold: bool
-) -> int:
-    """Gives the number of entries held."""
-
-    def theirs(found: set[str]) -> set[str]:
-        return {name} | {
-            each for each in found if name_behind(kiosk, each) == name or not kiosk.enrolled(each)
-        }
-
-    aliases = theirs(aliases)
-    aliases = theirs(aliases | audit.aliases(db, aliases, person.enrolment if person else None))
-    leavers.note(db, None, aliases)
-    for alias in aliases:
-        for erase in (lockout.clear, lockout.end_streak, history.erase, inks.erase, leavers.erase):
-            erase(db, alias)
-        if alias != name and kiosk.ledger.is_revoked(alias):
-            kiosk.ledger.erase(alias)
-    kiosk.ledger.mirror(db)
-    if hold:
-        return audit.count_naming(db, aliases)
-    audit.erase(db, aliases)
-    return 0

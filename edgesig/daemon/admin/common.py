@@ -5,11 +5,10 @@ import functools
 from collections.abc import Awaitable, Callable, Coroutine
 from typing import Any, TypeVar
 
-from edgesig.bundle.reader import Bundle
 from edgesig.daemon.kiosk import Kiosk
+from edgesig.daemon.policy.installed import InstalledPolicy
 from edgesig.daemon.rpc.connection import Call
 from edgesig.daemon.state.audit import Entry, iso_time
-from edgesig.names import user_name
 from edgesig.protocol import admin
 
 Request = TypeVar("Request")
@@ -33,25 +32,28 @@ def uninterrupted(
 
 
 def entry(
-    call: Call, action: str, user: str | None = None, outcome: str = "done", reason: str | None = None
+    call: Call,
+    action: str,
+    user: str | None = None,
+    person: str | None = None,
+    *,
+    outcome: str = "done",
+    reason: str | None = None,
 ) -> Entry:
-    return Entry(iso_time(), call.connection.login or call.peer.name, action, user, outcome, reason)
+    peer = call.connection.login or call.peer.name
+    return Entry(iso_time(), peer, action, user, outcome, reason, person=person)
 
 
-def name_behind(kiosk: Kiosk, claim: str) -> str:
-    person = kiosk.enrolled(claim)
-    return person.name if person else user_name(claim)
-
-
-def described(bundle: Bundle) -> admin.Bundle:
-    recipe, settings = bundle.recipe, bundle.settings
+def described(policy: InstalledPolicy) -> admin.Bundle:
+    recipe, settings = policy.recipe, policy.settings
     return admin.Bundle(
-        str(bundle.path),
-        bundle.sequence,
-        bundle.door,
+        str(policy.path),
+        policy.sequence,
+        policy.door,
         recipe.method,
-        bundle.user_count,
+        policy.user_count,
         recipe.security,
         settings.published,
         settings.learning and recipe.learns,
+        list(settings.doors),
     )

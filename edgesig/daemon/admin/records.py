@@ -1,29 +1,41 @@
-"""The log, and the replay profiles that doors share."""
+"""The log, and the records that doors share."""
 
+import math
+from functools import partial
+from itertools import groupby
 from sqlite3 import Connection
 
-from edgesig.daemon.admin.common import name_behind
+from edgesig.bundle.policy import Grant
+from edgesig.daemon.admin.common import uninterrupted
 from edgesig.daemon.kiosk import Kiosk
 from edgesig.daemon.rpc.connection import Call
-from edgesig.daemon.state import audit, history
-from edgesig.protocol.admin import Accepted, Entries, Log, Profiles, Remember, Summary, Tallies
+from edgesig.daemon.state import audit
+from edgesig.daemon.state.records import HERE, INK, SITE
+from edgesig.names import user_name
+from edgesig.protocol.admin import Entries, Log, RecordPage, Records, Remember, Summary, Tallies
 from edgesig.protocol.errors import InvalidParameter
 from edgesig.protocol.messages import Empty
+from edgesig.protocol.records import Record, RecordKind
 
-MAX_PROFILE_BYTES = 1 << 14
+MAX_ENTRY_BYTES = 1 << 14  # of the replay history
+PAGE_BYTES = 192 << 10
 
 
 async def log(kiosk: Kiosk, call: Call, request: Log) -> Entries:
     call.require_more()
     after, limit = _count("after", request.after) or 0, _count("limit", request.limit)
-    user = None if request.user is None else name_behind(kiosk, request.user)
-    store, erased = kiosk.store, request.after is not None
+    wanted = audit.Wanted(erased=request.after is not None)
+    if request.user is not None:
+        grant = kiosk.enrolled(request.user)
+        name, person = (grant.name, grant.person) if grant else (user_name(request.user), None)
+        wanted = wanted._replace(user=name, person=person)
+    store = kiosk.store
     await store.tidy()
     if limit is not None:
-        after = max(after, await store.run(lambda db, _: audit.before_last(db, user, erased, limit)))
+        after = max(after, await store.run(lambda db, _: audit.before_last(db, wanted, limit)))
 
     def next_page(db: Connection, now: float) -> Entries:
-        return Entries(audit.page(db, user, erased, after))
+        return Entries(audit.page(db, wanted, after))
 
     while len((page := await store.run(next_page)).entries) == audit.PAGE:
         await call.progress(page)
@@ -36,33 +48,68 @@ async def summary(kiosk: Kiosk, call: Call, request: Summary) -> Tallies:
     return Tallies(await kiosk.store.run(lambda db, _: audit.summary(db)))
 
 
-async def accepted(kiosk: Kiosk, call: Call, request: Accepted) -> Profiles:
+async def records(kiosk: Kiosk, call: Call, request: Records) -> RecordPage:
     call.require_more()
     after = _count("after", request.after) or 0
+    await kiosk.learning.settled()
 
-    def next_page(db: Connection, now: float) -> Profiles:
-        return Profiles(history.page(db, after))
+    def next_page(db: Connection, now: float) -> tuple[RecordPage, bool]:
+        """Also tells whether it is the last."""
+        table, page, size = kiosk.store.records(db), [], 0
+        for record in table.after(after, None if request.relayed else HERE):
+            if size < PAGE_BYTES:
+                page.append(record)
+                size += len(record.data or b"")
+        return RecordPage(page, page[-1].number if page else table.last_number()), not page
 
-    while len((page := await kiosk.store.run(next_page)).profiles) == history.PAGE:
+    while True:
+        page, is_last = await kiosk.store.run(next_page)
+        if is_last:
+            return page
         await call.progress(page)
-        after = page.profiles[-1].number
-    return page
+        after = page.number
 
 
+@uninterrupted
 async def remember(kiosk: Kiosk, call: Call, request: Remember) -> Empty:
-    if any(len(each.profile) > MAX_PROFILE_BYTES for each in request.profiles):
-        raise InvalidParameter(f"profiles: one is over {MAX_PROFILE_BYTES} bytes")
+    for record in request.records:
+        if not (math.isfinite(record.time) and f"{record.id}{record.person}{record.enrolment}".isascii()):
+            raise InvalidParameter("records: one has a wrong time or id")
+        if record.kind not in INK and len(record.data or b"") > MAX_ENTRY_BYTES:
+            raise InvalidParameter(f"records: one is over {MAX_ENTRY_BYTES} bytes")
+    if kiosk.in_service.policy is None:
+        return Empty()
+    # Checking a signature takes a while, so each gets a transaction of its own and attempts can come between.
+    for _, some in groupby(request.records, lambda each: each.id if each.kind in INK else None):
+        await kiosk.store.run(partial(_merge, kiosk, list(some)), flush=False)
+    failed = {record.person for record in request.records if record.kind is RecordKind.FAILURE}
 
-    def work(db: Connection, now: float) -> None:
-        named = {each.user for each in request.profiles}
-        here = {user for user in named if kiosk.enrolled(user) and not kiosk.ledger.is_erased(user)}
-        for each in request.profiles:
-            if each.user in here:
-                history.remember(db, each.user, each.profile, own=False)
+    def lock(db: Connection, now: float) -> None:
+        for person in failed:
+            kiosk.store.lock_if_due(db, person, kiosk.name_of(person))
 
-    async with kiosk.changing:
-        await kiosk.store.run(work)
+    await kiosk.store.run(lock, write=True)
+    if any(record.ended and record.kind in INK for record in request.records):
+        await kiosk.store.scrub()
     return Empty()
+
+
+def _merge(kiosk: Kiosk, records: list[Record], db: Connection, now: float) -> None:
+    table = kiosk.store.records(db)
+    grants: dict[str, Grant | None] = {id: kiosk.policy.grant(id) for id in {each.person for each in records}}
+    for record in records:
+        grant = grants[record.person]
+        if (
+            grant is None
+            or kiosk.ledger.tombstones.is_erased(record.person)
+            or not table.would_change(record)
+        ):
+            continue
+        if record.ended or record.kind not in INK:
+            if table.merge(record, SITE) and record.kind is RecordKind.FINAL_LOCK and not record.ended:
+                kiosk.store.note_final_lock(db, record.person, grant.name, "at another door")
+        elif record.kind is RecordKind.LEARNT:
+            kiosk.learning.adopt(db, record)
 
 
 def _count(name: str, value: int | None) -> int | None:

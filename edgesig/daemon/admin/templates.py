@@ -1,22 +1,21 @@
 """What templates are made of: signatures captured for enrolment, and those learnt since."""
 
-import math
 from contextlib import aclosing
 from functools import partial
+from math import inf
 from sqlite3 import Connection
 
-from msgspec.structs import replace
-
-from edgesig.daemon.admin.common import entry, name_behind, uninterrupted
+from edgesig.daemon.admin.common import entry, uninterrupted
 from edgesig.daemon.kiosk import Kiosk
+from edgesig.daemon.learning import in_use
 from edgesig.daemon.rpc.connection import Call
-from edgesig.daemon.state import inks
+from edgesig.daemon.state.records import HERE, INK
 from edgesig.errors import Code, EdgesigError
 from edgesig.protocol import admin
-from edgesig.protocol.admin import CaptureState, KeptInk, KeptInks
-from edgesig.protocol.errors import InvalidParameter
+from edgesig.protocol.admin import CaptureState, InkState, KeptInk, KeptInks
+from edgesig.protocol.records import Record, RecordKind
 
-USERS_A_PAGE = 20
+PEOPLE_A_PAGE = 20
 
 
 async def capture(kiosk: Kiosk, call: Call, request: admin.Capture) -> admin.Captured:
@@ -34,70 +33,83 @@ async def capture(kiosk: Kiosk, call: Call, request: admin.Capture) -> admin.Cap
 async def learnt(kiosk: Kiosk, call: Call, request: admin.Learnt) -> KeptInks:
     call.require_more()
     store = kiosk.store
-    users = [] if request.user is None else [name_behind(kiosk, request.user)]
-    await kiosk.learning.settled(*users)
-    users = users or sorted({user for user, _ in await store.run(lambda db, _: inks.enrolments(db))})
+    await kiosk.learning.settled()
+    if request.user is None:
+        people = await store.run(lambda db, _: store.records(db).people())
+    else:
+        people = [grant.person] if (grant := kiosk.enrolled(request.user)) else []
 
-    def page(users: list[str], db: Connection, now: float) -> list[KeptInk]:
-        found = [kept for user in users for kept in inks.of_user(db, store.keys.ink_cipher, user)]
-        return [kept if request.ink and kept.in_use else replace(kept, ink=None) for kept in found]
+    def page(people: list[str], db: Connection, now: float) -> KeptInks:
+        return KeptInks([kept for person in people for kept in _kept(kiosk, db, person, request.ink)])
 
-    while len(users) > USERS_A_PAGE:
-        await call.progress(KeptInks(await store.run(partial(page, users[:USERS_A_PAGE]))))
-        del users[:USERS_A_PAGE]
-    return KeptInks(await store.run(partial(page, users)))
-
-
-@uninterrupted
-async def teach(kiosk: Kiosk, call: Call, request: admin.Teach) -> admin.Taught:
-    attempts = [kept.attempt for kept in request.inks]
-    _check_attempts([*attempts, *request.outdated])
-    if not all(math.isfinite(kept.time) for kept in request.inks):
-        raise InvalidParameter("inks: a time is not a number")
-    person = kiosk.enrolled(request.user)
-    if person is None or kiosk.ledger.is_erased(person.name):
-        return admin.Taught(attempts)
-    return admin.Taught(
-        await kiosk.store.run(
-            lambda db, now: kiosk.learning.teach(db, now, person, request.inks, request.outdated)
-        )
-    )
+    while len(people) > PEOPLE_A_PAGE:
+        await call.progress(await store.run(partial(page, people[:PEOPLE_A_PAGE])))
+        del people[:PEOPLE_A_PAGE]
+    return await store.run(partial(page, people))
 
 
 @uninterrupted
 async def vouch(kiosk: Kiosk, call: Call, request: admin.Vouch) -> admin.Vouched:
     store, attempt = kiosk.store, request.attempt
-    _check_attempts([attempt])
     await kiosk.learning.settled()
-    user = await store.run(lambda db, _: inks.holder(db, attempt))
-    person = kiosk.enrolled(user) if user else None
-    if person is None or kiosk.ledger.is_revoked(person.name):
+    person = await store.run(lambda db, _: store.records(db).holder_of_near_miss(attempt))
+    grant = kiosk.enrolled(person) if person else None
+    if grant is None or kiosk.ledger.tombstones.remainder(grant) is None:
         raise EdgesigError(
             f"{attempt}: this door holds no such near miss: it was too unlike its owner's signatures,"
             " is too old, or is confirmed already",
             Code.UNKNOWN_ATTEMPT,
         )
-    done = await store.run(lambda db, now: kiosk.learning.vouch(db, now, person, attempt))
+    done = await store.run(lambda db, _: kiosk.learning.vouch(db, grant, attempt))
+    outcome = "done" if done else "refused"
     await store.note_admin(
-        entry(call, "vouch", person.name, "done" if done else "refused", f"attempt {attempt}")
+        entry(call, "vouch", grant.name, person, outcome=outcome, reason=f"attempt {attempt}")
     )
-    return admin.Vouched(person.name, done)
+    return admin.Vouched(grant.name, done)
 
 
 @uninterrupted
 async def unlearn(kiosk: Kiosk, call: Call, request: admin.Unlearn) -> admin.Undone:
-    _check_attempts(request.attempts or [])
-    user = None if request.user is None else name_behind(kiosk, request.user)
-    await kiosk.learning.settled(user)
-    undone = await kiosk.store.run(
-        lambda db, _: inks.undo(db, user, request.since, request.until, request.attempts)
+    grant = None if request.user is None else kiosk.enrolled(request.user)
+    if request.user is not None and grant is None:
+        return admin.Undone([])
+    name, person = (grant.name, grant.person) if grant else (None, None)
+    since, until = (
+        -inf if request.since is None else request.since,
+        inf if request.until is None else request.until,
     )
-    if undone:
+
+    def is_meant(record: Record) -> bool:
+        return since <= record.time <= until and (request.attempts is None or record.id in request.attempts)
+
+    def undo(db: Connection, now: float) -> list[str]:
+        """The records stay, so that no other door's copy brings the ink back."""
+        records = kiosk.store.records(db)
+        return [
+            each.id
+            for each in records.end(filter(is_meant, records.in_force(RecordKind.LEARNT, person)), HERE)
+        ]
+
+    await kiosk.learning.settled(person)
+    if undone := await kiosk.store.run(undo):
         await kiosk.store.scrub()
-        await kiosk.store.note_admin(entry(call, "unlearn", user, reason=f"signatures: {len(undone)}"))
+        await kiosk.store.note_admin(
+            entry(call, "unlearn", name, person, reason=f"signatures: {len(undone)}")
+        )
     return admin.Undone(undone)
 
 
-def _check_attempts(attempts: list[str]) -> None:
-    if not all(attempt.isascii() for attempt in attempts):
-        raise InvalidParameter("attempt: not the name of one")
+def _kept(kiosk: Kiosk, db: Connection, person: str, with_ink: bool) -> list[KeptInk]:
+    learnt, near_misses = (kiosk.store.records(db).find(kind, person) for kind in INK)
+    name, used = kiosk.name_of(person) or person, in_use(learnt)
+    states = [(each, InkState.UNDONE if each.ended else InkState.LEARNT) for each in learnt]
+    states += [(each, InkState.HELD) for each in near_misses if not each.ended]
+    return [
+        KeptInk(
+            *(each.id, name, each.enrolment, each.time, state, each.vouched),
+            in_use=each in used,
+            ink=each.data if with_ink and each in used else None,
+            person=person,
+        )
+        for each, state in sorted(states, key=lambda pair: pair[0].time)
+    ]

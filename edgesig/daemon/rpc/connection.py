@@ -6,9 +6,9 @@ import socket
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from pathlib import Path
 
 from edgesig.daemon.rpc.peers import Peer
+from edgesig.daemon.rpc.upload import Upload
 from edgesig.protocol.errors import ExpectedMore
 from edgesig.protocol.messages import Message
 from edgesig.protocol.varlink import Framer, Parameters, encode
@@ -25,7 +25,7 @@ class Connection:
         self.message_bytes = 0  # of the message being answered
         self.in_call = False
         self.login: str | None = None  # as the client introduced itself
-        self.upload: Path | None = None  # of a file that it is sending
+        self.upload: Upload | None = None
 
     @property
     def held_bytes(self) -> int:
@@ -66,7 +66,7 @@ class Connection:
     def close(self) -> None:
         self.socket.close()
         if self.upload:
-            self.upload.unlink(missing_ok=True)
+            self.upload.close()
 
 
 @dataclass(frozen=True)

@@ -6,10 +6,11 @@ from datetime import UTC, datetime
 from enum import StrEnum, auto
 from json import dumps
 from sqlite3 import Connection
-from typing import Any
+from typing import Any, NamedTuple
 
 import msgspec
 
+from edgesig.names import first_person_id
 from edgesig.protocol import chain
 from edgesig.protocol.admin import Entry as Entry
 from edgesig.protocol.admin import LogHead, Tally
@@ -17,15 +18,32 @@ from edgesig.protocol.admin import LogHead, Tally
 PAGE = 500
 DAY = 86_400
 COLUMNS = ", ".join(Entry.__struct_fields__)
-NAMED = "(user IN (SELECT value FROM json_each(:names)) OR partner IN (SELECT value FROM json_each(:names)))"
-WANTED = "(:user IS NULL OR :user IN (user, partner, badge)) AND (:erased OR NOT erased)"
+_PEOPLE, _NAMES = "(SELECT value FROM json_each(:people))", "(SELECT value FROM json_each(:names))"
+# An entry without an id is older than ids, or its claim was nobody's.
+NAMING = (
+    f"(person IN {_PEOPLE} OR partner_person IN {_PEOPLE} OR (person IS NULL AND user IN {_NAMES})"
+    f" OR (partner_person IS NULL AND partner IN {_NAMES}))"
+)
+WANTED = (
+    "(:user IS NULL OR coalesce(:person, :user) IN (person, partner_person)"
+    " OR ((:person IS NULL OR person IS NULL) AND :user IN (user, partner, badge)))"
+    " AND (:erased OR NOT erased)"
+)
+
+
+class Wanted(NamedTuple):
+    """Everyone's entries, or those under one name or badge. `person` is its owner's id, if that is known."""
+
+    erased: bool
+    user: str | None = None
+    person: str | None = None
 
 
 class Kind(StrEnum):
     """Each kind is bounded by itself, so that calls which cost nothing cannot push the others out."""
 
     SCORED = auto()
-    SHUT_OUT = auto()  # by someone revoked, or outside their dates
+    SHUT_OUT = auto()  # by someone revoked, or outside their dates or hours
     UNKNOWN = auto()  # under a name or badge that is nobody's
     UNSCORED = auto()
     DOOR = auto()
@@ -37,7 +55,7 @@ class Note(msgspec.Struct):
 
     kind: Kind
     entry: Entry
-    enrolment: str | None = None  # finds a person's entries under a former name
+    enrolment: str | None = None  # tells the signer, and finds entries without an id under a former name
     request: str | None = None  # this and `contents` are digests
     contents: str | None = None
 
@@ -86,11 +104,11 @@ def trim(db: Connection, kind: Kind, most: int) -> None:
     )
 
 
-def expire(db: Connection, days: float, running: float, confirmed_date: float) -> None:
+def expire(db: Connection, days: float, running: float, steady_date: float) -> None:
     """Never by the kiosk's date alone, which may be wrong."""
     db.execute(
         "DELETE FROM entries WHERE number IN (SELECT number FROM entries WHERE running < ? OR date < ?)",
-        (running - days * DAY, confirmed_date - days * DAY),
+        (running - days * DAY, steady_date - days * DAY),
     )
 
 
@@ -99,28 +117,38 @@ def count_since(db: Connection, kind: Kind, running: float) -> int:
     return int(db.execute(query, (kind, running)).fetchone()[0])
 
 
-def aliases(db: Connection, names: Collection[str], enrolment: str | None) -> set[str]:
-    """The former names and the badges under which a person has signed."""
+def names_without_ids(db: Connection) -> list[str]:
+    query = (
+        "SELECT user FROM entries WHERE person IS NULL AND user NOT NULL"
+        " UNION SELECT partner FROM entries WHERE partner_person IS NULL AND partner NOT NULL"
+    )
+    return [name for (name,) in db.execute(query)]
+
+
+def aliases(
+    db: Connection, people: Collection[str], names: Collection[str], enrolments: list[str | None]
+) -> set[str]:
+    """The former names and the badges under which these people have signed."""
+    theirs = f"(person IN {_PEOPLE} OR (person IS NULL AND user IN {_NAMES}))"
     rows = db.execute(
-        "SELECT DISTINCT user, badge FROM entries WHERE user IN (SELECT value FROM json_each(:names))"
-        " OR enrolment IN (SELECT enrolment FROM entries WHERE user IN (SELECT value FROM json_each(:names)))"
-        " OR enrolment = :enrolment",
-        {"names": dumps(list(names)), "enrolment": enrolment},
+        f"SELECT DISTINCT user, badge FROM entries WHERE {theirs} OR (person IS NULL AND enrolment IN"
+        f" (SELECT enrolment FROM entries WHERE {theirs} UNION SELECT value FROM json_each(:enrolments)))",
+        _lists(people=people, names=names, enrolments=enrolments),
     )
     return {alias for row in rows for alias in row if alias}
 
 
-def count_naming(db: Connection, names: Collection[str]) -> int:
-    query = f"SELECT count(*) FROM entries WHERE {NAMED}"
-    return int(db.execute(query, {"names": dumps(list(names))}).fetchone()[0])
+def count_naming(db: Connection, people: Collection[str], names: Collection[str]) -> int:
+    query = f"SELECT count(*) FROM entries WHERE {NAMING}"
+    return int(db.execute(query, _lists(people=people, names=names)).fetchone()[0])
 
 
-def erase(db: Connection, names: Collection[str]) -> None:
+def erase(db: Connection, people: Collection[str], names: Collection[str]) -> None:
     """The entries stay as links of the chain."""
     blanks = ", ".join(f"{column} = NULL" for column in (*chain.PERSONAL, "enrolment", "request", "contents"))
-    db.execute(f"UPDATE entries SET erased = 1, {blanks} WHERE {NAMED}", {"names": dumps(list(names))})
+    db.execute(f"UPDATE entries SET erased = 1, {blanks} WHERE {NAMING}", _lists(people=people, names=names))
     for note in abandoned(db, None):
-        if note.entry.user in names:
+        if note.entry.person in people if note.entry.person else note.entry.user in names:
             db.execute("DELETE FROM pending WHERE attempt = ?", (note.entry.attempt,))
 
 
@@ -129,32 +157,39 @@ def matched(db: Connection, attempt: str) -> Entry | None:
     return next(map(_entry, db.execute(query, (attempt,))), None)
 
 
-def answered(db: Connection, request: str) -> tuple[Entry, str] | None:
-    """The entry of the call with this `request`, and its contents' digest."""
-    row = db.execute(f"SELECT {COLUMNS}, contents FROM entries WHERE request = ?", (request,)).fetchone()
-    return (_entry(row[:-1]), row[-1]) if row else None
+def answered(db: Connection, request: str) -> Note | None:
+    """The note of the call with this `request`."""
+    query = f"SELECT {COLUMNS}, kind, enrolment, contents FROM entries WHERE request = ?"
+    for *entry, kind, enrolment, contents in db.execute(query, (request,)).fetchall():
+        return Note(Kind(kind), _entry(tuple(entry)), enrolment, request, contents)
+    return None
 
 
-def before_last(db: Connection, user: str | None, erased: bool, limit: int) -> int:
+def before_last(db: Connection, wanted: Wanted, limit: int) -> int:
     """The number after which the last `limit` entries come."""
     query = f"SELECT number FROM entries WHERE {WANTED} ORDER BY number DESC LIMIT 1 OFFSET :limit"
-    row = db.execute(query, {"user": user, "erased": erased, "limit": limit}).fetchone()
+    row = db.execute(query, wanted._asdict() | {"limit": limit}).fetchone()
     return row[0] if row else 0
 
 
-def page(db: Connection, user: str | None, erased: bool, after: int) -> list[Entry]:
+def page(db: Connection, wanted: Wanted, after: int) -> list[Entry]:
     query = f"SELECT {COLUMNS} FROM entries WHERE number > :after AND {WANTED} ORDER BY number LIMIT {PAGE}"
-    return list(map(_entry, db.execute(query, {"user": user, "erased": erased, "after": after})))
+    return list(map(_entry, db.execute(query, wanted._asdict() | {"after": after})))
 
 
 def summary(db: Connection) -> list[Tally]:
     """Ranks as if everyone had one more success, since one refusal in one attempt says little."""
+    db.create_function("first_person_id", 1, first_person_id, deterministic=True)
     rows = db.execute(
-        "SELECT user, count(*) AS attempts, sum(outcome = 'no_match') AS refused FROM entries"
+        "SELECT user, count(*) AS attempts, sum(outcome = 'no_match') AS refused, max(number) FROM entries"
         " WHERE outcome IN ('match', 'no_match') AND action != 'verify_pin' AND user NOT NULL"
-        " GROUP BY user ORDER BY refused / (attempts + 1.0) DESC, user"
+        " GROUP BY coalesce(person, first_person_id(user)) ORDER BY refused / (attempts + 1.0) DESC, user"
     )
-    return [Tally(*row) for row in rows]
+    return [Tally(*row) for *row, _ in rows]  # `max` has SQLite give each person's latest name
+
+
+def _lists(**lists: Collection[str | None]) -> dict[str, str]:
+    return {name: dumps(list(values)) for name, values in lists.items()}
 
 
 def _entry(row: tuple[Any, ...]) -> Entry:

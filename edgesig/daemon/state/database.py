@@ -1,11 +1,12 @@
 """The SQLite file: durable transactions, and what its faults mean."""
 
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from itertools import count
 from pathlib import Path
 
+from edgesig.bundle.cipher import Cipher
 from edgesig.daemon.state.errors import DamagedState, StateError
 from edgesig.daemon.state.ledger import Ledger
 from edgesig.daemon.state.schema import VERSION, migrate
@@ -36,9 +37,10 @@ DISK_FAULTS = {
 class Database:
     """Opens afresh after any fault, so that a disk which is mended needs no restart. For one thread."""
 
-    def __init__(self, path: Path, ledger: Ledger) -> None:
+    def __init__(self, path: Path, ledger: Ledger, ink_cipher: Callable[[], Cipher]) -> None:
         self.path = path
         self.ledger = ledger
+        self.ink_cipher = ink_cipher  # for a migration
         self.connection: sqlite3.Connection | None = None
         self.as_we_left_it: object = None
 
@@ -119,7 +121,7 @@ class Database:
         connection.executescript(SETTINGS)
         if connection.execute("PRAGMA integrity_check(1)").fetchone() != ("ok",):
             raise DamagedState(self.path, "it fails SQLite's integrity check")
-        migrate(connection, version)
+        migrate(connection, version, self.ink_cipher)
         self.ledger.note_database()
 
     def _look(self) -> object:

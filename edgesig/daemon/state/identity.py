@@ -7,8 +7,8 @@ from pathlib import Path
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 from cryptography.hazmat.primitives.asymmetric.x25519 import X25519PrivateKey
 
+from edgesig.bundle.cipher import Cipher
 from edgesig.bundle.keys import KioskKey, derive
-from edgesig.bundle.layout import Cipher
 from edgesig.daemon.state.errors import DamagedState, StateError
 from edgesig.private import write_private
 from edgesig.protocol import adoption

@@ -1,64 +1,89 @@
-"""What must outlast a damaged database: who is revoked, and how new a bundle has to be.
+"""What must outlast a damaged database: the tombstones, and how new a bundle has to be.
 
-Each fact is the name of a file, so it holds whatever happens to the files' contents:
+Each fact is the name of a file, so it holds whatever happens to the files' contents, and fits on a full disk:
 
-    revoked-HASH           holds the person's name, until they are erased
-    erased-HASH
+    tombstone-FIELDS       its id, kind, key, person and hold, as JSON in base64
+    revoked-HASH           a PERSON tombstone, as state 1 and 2 wrote it
+    erased-HASH            an ERASED one, likewise
+    erasing-HEX            the id of an ERASED tombstone whose erasure is unfinished
     sequence-KEY-NUMBER    the newest bundle that was in service under that signing key
     database               there has been a database, so a missing one is a loss and not a fresh start
 
-The database keeps a copy, so that either brings back the other.
+A tombstone's file holds its name, and then a line for each alias. The database keeps a copy of all this, so
+that either brings back the other.
 """
 
-import hashlib
+import base64
 import threading
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from contextlib import suppress
 from pathlib import Path
 from sqlite3 import Connection
 
-from edgesig.private import private_folder, remove_partials, sync_folder
+import msgspec
 
+from edgesig.errors import EdgesigError
+from edgesig.names import MAX_NAME_LENGTH, claim_digest, name_digest
+from edgesig.private import private_folder, sync_folder
+from edgesig.protocol.tombstones import Tombstone, Tombstones, Withdrawn, migrated_tombstone_id
 
-def digest(user: str) -> str:
-    return hashlib.sha256(b"edgesig user\0" + user.encode()).hexdigest()
+MAX_FILE_NAME = 255
+EARLIER_KINDS = {"revoked": Withdrawn.PERSON, "erased": Withdrawn.ERASED}
+Fields = tuple[str, Withdrawn, str, str | None, bool]
 
 
 class Ledger:
-    """Questions are answered from memory. Changes block on the disk."""
+    """Questions are answered from memory. Changes hold there at once, and then block on the disk."""
+
+    facts: dict[str, str]  # with each file's content
+    tombstones: Tombstones  # those in force
 
     def __init__(self, folder: Path) -> None:
         self.was_missing = not folder.is_dir()
         self.folder = private_folder(folder)
-        # With each file's content. Replaced and never changed, so that other threads may read it.
-        self.facts = {entry.name: _name_in(entry) for entry in folder.glob("[!.]*")}
+        self._readmitted: Collection[str] = ()
         self._changing = threading.RLock()
         self._merged = False
+        self._hold({entry.name: entry.read_text("utf-8", "replace") for entry in folder.glob("[!.]*")})
 
-    def is_revoked(self, user: str) -> bool:
-        return f"revoked-{digest(user)}" in self.facts or self.is_erased(user)
+    def withdraw(self, tombstones: Iterable[Tombstone]) -> None:
+        """Adds those that are new. An erasure among them counts as unfinished until `finish_erasures`."""
+        facts = {}
+        for tombstone in filter(self.is_new, tombstones):
+            if tombstone.kind is Withdrawn.ERASED:
+                facts[_erasing(tombstone)] = ""
+            facts[fact_of(tombstone)] = _content(tombstone.name, tombstone.aliases)
+        self._add(facts)
 
-    def is_erased(self, user: str) -> bool:
-        return f"erased-{digest(user)}" in self.facts
+    def is_new(self, tombstone: Tombstone) -> bool:
+        return tombstone.id not in self.tombstones.by_id and tombstone.id not in self._readmitted
 
-    def revoked(self) -> list[str]:
-        """The names that are still known."""
-        named = self.facts.items()
-        return sorted(name or "(name unreadable)" for fact, name in named if fact.startswith("revoked-"))
+    def lift(self, ids: Collection[str]) -> None:
+        if ids:
+            self._remove(*(f for f, text in self.facts.items() if (t := _tombstone(f, text)) and t.id in ids))
 
-    def erased_count(self) -> int:
-        return len(self._starting("erased-"))
+    def readmit(self, ids: Collection[str]) -> None:
+        """These tombstones no longer count, even if they come again or their files cannot be deleted."""
+        with self._changing:
+            self._readmitted = ids
+            self.tombstones = self.tombstones.without(ids)
 
-    def revoke(self, users: Iterable[str]) -> None:
-        self._add({f"revoked-{digest(user)}": user for user in users if not self.is_erased(user)})
+    def unfinished_erasures(self) -> list[Tombstone]:
+        return [t for t in self.tombstones.of_kind(Withdrawn.ERASED) if _erasing(t) in self.facts]
 
-    def erase(self, user: str) -> None:
-        self._add({f"erased-{digest(user)}": ""})
-        remove_partials(self.folder / f"revoked-{digest(user)}")
-        self._remove(f"revoked-{digest(user)}")
+    def finish_erasures(self, tombstones: Iterable[Tombstone]) -> None:
+        self._remove(*map(_erasing, tombstones))
 
-    def lift(self, user: str) -> None:
-        self._remove(f"revoked-{digest(user)}", f"erased-{digest(user)}")
+    def erase_names(self) -> None:
+        """Takes the names of erased people out of their other tombstones."""
+        tombstones, blanked = self.tombstones, {}
+        aliases = {alias for erasure in tombstones.of_kind(Withdrawn.ERASED) for alias in erasure.aliases}
+        for fact, text in self.facts.items():
+            if not ((each := _tombstone(fact, text)) and each.name):
+                continue
+            if tombstones.is_erased(each.owner or "") or claim_digest(each.name) in aliases:
+                blanked[fact] = _content(None, each.aliases)
+        self._add(blanked)
 
     def sequence(self, key: str) -> int:
         return max((int(fact.rpartition("-")[2]) for fact in self._starting(f"sequence-{key}-")), default=0)
@@ -78,27 +103,37 @@ class Ledger:
             self._add({"database": ""})
 
     def merge(self, db: Connection) -> int:
-        """Takes back what only the database's copy has, once a run, and counts the revocations among it."""
+        """Takes back what only the database's copy has, once a run, and counts the tombstones among it."""
         if self._merged:
             return 0
-        copy = dict(db.execute("SELECT fact, name FROM ledger"))
-        known = self.facts
-        lost = {
-            fact: name
-            for fact, name in copy.items()
-            if not (name and self.is_erased(name)) and (fact not in known or name > known[fact])
-        }
-        self._add(lost)
+        known, before = self.facts, len(self.tombstones.by_id)
+        copy = db.execute("SELECT fact, name FROM ledger")
+        if lost := {fact: text for fact, text in copy if fact not in known or len(text) > len(known[fact])}:
+            self._add(lost)
+            self.erase_names()
         self._merged = True
-        return sum(fact.startswith(("revoked-", "erased-")) for fact in lost.keys() - known.keys())
+        return len(self.tombstones.by_id) - before
 
     def mirror(self, db: Connection) -> None:
         """Brings the copy, and any files that were deleted meanwhile, into line."""
         with self._changing:
-            copy = set(db.execute("SELECT fact, name FROM ledger"))
-            db.executemany("DELETE FROM ledger WHERE fact = ? AND name = ?", copy - self.facts.items())
-            db.executemany("INSERT INTO ledger VALUES (?, ?)", self.facts.items() - copy)
-            self._add({fact: name for fact, name in self.facts.items() if not (self.folder / fact).exists()})
+            copied = set()
+            for fact, text in db.execute("SELECT fact, name FROM ledger").fetchall():
+                if self.facts.get(fact) == text:
+                    copied.add(fact)
+                else:
+                    db.execute("DELETE FROM ledger WHERE fact = ?", (fact,))
+            db.executemany(
+                "INSERT INTO ledger VALUES (?, ?)", [f for f in self.facts.items() if f[0] not in copied]
+            )
+            files = {path.name for path in private_folder(self.folder).iterdir()}
+            self._add({fact: text for fact, text in self.facts.items() if fact not in files})
+
+    def _hold(self, facts: dict[str, str]) -> None:
+        """Both are replaced and never changed, so that other threads may read them."""
+        every = filter(None, map(_tombstone, facts, facts.values()))
+        self.tombstones = Tombstones(each for each in every if each.id not in self._readmitted)
+        self.facts = facts
 
     def _starting(self, prefix: str) -> list[str]:
         return [fact for fact in self.facts if fact.startswith(prefix)]
@@ -107,22 +142,52 @@ class Ledger:
         if not facts:
             return
         with self._changing:
-            self.facts = self.facts | facts  # first, so that it holds until a restart if the disk refuses it
+            self._hold(self.facts | facts)  # first, so that it holds until a restart if the disk refuses it
             private_folder(self.folder)
-            for fact, name in facts.items():
+            for fact, text in facts.items():
                 (self.folder / fact).touch(0o600)  # an empty file fits on a full disk
-                with suppress(OSError):  # the name is only for show
-                    (self.folder / fact).write_bytes(name.encode())
+                with suppress(OSError):  # the content bars nobody
+                    (self.folder / fact).write_bytes(text.encode())
             sync_folder(self.folder)
 
     def _remove(self, *facts: str) -> None:
+        if not facts:
+            return
         with self._changing:
             for fact in facts:
                 (self.folder / fact).unlink(missing_ok=True)
             sync_folder(private_folder(self.folder))
-            self.facts = {fact: name for fact, name in self.facts.items() if fact not in facts}
+            self._hold({fact: self.facts[fact] for fact in self.facts.keys() - facts})
 
 
-def _name_in(path: Path) -> str:
-    name = path.read_text("utf-8", "replace") if path.name.startswith("revoked-") else ""
-    return name if path.name == f"revoked-{digest(name)}" else ""
+def fact_of(tombstone: Tombstone) -> str:
+    fields: Fields = tombstone.id, tombstone.kind, tombstone.key, tombstone.person, tombstone.hold
+    fact = f"tombstone-{base64.urlsafe_b64encode(msgspec.json.encode(fields)).decode()}"
+    if max(len(fact), len(_erasing(tombstone))) > MAX_FILE_NAME:
+        raise EdgesigError("a tombstone's id or key is too long")
+    return fact
+
+
+def _erasing(tombstone: Tombstone) -> str:
+    return f"erasing-{tombstone.id.encode().hex()}"
+
+
+def _content(name: str | None, aliases: Iterable[str]) -> str:
+    return "\n".join([name or "", *aliases])
+
+
+def _tombstone(fact: str, text: str) -> Tombstone | None:
+    prefix, _, rest = fact.partition("-")
+    name, *aliases = text.split("\n")
+    if prefix in EARLIER_KINDS:
+        kind, key = EARLIER_KINDS[prefix], rest[:16]
+        name = name if name_digest(name) == key else ""
+        return Tombstone(migrated_tombstone_id(kind, key), kind, key, key, name or None, tuple(aliases))
+    if prefix != "tombstone":
+        return None
+    try:
+        id, kind, key, person, hold = msgspec.json.decode(base64.urlsafe_b64decode(rest), type=Fields)
+    except (ValueError, msgspec.DecodeError):
+        raise EdgesigError(f"ledger/{fact}: this edgesig cannot read that withdrawal") from None
+    is_name = name.strip() and name.isprintable() and len(name) <= MAX_NAME_LENGTH
+    return Tombstone(id, kind, key, person, name if is_name else None, tuple(aliases), hold)

@@ -1,9 +1,19 @@
 """The database's tables, as the steps from each version to the next. A released step never changes."""
 
 import os
+from collections.abc import Callable
+from hashlib import sha256
+from json import dumps
 from sqlite3 import Connection
 
+from edgesig.bundle.cipher import Cipher
 from edgesig.daemon.state import audit
+from edgesig.daemon.state.records import HERE, SITE
+from edgesig.names import first_person_id
+from edgesig.protocol import chain, records
+from edgesig.protocol.records import Record, RecordKind, RecordTable
+
+VERSION = 3
 
 
 def _run(db: Connection, script: str) -> None:
@@ -78,20 +88,93 @@ def _to_2(db: Connection) -> None:
     for kind, time, *fields in db.execute(
         "SELECT kind, time, peer, action, user, outcome, reason FROM log ORDER BY id"
     ):
-        note = audit.Note(audit.Kind(kind), audit.Entry(audit.iso_time(time), *fields))
-        audit.append(db, note, running - max(0, last - time), time)
+        head = audit.head(db)
+        entry = chain.chained(audit.Entry(audit.iso_time(time), *fields), head.number + 1, head.hash)
+        db.execute(
+            "INSERT INTO entries (time, peer, action, user, outcome, reason, erased, number, salt, personal,"
+            " previous, hash, kind, running, date) VALUES (?, ?, ?, ?, ?, ?, 0, ?, ?, ?, ?, ?, ?, ?, ?)",
+            (
+                *(entry.time, *fields, entry.number, entry.salt, entry.personal, entry.previous, entry.hash),
+                *(kind, running - max(0, last - time), time),
+            ),
+        )
+        db.execute("UPDATE head SET number = ?, hash = ?", (entry.number, entry.hash))
     db.execute("DROP TABLE log")
 
 
-STEPS = (_to_1, _to_2)
-VERSION = len(STEPS)
+def _to_3(db: Connection, cipher: Cipher) -> None:
+    """People get ids, and what was known of each becomes records."""
+    db.create_function("first_person_id", 1, first_person_id)
+    _run(db, ";".join(records.TABLE))
+    table = RecordTable(db, cipher)
+    _profiles_to_records(table)
+    _inks_to_records(table)
+    _streaks_to_records(table)
+    # A leaver's badges become the aliases of their tombstone. Those of the erased no longer say whose.
+    for badge_digest, user in db.execute("SELECT badge_digest, user FROM leavers").fetchall():
+        db.execute(
+            "UPDATE ledger SET name = name || char(10) || ? WHERE fact ="
+            " (SELECT min(fact) FROM ledger WHERE fact GLOB ?)",
+            (badge_digest[:16], f"revoked-{first_person_id(user)}*" if user else "erased-*"),
+        )
+    _run(
+        db,
+        """
+        DROP TABLE profiles;
+        DROP TABLE inks;
+        DROP TABLE streaks;
+        DROP TABLE leavers;
+        UPDATE failures SET user = first_person_id(user);
+        UPDATE recent_failures SET user = first_person_id(user);
+        ALTER TABLE failures RENAME user TO person;
+        ALTER TABLE recent_failures RENAME user TO person;
+        ALTER TABLE entries ADD person TEXT;
+        ALTER TABLE entries ADD partner_person TEXT;
+        ALTER TABLE clock ADD site_date REAL NOT NULL DEFAULT 0;
+        ALTER TABLE clock ADD steady_date REAL;
+        ALTER TABLE clock ADD agreed_boot TEXT NOT NULL DEFAULT '';
+        ALTER TABLE clock ADD disputed_lead REAL;
+        ALTER TABLE clock ADD boot TEXT;
+        UPDATE clock SET steady_date = coalesce(nullif(confirmed_date, 0), (SELECT min(date) FROM entries));
+        ALTER TABLE clock DROP confirmed_date
+        """,
+    )
 
 
-def migrate(db: Connection, version: int) -> None:
+def _profiles_to_records(table: RecordTable) -> None:
+    """They had no time, only an order. Their id is their digest, on which all doors agree."""
+    for number, user, profile, own in table.db.execute("SELECT number, user, profile, own FROM profiles"):
+        id = sha256(profile).hexdigest()[:24]
+        record = Record(id, first_person_id(user), RecordKind.ACCEPTED, number / 1000, data=profile)
+        table.put(record, HERE if own else SITE)
+
+
+def _inks_to_records(table: RecordTable) -> None:
+    query = "SELECT attempt, user, enrolment, time, state, vouched, sealed FROM inks ORDER BY position"
+    for attempt, user, enrolment, time, state, vouched, sealed in table.db.execute(query):
+        ink = sealed and table.cipher.unseal_if_intact(sealed, dumps([user, enrolment, attempt]).encode())
+        kind = RecordKind.NEAR_MISS if state == "held" else RecordKind.LEARNT
+        flags = bool(vouched), state == "undone"
+        table.put(Record(attempt, first_person_id(user), kind, time, enrolment, *flags, ink), HERE)
+
+
+def _streaks_to_records(table: RecordTable) -> None:
+    """Of a streak's refusals, those that no longer counted towards a lock have ended."""
+    query = (
+        "SELECT user, streaks.count, coalesce(failures.count, 0) FROM streaks LEFT JOIN failures USING (user)"
+    )
+    for user, streak, counting in table.db.execute(query):
+        for age in range(min(streak, records.KEPT[RecordKind.FAILURE][0])):
+            id, person = os.urandom(12).hex(), first_person_id(user)
+            table.put(Record(id, person, RecordKind.FAILURE, 1 / (age + 1), ended=age >= counting), HERE)
+
+
+def migrate(db: Connection, version: int, ink_cipher: Callable[[], Cipher]) -> None:
     """All steps or none."""
+    steps: list[Callable[[Connection], None]] = [_to_1, _to_2, lambda db: _to_3(db, ink_cipher())]
     if version < VERSION:
         with db:
             db.execute("BEGIN IMMEDIATE")
-            for step in STEPS[version:]:
+            for step in steps[version:]:
                 step(db)
             db.execute(f"PRAGMA user_version = {VERSION}")

@@ -11,14 +11,17 @@ from pathlib import Path
 from sqlite3 import Connection
 from typing import TypeVar
 
-from edgesig.bundle.contents import DEFAULT_SETTINGS
-from edgesig.daemon.config import Policy
-from edgesig.daemon.state import audit, database, identity, inks, leavers, lockout
+from edgesig.bundle.policy import SiteSettings
+from edgesig.daemon.config import Settings
+from edgesig.daemon.state import audit, database, identity, lockout
 from edgesig.daemon.state.audit import Entry, Kind, Note
-from edgesig.daemon.state.clock import Clock, confirmed_date
+from edgesig.daemon.state.clock import Clock
 from edgesig.daemon.state.errors import DamagedState, StateError
 from edgesig.daemon.state.ledger import Ledger
+from edgesig.daemon.state.records import DoorRecords
 from edgesig.protocol import chain
+from edgesig.protocol.records import Record, RecordKind
+from edgesig.protocol.tombstones import Withdrawn
 
 T = TypeVar("T")
 Work = Callable[[Connection, float], T]  # takes the open transaction and the running time
@@ -26,6 +29,7 @@ Work = Callable[[Connection, float], T]  # takes the open transaction and the ru
 SAVE_CLOCK_SECONDS = 10  # while someone is locked: the most that a power cut adds to their wait
 TIDY_SECONDS = 3600
 MAX_UNWRITTEN = 5000
+PIN_ACTION = "verify_pin"
 
 log = logging.getLogger(__name__)
 
@@ -36,12 +40,14 @@ async def outcome(work: Future[T]) -> T:
 
 
 class Store:
-    def __init__(self, folder: Path, policy: Policy) -> None:
-        self.policy = policy
-        self.site_settings = DEFAULT_SETTINGS
+    def __init__(self, folder: Path, settings: Settings) -> None:
+        self.settings = settings
+        self.site_settings = SiteSettings()
         self.clock = Clock()
         self.ledger = Ledger(folder / "ledger")
-        self.database = database.Database(folder / database.FILE_NAME, self.ledger)
+        self.database = database.Database(
+            folder / database.FILE_NAME, self.ledger, lambda: self.keys.ink_cipher
+        )
         self.problem: StateError | None = None  # the latest fault, until something is written
         self.charged = asyncio.Event()
         self.run_id = os.urandom(8).hex()
@@ -83,16 +89,48 @@ class Store:
         with suppress(StateError):
             await self.run(work)
 
+    def records(self, db: Connection) -> DoorRecords:
+        return DoorRecords(db, self.keys.ink_cipher)
+
     def append(self, db: Connection, note: Note) -> None:
-        """Puts a leaver's name to their badge, and keeps an erased person's out."""
-        erased = any(name and self.ledger.is_erased(name) for name in (note.entry.user, note.entry.partner))
-        if note.kind is Kind.UNKNOWN and note.entry.user:
-            for holder in leavers.holders(db, note.entry.user):
-                note.amend(user=holder, badge=note.entry.user, reason="revoked")
-                note.kind, erased = Kind.SHUT_OUT, holder is None
-        if erased and not self.site_settings.hold_log:
+        """Keeps an erased person's name out of the log, unless the site holds its records."""
+        erasures = [
+            erasure
+            for person in filter(None, (note.entry.person, note.entry.partner_person))
+            for erasure in self.ledger.tombstones.naming(Withdrawn.ERASED, person)
+        ]
+        if not (self.site_settings.hold_log or all(erasure.hold for erasure in erasures)):
             note = Note(note.kind, chain.anonymous(note.entry))
-        audit.append(db, note, self.clock.running, self.clock.latest_date)
+        # The later date, so that no entry expires early when either is corrected.
+        audit.append(db, note, self.clock.running, max(self.clock.latest_date, self.clock.steady_date or 0))
+
+    def record_failure(self, db: Connection, entry: Entry) -> None:
+        """Counts a charged attempt that did not match towards the final lock, if it was a signature."""
+        person, attempt = entry.person, entry.attempt
+        if not (person and attempt) or entry.action == PIN_ACTION or self.ledger.tombstones.is_erased(person):
+            return
+        self.records(db).add(Record(attempt, person, RecordKind.FAILURE, self.clock.latest_date))
+        self.lock_if_due(db, person, entry.user)
+
+    def lock_if_due(self, db: Connection, person: str, name: str | None) -> None:
+        """The lock takes the last failure's id, so that doors which know the same make the same lock."""
+        records = self.records(db)
+        failures = records.in_force(RecordKind.FAILURE, person)
+        if len(failures) >= self.settings.final_lock_failures and not records.is_locked(person):
+            lock = Record(failures[-1].id, person, RecordKind.FINAL_LOCK, self.clock.latest_date)
+            if records.would_change(lock):
+                records.add(lock)
+                self.note_final_lock(db, person, name, f"refused signatures: {len(failures)}")
+
+    def note_final_lock(self, db: Connection, person: str, name: str | None, reason: str) -> None:
+        entry = Entry(audit.iso_time(), "edgesig", "lock", name, "final", reason, person=person)
+        self.append(db, Note(Kind.ADMIN, entry))
+
+    def settle_abandoned(self, db: Connection) -> None:
+        """Logs and counts the attempts that were charged when an earlier run of the daemon ended."""
+        for note in audit.abandoned(db, self.run_id):
+            self.append(db, note)
+            self.record_failure(db, note.entry)
 
     async def scrub(self, rebuild: bool = False) -> None:
         await outcome(self._thread.submit(self.database.scrub, rebuild))
@@ -121,18 +159,17 @@ class Store:
         self._thread.shutdown()
 
     def _tidy(self, db: Connection, now: float) -> float:
-        for note in audit.abandoned(db, self.run_id):
-            self.append(db, note)
-        days = min(self.policy.log_days, self.site_settings.log_days or self.policy.log_days)
-        audit.expire(db, days, now, confirmed_date(db))
+        self.settle_abandoned(db)
+        days = min(self.settings.log_days, self.site_settings.log_days or self.settings.log_days)
+        audit.expire(db, days, now, self.clock.steady_date or 0)
         for kind in Kind:
-            audit.trim(db, kind, self.policy.log_entries)
-        lockout.expire(db, self.policy, now)
-        inks.expire(db, now)
+            audit.trim(db, kind, self.settings.log_entries)
+        lockout.expire(db, self.settings, now)
+        self.records(db).expire(self.clock.latest_date)
         self.ledger.mirror(db)
         if locks := lockout.locks(db, now):
-            return min(SAVE_CLOCK_SECONDS, *(lock.seconds + 0.1 for lock in locks))
-        return self.policy.slowdown_window_seconds if lockout.any_recent(db) else TIDY_SECONDS
+            return min(SAVE_CLOCK_SECONDS, *(seconds + 0.1 for *_, seconds in locks))
+        return self.settings.slowdown_window_seconds if lockout.any_recent(db) else TIDY_SECONDS
 
     def _recover(self) -> bool:
         replaced = False
@@ -158,7 +195,7 @@ class Store:
             for note in notes:
                 self.append(db, note)
             for kind in {note.kind for note in notes}:
-                audit.trim(db, kind, self.policy.log_entries)
+                audit.trim(db, kind, self.settings.log_entries)
 
         self._transact(work)
 

@@ -1,0 +1,1 @@
+"""The policy in service: how it is stored, changed and narrowed."""
