@@ -181,6 +181,7 @@ class State(Stored, frozen=True):
     had_doors_column: bool = False
     is_restored: bool = False  # from a backup, which no door has confirmed yet
     retired: tuple[str, ...] = ()  # doors
+    unemptied: tuple[str, ...] = ()  # doors whose former kiosk was not reached, and may still admit people
     undone: tuple[Undo, ...] = ()
 
     # What the latest reading of the folder's files found.

@@ -65,9 +65,8 @@ def publish(
                 write_kiosk_key(key, key_path, door)  # for a kiosk that is set up by hand
             if status.bundle and door not in report.faults:
                 report.answers[door] = status.bundle
-        report.changes = sync.held_changes + [
-            c for c in changes if c.door not in {h.door for h in sync.held_changes}
-        ]
+        held_back = {change.door for change in report.changes}
+        report.changes += [change for change in changes if change.door not in held_back]
         report.problems[:0] = [
             *problems,
             *(p for p in reading.problems if not (accept and key and p.needs_accept)),

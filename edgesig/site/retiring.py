@@ -40,10 +40,23 @@ def retire_door(
         set_door(folder, door, None)
         with site.transaction():
             forget_door(site, door, "emptied" if report.answers else "not emptied")
+            if not report.answers:
+                note_unemptied(site, door)
         if not report.answers:
             report.note(f"{door}: was not emptied; wipe its card, or it admits whom it held")
         report.faults = {}
         return report
+
+
+def note_unemptied(site: Site, door: str) -> None:
+    site.update_state(unemptied=tuple(sorted({*site.state.unemptied, door})))
+
+
+def note_out_of_use(folder: Path, door: str) -> None:
+    """Someone has seen that the door's former kiosk is wiped, or off for good."""
+    with open_site(folder) as site, site.transaction():
+        site.update_state(unemptied=tuple(each for each in site.state.unemptied if each != door))
+        site.audit([door], "retire", reason="its former kiosk is out of use")
 
 
 def forget_door(site: Site, door: str, reason: str) -> None:

@@ -25,7 +25,7 @@ from edgesig.site.link import DoorLink
 from edgesig.site.log.store import CollectedLog
 from edgesig.site.migration import migrate_sealed_data
 from edgesig.site.policies import Policies
-from edgesig.site.results import Change, Problem, Report, cause_of
+from edgesig.site.results import Problem, Report, cause_of
 from edgesig.site.settings import SITE_NAME
 from edgesig.site.staleness import why_stale
 
@@ -48,7 +48,6 @@ class Sync:
         self.site, self.key, self.accept = site, key, accept
         self.report = Report[Any]()  # its faults are the doors that may lack a tombstone
         self.setbacks: dict[str, str] = {}  # why a door that has them all is still pending
-        self.held_changes: list[Change] = []  # what accepting an outdated copy would do
         self._policies: tuple[object, Policies] | None = None
         with site.reading():
             hosts = {door.name: door.host for door in site.doors.each() if door.host}
@@ -144,7 +143,7 @@ class Sync:
         """The doors that get no policy, since this database may be an outdated copy."""
         links = {name: self.links[name] for name in reached if self.links[name].is_door}
         held_back, changes = why_stale(self.site, links, lambda: self.policies, self.accept)
-        self.report.needs_accept, self.held_changes = bool(held_back), changes
+        self.report.needs_accept, self.report.changes = bool(held_back), changes
         return held_back
 
     @contextmanager

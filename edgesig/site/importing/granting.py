@@ -29,6 +29,8 @@ def grant(site: Site, person: Person, proposal: Proposal) -> list[Change]:
     was_leaver = site.tombstones.has_left(person.id)
     _lift_what_it_names(site, person, proposal, was_leaver)
     _withdraw_what_it_replaces(site, person, proposal)
+    if proposal.access.enrolment not in (None, person.granted.enrolment):
+        site.audit(proposal.access.doors, "enroll", person)
     is_known = bool(proposal.entry.rows or proposal.folder)
     dropped = {*person.granted.badges} - {*proposal.access.badges}
     person = replace(

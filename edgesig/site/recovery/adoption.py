@@ -19,7 +19,7 @@ from edgesig.site.opening import is_site, open_site
 from edgesig.site.publishing import publish
 from edgesig.site.recovery.sealing import is_opened
 from edgesig.site.results import Change, Refusal, Report, Tell, quiet
-from edgesig.site.retiring import forget_door
+from edgesig.site.retiring import forget_door, note_unemptied
 from edgesig.site.settings import check_door, read_settings, set_door
 
 STICKS = (Path("/media"), Path("/run/media"), Path("/mnt"))
@@ -62,6 +62,12 @@ def adopt(
             with site.transaction():
                 change_key(site, key := _stored(key, key_path, tell))
                 site.audit([door], "adopt", reason=f"{host}, fingerprint {expected}")
+                if (
+                    (was := known[door].status if door in known else None)
+                    and was.bundle
+                    and was.fingerprint != expected
+                ):
+                    note_unemptied(site, door)
             _hand_over(admin, identity, key.kiosk_key(door).to_text(), host)
             set_door(folder, door, host)
             with site.transaction():
