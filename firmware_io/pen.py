@@ -3,6 +3,7 @@
 from typing import NamedTuple, Protocol
 
 from firmware_io.sample import Sample
+from firmware_io.screen import Screen
 
 
 class Notice(NamedTuple):
@@ -10,6 +11,9 @@ class Notice(NamedTuple):
 
     reason: str
     voids: bool  # the capture in progress is unusable, through no fault of theirs
+
+
+REPORTS_LOST = Notice("some of the pen's reports were lost; sign again", voids=True)
 
 
 class Pen(Protocol):
@@ -21,6 +25,9 @@ class Pen(Protocol):
     @property
     def channels(self) -> frozenset[str]:
         """Those of OPTIONAL_CHANNELS that the pen has."""
+
+    @property
+    def screen(self) -> Screen | None: ...
 
     @property
     def deadline(self) -> float | None:

@@ -29,8 +29,8 @@ class PenSpec:
 def parse_pen(text: str) -> PenSpec:
     address, _, query = text.strip().partition("?")
     kind, _, path = address.partition(":")
-    if kind not in DRIVERS or DRIVERS[kind].takes_path != bool(path) or "\0" in path:
-        *forms, last = (kind + ":PATH" * driver.takes_path for kind, driver in DRIVERS.items())
+    if kind not in DRIVERS or not DRIVERS[kind].takes(path):
+        *forms, last = (kind + driver.path for kind, driver in DRIVERS.items())
         raise PenError(f"pen {text!r}: expected {', '.join(forms)} or {last}")
     return PenSpec(kind, path, **parse_options(query, DRIVERS[kind].options, f"pen {text!r}"))
 

@@ -66,9 +66,11 @@ class Verifier:
                         await kiosk.learning.settled()  # so that only one signature is in memory at a time
                         signing = await verification.signing(capture.channels, live=True)
                         await call.progress(Answer(State.READY))
-                        return await judge_at_pad(call, verification, signing, capture, request.ink)
+                        answer = await judge_at_pad(call, verification, signing, capture, request.ink)
                     except NoSignature as nothing:
-                        return await verification.refuse(State(nothing.state), nothing.reason)
+                        answer = await verification.refuse(State(nothing.state), nothing.reason)
+                    capture.outcome = answer.state
+                    return answer
 
     async def verify_ink(self, call: Call, request: VerifyInk) -> Answer:
         peer = call.peer.name

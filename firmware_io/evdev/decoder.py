@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Iterable
-from typing import Protocol
 
 from firmware_io.errors import PenError
 from firmware_io.evdev import events as ev
@@ -20,21 +19,6 @@ DIAGONAL_POINTS = 30  # no hand draws this many with y exactly equal to x
 
 EVENTS_LOST = Notice("the kernel dropped some of the pen's events; sign again", voids=True)
 MISMAPPED = Notice("the pen reports the same value for x and y; its driver is at fault", voids=True)
-
-
-class AnyEvent(Protocol):
-    """Ours or python-evdev's."""
-
-    @property
-    def sec(self) -> int: ...
-    @property
-    def usec(self) -> int: ...
-    @property
-    def type(self) -> int: ...
-    @property
-    def code(self) -> int: ...
-    @property
-    def value(self) -> int: ...
 
 
 class EvdevDecoder:
@@ -60,7 +44,7 @@ class EvdevDecoder:
         waits = self._tracker.may_be_down and self._silence < math.inf
         return self._frame_t + self._silence if waits else None
 
-    def feed(self, events: Iterable[AnyEvent]) -> list[Sample | Notice]:
+    def feed(self, events: Iterable[ev.AnyEvent]) -> list[Sample | Notice]:
         for event in events:
             if self.lost_state:
                 break

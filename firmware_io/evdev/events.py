@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 EV_SYN, EV_KEY, EV_ABS = 0, 1, 3
 SYN_REPORT, SYN_DROPPED = 0, 3
@@ -26,6 +26,21 @@ class Event(NamedTuple):
     type: int
     code: int
     value: int
+
+
+class AnyEvent(Protocol):
+    """Ours or python-evdev's."""
+
+    @property
+    def sec(self) -> int: ...
+    @property
+    def usec(self) -> int: ...
+    @property
+    def type(self) -> int: ...
+    @property
+    def code(self) -> int: ...
+    @property
+    def value(self) -> int: ...
 
 
 class Axis(NamedTuple):

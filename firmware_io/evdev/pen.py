@@ -3,8 +3,10 @@
 import fcntl
 import struct
 from array import array
+from collections.abc import Iterable
 from contextlib import ExitStack
 from time import CLOCK_MONOTONIC
+from typing import Protocol
 
 from evdev import InputDevice, InputEvent
 
@@ -25,20 +27,33 @@ READ_EVERY = 0.025  # the kernel's queue may hold only 128 events: 45 ms of a pe
 DEVICE_FAULTS = (OSError, SystemError, UnicodeDecodeError)
 
 
+class Transcript(Protocol):
+    """Hears all that a device sends, for a recording."""
+
+    def describe(self, name: str, device: ev.Device) -> None: ...
+
+    def received(self, events: Iterable[ev.AnyEvent]) -> None: ...
+
+
 class EvdevPen:
     lead = 0.0  # the kernel stamps events with the monotonic clock itself
+    screen = None
     read_every = READ_EVERY
 
-    def __init__(self, device: "InputDevice[str]", spec: PenSpec, grab: bool) -> None:
+    def __init__(
+        self, device: "InputDevice[str]", spec: PenSpec, grab_screen: bool, transcript: Transcript | None
+    ) -> None:
         self.name = f"{spec} ({device.name})"
-        self._device = device
+        self._device, self._transcript = device, transcript
         self._description = _describe(device)
         self._decoder = EvdevDecoder(self._description, spec)
         self.channels = self._decoder.channels
-        if grab:
+        if grab_screen or not ev.is_screen(self._description):
             device.grab()
         fcntl.ioctl(device.fd, EVIOCSCLOCKID, struct.pack("i", CLOCK_MONOTONIC))
         self._resynchronise()
+        if transcript:
+            transcript.describe(device.name, self._description)
 
     @property
     def deadline(self) -> float | None:
@@ -52,6 +67,8 @@ class EvdevPen:
             decoded: list[Sample | Notice] = []
             while True:
                 batch = self._batch()
+                if self._transcript:
+                    self._transcript.received(batch)
                 decoded += self._decoder.feed(batch)
                 if self._decoder.lost_state:
                     self._resynchronise()
@@ -91,16 +108,16 @@ class EvdevPen:
 
 
 def open_pen(spec: PenSpec) -> EvdevPen:
-    return open_node(spec, grab=True)
+    return open_node(spec, grab_screen=True)
 
 
-def open_node(spec: PenSpec, grab: bool) -> EvdevPen:
-    """A grabbed node is hidden from other programs."""
+def open_node(spec: PenSpec, grab_screen: bool, transcript: Transcript | None = None) -> EvdevPen:
+    """The node is grabbed, which hides it from other programs. A screen's is only if `grab_screen`."""
     try:
         with ExitStack() as on_failure:
             device: InputDevice[str] = InputDevice(spec.path)
             on_failure.callback(device.close)
-            pen = EvdevPen(device, spec, grab)
+            pen = EvdevPen(device, spec, grab_screen, transcript)
             on_failure.pop_all()
             return pen
     except DEVICE_FAULTS as error:

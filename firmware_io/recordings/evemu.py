@@ -2,13 +2,40 @@
 
 import re
 from collections import defaultdict
+from collections.abc import Collection, Iterable
 
 from firmware_io.evdev import events as ev
 
 EVENT = re.compile(r"(\d{1,12})\.(\d{1,6})\s+([0-9a-f]{1,4})\s+([0-9a-f]{1,4})\s+(-?\d{1,10})", re.IGNORECASE)
 UNUSED_TAGS = ("N", "L", "S")  # name, lights, switches
-BITMAP_BYTES = 96  # enough for every key
+ROW_BYTES, BITMAP_BYTES = 8, 96  # of a line, and of a bitmap of every key
 AXIS_NUMBERS = re.compile(r"([0-9a-f]{1,4})((?:\s+-?\d{1,10}){4,5})", re.IGNORECASE)
+
+
+class EvemuTranscript:
+    """Collects a recording's lines."""
+
+    def __init__(self) -> None:
+        self.lines: list[str] = []
+
+    def describe(self, name: str, device: ev.Device) -> None:
+        self.lines += [
+            f"N: {' '.join(name.split())}",
+            "I: {:04x} {:04x} {:04x} 0000".format(*device.identity),
+        ]
+        self.lines += [f"P: {row}" for row in _bitmap_rows(device.properties, ROW_BYTES)]
+        self.lines += [f"B: {ev.EV_KEY:02x} {row}" for row in _bitmap_rows(device.keys, BITMAP_BYTES)]
+        self.lines += [f"B: {ev.EV_ABS:02x} {row}" for row in _bitmap_rows(device.axes, ROW_BYTES)]
+        for code, axis in device.axes.items():
+            self.lines.append(f"A: {code:02x} {axis.minimum} {axis.maximum} 0 0 {axis.resolution}")
+
+    def received(self, events: Iterable[ev.AnyEvent]) -> None:
+        self.lines += [f"E: {e.sec}.{e.usec:06} {e.type:04x} {e.code:04x} {e.value:04}" for e in events]
+
+
+def _bitmap_rows(codes: Collection[int], size: int) -> list[str]:
+    bitmap = sum(1 << code for code in codes).to_bytes(size, "little")
+    return [bitmap[start : start + ROW_BYTES].hex(" ") for start in range(0, size, ROW_BYTES)]
 
 
 def parse_evemu(text: str) -> tuple[ev.Device | None, list[ev.Event]]:

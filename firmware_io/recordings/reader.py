@@ -1,4 +1,4 @@
-"""Recordings of input devices, read through the same decoder as a live pen."""
+"""Recordings of input devices and signature pads, read through the same decoder as a live pen."""
 
 import io
 import re
@@ -16,18 +16,21 @@ from firmware_io.spec import PenSpec, parse_options
 
 MAX_MEGABYTES = 8
 EVEMU_LINE = re.compile(r"^[ \t]*(?:[EI]:\s+[0-9]|N: )", re.MULTILINE)
+HID_LINE = re.compile(r"^[ \t]*R: \d", re.MULTILINE)
 LIBINPUT_LINE = re.compile(r"^(?:ndevices|devices|libinput):", re.MULTILINE)
 OPTIONS_LINE = re.compile(r"^[ \t]*#[ \t]*edgesig:(.*)", re.MULTILINE | re.IGNORECASE)
 
 
 def is_recording(text: str) -> bool:
     text = text.replace("\r", "\n")
-    return bool(EVEMU_LINE.search(text) or LIBINPUT_LINE.search(text))
+    return bool(EVEMU_LINE.search(text) or HID_LINE.search(text) or LIBINPUT_LINE.search(text))
 
 
 def read_recording(source: Path | bytes) -> list[Sample]:
     """Reads a file or its content. Times start at 0. PenError if it is unusable or holds no ink."""
     path, text = (source, _read(source)) if isinstance(source, Path) else (Path("recording"), _text(source))
+    if HID_LINE.search(text):
+        return _ink(path, _replay_pad(path, text))
     device, events = _parse(path, text)
     if device is None and isinstance(source, Path):
         header = _header_beside(path)
@@ -43,11 +46,24 @@ def read_recording(source: Path | bytes) -> list[Sample]:
     frame_times = [event[:2] for event in events if event.type == ev.EV_SYN]
     if any(later < earlier for earlier, later in pairwise(frame_times)):
         raise PenError(f"{path}: time steps back: the clock was set meanwhile, or two recordings are joined")
-    options = parse_options("&".join(map(str.strip, OPTIONS_LINE.findall(text))), SURFACE_OPTIONS, str(path))
-    decoder = EvdevDecoder(device, PenSpec(str(path), **options))
+    decoder = EvdevDecoder(device, _options(path, text, SURFACE_OPTIONS))
     start = events[0].sec  # counting from it keeps the microseconds exact
     from_zero = (ev.Event(sec - start, *rest) for sec, *rest in events)
     return _ink(path, decoder.feed(from_zero) + decoder.finish())
+
+
+def _replay_pad(path: Path, text: str) -> list[Sample | Notice]:
+    from firmware_io.recordings.hid import replay_hid
+
+    try:
+        return replay_hid(text, _options(path, text, (*SURFACE_OPTIONS, "rate")))
+    except ValueError as error:
+        raise PenError(f"{path}: {error}") from error
+
+
+def _options(path: Path, text: str, known: tuple[str, ...]) -> PenSpec:
+    query = "&".join(map(str.strip, OPTIONS_LINE.findall(text)))
+    return PenSpec(str(path), **parse_options(query, known, str(path)))
 
 
 def _read(path: Path) -> str:

@@ -7,6 +7,8 @@ from hypothesis import strategies as st
 
 from firmware_io.errors import PenError
 from firmware_io.evdev import events as ev
+from firmware_io.hid.models import MODELS, WACOM
+from firmware_io.hid.stu_decoder import StuDecoder
 from firmware_io.recordings.reader import read_recording
 from firmware_io.serial.pen import SerialPen
 from firmware_io.spec import parse_pen
@@ -82,3 +84,21 @@ def test_a_damaged_recording_is_read_soundly_or_refused(tmp_path_factory, text, 
     path.write_bytes(text.encode())
     with suppress(PenError):
         assert_sound(read_recording(path))
+
+
+stu_reports = st.builds(
+    bytes.__add__, st.sampled_from([b"\x01", b"\x30", b"\x34"]), st.binary(min_size=5, max_size=11)
+)
+
+
+@given(st.sampled_from([0xA1, 0xA3, 0xA8]), st.lists(st.tuples(st.floats(0, 4), st.lists(stu_reports))))
+def test_any_reports_of_an_stu_at_any_times_give_sound_samples_and_then_rest(product, reads):
+    model = MODELS[WACOM, product]
+    decoder, now, items = StuDecoder(model, model.capability, parse_pen("stu")), 0.0, []
+    for delay, reports in reads:
+        now += delay
+        items += decoder.feed(reports, now)
+    for _ in range(3):
+        items += decoder.feed([], now := max(now, decoder.deadline or 0))
+    assert decoder.deadline is None
+    assert_sound(items)

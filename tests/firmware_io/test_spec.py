@@ -8,6 +8,8 @@ from firmware_io.spec import PenSpec, parse_pen
     ("text", "expected"),
     [
         ("auto", PenSpec("auto")),
+        ("stu?rotate=180", PenSpec("stu", rotate=180)),
+        ("hsb:/dev/hidraw2", PenSpec("hsb", "/dev/hidraw2")),
         (" auto?rotate=90&mirror=X\n", PenSpec("auto", rotate=90, mirror="x")),
         ("isdv4:/dev/ttyS0?rate=100&baud=19200", PenSpec("isdv4", "/dev/ttyS0", baud=19200, rate=100)),
         ("evdev:/dev/input/pci-0:1?size=152.4X95", PenSpec("evdev", "/dev/input/pci-0:1", size=(152.4, 95))),
@@ -21,7 +23,7 @@ def test_pen_strings(text, expected):
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
-        *((text, "expected auto, evdev:PATH") for text in ["", "/dev/ttyS0", "isdv4", "auto:/x", "stu:/x"]),
+        *((text, "expected auto, evdev:PATH") for text in ["", "/dev/ttyS0", "isdv4", "auto:/x", "usb:/x"]),
         ("auto?colour=red", "unknown option 'colour'"),
         ("evdev:/x?baud=9600", "unknown option 'baud'"),
         ("topaz:/x?size=100x50", "unknown option 'size'"),

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 
+from firmware_io.hid.models import MODELS
 from tests.support.input_device import bitmap
 
 RULES = (Path(__file__).parents[2] / "systemd/70-edgesig.rules").read_text()
@@ -17,6 +18,10 @@ def owner(keys, axes, kinds, word_bits):
     device = {"SUBSYSTEM": "input", "KERNEL": "event3"} | {f"ENV{{ID_INPUT_{kind}}}": "1" for kind in kinds}
     device["ATTRS{capabilities/key}"] = bitmap(keys, word_bits)
     device["ATTRS{capabilities/abs}"] = bitmap(axes, word_bits)
+    return owner_of(device)
+
+
+def owner_of(device):
     for line in RULES.splitlines():
         tests = re.findall(r'(\S+?)([=!])="(.*?)"', line)
         if tests and all(fnmatchcase(device.get(key, ""), glob) == (op == "=") for key, op, glob in tests):
@@ -44,3 +49,9 @@ def owner(keys, axes, kinds, word_bits):
 )
 def test_pens_and_panels_are_the_daemon_s_and_no_keyboard_is(keys, axes, kinds, expected, word_bits):
     assert owner(keys, axes, kinds, word_bits) == expected
+
+
+@pytest.mark.parametrize("ids", [*MODELS, (0x056A, 0x0374), (0x056A, 0x00A7), (0x046D, 0xC31C)])
+def test_the_pads_that_are_read_are_the_daemon_s_and_no_other_hidraw_node_is(ids):
+    node = {"SUBSYSTEM": "hidraw", "KERNEL": "hidraw0", "KERNELS": "0003:{:04X}:{:04X}.000B".format(*ids)}
+    assert (owner_of(node) == "edgesig") == (ids in MODELS and not MODELS[ids].refusal)

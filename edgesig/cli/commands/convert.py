@@ -19,7 +19,7 @@ def command(source: Path, output: Path, mirror: str | None) -> None:
     """Convert a signature file or a pen recording into signature CSV.
 
     Reads MCYT, SVC2004, SUSIG, SigComp2009, ISO/IEC 19794-7, signature_pad JSON, a JSON array of
-    samples, evemu and libinput.
+    samples, and recordings by `edgesig devices --record`, evemu and libinput.
     """
     from edgesig.formats.mirroring import mirrored
     from edgesig.formats.signature_csv import write_csv

@@ -27,9 +27,13 @@ class NoSignature(Exception):
 
 
 class Capture:
-    def __init__(self, channels: frozenset[str], catch_up: Callable[[], float], drawn: bool) -> None:
+    def __init__(
+        self, channels: frozenset[str], catch_up: Callable[[], float], prompt: Callable[[], None], drawn: bool
+    ) -> None:
         self.channels = channels
         self.catch_up = catch_up  # reads the pen now, and tells when the pad will be clear of earlier ink
+        self.outcome: str | None = None  # the caller sets it to its answer's state, for the pad's screen
+        self._prompt = prompt
         self.is_open = False  # until it is, ink belongs to whoever wrote before
         self.start: float | None = None  # of the ink, on the samples' clock
         self.lift_may_match = False
@@ -84,6 +88,7 @@ class Capture:
                 raise NoSignature("timeout", "the pad was never clear of earlier writing")
             await self._sleep(min(clear_at, give_up_at))
             clear_at = self.catch_up()
+        self._prompt()
         self._ends_at = time.monotonic() + timeout
 
     async def take(self, deadline: float | None) -> list[Sample]:
@@ -121,8 +126,10 @@ class Capture:
             if trace.overran:
                 raise NoSignature("retry", f"the signature lasted over {MAX_SECONDS:g} seconds")
         except NoSignature as nothing:
+            self.outcome = nothing.state
             yield Captured(CaptureState(nothing.state), nothing.reason)
         else:
+            self.outcome = CaptureState.DONE
             yield Captured(CaptureState.DONE)
 
     def _raise_any_fault(self) -> None:

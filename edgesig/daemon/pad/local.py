@@ -6,6 +6,7 @@ from typing import Self
 
 from edgesig.daemon.config import Config
 from edgesig.daemon.pad.pad import Pad
+from edgesig.daemon.pad.prompts import DEFAULT_LANGUAGE
 from edgesig.errors import Code, EdgesigError
 from edgesig.protocol.admin import Capture, Captured
 
@@ -13,7 +14,8 @@ from edgesig.protocol.admin import Capture, Captured
 class LocalPad:
     """Answers `Capture` as a daemon's client does."""
 
-    def __init__(self, spec: str) -> None:
+    def __init__(self, spec: str, language: str = DEFAULT_LANGUAGE) -> None:
+        self._language = language
         self._pad = Pad(spec)
         self._runner = asyncio.Runner()
         self._runner.run(self._pad.open())
@@ -33,7 +35,7 @@ class LocalPad:
         self._runner.close()
 
     def follow(self, request: Capture) -> Iterator[Captured]:
-        with self._pad.lend(drawn=True) as capture:
+        with self._pad.lend(drawn=True, language=self._language) as capture:
             replies = capture.unjudged(Config.timeout if request.timeout is None else request.timeout)
 
             async def next_reply() -> Captured | None:

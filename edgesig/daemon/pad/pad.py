@@ -9,10 +9,12 @@ from contextlib import contextmanager, suppress
 
 from edgesig.daemon.config import NO_PEN
 from edgesig.daemon.pad.capture import Capture, NoSignature
+from edgesig.daemon.pad.prompts import DEFAULT_LANGUAGE, Prompts
 from edgesig.daemon.pad.quiet import Quiet
 from edgesig.errors import Code
 from edgesig.ink.limits import QUIET_SECONDS
 from edgesig.protocol.errors import Busy, PenUnavailable
+from firmware_io.discovery import usable_paths
 from firmware_io.errors import PenError
 from firmware_io.opening import open_pen
 from firmware_io.pen import Pen
@@ -45,6 +47,8 @@ class Pad:
         self._finishing: Capture | None = None  # has its verdict, but its writer may go on
         self._loop: asyncio.AbstractEventLoop
         self._quiet = Quiet()
+        self._prompts = Prompts()
+        self._auto_found: set[str] = set()  # when the pen was opened
         self._timer: asyncio.TimerHandle | None = None
         self._watched: int | None = None
         self._lost = asyncio.Event()
@@ -71,6 +75,8 @@ class Pad:
         """Gives a missing pen a moment to turn up, and a busy one a moment to come free."""
         if self.capture:
             await asyncio.sleep(HANG_UP_SECONDS)
+        if not self.capture and self.pen and self._auto_finds() - self._auto_found:
+            self._lose("another pen was plugged in")
         if self.pen is None:
             self._tried.clear()
             self._wanted.set()
@@ -84,16 +90,21 @@ class Pad:
             self._wanted.set()
 
     @contextmanager
-    def lend(self, drawn: bool) -> Iterator[Capture]:
+    def lend(self, drawn: bool, language: str = DEFAULT_LANGUAGE) -> Iterator[Capture]:
+        """A pad with a screen prompts in `language`, and ends by showing the capture's `outcome`."""
         if self.capture:
             raise Busy
         self._catch_up()  # what was written before the call is not the caller's
         if self.pen is None:
             raise PenUnavailable(self.problem, Code.NO_PEN)
-        self.capture = Capture(self.pen.channels, self._catch_up, drawn)
+        screen, prompts = self.pen.screen, self._prompts
+        self.capture = Capture(
+            self.pen.channels, self._catch_up, lambda: prompts.ask(screen, language), drawn
+        )
         try:
             yield self.capture
         finally:
+            prompts.tell(screen, language, self.capture.outcome)
             self.capture = None
 
     def expect_more_strokes(self, capture: Capture) -> None:
@@ -106,6 +117,7 @@ class Pad:
         try:
             if spec == NO_PEN:
                 raise PenError(f'this kiosk has no pad (pen = "{NO_PEN}")')
+            self._auto_found = self._auto_finds()
             self.pen = await asyncio.to_thread(open_pen, parse_pen(spec))
         except (PenError, OSError) as error:
             self._report(str(error))
@@ -119,6 +131,10 @@ class Pad:
         self._tried.set()
         if spec != self.spec:
             self._lose("the configuration names another pen")
+
+    def _auto_finds(self) -> set[str]:
+        """Without this, `auto` would keep to a touch screen after its pad was plugged in again."""
+        return usable_paths() if parse_pen(self.spec).kind == "auto" else set()
 
     def _poll(self, data_flows: bool = False) -> None:
         """Reads, then waits: for the next batch while data flows, else for data or the pen's deadline."""

@@ -1,6 +1,7 @@
 import json
 import select
 from contextlib import closing
+from dataclasses import replace
 
 import pytest
 from click.testing import CliRunner
@@ -12,7 +13,7 @@ from firmware_io.evdev import pen as evdev_pen
 from firmware_io.opening import open_pen
 from firmware_io.spec import parse_pen
 from tests.support.data import shared
-from tests.support.input_device import FakeInputDevice, bitmap
+from tests.support.input_device import FakeInputDevice
 from tests.support.pens import device, notices, strokes, touch_panel
 
 # Keys, axes and properties.
@@ -27,30 +28,6 @@ PIN_PAD_WITH_TOUCH = [*range(2, 12), 0x14A], [0, 1], [1]
 MEDIA_KEYS = [113, 114, 115], [0, 1, *range(40, 64)], []
 STROKE = "PEN=1 X=100 Y=200; TOUCH=1 P=500; X=110; TOUCH=0 P=0;"
 SWIPE = "ID=1 MX=100 MY=200; MX=200; +50 ID=-1;"
-
-
-@pytest.fixture
-def plug(tmp_path, monkeypatch):
-    monkeypatch.setattr(discovery, "SYSFS", tmp_path / "sys")
-    monkeypatch.setattr(discovery, "NODES", tmp_path / "dev")
-    monkeypatch.setattr("serial.tools.list_ports.comports", list)
-    (tmp_path / "dev/by-id").mkdir(parents=True)
-
-    def plug(number, name, capabilities, product="0001"):
-        folder = tmp_path / f"sys/event{number}/device"
-        (folder / "capabilities").mkdir(parents=True)
-        (folder / "id").mkdir()
-        (folder / "id/vendor").write_text("0001\n")
-        (folder / "id/product").write_text(f"{product}\n")
-        (folder / "name").write_text(f"{name}\n")
-        for file, codes in zip(
-            ["capabilities/key", "capabilities/abs", "properties"], capabilities, strict=True
-        ):
-            (folder / file).write_text(bitmap(codes, discovery.WORD_BITS) + "\n")
-        (node := tmp_path / f"dev/event{number}").touch()
-        return node
-
-    return plug
 
 
 def test_pens_come_before_panels_and_nothing_else_is_listed(plug):
@@ -152,3 +129,25 @@ def test_a_screen_s_panel_writes_until_its_pen_is_seen(plug, kernels):
         panel.send(SWIPE, start=1)
         stylus.send(STROKE, start=1)
         assert strokes(pen.read(1.1)) == [[1, 1.1]] and panel.closed
+
+
+def test_auto_leaves_a_counter_s_touch_screen_to_the_browser(plug, kernels):
+    (panel,) = kernels({plug(1, "Screen", PANEL): touch_panel()})
+    with closing(open_pen(parse_pen("auto"))) as pen:
+        panel.send(SWIPE)
+        assert strokes(pen.read(0.1)) == [[1, 2]] and "grab" not in panel.calls
+
+
+def test_a_pen_display_is_grabbed_only_when_it_is_named(plug, kernels):
+    node = plug(1, "Display", (*TABLET[:2], [1]))
+    (display,) = kernels({node: replace(device(), properties=[1])})
+    open_pen(parse_pen("auto"))
+    assert "grab" not in display.calls
+    open_pen(parse_pen(f"evdev:{node}")).close()
+    assert "grab" in display.calls
+
+
+def test_a_screen_that_clicks_is_a_panel_and_a_mouse_with_the_same_keys_is_not(plug):
+    plug(1, "Screen", ([0x110, 0x111], [0, 1], [1]))
+    plug(2, "Mouse", ([0x110, 0x111], [0, 1], []))
+    assert [(device.name, device.kind) for device in discovery.list_pens()] == [("Screen", "touch panel")]

@@ -1,31 +1,34 @@
-"""`auto`: a tablet may show several nodes of which only one ever speaks, so all are heard."""
+"""`auto`: every signature pad and pen is heard, since a tablet may show nodes that never speak."""
 
 import math
 import select
-from dataclasses import replace
 
 from firmware_io.errors import PenError
-from firmware_io.evdev.discovery import Found, candidates
-from firmware_io.evdev.pen import READ_EVERY, EvdevPen, open_node
+from firmware_io.evdev.discovery import candidates
+from firmware_io.evdev.pen import open_node
+from firmware_io.found import Found
+from firmware_io.hid.discovery import list_pads
+from firmware_io.opening import open_pen as open_by_kind
 from firmware_io.pen import Notice, Pen
 from firmware_io.sample import Sample
 from firmware_io.spec import PenSpec
 
 HANDOVER_SECONDS = 3.0  # another node may write once the last has left no ink for this long
 
+NO_PEN = "auto: no pen or touch panel found; a serial pad must be named, as in isdv4:/dev/ttyS0"
 OTHER_PEN = Notice("another pen took over; sign again", voids=True)
 
 
 class WhicheverWrites:
     """Follows the first node that leaves ink. `panels` stand in for `pens` until one of those is seen."""
 
-    lead, read_every = 0.0, READ_EVERY
-
-    def __init__(self, pens: list[EvdevPen], panels: list[EvdevPen]) -> None:
+    def __init__(self, pens: list[Pen], panels: list[Pen]) -> None:
         self._pens, self._panels = pens, panels
         self.name = " or ".join(node.name for node in pens + panels)
         self.channels = _shared_channels(pens + panels)
-        self._writer: EvdevPen | None = None
+        self.read_every = min(node.read_every for node in pens + panels)
+        self.screen = next((node.screen for node in pens if node.screen), None)
+        self._writer: Pen | None = None
         self._last: Sample | None = None
         self._inked_at = -math.inf
         self._poll = select.epoll()
@@ -36,6 +39,10 @@ class WhicheverWrites:
     def deadline(self) -> float | None:
         deadlines = (node.deadline for node in self._pens + self._panels)
         return min((deadline for deadline in deadlines if deadline is not None), default=None)
+
+    @property
+    def lead(self) -> float:
+        return self._writer.lead if self._writer else 0.0
 
     def fileno(self) -> int:
         return self._poll.fileno()
@@ -56,7 +63,7 @@ class WhicheverWrites:
         for node in self._pens + self._panels:
             node.close()
 
-    def _admit(self, node: EvdevPen, items: list[Sample | Notice]) -> list[Sample | Notice]:
+    def _admit(self, node: Pen, items: list[Sample | Notice]) -> list[Sample | Notice]:
         passed: list[Sample | Notice] = []
         for item in items:
             if isinstance(item, Notice):
@@ -94,25 +101,31 @@ class WhicheverWrites:
 
 
 def open_pen(spec: PenSpec) -> Pen:
-    preferred, stand_ins = candidates()
-    pens, errors = _open_all(spec, preferred, grab=True)
-    if not pens:
-        raise errors[0]
-    panels, _ = _open_all(spec, stand_ins, grab=False)  # the screen must go on working
-    return WhicheverWrites(pens, panels) if len(pens + panels) > 1 else pens[0]
+    """No screen is grabbed, so that a page on it still gets its touches."""
+    pads, (tablets, stand_ins) = list_pads(), candidates()
+    pens, errors = _open_all(spec, pads + tablets)
+    if errors and not pens:
+        raise errors[0]  # rather than pass over a pen for a touch panel
+    panels, errors = _open_all(spec, [] if any(pad.pen for pad in pads) else stand_ins)
+    if not pens + panels:
+        raise errors[0] if errors else PenError(NO_PEN)
+    return pens[0] if len(pens) == 1 and not panels else WhicheverWrites(pens, panels)
 
 
-def _shared_channels(nodes: list[EvdevPen]) -> frozenset[str]:
+def _shared_channels(nodes: list[Pen]) -> frozenset[str]:
     return frozenset.intersection(*(node.channels for node in nodes))
 
 
-def _open_all(spec: PenSpec, nodes: list[Found], grab: bool) -> tuple[list[EvdevPen], list[PenError]]:
+def _open_all(spec: PenSpec, devices: list[Found]) -> tuple[list[Pen], list[PenError]]:
     opened, errors = [], []
-    for node in nodes:
+    for device in devices:
         try:
-            if node.problem:
-                raise PenError(f"{node.pen} ({node.name}): {node.problem}")
-            opened.append(open_node(replace(spec, kind="evdev", path=node.path), grab))
+            opened.append(_open(spec, device))
         except PenError as error:
             errors.append(error)
     return opened, errors
+
+
+def _open(spec: PenSpec, device: Found) -> Pen:
+    spec = device.spec(spec)
+    return open_node(spec, grab_screen=False) if spec.kind == "evdev" else open_by_kind(spec)

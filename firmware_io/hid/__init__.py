@@ -1,0 +1,1 @@
+"""USB signature pads, read through hidraw."""
