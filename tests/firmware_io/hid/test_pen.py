@@ -149,4 +149,4 @@ def test_a_screen_that_failed_is_tried_again_and_named_once(caplog):
         wait_until(lambda: firmware.sent.count(b"\x25\x00") > 2)
         firmware.refused = set()
         wait_until(lambda: firmware.inking)
-    assert caplog.text.count("screen does not work") == 1
+        assert caplog.text.count("screen does not work") == 1
