@@ -97,7 +97,7 @@ class HidrawPad:
         self._listener.close()
 
     def write(self, samples):
-        """At the pad's rate, or as a busy machine allows. Samples are as the firmware's `reports` takes them."""
+        """At about the pad's rate. Samples are as the firmware's `reports` takes them."""
         for report in self.firmware.reports(samples):
             time.sleep(1 / self.firmware.rate)
             if report:
