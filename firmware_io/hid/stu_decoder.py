@@ -2,6 +2,8 @@
 
 import math
 import struct
+from collections.abc import Iterable
+from itertools import groupby
 from typing import NamedTuple
 
 from firmware_io.hid.models import TIME, Capability, Model
@@ -82,21 +84,30 @@ class StuDecoder:
         parsed = [each for each in map(self._parse, reports) if each]
         if len(reports) >= QUEUE_LENGTH and any(each.report.near for each in parsed):
             self._tracker.tell(REPORTS_LOST)
-        untimed = []
-        for each in parsed:
-            lost = self._count_lost(each)
-            if each.milliseconds is None:
-                untimed += [*_between(self._last.report, each.report, lost), each.report]
+        for is_timed, run in groupby(parsed, key=lambda each: each.milliseconds is not None):
+            if is_timed:
+                self._follow_own_clock(run, now)
             else:
-                self._tracker.add(*self._own_clock.stamp(each.report, each.milliseconds, now))
-            self._last = each
-        is_silent = not parsed and self.deadline is not None and now >= self.deadline
-        for t, report in self._counting_clock.stamp(untimed, now):
-            self._tracker.add(t, report)
-        if is_silent:
+                self._count_off(run, now)
+        if not parsed and (deadline := self.deadline) is not None and now >= deadline:
+            self._count_off([], now)
             self._tracker.fall_silent(now + self.lead)
             self._last = self._last._replace(report=AWAY)
         return self._tracker.take()
+
+    def _follow_own_clock(self, run: Iterable[PenReport], now: float) -> None:
+        for each in run:
+            self._count_lost(each)
+            self._tracker.add(*self._own_clock.stamp(each.report, each.milliseconds or 0, now))
+            self._last = each
+
+    def _count_off(self, run: Iterable[PenReport], now: float) -> None:
+        reports = []
+        for each in run:
+            reports += [*_between(self._last.report, each.report, self._count_lost(each)), each.report]
+            self._last = each
+        for t, report in self._counting_clock.stamp(reports, now):
+            self._tracker.add(t, report)
 
     def _parse(self, data: bytes) -> PenReport | None:
         layout = LAYOUTS.get(data[0]) if data else None
