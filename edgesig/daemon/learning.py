@@ -17,7 +17,7 @@ from edgesig.errors import EdgesigError
 from edgesig.ink.samples import Ink
 from edgesig.ink.trace import signature_points
 from edgesig.matching.learning import is_near_miss, learn, pack_learnt, unpack_learnt
-from edgesig.matching.replay import speed_profile
+from edgesig.matching.replay import history_entry
 from edgesig.protocol.admin import InkState, KeptInk
 
 log = logging.getLogger(__name__)
@@ -136,7 +136,7 @@ class Learning:
         inks.add(db, self.store.keys.ink_cipher, kept, now)
         # A near miss never matched, so the replay history does not know it yet.
         if kept.vouched and kept.ink and (points := signature_points(unpack_learnt(kept.ink))) is not None:
-            history.remember(db, kept.user, speed_profile(points))
+            history.remember(db, kept.user, history_entry(points))
 
 
 def _holds(bundle: Bundle, user: str, enrolment: str) -> bool:

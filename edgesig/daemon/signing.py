@@ -52,7 +52,7 @@ class Signing:
             if self.attempt.verdict.state is not State.RETRY:
                 self._judge_again_without_pseudo_pressure()
             if self.attempt.verdict:
-                self.verdict = self._enrollee.verdict_of(self.attempt, self._channels)
+                self.verdict = self._enrollee.verdict_of(self.attempt)
 
     def _begin(self, channels: frozenset[str]) -> None:
         matcher = self._enrollee.matcher(channels)

@@ -5,6 +5,7 @@ The library, the daemon, `score` and `evaluate` all come through here. It does n
 
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Self
 
 from edgesig.ink.cleaning import clean
@@ -14,7 +15,7 @@ from edgesig.matching.attempt import Attempt, Check, State, Verdict
 from edgesig.matching.calibration import NO_EVIDENCE
 from edgesig.matching.matcher import Matcher
 from edgesig.matching.recipe import Recipe
-from edgesig.matching.replay import MAX_HISTORY
+from edgesig.matching.replay import MAX_HISTORY, History, enrolled_entries
 from edgesig.matching.template import TemplateArrays
 
 REPLAY = "replay"  # the reason for which a copy is refused
@@ -33,6 +34,11 @@ class Enrollee:
     # Two threads may both prepare a matcher that is missing here, which wastes only time.
     _matchers: dict[frozenset[str], Matcher] = field(default_factory=dict, repr=False)
 
+    @cached_property
+    def originals(self) -> History:
+        """The enrolled and the accepted signatures, of which copies are refused."""
+        return History([*enrolled_entries(self.template), *self.history])
+
     def matcher(self, channels: frozenset[str]) -> Matcher:
         if channels not in self._matchers:
             self._matchers[channels] = Matcher(self.recipe, self.template, channels, self.learnt)
@@ -46,10 +52,10 @@ class Enrollee:
         attempt.feed(ink)
         attempt.finish()
         assert attempt.verdict is not None
-        verdict = self.verdict_of(attempt, ink.channels) if check_replay else attempt.verdict
+        verdict = self.verdict_of(attempt) if check_replay else attempt.verdict
         return Judgement(verdict, ink, matcher, attempt)
 
-    def verdict_of(self, attempt: Attempt, channels: frozenset[str]) -> Verdict:
+    def verdict_of(self, attempt: Attempt) -> Verdict:
         """The attempt's own verdict, unless its ink is a copy of a reference or of an earlier match.
 
         Refusals are checked too, or the time taken would tell that a copy had matched. A copy's score is
@@ -57,9 +63,7 @@ class Enrollee:
         """
         verdict = attempt.verdict
         assert verdict is not None
-        if verdict.score is not None and attempt.is_copy_of(
-            [*self.matcher(channels).reference_profiles, *self.history]
-        ):
+        if verdict.score is not None and attempt.is_copy_of(self.originals):
             return Verdict(State.NO_MATCH, min(verdict.score, NO_EVIDENCE), REPLAY)
         return verdict
 

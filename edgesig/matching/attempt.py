@@ -1,7 +1,7 @@
 """One signature, from first ink to verdict. Files and pens both go through it."""
 
 import math
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from dataclasses import dataclass
 from enum import StrEnum
 
@@ -23,7 +23,7 @@ from edgesig.ink.trace import Trace, Writing, writing_of
 from edgesig.matching.calibration import Evidence, door_score
 from edgesig.matching.comparison import Comparison
 from edgesig.matching.matcher import Matcher
-from edgesig.matching.replay import V1_REST_POINTS, is_copy, speed_profile
+from edgesig.matching.replay import V1_REST_POINTS, History, history_entry
 from edgesig.matching.signature import Signature
 
 # As shares of the shortest reference's ink time:
@@ -142,10 +142,10 @@ class Attempt:
         return self._trace.ink()
 
     def profile(self) -> bytes:
-        return speed_profile(self._judged.points)
+        return history_entry(self._judged.points)
 
-    def is_copy_of(self, profiles: Iterable[bytes]) -> bool:
-        """Whether the ink of the verdict is a replay of a signature with one of these profiles."""
+    def is_copy_of(self, history: History) -> bool:
+        """Whether the ink of the verdict is a replay of a signature in this history."""
         points, _, start = self._judged
 
         def with_rests() -> Array:
@@ -153,7 +153,7 @@ class Attempt:
             judged = rows[rows[:, T] <= start + points[-1, T] + V1_REST_POINTS / RATE]
             return writing_of(judged, self._matcher.recipe.air, V1_REST_POINTS).points
 
-        return bool(len(points)) and is_copy(points, profiles, with_rests)
+        return history.has_original_of(points, with_rests)
 
     def _note_progress(self) -> Writing:
         writing = self._trace.writing

@@ -16,7 +16,7 @@ from edgesig.matching.measures.table import measures_of
 from edgesig.matching.mixture import fit_mixture
 from edgesig.matching.recipe import NO_PRESSURE, PRESSURE, Recipe
 from edgesig.matching.references import References
-from edgesig.matching.replay import speed_profile
+from edgesig.matching.replay import history_entry
 from edgesig.matching.signature import Signature
 from edgesig.matching.template import Template, pack_ink, pack_mixture, pack_profiles
 
@@ -34,7 +34,7 @@ def start_template(recipe: Recipe, inks: Sequence[Ink]) -> tuple[References, lis
         raise EnrolmentError(str(error)) from error
     variant, measures = recipe.variant(channels), measures_of(recipe).values()
     writings = [found for ink in inks if (found := whole_writing(ink, recipe.air))]
-    template = pack_profiles([speed_profile(writing.points) for writing in writings])
+    template = pack_profiles([history_entry(writing.points) for writing in writings])
     resolution = None
     if any(measure.needs_ink for measure in measures) and not any(m.needs_mixture for m in measures):
         resolution = sorted(writing.resolution for writing in writings)[len(writings) // 2]

@@ -19,7 +19,7 @@ from edgesig.matching.patience import Patience
 from edgesig.matching.recipe import NO_PRESSURE, Recipe
 from edgesig.matching.references import References
 from edgesig.matching.signature import Signature
-from edgesig.matching.template import Template, unpack_profiles
+from edgesig.matching.template import Template
 
 HURRIED_SAMPLE = 5  # references whose usual distances are worked out again while someone waits
 
@@ -60,7 +60,6 @@ class Matcher:
         self.recipe, self.template, self.variant = recipe, template, variant
         self.calibration = recipe.calibration(variant)
         self.threshold = self.calibration.thresholds.get(recipe.security, math.inf)
-        self.reference_profiles = unpack_profiles(template)
         self.enrolled = References(recipe, template, variant)
         needed = channels_of(self.enrolled.features)
         writings = (whole_writing(ink, recipe.air) for ink in learnt if needed <= ink.channels)

@@ -1,6 +1,6 @@
 # cython: boundscheck=False, wraparound=False, cdivision=True, initializedcheck=False
 # mypy: ignore-errors
-"""How badly stored speed profiles fit a probe, compiled ahead of time. `replay.py` sizes the buffers.
+"""How badly stored speed profiles fit a probe. It is compiled, and `replay_speeds.py` sizes the buffers.
 
 Each is slid along the probe by a lag, which may drift a little at every stretch and at every skipped value
 (a 0), or jump anywhere at a price. The probe has `fine` values for each stored one, and is padded by half

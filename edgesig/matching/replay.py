@@ -1,36 +1,103 @@
-"""The replay check: tells a copy of an earlier signature from a new one. docs/replays.md has the method."""
+"""The replay check: tells a copy of an earlier signature from a new one. docs/replays.md has the method.
+
+However steady a writer is, a new signature is about as far from the nearest earlier one as from the next few.
+A copy is far nearer to its original.
+"""
 
 from collections.abc import Callable, Iterable
 
+import numpy as np
+
+from edgesig.ink.limits import MIN_POINTS
+from edgesig.ink.points import pauses, positions
 from edgesig.ink.samples import Array
+from edgesig.matching import replay_speeds
+from edgesig.matching.replay_index import Index
+from edgesig.matching.replay_lines import Line
 from edgesig.matching.replay_speeds import V1_REST_POINTS as V1_REST_POINTS
-from edgesig.matching.replay_speeds import duplicate_of as duplicate_of
-from edgesig.matching.replay_speeds import is_copy as is_copy
-from edgesig.matching.replay_speeds import speed_profile as speed_profile
-from edgesig.matching.template import Template, unpack_profiles
+from edgesig.matching.template import TemplateArrays, unpack_ink, unpack_profiles
 
 MAX_HISTORY = 1100  # accepted signatures of one person: three a day for a year. The oldest go first.
 
+# An entry is this mark, the keys of six pieces of the line, and their steps. Earlier releases stored speed
+# profiles, which are too smooth to begin like this.
+MARK = b"\xff\x00\xff\x03"
+ENTRY_BYTES = 376
+KEYS, STEPS = slice(4, 100), slice(100, ENTRY_BYTES)
+
+# The entries with the nearest keys are fitted: two for the original, and then four to compare it with.
+SUSPECTS, CANDIDATES = 2, 6
+TRIED_SHARE, MIN_TRIED, MAX_TRIED = 1 / 8, 16, 128  # of the probe's keys, for each stored one
+# A distance is a harmonic mean over the pieces, so the few that survive a cut decide it. These floors are
+# added first, or one plain piece that fits by chance would decide it alone.
+KEY_FLOOR, MISFIT_FLOOR = 8, 0.08
+
+# Misfits are in percent of a piece's length.
+SURE_MISFIT, SURE_PIECES = 0.025, 3  # no hand repeats so many pieces so closely
+MAX_COPY_MISFIT = 0.42
+# A copy's distance to its original is at most this share of that to the third nearest entry. Among few
+# entries, one is more often much the nearest by chance, so the share grows with their number.
+RATIO_ENTRIES, RATIOS = (3, 10, 100), (0.35, 0.44, 0.5)
+
 
 def history_entry(points: Array) -> bytes:
-    """What a history keeps of one signature. It is a picture of it, so store it as you would store ink."""
-    return speed_profile(points)
+    """What a history keeps of one signature. It shows parts of it, so store it as you would store ink."""
+    return MARK + bytes(_line(points).stored()) if len(points) >= MIN_POINTS else b""
 
 
-def enrolled_entries(template: Template) -> list[bytes]:
-    """The entries of a template's enrolled signatures, whichever release made it."""
-    return unpack_profiles(template)
+def enrolled_entries(template: TemplateArrays) -> list[bytes]:
+    """The entries of a template's enrolled signatures. An earlier release's also get lines, from its ink."""
+    entries = unpack_profiles(template)
+    if "ink" in template and not any(entry.startswith(MARK) for entry in entries):
+        entries += map(history_entry, unpack_ink(template))
+    return entries
 
 
 class History:
     """One person's entries, of any release and in any order. It never changes, so threads may share it."""
 
     def __init__(self, entries: Iterable[bytes]) -> None:
-        self._entries = list(entries)
+        entries = list(entries)
+        lines = [entry for entry in entries if len(entry) == ENTRY_BYTES and entry.startswith(MARK)]
+        table = np.frombuffer(b"".join(lines), np.uint8).reshape(len(lines), ENTRY_BYTES)
+        self._keys, self._steps = table[:, KEYS], table[:, STEPS].view(np.int8)
+        self._speed_profiles = set(entries).difference(lines) if len(lines) < len(entries) else set()
 
     def has_original_of(self, points: Array, v1_points: Callable[[], Array] | None = None) -> bool:
         """Whether these points, which may be only the start of a signature, are a copy of an entry.
 
         `v1_points` gives the same points with rests of V1_REST_POINTS, for entries that 0.1.0 stored.
         """
-        return bool(len(points)) and is_copy(points, self._entries, v1_points)
+        if len(points) < MIN_POINTS:
+            return False
+        if len(self._keys) and self._has_line_of(_line(points)):
+            return True
+        return bool(self._speed_profiles) and replay_speeds.is_copy(points, self._speed_profiles, v1_points)
+
+    def _has_line_of(self, line: Line) -> bool:
+        keys = line.keys()
+        index = Index(keys)
+
+        def misfits_of(rows: Array) -> Array:
+            misfits: Array = line.misfits(self._steps[rows], index.nearest(self._keys[rows]))
+            return misfits
+
+        tried = min(max(round(TRIED_SHARE * len(keys)), MIN_TRIED), MAX_TRIED)
+        candidates = (-index.likeness(self._keys, tried, KEY_FLOOR)).argsort()[:CANDIDATES]
+        suspects = misfits_of(candidates[:SUSPECTS]).tolist()
+        if any(sorted(row)[SURE_PIECES - 1] < SURE_MISFIT for row in suspects):
+            return True
+        nearest = min(map(_distance, suspects))
+        if nearest >= MAX_COPY_MISFIT:
+            return False
+        # As a set, so that an entry which is held twice counts once.
+        distances = sorted(set(map(_distance, suspects + misfits_of(candidates[SUSPECTS:]).tolist())))
+        return bool(nearest < np.interp(len(self._keys), RATIO_ENTRIES, RATIOS) * distances[:3][-1])
+
+
+def _distance(misfits: list[float]) -> float:
+    return len(misfits) / sum(1 / (misfit + MISFIT_FLOOR) for misfit in misfits) - MISFIT_FLOOR
+
+
+def _line(points: Array) -> Line:
+    return Line(positions(points), (pauses(points) > 0).view(np.uint8))

@@ -1,7 +1,6 @@
-"""Tells a copy of a signature from a new one by its speed alone, which keeps no picture.
+"""Tells a copy from a new signature by its speed alone, which is all that 0.1.0 and 0.2.0 kept of one.
 
-However steady a writer is, a new signature is about as far from the nearest earlier one as from the next few.
-A copy is far nearer to its original.
+It catches no copy that was cut or retimed. Enrolment also finds duplicate files with it.
 """
 
 from collections.abc import Callable, Iterable, Sequence

@@ -11,7 +11,7 @@ from edgesig.ink.trace import signature_points
 from edgesig.matching.dtw import Tracks, Warp
 from edgesig.matching.framing import Framing, moments
 from edgesig.matching.recipe import Recipe
-from edgesig.matching.replay import duplicate_of, speed_profile
+from edgesig.matching.replay_speeds import duplicate_of, speed_profile
 
 SHAPE = Recipe("dtw", ("vx", "vy", "speed", "cos", "sin", "ax", "ay", "normal_acceleration"))
 SLIP_SHARE = 0.4  # of the references' median ink time

@@ -76,7 +76,8 @@ def test_neither_a_reboot_nor_the_date_changes_a_lock(tmp_path, monkeypatch, lea
     store.close()
 
 
-def test_the_history_keeps_each_users_last_32(db):
+def test_the_history_keeps_each_users_newest(db, monkeypatch):
+    monkeypatch.setattr(history, "KEPT", 32)
     history.remember(db, "bob", b"b")
     for number in range(40):
         history.remember(db, "alice", bytes([number]))

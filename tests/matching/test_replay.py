@@ -1,81 +1,203 @@
+from functools import cache
 from pathlib import Path
 
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
+from benchmarks.copies import COPIES, part, retimed, sheared
+from edgesig.bundle.keys import load_site_key
+from edgesig.bundle.reader import Bundle
+from edgesig.demo.generated import GeneratedWriter
 from edgesig.demo.steadiness import steady_signatures
+from edgesig.formats.recipes import shipped_recipe
 from edgesig.formats.signatures import read_signature
-from edgesig.ink.alterations import at_rate, paused, turned
+from edgesig.ink.alterations import scaled, turned, with_last_lift
+from edgesig.ink.limits import MAX_POINTS, MIN_POINTS
+from edgesig.ink.samples import COLUMNS, T, X, Y
 from edgesig.ink.trace import signature_points
-from edgesig.matching.attempt import Attempt
-from edgesig.matching.replay import is_copy, speed_profile
-from tests.support.inks import OWNER, changed, owner_matcher
-
-ORIGINAL = OWNER.genuine(0)
-COPIES = {
-    "shifted": lambda ink: changed(ink, x=lambda x: x + 20),
-    "scaled": lambda ink: changed(ink, x=lambda x: x * 1.3, y=lambda y: y * 1.3),
-    "turned": lambda ink: turned(ink, 20),
-    "pen-down only": lambda ink: ink[ink.down],
-    "cut short": lambda ink: ink[: len(ink) * 3 // 4],
-    "with a pause": lambda ink: paused(ink, 1),
-    "jittered": lambda ink: changed(ink, x=lambda x: x + np.random.default_rng(0).normal(0, 0.01, len(x))),
-    **{f"at {rate} Hz": lambda ink, rate=rate: at_rate(ink, rate) for rate in (60, 133, 200)},
-}
-# What the first release stored for RESTING. Never regenerate it.
-V1_PROFILE = bytes.fromhex(
-    "928ab9ae72786a75979bb6aab6acb5b48cbfffcc9a8f788285c0b895a3867858100000000000105d7f728a84709cb9e0c79c"
-    "84779886768f7e769b8a75858cb09c7f8c788cb08f"
+from edgesig.library.core import REPLAY, Enrollee
+from edgesig.matching.attempt import Attempt, State
+from edgesig.matching.building import build_template
+from edgesig.matching.replay import (
+    ENTRY_BYTES,
+    MARK,
+    MAX_HISTORY,
+    History,
+    enrolled_entries,
+    history_entry,
 )
-STORED = read_signature(Path(__file__).parents[1] / "fixtures/bundles/v1/genuine.csv")
-RESTING = paused(STORED, 0.35, lifted=False)
+from edgesig.matching.replay_speeds import speed_profile
+from edgesig.matching.template import pack_profiles, unpack_ink
+from tests.support.data import shared
+from tests.support.inks import OWNER, drawn, owner_matcher
+
+FIXTURES = Path(__file__).parents[1] / "fixtures"
+ORIGINAL = OWNER.genuine(0)
+# The benchmark shows that over 5% of these pass.
+HEAVY = {"Each stroke moved by 5%", "The same, and bent by 3%", "Noise of 2%", "Bent by 10%"}
+KINDS = [kind for kind in COPIES if kind not in HEAVY]
 
 
-def profiles(inks):
-    return [speed_profile(signature_points(ink)) for ink in inks]
+def entries(inks):
+    return [history_entry(signature_points(ink)) for ink in inks]
 
 
-def taken_for_copies(inks):
-    earlier = profiles(inks)
-    return sum(is_copy(signature_points(inks[n]), earlier[:n]) for n in range(5, len(inks)))
+def doctored(ink):
+    return sheared(retimed(part(ink, 0.05, 1), 1.1, 0.15))
 
 
-@pytest.mark.parametrize("others", [0, 36])
-@pytest.mark.parametrize("name", COPIES)
-def test_a_copy_is_caught(name, others):
-    history = profiles(map(OWNER.genuine, range(1 + others)))
-    assert is_copy(signature_points(COPIES[name](ORIGINAL)), history)
+def is_caught(ink, history):
+    return history.has_original_of(signature_points(ink))
 
 
-def test_fresh_signatures_are_no_copies():
-    assert taken_for_copies([OWNER.genuine(n) for n in range(38)]) == 0
+@cache
+def owner_history(count):
+    return History(entries(map(OWNER.genuine, range(count))))
+
+
+@cache
+def real_writers():
+    return [
+        [
+            read_signature(path)
+            for path in sorted(shared("corpora", "mcyt-50", f"{writer:04}").glob("*v*.fpg"))
+        ]
+        for writer in range(1, 21, 2)
+    ]
+
+
+def points_along(path, lifts=()):
+    points = np.zeros((len(path), len(COLUMNS)))
+    points[:, X], points[:, Y] = np.real(path), np.imag(path)
+    points[:, T] = np.cumsum(0.01 + 0.01 * np.isin(np.arange(len(path)), lifts))
+    return points
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_a_doctored_copy_is_caught(kind):
+    assert is_caught(COPIES[kind](ORIGINAL), owner_history(30))
+
+
+def test_doctored_copies_of_real_signatures_are_caught():
+    passed = dict.fromkeys(KINDS, 0)
+    for inks in real_writers():
+        history = History(entries(inks))
+        for kind in KINDS:
+            passed[kind] += sum(not is_caught(COPIES[kind](ink), history) for ink in inks[:2])
+    assert max(passed.values()) <= 2 and sum(passed.values()) <= 8, passed
+
+
+@pytest.mark.parametrize("written", [0.7, 1])
+def test_fresh_real_signatures_are_no_copies(written):
+    for inks in real_writers():
+        earlier = entries(inks)
+        assert not any(
+            is_caught(part(inks[n], 0, written), History(earlier[:n])) for n in range(5, len(inks))
+        )
 
 
 @pytest.mark.parametrize("variation", [1, 0.5])
 def test_a_very_steady_signer_gets_in_and_their_copies_do_not(variation):
-    inks = steady_signatures(ORIGINAL, 38, variation)
-    assert taken_for_copies(inks) == 0
-    for name in ("shifted", "scaled", "turned"):
-        assert is_copy(signature_points(COPIES[name](inks[7])), profiles(inks))
+    inks = steady_signatures(ORIGINAL, 105, variation)
+    earlier = entries(inks)
+    assert sum(is_caught(inks[n], History(earlier[:n])) for n in range(5, 105)) <= 1
+    assert is_caught(turned(scaled(part(inks[7], 0.05, 1), 1.2), 20), History(earlier))
 
 
-def test_near_copies_in_the_history_do_not_hide_an_exact_one():
-    near = [at_rate(ORIGINAL, rate) for rate in (100, 133, 200, 400)]
-    assert is_copy(signature_points(ORIGINAL), profiles([ORIGINAL, *near]))
+def test_the_oldest_of_a_full_history_still_catches_its_copies():
+    history = owner_history(MAX_HISTORY)
+    assert all(is_caught(COPIES[kind](ORIGINAL), history) for kind in ("Exact", "Speed warped by 20%"))
+    assert is_caught(doctored(ORIGINAL), history)
+    assert not any(is_caught(OWNER.genuine(MAX_HISTORY + n), history) for n in range(50))
 
 
-@pytest.mark.parametrize("name", ["shifted", "turned", "at 200 Hz"])
-def test_a_profile_stored_by_the_first_release_catches_its_copies(name):
-    def is_caught(ink):
-        attempt = Attempt(owner_matcher(), live=False)
-        attempt.feed(ink)
-        attempt.finish()
-        return attempt.is_copy_of([V1_PROFILE, *profiles([OWNER.genuine(20)])])
-
-    assert is_caught(COPIES[name](RESTING))
-    assert not is_caught(COPIES[name](OWNER.genuine(21)))
+def test_what_an_early_match_leaves_catches_a_copy_of_the_whole():
+    history = History(entries([part(ORIGINAL, 0, 0.7), *map(OWNER.genuine, range(1, 6))]))
+    assert is_caught(ORIGINAL, history) and is_caught(doctored(ORIGINAL), history)
 
 
-@pytest.mark.parametrize("profile", [b"", b"\0" * 500, b"\xff", b"\x01" * 9, bytes(range(256)) * 60])
-def test_a_damaged_profile_matches_nothing(profile):
-    assert not is_copy(signature_points(ORIGINAL), [profile])
+def test_a_doctored_copy_that_matches_early_is_refused():
+    enrollee = Enrollee(shipped_recipe(), owner_matcher().template)
+    attempt = Attempt(enrollee.matcher(ORIGINAL.channels))
+    attempt.feed(with_last_lift(retimed(ORIGINAL, 1.05, 0.1)))
+    assert attempt.verdict.state is State.MATCH and not attempt.ended
+    assert enrollee.verdict_of(attempt).reason == REPLAY
+
+
+def test_one_entry_catches_a_plain_copy_and_lets_the_writer_in():
+    assert is_caught(turned(ORIGINAL, 90), owner_history(1))
+    assert not any(is_caught(OWNER.genuine(n), owner_history(1)) for n in range(1, 20))
+
+
+def test_an_entry_that_is_held_three_times_does_not_hide_its_copies():
+    history = History(entries(map(OWNER.genuine, [0, 0, 0, 1, 2, 3, 4])))
+    assert is_caught(retimed(ORIGINAL, 0.8, 0.2), history)
+
+
+def test_speed_profiles_and_lines_catch_their_copies_in_one_history():
+    older, *newer = map(OWNER.genuine, range(6))
+    history = History([speed_profile(signature_points(older)), *entries(newer)])
+    assert is_caught(scaled(older, 1.2), history) and is_caught(doctored(newer[0]), history)
+    assert not is_caught(OWNER.genuine(6), history)
+
+
+def test_a_template_with_ink_and_speed_profiles_catches_doctored_copies():
+    inks = [GeneratedWriter(2).genuine(n) for n in range(5)]
+    template = build_template(shipped_recipe(), inks)
+    template |= pack_profiles([speed_profile(signature_points(ink)) for ink in inks])
+    history = History(enrolled_entries(template))
+    assert all(is_caught(doctored(ink), history) for ink in inks)
+
+
+@pytest.mark.parametrize("version", ["v1", "v2"])
+def test_a_released_bundle_catches_cut_copies_of_its_references(version):
+    folder = FIXTURES / "bundles" / version
+    with Bundle(folder / "fused.bundle", load_site_key(folder / "site.key")) as bundle:
+        template = bundle.template("007")
+    history = History(enrolled_entries(template))
+    assert all(history.has_original_of(points[len(points) // 10 :]) for points in unpack_ink(template))
+    assert not is_caught(read_signature(folder / "genuine.csv"), history)
+
+
+def test_a_stored_entry_still_catches_its_copies():
+    """The entry was made from this signature when lines were first stored. Never make it again."""
+    stored = bytes.fromhex((FIXTURES / "history-entry-3.hex").read_text(encoding="ascii"))
+    assert is_caught(read_signature(FIXTURES / "bundles/v2/genuine.csv"), History([stored]))
+
+
+@pytest.mark.parametrize("seconds", [0.3, 5])
+def test_a_line_without_corners_is_caught_too(seconds):
+    ink = drawn(lambda s: 15 * np.cos(5 * s), lambda s: 15 * np.sin(5 * s), seconds)
+    assert is_caught(ink, History(entries([ink])))
+
+
+@pytest.mark.parametrize("count", [MIN_POINTS, 61, MAX_POINTS])
+@pytest.mark.parametrize("size", [0, 1e-200, 1, 1e12])
+@pytest.mark.parametrize("lift_every", [1, 2, 10_000])
+def test_any_points_make_an_entry_of_one_size(count, size, lift_every):
+    path = size * np.random.default_rng(0).normal(size=(count, 2)) @ [1, 1j]
+    points = points_along(path, range(0, count, lift_every))
+    assert len(history_entry(points)) == ENTRY_BYTES
+    assert not owner_history(30).has_original_of(points)
+
+
+def test_a_straight_line_is_no_copy_of_a_signature():
+    assert not owner_history(30).has_original_of(points_along(np.arange(200.0)))
+
+
+def test_too_little_ink_is_no_copy_and_leaves_nothing():
+    points = signature_points(ORIGINAL)[: MIN_POINTS - 1]
+    assert history_entry(points) == b"" and not owner_history(30).has_original_of(points)
+
+
+def test_a_position_that_is_no_number_is_an_error():
+    with pytest.raises(ValueError, match="finite"):
+        owner_history(30).has_original_of(points_along([0, 1j, np.nan] * 20))
+
+
+@given(st.binary(min_size=1, max_size=40), st.sampled_from([0, 95, ENTRY_BYTES - 4, 400]))
+def test_a_damaged_entry_matches_nothing_and_hides_nothing(pattern, size):
+    history = History([MARK + (pattern * 400)[:size], *entries([ORIGINAL])])
+    assert is_caught(ORIGINAL, history) and not is_caught(OWNER.genuine(1), history)

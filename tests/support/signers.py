@@ -13,6 +13,7 @@ from edgesig.demo.bundles import SEEDS
 from edgesig.demo.generated import GeneratedWriter
 from edgesig.matching.attempt import Attempt, State
 from edgesig.matching.matcher import Matcher
+from edgesig.matching.replay import History, enrolled_entries
 from edgesig.protocol.client import Client
 from edgesig.protocol.errors import VarlinkError
 from edgesig.protocol.samples import wire_samples
@@ -29,7 +30,7 @@ class Signers:
             self.people = list(bundle.people())
             channels = frozenset({"pressure"})
             self.matchers = {user: Matcher(bundle.recipe, bundle.template(user), channels) for user in SEEDS}
-        self.used = {user: list(self.matchers[user].reference_profiles) for user in SEEDS}
+        self.used = {user: enrolled_entries(self.matchers[user].template) for user in SEEDS}
 
     def genuine(self, user):
         """A signature that matches before the pad falls quiet, and that copies no earlier one."""
@@ -38,7 +39,7 @@ class Signers:
             attempt = Attempt(self.matchers[user])
             attempt.feed(ink)
             matched = attempt.verdict and attempt.verdict.state is State.MATCH
-            if matched and not attempt.is_copy_of(self.used[user]):
+            if matched and not attempt.is_copy_of(History(self.used[user])):
                 self.used[user].append(attempt.profile())
                 return ink
         raise AssertionError(f"no generated signature of {user} matches early")

@@ -2,10 +2,11 @@
 
 from sqlite3 import Connection
 
+from edgesig.matching.replay import MAX_HISTORY
 from edgesig.protocol.admin import Profile
 
-KEPT = 32
-KEPT_OF_OTHER_DOORS = 64
+KEPT = MAX_HISTORY
+KEPT_OF_OTHER_DOORS = MAX_HISTORY
 PAGE = 1000
 
 
