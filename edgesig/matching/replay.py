@@ -5,6 +5,7 @@ A copy is far nearer to its original.
 """
 
 from collections.abc import Callable, Iterable
+from statistics import median_low
 
 import numpy as np
 
@@ -25,8 +26,8 @@ MARK = b"\xff\x00\xff\x03"
 ENTRY_BYTES = 376
 KEYS, STEPS = slice(4, 100), slice(100, ENTRY_BYTES)
 
-# The entries with the nearest keys are fitted: two for the original, and then four to compare it with.
-SUSPECTS, CANDIDATES = 2, 6
+# The entries with the nearest keys are fitted: two for the original, and then three to compare it with.
+SUSPECTS, CANDIDATES = 2, 5
 TRIED_SHARE, MIN_TRIED, MAX_TRIED = 1 / 8, 16, 128  # of the probe's keys, for each stored one
 # A distance is a harmonic mean over the pieces, so the few that survive a cut decide it. These floors are
 # added first, or one plain piece that fits by chance would decide it alone.
@@ -35,14 +36,14 @@ KEY_FLOOR, MISFIT_FLOOR = 8, 0.08
 # Misfits are in percent of a piece's length.
 SURE_MISFIT, SURE_PIECES = 0.025, 3  # no hand repeats so many pieces so closely
 MAX_COPY_MISFIT = 0.42
-# A copy's distance to its original is at most this share of that to the third nearest entry. Among few
+# A copy's distance to its original is at most this share of the candidates' median. Among few
 # entries, one is more often much the nearest by chance, so the share grows with their number.
 RATIO_ENTRIES, RATIOS = (3, 10, 100), (0.35, 0.44, 0.5)
 
 
 def history_entry(points: Array) -> bytes:
     """What a history keeps of one signature. It shows parts of it, so store it as you would store ink."""
-    return MARK + bytes(_line(points).stored()) if len(points) >= MIN_POINTS else b""
+    return MARK + _line(points).stored() if len(points) >= MIN_POINTS else b""
 
 
 def enrolled_entries(template: TemplateArrays) -> list[bytes]:
@@ -91,8 +92,8 @@ class History:
         if nearest >= MAX_COPY_MISFIT:
             return False
         # As a set, so that an entry which is held twice counts once.
-        distances = sorted(set(map(_distance, suspects + misfits_of(candidates[SUSPECTS:]).tolist())))
-        return bool(nearest < np.interp(len(self._keys), RATIO_ENTRIES, RATIOS) * distances[:3][-1])
+        distances = set(map(_distance, suspects + misfits_of(candidates[SUSPECTS:]).tolist()))
+        return bool(nearest < np.interp(len(self._keys), RATIO_ENTRIES, RATIOS) * median_low(distances))
 
 
 def _distance(misfits: list[float]) -> float:

@@ -29,7 +29,7 @@ def _sum(key: cython.p_const_uchar) -> cython.int:
 @cython.inline
 @cython.exceptval(check=False)
 def _distance(one: cython.p_const_uchar, other: cython.p_const_uchar, size: cython.Py_ssize_t) -> cython.int:
-    """GCC makes one vector instruction of this loop, but only if it cannot tell the size beforehand."""
+    """`size` is 16. GCC makes one vector instruction of this loop, but only if that is not a constant."""
     total: cython.int = 0
     at: cython.Py_ssize_t
     for at in range(size & 16):

@@ -144,7 +144,7 @@ class Line:
         self.span = min(max(0.25 * count, MIN_SPAN), MAX_SPAN, 0.6 * count)
         self._cut(self._corners())
 
-    def keys(self):
+    def keys(self) -> np.ndarray:
         """A row of bytes for each piece, by which the pieces that are most alike can be looked up."""
         keys = np.empty((self.pieces.shape[0], 2 * KEY_POINTS), np.uint8)
         rows: cython.uchar[:, ::1] = keys
@@ -153,7 +153,7 @@ class Line:
             self._key(piece, cython.address(rows[piece, 0]))
         return keys
 
-    def stored(self):
+    def stored(self) -> bytes:
         """The keys of a few pieces from all along the line, and then the steps between their points."""
         keys = cython.declare(cython.uchar[96])
         steps = cython.declare(cython.char[276])
