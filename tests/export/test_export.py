@@ -153,10 +153,10 @@ def test_a_change_anywhere_in_the_scorer_invalidates_templates(tmp_path, monkeyp
 
 def test_a_damaged_record_is_enrolled_again(export):
     export()
-    content = bytearray(BUNDLE.read_bytes())
+    before, content = templates(), bytearray(BUNDLE.read_bytes())
     content[len(content) * 3 // 4] ^= 1
     BUNDLE.write_bytes(content)
-    assert enrolled_anew() == ["bo"]
+    assert enrolled_anew() and templates() == before
 
 
 def test_an_unchanged_export_starts_no_workers_and_no_trainer(export):

@@ -5,12 +5,13 @@ from pathlib import Path
 import pytest
 
 from edgesig.demo.generated import GeneratedWriter
-from edgesig.formats.recipes import shipped_recipe
+from edgesig.formats.recipes import shipped_recipe, write_recipe
 from edgesig.formats.signature_csv import write_csv
 from edgesig.formats.signatures import read_signature
 from edgesig.ink.samples import Ink
 from edgesig.private import private_folder
 from edgesig.site.exporting import export_folder
+from edgesig.site.templates import Method
 from tests.support import formats
 
 
@@ -45,7 +46,7 @@ def test_a_refusal_is_not_a_fault_and_a_badge_names_its_user(score):
 
 
 def test_an_unknown_user_is_a_fault(score):
-    assert re.search("'7'.* is not enrolled", score("7", "own.csv", exit_code=3).stderr)
+    assert re.search("'8'.* is not enrolled", score("8", "own.csv", exit_code=3).stderr)
 
 
 def test_an_enrolled_signature_is_refused_as_the_door_would_refuse_it(score):
@@ -71,7 +72,10 @@ def test_a_pen_without_a_needed_channel_is_refused_by_name(score):
         )
     write_csv(ink.with_channels(frozenset({"pressure"})), Path("flat.csv"))
     recipe = shipped_recipe("dtw").changed(features=("vx", "vy", "altitude"), feature_weights={})
-    export_folder(Path("tilted"), Path("site.bundle"), Path("site.key"), recipe)
+    write_recipe(recipe, Path("tilt.json"))
+    export_folder(
+        Path("tilted"), Path("site.bundle"), Path("site.key"), Method(recipe_path=Path("tilt.json"))
+    )
     assert re.search("flat.csv: .*altitude", score("al", "flat.csv", exit_code=3).stderr)
 
 

@@ -155,7 +155,7 @@ def test_nor_if_only_a_door_was_told(clinic, command):
     run(*command, "bob", "--socket", clinic.doors["lab"].socket)
     shutil.move(PEOPLE / "bob", PEOPLE / "robert")
     clinic.edit("bob,", "robert,")
-    clinic.publish(exit_code=3)
+    assert "robert: was" in clinic.publish().stderr
     assert clinic.knows("robert") == clinic.knows("00988") == []
 
 

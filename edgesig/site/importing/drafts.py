@@ -191,5 +191,7 @@ def check_names(drafts: list[Draft]) -> None:
             hint = did_you_mean(unlisted.likely(stray.entry.name)) or "; left out"
             stray.warnings.append(f"{stray.entry.name}: {text}{hint}")
     for draft in drafts:
+        if draft.folder and draft.doors and not (draft.files or draft.problems or draft.person.granted.pin):
+            draft.report("their folder has no signatures", None)
         if (draft.folder or draft.person.granted.pin) and not (draft.doors or draft.problems or draft.doubt):
             draft.warnings.append(f"{draft.entry.name}: has no door in {ROSTER_NAME}; left out")
