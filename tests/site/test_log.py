@@ -290,6 +290,7 @@ def test_each_key_reads_its_own_log_until_it_is_carried_over(site, log):
     ]
     with site.transaction():
         withdraw_person(site, site.people[ANN], Withdrawn.ERASED)
+        site.people.remove(ANN)
         (erasure,) = site.withdrawals.each()
         site.withdrawals.put(erasure.tombstone.id, model.Withdrawal(erasure.tombstone, is_log_erased=True))
     newer.take_over(KEY)

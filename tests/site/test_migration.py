@@ -17,7 +17,7 @@ from edgesig.names import first_person_id
 from edgesig.protocol.records import RecordKind, RecordTable
 from edgesig.protocol.verifier import VerifyPin
 from edgesig.site.keys import records_cipher
-from edgesig.site.log.query import Filter, Timeline
+from edgesig.site.log.query import Timeline
 from edgesig.site.migration import migrate_sealed_data, was_erased
 from edgesig.site.model import Readmission
 from edgesig.site.opening import open_site
@@ -138,7 +138,7 @@ def test_it_may_be_killed_before_any_removal(monkeypatch):
 
 
 def checked_gaps(site):
-    (log := Timeline(site, KEY, Filter())).check()
+    (log := Timeline(site, KEY)).check()
     return log.gaps
 
 
@@ -200,6 +200,23 @@ def test_the_second_release_goes_on_with_todays_doors(upgraded):
     clinic.edit("dana,", "copy,")
     clinic.hire("copy", writer="dana")
     assert "has the signatures of" in clinic.publish(exit_code=3).output and clinic.knows("copy") == []
+
+
+def test_its_backup_goes_on_with_todays_doors_also_without_the_key(upgraded):
+    clinic, both = upgraded("v2"), list(DOORS)
+    shutil.rmtree(PEOPLE)
+    run("restore", FIXTURES / "v2/site.backup", PEOPLE, input=PASSPHRASE)
+    clinic.run("revoke", "00988", "--key", "absent.key")
+    assert [clinic.knows(claim) for claim in ("00418", "fred", "robert")] == [both, ["front"], []]
+    clinic.publish()
+    assert [clinic.knows(name) for name in ("ann", "gina", "hugo", "robert")] == [both, both, both, []]
+
+
+def test_a_name_that_was_freed_for_a_namesake_does_not_bring_the_leavers_signatures_back(upgraded):
+    clinic, path = upgraded("v2"), PEOPLE / ".site/register.json"
+    path.write_text(json.dumps(json.loads(path.read_text()) | {"readmitted": {}}))
+    assert "hugo: has the signatures of" in clinic.publish(exit_code=3).output
+    assert clinic.knows("hugo") == []
 
 
 def test_the_first_release_goes_on_with_todays_doors(upgraded):

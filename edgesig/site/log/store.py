@@ -11,10 +11,10 @@ from edgesig.protocol.admin import Entry, KioskStatus, Log, LogHead, Status
 from edgesig.protocol.chain import is_intact
 from edgesig.protocol.client import Caller
 from edgesig.site.database import OWN_FOLDER, Site
-from edgesig.site.log.attribution import Attribution
+from edgesig.site.log.attribution import Attribution, without
 from edgesig.site.log.entries import Gap, LogEntry, log_entry
 from edgesig.site.log.query import Filter, Timeline
-from edgesig.site.log.tables import PAGE, Cursor, Head, LogTables, alias_of
+from edgesig.site.log.tables import PAGE, Cursor, Head, LogTables
 
 OLD_LOGS = f"{OWN_FOLDER}/log"  # release 0.2.0 kept a folder of files here for each KEY
 
@@ -65,7 +65,7 @@ class CollectedLog:
 
     def append(self, entries: Iterable[LogEntry], collected: float | None = None) -> None:
         with self.tables.changing() as head:
-            self.tables.append(head, map(self._attributed, entries), collected or self._now())
+            self.tables.append(head, map(self._people().attributed, entries), collected or self._now())
 
     def take_journal(self) -> None:
         """Moves the site's own entries into the log."""
@@ -78,19 +78,6 @@ class CollectedLog:
 
     def erase(self, person_id: str, aliases: Collection[str]) -> None:
         """The entries stay, and show that someone was there. `aliases` find those that carry no id."""
-
-        def is_theirs(person: str | None, claim: str | None) -> bool:
-            return person == person_id if person else claim is not None and alias_of(claim) in aliases
-
-        def without_them(entry: LogEntry) -> LogEntry:
-            if is_theirs(entry.partner_person, entry.partner):
-                entry = replace(entry, partner=None, partner_person=None, partner_erased=True, erased=True)
-            if is_theirs(entry.person, entry.user):
-                blanks = dict.fromkeys(["user", "person", "badge", "attempt", "reference", "receipt"])
-                reason = entry.reason if entry.number else None  # the site's own may give a badge
-                entry = replace(entry, **blanks, reason=reason, erased=True)
-            return entry
-
         self.take_journal()
         tags = [self.tables.tag("person", person_id), *(self.tables.tag("alias", alias) for alias in aliases)]
         listed = ", ".join(map(str, tags))
@@ -98,7 +85,8 @@ class CollectedLog:
         if self.tables.select(query):
             with self.tables.changing() as head:
                 found = self.tables.read([number for (number,) in self.tables.select(query)])
-                self.tables.rewrite(head, {n: entry and without_them(entry) for n, entry in found.items()})
+                erased = {n: entry and without(entry, [person_id], aliases) for n, entry in found.items()}
+                self.tables.rewrite(head, erased)
 
     def expire(self, before: float) -> None:
         """Deletes what was collected before that time."""
@@ -131,15 +119,12 @@ class CollectedLog:
 
         with self.tables.changing() as head:
             own = {identity(entry) for entry in Timeline(self.site, self.key).entries() if entry.number}
+            attributed = self._people().attributed
             for collected, entries in batches:
-                new = (self._attributed(entry) for entry in entries if identity(entry) not in own)
+                new = (attributed(entry) for entry in entries if identity(entry) not in own)
                 self.tables.append(head, new, collected)
             head.gaps[:0] = other.gaps
             head.cursors = other.cursors | head.cursors
-        with self.site.transaction():
-            for each in self.site.withdrawals.each():  # these erasures did not reach the other log
-                if each.is_log_erased and not (each.tombstone.hold or each.is_lifted):
-                    self.erase(each.tombstone.key, each.tombstone.aliases)
 
     def _begin_again(self, door: str, latest: LogHead) -> Cursor:
         with self.tables.changing() as head:
@@ -156,13 +141,9 @@ class CollectedLog:
             head.cursors[door] = Cursor(latest.id, may_repeat=has_gone_back or last.may_repeat)
             return head.cursors[door]
 
-    def _attributed(self, entry: LogEntry) -> LogEntry:
-        lacks_id = (entry.user and not entry.person) or (entry.partner and not entry.partner_person)
-        return self._people().attributed(entry) if lacks_id else entry
-
     def _explained(self, entry: LogEntry) -> LogEntry:
         """With the person and the true reason, where the door knew neither."""
-        known = self._attributed(entry)
+        known = self._people().attributed(entry)
         if known.person and not entry.person and entry.outcome == "not_enrolled" and not entry.reason:
             return replace(known, reason=self._people().why_refused(known, self.site.people[known.person]))
         return known

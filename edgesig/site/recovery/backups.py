@@ -45,6 +45,14 @@ def last_backup(folder: Path) -> datetime | None:
         return None
 
 
+def note_backup(folder: Path, made: datetime) -> None:
+    write_private(folder / BACKED_UP, _date_text(made))
+
+
+def _date_text(made: datetime) -> bytes:
+    return f"{made.astimezone(UTC):%Y-%m-%dT%H:%M:%SZ}\n".encode()
+
+
 def check_backup(folder: Path, key_path: Path, file: Path) -> None:
     """What can be refused before anyone types a passphrase."""
     with open_folder(folder) as site:
@@ -56,18 +64,21 @@ def check_backup(folder: Path, key_path: Path, file: Path) -> None:
         raise EdgesigError(f"{file}: it exists and is not a backup; name a new file")
 
 
-def back_up(folder: Path, key_path: Path, file: Path, passphrase: str) -> Summary:
-    """A site with problems is backed up as it is. An earlier `file` stays until the new one is whole."""
+def back_up(folder: Path, key_path: Path, file: Path, passphrase: str, is_counted: bool = True) -> Summary:
+    """A site with problems is backed up as it is. An earlier `file` stays until the new one is whole.
+
+    Unless `is_counted`, the site's date of its last backup waits for `note_backup`.
+    """
     check_backup(folder, key_path, file)
     secret = Secret.new(passphrase)
     summary = _summary(folder, load_site_key(key_path), folder)
     made = datetime.now(UTC).replace(microsecond=0)
-    note = f"{made:%Y-%m-%dT%H:%M:%SZ}\n".encode()
     with private_file(file) as stream:
-        archive.pack(stream, secret, folder, key_path, {BACKED_UP: note}, is_backup=True)
+        archive.pack(stream, secret, folder, key_path, {BACKED_UP: _date_text(made)}, is_backup=True)
     remove_partials(file)
     archive.unpack(file, secret, None)
-    write_private(folder / BACKED_UP, note)
+    if is_counted:
+        note_backup(folder, made)
     return replace(summary, made=made)
 
 
