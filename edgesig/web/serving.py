@@ -1,6 +1,7 @@
 """A Flask application with the shared look and guards, served on this machine only."""
 
 import logging
+import mimetypes
 import os
 import secrets
 import socket
@@ -14,10 +15,14 @@ from edgesig.web.guards import HOST, add_headers, refuse_other_sites, require_se
 MAX_BODY_BYTES = 2 << 20
 SYSTEMDS_FIRST_SOCKET = 3
 THREADS = 16  # a page that waits for news holds one
+# Windows takes these from its registry, where they may be text/plain, and a browser then refuses the file.
+MEDIA_TYPES = {".css": "text/css", ".js": "text/javascript", ".svg": "image/svg+xml"}
 
 
 def new_app(package: str) -> Flask:
     """With the package's own templates/ and static/, and the shared ones as the blueprint `shared`."""
+    for suffix, media_type in MEDIA_TYPES.items():
+        mimetypes.add_type(media_type, suffix)
     app = Flask(package)
     app.config["MAX_CONTENT_LENGTH"] = MAX_BODY_BYTES
     app.jinja_env.trim_blocks = app.jinja_env.lstrip_blocks = True

@@ -12,31 +12,41 @@ from flask.typing import ResponseReturnValue
 from werkzeug.exceptions import HTTPException
 
 from edgesig.errors import EdgesigError
-from edgesig.private import private_folder
 from edgesig.site.results import cause_of
-from edgesig.web.console import standing, words
+from edgesig.web.console import standing, troubles, words
 from edgesig.web.console.context import the_desk, the_rounds
 from edgesig.web.console.desk import Desk
-from edgesig.web.console.pages import backup, doors, enrol, log, people, person, today
+from edgesig.web.console.once import answer_forms_once
+from edgesig.web.console.pages import backup, column, details, doors, enrol, log, people, person, today
 from edgesig.web.console.rounds import SOONEST, WATCHED, Rounds
 from edgesig.web.serving import PrivateServer, new_app
 
 FILTERS = (
     *(words.ago, words.counted, words.day, words.day_and_time, words.duration, words.explain),
-    *(words.first_day, words.is_change, words.last_day, words.listed, words.outcome_of, words.sentence),
-    *(words.fits_date_field, standing.door_standing, standing.is_offline),
+    *(words.is_change, words.last_day, words.listed, words.outcome_of, words.sentence),
+    *(
+        words.by_times,
+        words.fits_date_field,
+        words.typed_day,
+        standing.door_tag,
+        standing.is_offline,
+        standing.told,
+    ),
+    *(standing.proposed_access, troubles.troubles_at),
 )
 
 
 def console_app(rounds: Rounds) -> Flask:
     app = new_app(__package__)
     app.extensions["rounds"] = rounds
-    for screen in today, people, person, enrol, doors, log, backup:
+    for screen in today, column, people, person, details, enrol, doors, log, backup:
         app.register_blueprint(screen.pages)
     for function in FILTERS:
         app.add_template_filter(function)
     app.add_template_filter(lambda row: msgspec.json.encode(row).decode(), "as_json")
     app.add_template_filter(lambda moment: f"{datetime.fromtimestamp(moment):%H:%M:%S}", "clock")
+    app.add_template_filter(lambda text: words.for_staff(text, rounds.desk.folder), "for_staff")
+    answer_forms_once(app)
     app.context_processor(_on_every_page)
     for kind in EdgesigError, OSError:
         app.register_error_handler(kind, _fault)
@@ -49,9 +59,7 @@ def serve(folder: Path, key_path: Path, port: int, announce: Callable[[str], Non
     desk = Desk(folder, key_path)
     rounds = Rounds(desk)
     server = PrivateServer(console_app(rounds), port)
-    if not folder.is_dir():
-        private_folder(folder)
-    desk.overview()  # a site that cannot be read at all is refused now, and not on every page
+    desk.read_files()  # a site that cannot be read at all is refused now, and not on every page
     sys.setswitchinterval(0.0005)  # or a page waits 5 ms after each read while the doors are being visited
     rounds.start()
     try:
@@ -71,9 +79,11 @@ def _on_every_page() -> dict[str, object]:
     view, finished = desk.overview(), [job for job in desk.jobs if job not in running]
     for job in (asked := [job for job in finished if job.id == request.args.get("job")]):
         job.is_seen = True
-    missed = [job for job in finished if not job.is_seen and job.result(view.doors).tone == "bad"]
+    missed = [job for job in finished if not job.is_seen and job.result(view).tone == "bad"]
     return {
         "view": view,
+        "zone": view.state.settings.zone,
+        "site_name": desk.folder.resolve().name,
         "running": running,
         "finished": asked + missed,
         "is_busy": running or rounds.has_news_soon,

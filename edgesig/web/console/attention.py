@@ -3,34 +3,30 @@
 import time
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import takewhile
+from math import inf
 
 from flask import url_for
 
 from edgesig.protocol.admin import Tally
-from edgesig.site.overview import DoorState, Overview
+from edgesig.site.log.query import Timeline
+from edgesig.site.model import Person
+from edgesig.site.overview import Overview, Standing
 from edgesig.site.recovery.backups import last_backup
 from edgesig.web.console import words
-from edgesig.web.console.standing import (
-    ACTIVE,
-    LOCKED,
-    NOT_ENROLLED,
-    Standings,
-    is_offline,
-    may_be_older,
-    told,
-)
-from edgesig.web.console.words import DAY, counted, listed, sentence
+from edgesig.web.console.desk import Desk
+from edgesig.web.console.standing import Standings, may_be_older, proposed_access, to_review, told
+from edgesig.web.console.troubles import REVIEW, Cure, troubles_at
+from edgesig.web.console.words import DAY, listed
 
+RECENT_DAYS = 14
 NOTICE_DAYS = 7  # before an end date or a PIN passes
 BACKUP_DAYS = 7
 OFTEN_SHARE, OFTEN_COUNT = 0.25, 3  # of someone's recent signatures, refused
+FRESH_STARTS = ("enroll", "vouch")  # the log's actions after which earlier refusals no longer count
 TONES = ("bad", "warn", "")  # most urgent first
 
-DOOR_FINDINGS = {
-    "outdated": ("is behind: it runs an older edgesig", "Have the new package installed on its kiosk."),
-    "ahead": ("knows of later changes than this folder", "Open the newest copy, or review the changes."),
-    "clock": ("has a wrong clock", "Start and end dates depend on it: have its kiosk's time set."),
-}
+READ_AGAIN = Cure("Check again", "today.check", True)
 
 
 @dataclass(frozen=True)
@@ -40,100 +36,140 @@ class Item:
     icon: str
     title: str
     advice: str
-    cure: str | None = None  # the button's words
-    url: str | None = None
-    is_direct: bool = False  # the button does it, rather than open a page
+    cure: Cure
+    query: dict[str, str] | None = None  # of the cure's address
+
+    @property
+    def url(self) -> str:
+        return url_for(self.cure.page, **self.query or {})  # type: ignore[arg-type]
 
 
-def needs_attention(view: Overview, standings: Standings, tallies: list[Tally]) -> list[Item]:
+def needs_attention(
+    desk: Desk, standings: Standings, recent: Timeline | None, fault: str | None
+) -> list[Item]:
+    view, often = standings.view, often_refused(recent) if recent is not None else {}
     items = [
-        *(item for name, door in view.doors.items() for item in _at_door(name, door)),
+        *(
+            [Item("fault", "bad", "alert", "The console cannot do all its work", fault, READ_AGAIN)]
+            if fault
+            else []
+        ),
+        *_at_doors(view),
         *_in_folder(view),
-        *_of_people(view, standings, tallies),
-        *_backup(view),
+        *(item for p in view.people.values() for item in _of_person(p, standings, often.get(p.id))),
+        *_backup(view, desk),
     ]
     return sorted(items, key=lambda item: TONES.index(item.tone))
 
 
-def _at_door(name: str, door: DoorState) -> Iterator[Item]:
-    def item(tone: str, title: str, advice: str, icon: str = "doors", cure: str = "Check now") -> Item:
-        return Item(f"door {name}", tone, icon, f"{name} {title}", advice, cure, url_for("doors.check"), True)
+def often_refused(recent: Timeline) -> dict[str, Tally]:
+    """By person. Only the signatures since staff last helped them count."""
+    found = {}
+    for tally in filter(_is_often, recent.tallies()):
+        entries = recent.where(users=(tally.user,)).entries(newest_first=True)
+        since = takewhile(
+            lambda entry: not (entry.action in FRESH_STARTS and entry.outcome == "done"), entries
+        )
+        outcomes = [entry.outcome for entry in since if entry.is_scored]
+        if _is_often(tally := Tally(tally.user, len(outcomes), outcomes.count("no_match"))):
+            found[tally.user] = tally
+    return found
 
-    if is_offline(door):
-        owed = f" It still lacks {counted(len(door.owed), 'change')}." if door.owed else ""
-        yield item("bad", "is offline", f"Check its power and network.{owed}", cure="Try again")
-        return
-    if door.fault or door.owed:
-        yield item("bad" if door.fault else "warn", "is behind", door.fault or listed(door.owed[:3]))
-    for problem in door.status.coded_problems if door.status else ():
-        yield item("bad", "cannot admit people", sentence(problem.text))
-    for warning in door.status.warnings if door.status else ():
-        yield item("warn", "has a warning", sentence(warning.text), "alert")
-    for kind, text in door.findings():
-        if kind in DOOR_FINDINGS:
-            title, cure = DOOR_FINDINGS[kind]
-            yield item("warn", title, f"{sentence(text)}. {cure}" if kind == "clock" else cure, "clock")
+
+def _is_often(tally: Tally) -> bool:
+    return tally.refused >= max(OFTEN_COUNT, OFTEN_SHARE * tally.attempts)
+
+
+def _at_doors(view: Overview) -> Iterator[Item]:
+    for name, door in view.doors.items():
+        for tone, title, advice, cure in troubles_at(door):
+            yield Item(f"door {name}", tone, "doors", f"{name} {title}", advice, cure, {"door": name})
+    for name in view.state.unemptied:
+        title = f"The old kiosk of {name} may still admit people"
+        advice = "It hears of no leaver any more. Take it off the door, and wipe or destroy its memory card."
+        cure = Cure("It is out of use", "doors.out_of_use")
+        yield Item("old kiosk", "bad", "doors", title, advice, cure, {"door": name})
 
 
 def _in_folder(view: Overview) -> Iterator[Item]:
-    if view.changes or may_be_older(view):
-        lines = [f"{user}: {text}" for user, text in told(view.changes)]
+    lines = [f"{who}: {text}" for who, text in told(to_review(view))]
+    doubts = [problem.text for problem in view.state.problems if problem.needs_accept]
+    if lines or doubts or may_be_older(view):
         advice = "; ".join(lines[:2]) + (f"; and {len(lines) - 2} more" if len(lines) > 2 else "")
-        advice = advice or "It comes from a backup, or is older than what the doors have."
-        title = "Changes in the folder are waiting for your review"
-        yield Item("changes", "warn", "log", title, advice, "Review changes", url_for("today.changes"))
-    for problem in view.problems:
-        text = problem.text.replace(f"{view.access.site.folder}/", "")
-        if problem.user in view.access.people:
-            url = url_for("person.show", name=problem.user)
-            yield Item("problem", "bad", "alert", f"{problem.user} needs correcting", text, "Open", url)
+        advice = advice or next(iter(doubts), "It comes from a backup, or is older than what the doors have.")
+        yield Item(
+            "changes", "warn", "log", "Changes in the folder are waiting for your review", advice, REVIEW
+        )
+    unlisted = tuple(f"{name}:" for name, each in view.doors.items() if not each.door.is_listed)
+    for problem in view.state.problems:
+        if problem.needs_accept or (not problem.person and problem.text.startswith(unlisted)):
+            continue  # it has its item already
+        if problem.column is not None:
+            title = f"What does the column “{problem.column}” mean?"
+            advice = (
+                "It is in the staff list, and may limit access. Nobody gains any until you have answered."
+            )
+            cure, query = Cure("Answer", "column.ask"), {"heading": problem.column}
+            yield Item("column", "bad", "alert", title, advice, cure, query)
+        elif person := view.people.get(problem.person or ""):
+            title, cure = f"{person.name} needs correcting", Cure("Open", "person.show")
+            yield Item("problem", "bad", "alert", title, problem.text, cure, {"id": person.id})
         else:
-            yield Item("problem", "bad", "alert", "A file in the site's folder needs correcting", text)
+            title = "A file in the site's folder needs correcting"
+            yield Item("problem", "bad", "alert", title, problem.text, READ_AGAIN)
 
 
-def _of_people(view: Overview, standings: Standings, tallies: list[Tally]) -> Iterator[Item]:
-    soon = standings.now + NOTICE_DAYS * DAY
-    often = {t.user: t for t in tallies if t.refused >= max(OFTEN_COUNT, OFTEN_SHARE * t.attempts)}
-    for name, person in view.access.people.items():
-        standing = standings.of(person)
-        if (locks := standings.locks.get(name)) and not person.left:
-            wait = words.duration(max(locks.values()) - standings.now)
-            advice = f"Too many refusals in a row. It ends by itself in {wait}."
-            url = url_for("person.unlock", name=name)
-            yield Item(
-                "locked",
-                "bad",
-                "lock",
-                f"{name} is locked at {listed([*locks])}",
-                advice,
-                "Unlock",
-                url,
-                True,
-            )
-        if standing is NOT_ENROLLED:
-            advice, url = "They can open no door until they have signed.", url_for("enrol.show", name=name)
-            yield Item("enrol", "", "pen", f"{name} is not enrolled yet", advice, "Enrol", url)
-        if standing not in (ACTIVE, LOCKED):
-            continue
-        if tally := often.get(name):
-            advice = f"{tally.refused} of their last {tally.attempts} tries. Confirm one, or enrol again."
-            url = url_for("person.show", name=name)
-            yield Item("often", "warn", "pen", f"{name} is often refused", advice, "See refusals", url)
-        if (end := person.period.end) and standings.now < end < soon:
-            title, url = f"Access for {name} ends on {words.last_day(end)}", url_for("people.edit", name=name)
-            yield Item("ending", "warn", "clock", title, "If they are staying, move the date.", "Extend", url)
-        if person.pin and (end := person.pin.until) and standings.now < end < soon:
-            title = f"The PIN of {name} runs out on {words.last_day(end)}"
-            url = url_for("person.pin", name=name)
-            yield Item(
-                "pin", "warn", "clock", title, "If they still need one, renew it.", "Give a new PIN", url
-            )
+def _of_person(person: Person, standings: Standings, often: Tally | None) -> Iterator[Item]:
+    def item(tone: str, icon: str, title: str, advice: str, cure: Cure) -> Item:
+        return Item(cure.label, tone, icon, title, advice, cure, {"id": person.id})
+
+    view, name, now, access = standings.view, person.name, standings.now, person.access
+    standing, zone, soon = view.standing(person), view.state.settings.zone, now + NOTICE_DAYS * DAY
+    if (locks := standings.locks.get(person.id)) and standing is not Standing.REVOKED:
+        title = f"{name} is locked at {listed([*locks])}"
+        yield item("bad", "lock", title, lock_advice(locks), Cure("Unlock", "person.unlock", True))
+    if standing in (Standing.NOT_ENROLLED, Standing.NO_DOOR):
+        proposed = proposed_access(person)
+        has_future = not all(each.has_ended(now) for each in proposed.doors.values())
+        if not proposed.doors and not (person.proposal and person.proposal.doubt):
+            advice = "Give them one or, if they have left, shut them out."
+            yield item("", "doors", f"{name} has no door", advice, Cure("Open", "person.show"))
+        elif standing is Standing.NOT_ENROLLED and has_future and not proposed.enrolment:
+            advice = "They can open no door until they have signed."
+            yield item("", "pen", f"{name} is not enrolled yet", advice, Cure("Enrol", "enrol.show"))
+    if standing is not Standing.ACTIVE:
+        return
+    if often and access.enrolment:
+        advice = f"{often.refused} of their last {often.attempts} tries. Five more signatures usually help."
+        yield item("warn", "pen", f"{name} is often refused", advice, Cure("Second sitting", "enrol.show"))
+    if ending := {
+        door: each.end for door, each in access.doors.items() if each.end and now < each.end < soon
+    }:
+        end = min(ending.values())
+        doors = [door for door in ending if ending[door] == end]
+        where = "" if len(doors) == len(access.doors) else f" to {listed(doors)}"
+        title = f"Access for {name}{where} ends on {words.last_day(end, zone)}"
+        yield item(
+            "warn", "clock", title, "If they are staying, move the date.", Cure("Extend", "details.edit")
+        )
+    last = max(each.end or inf for each in access.doors.values())
+    if access.pin and access.pin.until and now < access.pin.until < min(soon, last):
+        title = f"The PIN of {name} runs out on {words.last_day(access.pin.until, zone)}"
+        yield item(
+            "warn", "clock", title, "If they still need one, renew it.", Cure("Give a new PIN", "person.pin")
+        )
 
 
-def _backup(view: Overview) -> Iterator[Item]:
-    last = last_backup(view.access.site.folder)
+def lock_advice(locks: dict[str, float]) -> str:
+    if (end := max(locks.values())) == inf:
+        return "Far too many refusals in a row. It lasts until you unlock them, so first ask if it was them."
+    return f"Too many refusals in a row. It ends by itself in {words.duration(end - time.time())}."
+
+
+def _backup(view: Overview, desk: Desk) -> Iterator[Item]:
+    last = last_backup(desk.folder)
     if view.doors and (last is None or time.time() - last.timestamp() > BACKUP_DAYS * DAY):
         advice = (
             f"The last one was made {words.ago(last.timestamp())}." if last else "None has been made yet."
         )
-        yield Item("backup", "warn", "backup", "No recent backup", advice, "Back up", url_for("backup.show"))
+        yield Item("backup", "warn", "backup", "No recent backup", advice, Cure("Back up", "backup.show"))

@@ -4,7 +4,7 @@ import math
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass
-from datetime import date, timedelta
+from datetime import date, datetime, time, timedelta
 
 from edgesig.web.console.words import outcome_of
 
@@ -38,6 +38,10 @@ class Chart:
     bar_width: float
     bars: list[Bar]  # without the empty ones
     totals: dict[str, int]
+
+
+def start_of(day: date) -> float:
+    return datetime.combine(day, time.min).timestamp()
 
 
 def chart_of(

@@ -1,5 +1,6 @@
 """A made-up clinic: generated people, real daemons on virtual pads, and an invented history."""
 
+import csv
 import random
 import sys
 import tempfile
@@ -7,7 +8,7 @@ import threading
 import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import date, datetime, timedelta
 from itertools import count
 from pathlib import Path
@@ -15,7 +16,6 @@ from pathlib import Path
 import numpy as np
 
 from edgesig.bundle.keys import load_site_key
-from edgesig.bundle.reader import Bundle
 from edgesig.demo.generated import GeneratedWriter, write_enrolment_folder
 from edgesig.demo.kiosk import VirtualKiosk, then_hover
 from edgesig.errors import EdgesigError
@@ -23,18 +23,22 @@ from edgesig.ink.limits import PATIENT_SECONDS
 from edgesig.ink.samples import Ink, T, X
 from edgesig.matching.attempt import State, judge
 from edgesig.matching.matcher import Matcher
+from edgesig.names import first_person_id
 from edgesig.protocol.admin import Identify, Status
 from edgesig.protocol.adoption import fingerprint
 from edgesig.protocol.errors import Locked
-from edgesig.site.holdings import published_bundles
 from edgesig.site.hosts import UNIX
-from edgesig.site.log.segments import LogEntry
+from edgesig.site.importing.roster import ROSTER_NAME
+from edgesig.site.learning import template_of
+from edgesig.site.log.entries import LogEntry
 from edgesig.site.log.store import CollectedLog
+from edgesig.site.model import Row
+from edgesig.site.opening import open_site
+from edgesig.site.people import people_named
 from edgesig.site.pins import draw_pin
 from edgesig.site.publishing import publish
 from edgesig.site.recovery.adoption import adopt
 from edgesig.site.revoking import revoke
-from edgesig.site.roster_edit import Details, save_details
 
 DOORS = ("front", "lab", "pharmacy")
 GIVEN_NAMES = (
@@ -66,7 +70,7 @@ def generated_names(how_many: int) -> list[str]:
 
 
 def write_history(
-    site: DemoSite, people: Mapping[str, Details], visits: int, days: int, unsteady: Sequence[str] = ()
+    site: DemoSite, people: Mapping[str, Row], visits: int, days: int, unsteady: Sequence[str] = ()
 ) -> None:
     """Invented visits up to now, mostly on working days. The `unsteady` are refused more and more."""
     chance, now, names = random.Random(0), time.time(), list(people)
@@ -79,27 +83,34 @@ def write_history(
             moment = chance.uniform(day.timestamp(), now)
         refused = 0.04 + (0.55 * (1 - midnights.index(day) / days) ** 2 if user in unsteady else 0)
         outcome = chance.choices(["no_match", "timeout", "match"], [refused, 0.02, 0.98 - refused])[0]
-        door = chance.choice(DOORS if "*" in people[user].doors else people[user].doors)
+        door = chance.choice(DOORS if people[user]["doors"] == "*" else people[user]["doors"].split("; "))
+        badge, person = people[user]["badge"], first_person_id(user)
         entries.append(
-            LogEntry(moment, door, "edgesig-door", "verify", user, outcome, badge=people[user].badges[0])
+            LogEntry(moment, door, "edgesig-door", "verify", user, outcome, badge=badge, person=person)
         )
-    log = CollectedLog(site.folder, load_site_key(site.key_path))
-    log.append(sorted(entries, key=lambda entry: entry.time))
-    log.save()
+    with open_site(site.folder) as opened:
+        CollectedLog(opened, load_site_key(site.key_path)).append(
+            sorted(entries, key=lambda entry: entry.time)
+        )
 
 
-def generated_details(number: int) -> Details:
-    doors = [("*",), ("front",), ("front", "lab"), ("front", "pharmacy")][number % 4]
-    return Details((f"{4100 + 37 * number:06}",), doors)
+def generated_row(number: int) -> Row:
+    doors = ["*", "front", "front; lab", "front; pharmacy"][number % 4]
+    return {"badge": f"{4100 + 37 * number:06}", "doors": doors}
+
+
+def write_roster(site: DemoSite, people: Mapping[str, Row]) -> None:
+    with (site.folder / ROSTER_NAME).open("w", encoding="utf-8", newline="") as file:
+        writer = csv.DictWriter(file, ["user", "badge", "doors", "until", "hours"])
+        writer.writeheader()
+        writer.writerows({"user": name, **row} for name, row in people.items())
 
 
 def near_miss(site: DemoSite, user: str, ink: Ink) -> Ink:
     """`ink` in so shaky a hand that the person's doors just refuse it."""
-    path = next(iter(published_bundles(site.folder).values()))
-    with Bundle(path, load_site_key(site.key_path)) as bundle:
-        person = bundle.find(user)
-        assert person
-        matcher = Matcher(bundle.recipe, person.template(), ink.channels)
+    with open_site(site.folder) as opened:
+        (person,) = people_named(opened, user)
+        matcher = Matcher(*template_of(opened, load_site_key(site.key_path), person), ink.channels)
     for millimetres in np.arange(0.1, 5, 0.1):
         rows = ink.rows.copy()
         rows[:, X] += millimetres * np.sin(2 * np.pi * TREMOR_HZ * rows[:, T])
@@ -136,17 +147,17 @@ def demo_site() -> Iterator[DemoSite]:
 def _live_through(site: DemoSite, kiosks: Mapping[str, VirtualKiosk]) -> None:
     """Leaves one of most things that a receptionist meets."""
     names = generated_names(PEOPLE)
-    people = {name: generated_details(number) for number, name in enumerate(names)}
-    steady, injured, unsteady, leaver, locked, locum, *_, newcomer = names
-    people[locum] = replace(people[locum], until=str(date.today() + timedelta(4)))
-    for name, details in people.items():
-        save_details(site.folder, name, details, None)
+    people = {name: generated_row(number) for number, name in enumerate(names)}
+    steady, injured, unsteady, leaver, locked, locum, cleaner, *_, newcomer = names
+    people[locum]["until"] = str(date.today() + timedelta(4))
+    people[cleaner]["hours"] = "Mon-Fri 06:00-19:00"
+    write_roster(site, people)
     del people[newcomer]
     writers = {name: GeneratedWriter(seed) for seed, name in enumerate(people)}
     write_enrolment_folder(site.folder, {name: seed for seed, name in enumerate(people)}, REFERENCES)
-    write_history(site, people, VISITS_A_DAY * HISTORY_DAYS, HISTORY_DAYS, [unsteady])
     draw_pin(site.folder, injured, days=21)
     publish(site.folder, site.key_path)
+    write_history(site, people, VISITS_A_DAY * HISTORY_DAYS, HISTORY_DAYS, [unsteady])
 
     kiosks["front"].sign(unsteady, near_miss(site, unsteady, writers[unsteady].genuine(REFERENCES + 2)))
     for name in steady, unsteady:

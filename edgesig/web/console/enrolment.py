@@ -8,10 +8,11 @@ import msgspec
 
 from edgesig.protocol.admin import Sample
 from edgesig.protocol.client import Caller
+from edgesig.protocol.errors import NoAnswer, PenUnavailable
 from edgesig.protocol.samples import wire_samples
 from edgesig.site.capture import DaemonsPen, UnusableInk
 from edgesig.site.doors import connect
-from edgesig.site.sitting import Outcome, Sitting
+from edgesig.site.enrolling import EnrolmentSession, Outcome
 from edgesig.site.ssh import ANSWER_SECONDS
 from edgesig.web.console.jobs import Job, fault_of
 
@@ -19,7 +20,7 @@ WAIT_SECONDS = 60  # for each signature; the door's own controller cannot use th
 
 
 class Enrolment:
-    def __init__(self, sitting: Sitting, door: str, host: str, save: Callable[[], Job]) -> None:
+    def __init__(self, sitting: EnrolmentSession, door: str, host: str, save: Callable[[], Job]) -> None:
         """`save` is called when the trial has matched, or with advice against it only on `keep`."""
         self.sitting, self.door, self.host = sitting, door, host
         self.fault: str | None = None
@@ -75,8 +76,12 @@ class Enrolment:
                     self._take_one(DaemonsPen(admin, WAIT_SECONDS))
             if not self.sitting.advice:
                 self.keep()
+        except PenUnavailable:
+            self.fault = f"The pad at {self.door} is not plugged in. Plug it in, or choose another."
+        except NoAnswer:
+            self.fault = f"{self.door} does not answer. Check its power and network, or choose another pad."
         except Exception as error:
-            self.fault = None if self._is_cancelled else fault_of(error)
+            self.fault = fault_of(error)
         with self._lock:
             self.is_signing, self._admin = False, None
             self.version += 1
@@ -94,11 +99,11 @@ class Enrolment:
             ink = pen.capture(lambda: self._set_ready(True), on_ink)
             self._set_ready(False)
             with self._lock:
-                offer = self.sitting.offer(ink)
-                remarks = offer.remarks[1:] if offer.outcome is Outcome.KEPT else offer.remarks
+                progress = self.sitting.add_signature(ink)
+                remarks = progress.remarks[1:] if progress.outcome is Outcome.KEPT else progress.remarks
                 self._remark = " ".join(remarks)
         except UnusableInk as spoilt:
-            self._remark = self.sitting.setback(str(spoilt))
+            self._remark = self.sitting.reject_signature(str(spoilt))
         self._set_ready(False)
 
     def _set_ready(self, is_ready: bool) -> None:

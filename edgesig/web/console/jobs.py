@@ -3,17 +3,17 @@
 import logging
 import secrets
 import threading
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from dataclasses import dataclass, field
-from enum import Enum, auto
 from typing import Any
 
 from edgesig.errors import EdgesigError
-from edgesig.site.overview import DoorState
+from edgesig.site.overview import DoorOverview, Overview
 from edgesig.site.results import Report, Tell, cause_of
 from edgesig.web.console.words import listed
 
 Work = Callable[[Tell], Report[Any]]
+Lacks = Callable[[DoorOverview], bool]  # whether a door has yet to get what a job did
 
 
 def fault_of(error: Exception) -> str:
@@ -23,6 +23,14 @@ def fault_of(error: Exception) -> str:
     return "edgesig itself is at fault; see the window in which the console was started"
 
 
+def is_pending(door: DoorOverview) -> bool:
+    return door.is_pending
+
+
+def is_never_awaited(door: DoorOverview) -> bool:
+    return False
+
+
 @dataclass(frozen=True)
 class Result:
     tone: str
@@ -30,19 +38,11 @@ class Result:
     lines: list[str]
 
 
-class Reach(Enum):
-    """Which doors must confirm a job."""
-
-    CONCERNED = auto()  # those to which the site then owes something
-    EVERY_DOOR = auto()  # also those that are not known to hold the person
-    NOW = auto()  # every door at once, since the site does not keep it for later
-
-
 @dataclass
 class Job:
     title: str  # what was asked for, such as "Shut out bob"
-    user: str | None = None  # other people's problems and debts are not this job's
-    reach: Reach = Reach.CONCERNED
+    person: str | None = None  # the id of whom it is about
+    lacks: Lacks | None = None  # None: a door lacks a change to that person, or without one any change
     id: str = field(default_factory=lambda: secrets.token_hex(4))
     step: str = ""
     finished: threading.Event = field(default_factory=threading.Event)
@@ -51,47 +51,39 @@ class Job:
     is_seen: bool = False  # its result
     _awaited: list[str] = field(default_factory=list)
 
-    def run(self, work: Work, doors: Callable[[], Mapping[str, DoorState]]) -> None:
+    def run(self, work: Work, overview: Callable[[], Overview]) -> None:
         try:
             self.report = work(self._tell)
-            self._awaited = [
-                name
-                for name, door in doors().items()
-                if name in self.report.faults
-                and self.reach is not Reach.NOW
-                and (self.reach is Reach.EVERY_DOOR or door.status is None or self._is_owed_to(door))
-            ]
+            self._awaited = [name for name, door in overview().doors.items() if self._is_lacking_at(door)]
         except Exception as error:
             self.refusal = fault_of(error)
         self.finished.set()
 
-    def result(self, doors: Mapping[str, DoorState]) -> Result:
+    def result(self, view: Overview) -> Result:
         """As it stands now: a door that was down may have confirmed since."""
         if self.refusal:
             return Result("bad", "Not done", [self.refusal])
-        faults = {
-            name: f"{name} is offline." if name in doors and not doors[name].answered else f"{name}: {fault}"
-            for name, fault in self.report.faults.items()
-        }
+        doors = view.doors
         awaited = [name for name in self._awaited if name in doors]
-        waiting = [name for name in awaited if self._is_owed_to(doors[name]) or not doors[name].answered]
-        others = [name for name in faults if name not in self._awaited]
-        confirmed = sorted({*self.report.answers, *awaited} - {*waiting, *others})
+        waiting = [name for name in awaited if self._is_lacking_at(doors[name])]
+        answered = self.report.answers.keys() - self.report.faults.keys()
+        confirmed = sorted({*answered, *awaited} - {*waiting})
         lines = [f"Confirmed by {listed(confirmed)}."] if confirmed else []
-        problems = [each.text for each in self.report.problems if each.user in (None, self.user)]
-        if problems or (others and self.reach is Reach.NOW):
-            return Result(
-                "bad", "Not finished", [*problems, *map(faults.__getitem__, waiting + others), *lines]
-            )
+        lines += [
+            f"{name} has not taken it yet." if doors[name].door.answered else f"{name} is offline."
+            for name in waiting
+        ]
+        if self.report.problems:
+            return Result("bad", "Not finished", [*(each.text for each in self.report.problems), *lines])
         if waiting:
-            lines += [*map(faults.__getitem__, waiting), "The console keeps trying."]
+            lines.append("The console keeps trying.")
             return Result("warn", f"Waiting for {listed(waiting)}", [" ".join(lines)])
-        return Result(
-            "good", "Done", lines + [f"{faults[name]} This changes nothing there." for name in others]
-        )
+        return Result("good", "Done", lines)
 
-    def _is_owed_to(self, door: DoorState) -> bool:
-        return self.user in door.owed_people if self.user else bool(door.owed)
+    def _is_lacking_at(self, door: DoorOverview) -> bool:
+        if self.lacks:
+            return self.lacks(door)
+        return self.person in door.pending if self.person and door.door.status else door.is_pending
 
     def _tell(self, step: str) -> None:
         self.step = step

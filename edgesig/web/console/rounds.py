@@ -1,14 +1,8 @@
-"""Keeps in touch with the doors: collects their logs, and gives them what they are still owed."""
+"""Keeps in touch with the doors: collects their logs, and gives them what they still lack."""
 
 import threading
 import time
-from typing import Any
 
-from edgesig.site.grants import Change
-from edgesig.site.learning import near_misses
-from edgesig.site.log.query import Filter
-from edgesig.site.publishing import publish
-from edgesig.site.results import Report
 from edgesig.web.console.desk import Desk
 from edgesig.web.console.jobs import fault_of
 
@@ -16,20 +10,17 @@ from edgesig.web.console.jobs import fault_of
 USUAL = 60.0
 WATCHED = 15.0  # while a page is open
 RETRY = 5.0  # while a door is down or behind
-SOONEST = 1.0  # when someone opens a page, or the folder takes access away
-REST = 5  # but at least so many times as long as the last one took, since a round holds the site's lock
+SOONEST = 1.0  # when someone opens a page
+REST = 5  # but at least so many times the computing of the last one, so that pages stay quick
 TICK_SECONDS = 0.25
-REPLACEMENTS = ("new signatures", "new PIN")  # no cause to publish, which would leave the person with neither
 
 
 class Rounds:
     def __init__(self, desk: Desk) -> None:
         self.desk = desk
-        self.near_misses: set[str] = set()  # refused attempts whose ink a door still holds
         self.fault: str | None = None
         self._pause, self._ended, self._rest = SOONEST, -USUAL, 0.0
         self._is_out = False
-        self._tried: list[Change] = []
         self._stopping = threading.Event()
         self._thread = threading.Thread(target=self._keep_going, daemon=True)
 
@@ -47,45 +38,19 @@ class Rounds:
     def hurry(self, pause: float) -> None:
         self._pause = min(self._pause, pause)
 
-    def make(self) -> Report[Any]:
-        report = near_misses(self.desk.folder, self.desk.key_path)
-        self.near_misses = {ink.attempt for inks in report.answers.values() for ink in inks}
-        return report
+    def make(self) -> None:
+        try:
+            self.fault = next((problem.text for problem in self.desk.sync().problems), None)
+            if any(each.is_pending or each.door.fault for each in self.desk.overview().doors.values()):
+                self.hurry(RETRY)
+        except Exception as error:
+            self.fault = fault_of(error)
 
     def _keep_going(self) -> None:
         while not self._stopping.wait(TICK_SECONDS):
-            began = time.monotonic()
-            if self.desk.running or began - self._ended < max(SOONEST, self._rest):
+            if self.desk.running or time.monotonic() - self._ended < max(self._pause, self._rest):
                 continue
-            try:
-                if began - self._ended < self._due_after():
-                    continue
-                self._pause, self._is_out = USUAL, True
-                self._go_round()
-            except Exception as error:
-                self.fault = fault_of(error)
+            self._pause, self._is_out, computed = USUAL, True, time.process_time()
+            self.make()
             self._ended, self._is_out = time.monotonic(), False
-            self._rest = min(REST * (self._ended - began), USUAL)
-
-    def _due_after(self) -> float:
-        if self._losses() != self._tried:
-            return SOONEST
-        is_behind = any(door.fault or door.owed for door in self.desk.overview().doors.values())
-        return min(self._pause, RETRY if is_behind else USUAL)
-
-    def _go_round(self) -> None:
-        """What a spreadsheet takes away goes out at once. What it gives waits for a review."""
-        desk, problems = self.desk, []
-        tried, self._tried = self._tried, self._losses()  # only once: if they stay, Today says why
-        if self._tried and self._tried != tried:
-            publish(desk.folder, desk.key_path, may_widen=lambda change: False)
-        if desk.overview().doors:
-            problems = self.make().problems
-            desk.notice_signatures()
-            desk.log(Filter())  # reads what has changed, so that the next page need not
-        self.fault = problems[0].text if problems else None
-
-    def _losses(self) -> list[Change]:
-        return [
-            each for each in self.desk.overview().changes if each.narrows and each.text not in REPLACEMENTS
-        ]
+            self._rest = min(REST * (time.process_time() - computed), USUAL)

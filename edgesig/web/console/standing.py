@@ -4,94 +4,113 @@ import time
 from math import inf
 from typing import NamedTuple
 
-from edgesig.site.access import Person
-from edgesig.site.grants import Change
-from edgesig.site.overview import DoorState, Overview
-from edgesig.site.register import RESTORED
+from edgesig.errors import Code
+from edgesig.protocol import admin
+from edgesig.site.model import Access, Doubt, Person
+from edgesig.site.overview import DoorOverview, Overview, Standing
+from edgesig.site.results import Change
 from edgesig.web.console.words import listed
 
 
-class Standing(NamedTuple):
+class Tag(NamedTuple):
     label: str
     tone: str
 
 
-ACTIVE = Standing("Active", "good")
-NOT_ENROLLED = Standing("Not enrolled", "warn")
-LOCKED = Standing("Locked", "bad")
-WAITING = Standing("Change waiting", "warn")
-NOT_YET = Standing("Starts later", "")
-ENDED = Standing("Ended", "plain")
-NO_DOORS = Standing("No doors", "plain")
-KEPT_OUT = Standing("Needs correcting", "bad")
-SHUTTING_OUT = Standing("Being shut out", "warn")
-SHUT_OUT = Standing("Shut out", "plain")
-STANDINGS = (
-    ACTIVE,
-    NOT_ENROLLED,
-    LOCKED,
-    WAITING,
-    NOT_YET,
-    ENDED,
-    NO_DOORS,
-    KEPT_OUT,
-    SHUTTING_OUT,
-    SHUT_OUT,
-)
+LOCKED = Tag("Locked", "bad")
+WAITING = Tag("Change waiting", "warn")
+SHUTTING_OUT = Tag("Being shut out", "warn")
+TAGS = {
+    Standing.ACTIVE: Tag("Active", "good"),
+    Standing.NOT_ENROLLED: Tag("Not enrolled", "warn"),
+    Standing.NOT_YET: Tag("Starts later", ""),
+    Standing.ENDED: Tag("Ended", "plain"),
+    Standing.NO_DOOR: Tag("No doors", "plain"),
+    Standing.KEPT_OUT: Tag("Needs correcting", "bad"),
+    Standing.REVOKED: Tag("Shut out", "plain"),
+}
+ALL_TAGS = (*TAGS.values(), LOCKED, WAITING, SHUTTING_OUT)
 
 
 class Standings:
     def __init__(self, view: Overview) -> None:
-        self.now = time.time()
+        self.view, self.now = view, time.time()
         self.locks: dict[str, dict[str, float]] = {}  # by person and door: until when
         for name, door in view.doors.items():
-            for lock in door.status.locks if door.status else ():
-                if (until := (door.last_contact or 0) + lock.seconds) > self.now and lock.seconds > 0:
-                    self.locks.setdefault(lock.user, {})[name] = until
-        owed = {user for door in view.doors.values() for user in door.owed_people}
-        self._waiting = owed | {change.user for change in view.changes}
+            for person, until in locks_at(door).items():
+                self.locks.setdefault(person, {})[name] = until
+        pending = {person for door in view.doors.values() for person in door.pending}
+        self._waiting = pending | {change.person for change in to_review(view) if change.widens}
 
-    def of(self, person: Person) -> Standing:
-        if person.name in self._waiting:
-            return SHUTTING_OUT if person.left else WAITING
-        if person.left or person.withheld:
-            return SHUT_OUT if person.left else KEPT_OUT
-        if not person.doors:
-            return NO_DOORS
-        if all(period.has_ended(self.now) for period in person.doors.values()):
-            return ENDED
-        if not (person.enrolled or (person.pin and (person.pin.until or inf) > self.now)):
-            return NOT_ENROLLED
-        if not any(period.holds(self.now) for period in person.doors.values()):
-            return NOT_YET
-        return LOCKED if person.name in self.locks else ACTIVE
+    def tag(self, person: Person) -> Tag:
+        standing = self.view.standing(person)
+        if person.id in self._waiting:
+            return SHUTTING_OUT if standing is Standing.REVOKED and not person.readmission else WAITING
+        return LOCKED if standing is Standing.ACTIVE and person.id in self.locks else TAGS[standing]
 
 
-def door_standing(door: DoorState) -> Standing:
+def locks_at(door: DoorOverview) -> dict[str, float]:
+    """When each person's lock ends. A final lock never does."""
+    status, contact = door.door.status, door.door.last_contact or 0
+    locks = (lock for lock in (status.locks if status else ()) if lock.final or lock.seconds > 0)
+    ends = {lock.person: inf if lock.final else contact + lock.seconds for lock in locks}
+    return {person: end for person, end in ends.items() if end > time.time()}
+
+
+def proposed_access(person: Person) -> Access:
+    """What they have once all that the folder says of them is confirmed."""
+    return person.proposal.access if person.proposal else person.granted
+
+
+def door_tag(door: DoorOverview) -> Tag:
     if is_offline(door):
-        return Standing("Offline", "bad")
-    if door.status is None:
-        return Standing("Not contacted yet", "plain")
-    if door.fault or door.status.problems:
-        return Standing("Needs attention", "bad")
-    return Standing("Behind", "warn") if door.owed else Standing("Online", "good")
+        return Tag("Offline", "bad")
+    if door.door.fault or faults_at(door):
+        return Tag("Needs attention", "bad")
+    if door.door.status is None:
+        return Tag("Not contacted yet", "plain")
+    return Tag("Behind", "warn") if door.is_pending else Tag("Online", "good")
 
 
-def is_offline(door: DoorState) -> bool:
-    return door.fault is not None and not door.answered
+def faults_at(door: DoorOverview) -> list[admin.Problem]:
+    """A door that nobody has been given yet is not out of order."""
+    if (status := door.door.status) is None:
+        return []
+    is_unused = status.bundle and not status.bundle.users
+    return [fault for fault in status.faults if not (is_unused and fault.code == Code.ADMITS_NOBODY)]
+
+
+def is_offline(door: DoorOverview) -> bool:
+    return door.door.fault is not None and not door.door.answered
 
 
 def may_be_older(view: Overview) -> bool:
     """Than what the doors have. Such a folder gives them nothing until someone accepts it."""
-    return any(door.is_ahead for door in view.doors.values()) or (view.access.site.folder / RESTORED).exists()
+    return view.state.is_restored or any(each.door.is_ahead for each in view.doors.values())
+
+
+def to_review(view: Overview) -> list[Change]:
+    """The folder's changes that confirming would apply. The others wait for a file to be corrected."""
+
+    def is_clear(change: Change) -> bool:
+        proposal = view.people[change.person].proposal if change.person else None
+        return proposal is None or proposal.doubt is not Doubt.UNCLEAR
+
+    return list(filter(is_clear, view.proposed)) if view.doors else []
 
 
 def told(changes: list[Change]) -> list[tuple[str, str]]:
-    """Each person with what happens to them, once for all the doors at which it does."""
-    doors: dict[tuple[str, str], list[str]] = {}
+    """Who changes and how, once for all the doors at which it happens. A door's own change names the door."""
+    doors: dict[tuple[str, str | None, str], list[str]] = {}
     for change in changes:
-        doors.setdefault((change.user, change.text), []).append(change.door)
-    return [
-        (user, text.replace("this door", listed(at)) if "this door" in text else f"{text} at {listed(at)}")
-        for (user, text), at in sorted(doors.items(), key=lambda item: item[0][0].casefold())
-    ]
+        doors.setdefault((change.user or "", change.person, change.text), []).append(change.door)
+    lines = []
+    for (user, _, text), at in sorted(doors.items(), key=lambda item: item[0][0].casefold()):
+        names = listed(["every door" if door == "*" else door for door in at])
+        if not user:
+            lines.append((names, text))
+        else:
+            lines.append(
+                (user, text.replace("this door", names) if "this door" in text else f"{text} at {names}")
+            )
+    return lines

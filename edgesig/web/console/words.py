@@ -1,13 +1,20 @@
 """The log's codes, and times, in a receptionist's words."""
 
+import os
+import re
 import time
+from collections.abc import Mapping
 from contextlib import suppress
-from datetime import date, datetime
+from datetime import date, datetime, tzinfo
+from pathlib import Path
 from typing import NamedTuple
 
-from edgesig.site.log.segments import LogEntry
+from edgesig.bundle.schedule import Schedule
+from edgesig.site.hours import describe_hours
+from edgesig.site.log.entries import LogEntry
 
 MINUTE, HOUR, DAY = 60, 3600, 86_400
+_COMMAND = re.compile(r"`| --[a-z]")
 
 
 class Outcome(NamedTuple):
@@ -53,7 +60,11 @@ _WHY = {
     ("not_enrolled", "revoked"): "Shut out",
     ("not_enrolled", "expired"): "After their end date",
     ("not_enrolled", "not_yet"): "Before their start date",
+    ("not_enrolled", "outside_hours"): "Outside their hours",
+    ("not_enrolled", "holiday"): "On a holiday, when their hours do not count",
+    ("not_enrolled", "clock_untrusted"): "They have set hours, and the door's clock may be wrong",
     ("locked", None): "Too many refusals in a row",
+    ("locked", "final"): "Locked until staff unlock them",
 }
 _WHY_PIN = {"match": "By PIN", "no_match": "Wrong PIN"}
 _CHANGES = {
@@ -61,6 +72,11 @@ _CHANGES = {
     "publish": "Access changed",
     "revoke": "Shut out",
     "lift": "Admitted again",
+    "readmit": "Access given back",
+    "lost": "Reported lost",
+    "found": "Found again",
+    "narrow": "Access taken away",
+    "withdraw": "Told of a withdrawal",
     "unlock": "Unlocked",
     "forget": "Erased",
     "capture": "Signature taken for an enrolment",
@@ -117,22 +133,52 @@ def ago(moment: float) -> str:
     return "just now" if seconds < MINUTE else f"{duration(seconds)} ago"
 
 
-def day(when: date | float) -> str:
-    when = when if isinstance(when, date) else date.fromtimestamp(when)
+def day(when: date | float, zone: tzinfo | None = None) -> str:
+    when = when if isinstance(when, date) else datetime.fromtimestamp(when, zone)
     return f"{when.day} {when:%b %Y}"
 
 
-def day_and_time(moment: float) -> str:
-    return f"{day(moment)}, {datetime.fromtimestamp(moment):%H:%M}"
+def day_and_time(moment: float, zone: tzinfo | None = None) -> str:
+    return f"{day(moment, zone)}, {datetime.fromtimestamp(moment, zone):%H:%M}"
 
 
-def first_day(start: float) -> str:
-    return day_and_time(start).removesuffix(", 00:00")
+def first_day(start: float, zone: tzinfo | None) -> str:
+    return day_and_time(start, zone).removesuffix(", 00:00")
 
 
-def last_day(end: float) -> str:
+def last_day(end: float, zone: tzinfo | None) -> str:
     """`end` is the first moment that no longer counts."""
-    return day(end - 1) if day_and_time(end).endswith(" 00:00") else day_and_time(end)
+    text = day_and_time(end, zone)
+    return day(end - 1, zone) if text.endswith(" 00:00") else text
+
+
+def typed_day(text: str) -> str:
+    """From 2027-03-31, which may have a time of day."""
+    return ", ".join([day(date.fromisoformat(text[:10])), *text.split()[1:]])
+
+
+def times(schedule: Schedule, zone: tzinfo | None) -> str:
+    """Empty if there are no dates and no hours."""
+    parts = [
+        f"from {first_day(schedule.start, zone)}" if schedule.start else "",
+        f"until {last_day(schedule.end, zone)}" if schedule.end else "",
+        "" if schedule.hours is None else describe_hours(schedule.hours),
+    ]
+    return ", ".join(filter(None, parts))
+
+
+def by_times(doors: Mapping[str, Schedule], zone: tzinfo | None) -> dict[str, list[str]]:
+    """The doors that share each wording of `times`."""
+    found: dict[Schedule, list[str]] = {}
+    for door, schedule in doors.items():
+        found.setdefault(schedule, []).append(door)
+    return {times(schedule, zone): names for schedule, names in found.items()}
+
+
+def for_staff(text: str, folder: Path) -> str:
+    """A message of the site without the folder's path, and without its advice for the command line."""
+    first, *rest = text.replace(f"{folder}{os.sep}", "").replace(str(folder), "the site's folder").split("; ")
+    return "; ".join([first, *(clause for clause in rest if not _COMMAND.search(clause))])
 
 
 def fits_date_field(typed: str) -> bool:

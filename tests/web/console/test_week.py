@@ -20,70 +20,12 @@ from edgesig.protocol.verifier import Check, VerifyPin
 from edgesig.site.recovery.backups import restore
 from edgesig.web.console.demo import DemoSite, near_miss
 from tests.support.browser import browsing, chromium
+from tests.support.reception import Reception
 
 pytestmark = pytest.mark.system
 
 ZOE, MALLET = "Zoë Müller", "<img src=x onerror=alert(1)>"
 WRITERS = {ZOE: GeneratedWriter(1), MALLET: GeneratedWriter(2)}
-
-
-class Reception:
-    def __init__(self, root, page, kiosks):
-        self.site = DemoSite(root / "people", root / "site.key")
-        self.root, self.page, self.kiosks = root, page, kiosks
-        self.numbers = count()
-
-    def start(self):
-        command = ["console", self.site.folder, "--key", self.site.key_path, "--port", "0"]
-        self.process = subprocess.Popen(
-            [sys.executable, "-m", "edgesig", *command], stdout=subprocess.PIPE, text=True
-        )
-        self.page.goto(self.process.stdout.readline().strip())
-
-    def kill(self):
-        self.process.kill()
-        self.process.communicate()
-
-    def press(self, *labels):
-        for label in labels:
-            by_role = [self.page.get_by_role(role, name=label, exact=True) for role in ("button", "link")]
-            by_role[0].or_(by_role[1]).first.click()
-
-    def fill(self, **fields):
-        for label, text in fields.items():
-            self.page.get_by_label(label.replace("_", " ")).first.fill(text)
-
-    def sees(self, text):
-        expect(self.page.get_by_role("main")).to_contain_text(text, use_inner_text=True)
-
-    def add_door(self, door):
-        self.press("Add a door")
-        self.fill(Door_name=door)
-        self.name_kiosk(self.kiosks[door])
-        self.press("Add the door")
-
-    def name_kiosk(self, kiosk):
-        self.fill(Address=f"unix:{kiosk.admin_socket}", Fingerprint=fingerprint(kiosk.ask(Identify())))
-
-    def fresh_ink(self, name):
-        return WRITERS[name].genuine(next(self.numbers))
-
-    def give_signature(self, name, step):
-        expect(self.page.locator("#sitting .heading")).to_have_text(re.compile(rf"Sign now\s*{step}"))
-        self.kiosks["front"].play(self.fresh_ink(name))
-
-    def finish_enrolling(self, name, first=1):
-        for number in range(first, 6):
-            self.give_signature(name, f"Signature {number} of 5")
-        self.give_signature(name, "Trial signature")
-        self.sees(f"Done: Enrol {name}")
-
-    def knows(self, door, claim):
-        try:
-            self.kiosks[door].ask(Check(claim))
-        except NotEnrolled:
-            return False
-        return True
 
 
 @pytest.fixture
@@ -94,7 +36,7 @@ def reception(tmp_path):
         VirtualKiosk(lockout_failures=3, lockout_seconds=900) as front,
         VirtualKiosk() as lab,
     ):
-        desk = Reception(tmp_path, context.new_page(), {"front": front, "lab": lab})
+        desk = Reception(tmp_path, context.new_page(), {"front": front, "lab": lab}, WRITERS)
         try:
             desk.start()
             yield desk
@@ -127,7 +69,7 @@ def first_door_and_person(desk):
     desk.page.wait_for_load_state()
     desk.page.get_by_label("Badge").click()
     desk.page.keyboard.type("00417\n")  # as a reader does; it must not send the form
-    desk.page.get_by_label("All doors").check()
+    desk.page.get_by_label("All doors").first.check()
     desk.press("Hire")
     desk.sees(f"{ZOE} gains front")
     assert not (desk.site.folder / "users.csv").exists()
@@ -153,8 +95,8 @@ def second_door_and_person(desk):
     assert desk.knows("lab", ZOE)
 
     desk.press("People", "Hire someone")
-    desk.fill(Name=MALLET, Badge="417", End_date=str(date.today() + timedelta(3)))
-    desk.page.get_by_label("front").check()
+    desk.fill(Name=MALLET, Badge="417", End_date=date.today() + timedelta(3))
+    desk.page.get_by_label("front").first.check()
     desk.press("Hire")
     desk.sees(f"already stands for '{ZOE}'")
     desk.fill(Badge="=1+1")
@@ -209,8 +151,11 @@ def refusals_and_pins(desk):
     desk.sees(f"{ZOE} is often refused")
     desk.press("Unlock")
     desk.sees(f"Done: Unlock {ZOE}")
-    desk.sees("The signature did not match")
-    desk.press("It was really them", "Confirm and learn it")
+    desk.sees("A second sitting takes a minute")
+    desk.press("It was really them")
+    expect(desk.page.get_by_role("img", name="Signature")).to_have_count(6)  # beside the five enrolled
+    desk.press("Confirm and learn it")
+    desk.does_not_see("A second sitting takes a minute")
     desk.sees("Confirmed by staff")
     desk.press("Undo")
     desk.sees("Undone")
@@ -236,7 +181,7 @@ def an_outage_and_a_restart(desk):
     desk.sees("The console has stopped")
     desk.start()
     desk.sees("lab is offline")
-    desk.sees(f"{ZOE}: to be revoked")
+    desk.sees(f"{ZOE}: is revoked")
     desk.kiosks["lab"].start()
     wait_until(lambda: not desk.knows("lab", ZOE), "the console's own retry")
     expect(desk.page.get_by_text("lab is offline")).to_have_count(0)
@@ -254,10 +199,10 @@ def the_auditor_and_an_erasure(desk):
     desk.sees(f"Shut out by {getpass.getuser()}")
     desk.page.get_by_label("Door").select_option("front")
     desk.page.get_by_label("Outcome").select_option(label="Admitted")
+    with desk.page.expect_download() as download:
+        desk.press("Download CSV")  # of what the form shows, though Filter has not been pressed
     desk.press("Filter")
     expect(desk.page.locator("tbody tr td:nth-child(3) a")).to_have_text([MALLET, ZOE, ZOE])
-    with desk.page.expect_download() as download:
-        desk.press("Download CSV")
     rows = [*csv.DictReader(download.value.path().read_text("utf-8-sig").splitlines())]
     assert [row["user"] for row in rows] == [MALLET, ZOE, ZOE]
     assert rows[0]["badge"] == "'=1+1"
@@ -274,6 +219,7 @@ def the_auditor_and_an_erasure(desk):
         assert "onerror" not in desk.page.content()
 
     desk.press("Back up")
+    expect(desk.control("I have saved it")).to_have_count(0)
     desk.fill(Passphrase="correct horse", Type_it_again="correct horse")
     with desk.page.expect_download() as download:
         desk.press("Download a backup")
@@ -281,6 +227,8 @@ def the_auditor_and_an_erasure(desk):
         restore(download.value.path(), desk.root / "copy", desk.root / "copy.key", "correct horse").people
         == 1
     )
+    desk.press("I have saved it")
+    desk.sees("The last one was made")
 
 
 def a_dead_kiosk(desk):
@@ -293,6 +241,12 @@ def a_dead_kiosk(desk):
         desk.press("Replace the kiosk")
         desk.sees("Done: Replace the kiosk at lab")
         assert spare.ask(Status()).bundle.users == 1
+        desk.kill()
+        desk.start()
+        desk.sees("The old kiosk of lab may still admit people")
+        desk.press("It is out of use", "Yes, it is out of use")
+        desk.does_not_see("The old kiosk")
+        desk.press("Doors")
         lab.get_by_role("link", name="Remove").click()
         desk.press("Remove the door")
         desk.sees("Done: Remove lab")

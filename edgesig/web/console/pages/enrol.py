@@ -7,63 +7,62 @@ from flask import Blueprint, render_template, request
 from flask.typing import ResponseReturnValue
 
 from edgesig.errors import EdgesigError
-from edgesig.site.access import Person
+from edgesig.site.enrolling import SIGNATURES, EnrolmentSession, Mode
+from edgesig.site.model import Access, Person
 from edgesig.site.results import Report, Tell
-from edgesig.site.sitting import SIGNATURES, Mode, Sitting
-from edgesig.web.console.context import QUICK_SECONDS, gains_of, go_to, named_person, row_shown, the_desk
+from edgesig.web.console.context import QUICK_SECONDS, go_to, shown, the_desk, the_person
 from edgesig.web.console.enrolment import Enrolment
 from edgesig.web.console.jobs import Job
-from edgesig.web.console.standing import is_offline
+from edgesig.web.console.standing import is_offline, proposed_access
 
 pages = Blueprint("enrol", __name__, url_prefix="/person/enrol")
 
 
 @pages.get("")
 def show() -> ResponseReturnValue:
-    desk, person = the_desk(), named_person()
-    enrolment = desk.enrolments.get(person.name)
-    if enrolment and enrolment.job:
-        desk.enrolments.pop(person.name, None)
+    desk, person = the_desk(), the_person()
+    if (enrolment := desk.enrolments.get(person.id)) is None:
+        return _form(person, request.args.get("door"), request.args.get("mode"))
+    if not (enrolment.job or enrolment.fault):
+        return render_template("sitting.html", person=person, enrolment=enrolment, signatures=SIGNATURES)
+    desk.enrolments.pop(person.id, None)
+    if enrolment.job:
         enrolment.job.finished.wait(QUICK_SECONDS)
-        return go_to("person.show", name=person.name, job=enrolment.job.id)
-    if enrolment is None or enrolment.fault:
-        desk.enrolments.pop(person.name, None)
-        return _form(person, enrolment.fault if enrolment else None, enrolment.door if enrolment else None)
-    return render_template("sitting.html", person=person, enrolment=enrolment, signatures=SIGNATURES)
+        return go_to("person.show", id=person.id, job=enrolment.job.id)
+    return _form(person, enrolment.door, enrolment.sitting.mode.name, enrolment.fault)
 
 
 @pages.post("")
 def start() -> ResponseReturnValue:
-    desk, person, door, shown = the_desk(), named_person(), request.form["door"], row_shown()
-    name, hosts = person.name, desk.overview().access.site.doors
-    mode = Mode.ADD if request.form.get("mode") == "add" else Mode.REPLACE if person.enrolled else Mode.NEW
+    desk, person, door, access = the_desk(), the_person(), request.form["door"], shown(Access)
+    doors, asked = desk.overview().doors, request.form.get("mode")
     try:
-        if door not in hosts:
+        if door not in doors:
             raise EdgesigError(f"There is no door called {door}")
         for other, begun in [*desk.enrolments.items()]:
-            if begun.is_signing and other == name:
-                return go_to("enrol.show", name=name)
+            if begun.is_signing and other == person.id:
+                return go_to("enrol.show", id=person.id)
             if begun.is_signing and begun.door == door:
-                raise EdgesigError(f"{other} is being enrolled at {door}; finish or cancel that first")
-        if person.enrolled and "mode" not in request.form:
-            raise EdgesigError(f"{name} has been enrolled meanwhile")
-        sitting = Sitting(desk.folder, name, mode)
+                name = begun.sitting.user
+                raise EdgesigError(f"{name} is being enrolled at {door}; finish or cancel that first")
+        sitting = EnrolmentSession(desk.folder, person.id, Mode.__members__.get(asked or "", Mode.NEW))
     except EdgesigError as error:
-        return _form(person, str(error), door), HTTPStatus.UNPROCESSABLE_ENTITY
+        return _form(person, door, asked, str(error)), HTTPStatus.UNPROCESSABLE_ENTITY
 
     def save(tell: Tell) -> Report[Any]:
         sitting.save()
-        return desk.publish_for(name, shown, tell)
+        return desk.publish_for(person.id, access, tell)
 
-    desk.enrolments[name] = Enrolment(
-        sitting, door, hosts[door], lambda: desk.start(Job(f"Enrol {name}", name), save)
+    job = Job(f"Enrol {person.name}", person.id)
+    desk.enrolments[person.id] = Enrolment(
+        sitting, door, doors[door].door.host, lambda: desk.start(job, save)
     )
-    return go_to("enrol.show", name=name)
+    return go_to("enrol.show", id=person.id)
 
 
 @pages.get("/news")
 def news() -> ResponseReturnValue:
-    enrolment = the_desk().enrolments.get(request.args["name"])
+    enrolment = the_desk().enrolments.get(request.args["id"])
     if enrolment is None:
         return {"over": True}
     is_known = request.args.get("after", type=int) == enrolment.version
@@ -72,21 +71,24 @@ def news() -> ResponseReturnValue:
 
 @pages.post("/<any(redo, keep):step>")
 def act(step: str) -> ResponseReturnValue:
-    if enrolment := the_desk().enrolments.get(name := request.args["name"]):
+    if enrolment := the_desk().enrolments.get(person := request.args["id"]):
         (enrolment.redo if step == "redo" else enrolment.keep)()
-    return go_to("enrol.show", name=name)
+    return go_to("enrol.show", id=person)
 
 
 @pages.post("/cancel")
 def cancel() -> ResponseReturnValue:
-    if enrolment := the_desk().enrolments.pop(name := request.args["name"], None):
+    if enrolment := the_desk().enrolments.pop(person := request.args["id"], None):
         enrolment.cancel()
-    return go_to("enrol.show" if "again" in request.form else "person.show", name=name)
+        if "again" in request.form:
+            return go_to("enrol.show", id=person, door=enrolment.door, mode=enrolment.sitting.mode.name)
+    return go_to("person.show", id=person)
 
 
-def _form(person: Person, error: str | None, chosen: str | None) -> str:
-    doors = sorted(the_desk().overview().doors.items(), key=lambda door: is_offline(door[1]))
-    pads = [(name, f"{name} (offline)" if is_offline(door) else name) for name, door in doors if door.listed]
+def _form(person: Person, door: str | None, mode: str | None, error: str | None = None) -> str:
+    doors = sorted(the_desk().overview().doors.items(), key=lambda each: is_offline(each[1]))
+    pads = [(name, f"{name} (offline)" if is_offline(each) else name) for name, each in doors]
+    is_enrolled = person.folder or proposed_access(person).enrolment
     return render_template(
-        "enrol.html", person=person, pads=pads, chosen=chosen, gains=gains_of(person), error=error
+        "enrol.html", person=person, is_enrolled=is_enrolled, pads=pads, door=door, mode=mode, error=error
     )

@@ -12,6 +12,7 @@ from edgesig.site.log.query import Filter, csv_lines
 from edgesig.web.console.chart import chart_of
 from edgesig.web.console.context import the_desk
 from edgesig.web.console.paging import ROWS, Page
+from edgesig.web.console.search import named_like
 from edgesig.web.console.words import OUTCOMES, REFUSALS
 
 FIELDS = ("person", "door", "from", "to", "outcome")
@@ -31,7 +32,7 @@ def show() -> str:
         error = str(fault)
     page, days = Page(len(log or ())), log.per_day() if log else {}
     doors = dict.fromkeys(
-        [*desk.overview().doors, *(log.doors if log else ()), *filter(None, [asked.get("door")])]
+        [*desk.overview().doors, *(() if log is None else log.doors), *filter(None, [asked.get("door")])]
     )
     return render_template(
         "log.html",
@@ -65,15 +66,18 @@ def download() -> Response:
 def _filter() -> Filter:
     person, door, first, last, outcome = (request.args.get(name, "").strip() for name in FIELDS)
     period = read_period(first, last)
-    outcomes = REFUSALS if outcome == ANY_REFUSAL else outcome or None
-    return Filter(_meant(person) if person else None, door or None, period.start, period.end, outcomes)
+    outcomes = REFUSALS if outcome == ANY_REFUSAL else (outcome,) * bool(outcome)
+    return Filter(_meant(person) if person else (), (door,) * bool(door), period.start, period.end, outcomes)
 
 
-def _meant(typed: str) -> str:
-    """A name in another case is that person's, unless someone is called just that."""
-    name, people = user_name(typed), the_desk().overview().access.people
-    return (
-        name
-        if name in people
-        else next((each for each in people if each.casefold() == name.casefold()), name)
-    )
+def _meant(typed: str) -> tuple[str, ...]:
+    """Part of a name stands for all who have it, unless someone is called just that.
+
+    The address of one person's entries also has their id, which tells namesakes apart.
+    """
+    text, people = user_name(typed), the_desk().overview().people
+    if (person := people.get(request.args.get("id", ""))) and person.name == text:
+        return (person.id,)
+    alike = named_like(people.values(), text)
+    exact = [each for each in alike if each.name.casefold() == text.casefold()]
+    return text, *(each.id for each in exact or alike)

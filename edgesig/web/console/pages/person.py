@@ -1,23 +1,28 @@
 """One person, and what can be done for them."""
 
-from datetime import date, datetime, time, timedelta
+from datetime import date, timedelta
 from http import HTTPStatus
 from typing import Any
 
 from flask import Blueprint, abort, render_template, request
 from flask.typing import ResponseReturnValue
 
-from edgesig.errors import EdgesigError
-from edgesig.site import contact, erasure, learning, pins, revoking
-from edgesig.site.learnt import read_learnt
+from edgesig.errors import Code, EdgesigError
+from edgesig.library.svg import draw_svg
+from edgesig.matching.learning import unpack_learnt
+from edgesig.protocol.records import Record, RecordKind
+from edgesig.site import erasure, learning, operations, pins, revoking
 from edgesig.site.log.query import Filter
-from edgesig.site.publishing import publish
+from edgesig.site.model import Access, Person
+from edgesig.site.overview import DoorOverview
 from edgesig.site.results import Problem, Report, Tell
-from edgesig.web.console.chart import chart_of
-from edgesig.web.console.context import begin, gains_of, named_person, row_shown, the_desk, the_rounds
-from edgesig.web.console.jobs import Job, Reach, Work
-from edgesig.web.console.standing import Standings
-from edgesig.web.console.words import REFUSALS
+from edgesig.site.signature_files import read_references
+from edgesig.web.console.attention import RECENT_DAYS, lock_advice, often_refused
+from edgesig.web.console.chart import chart_of, start_of
+from edgesig.web.console.context import begin, shown, the_desk, the_person
+from edgesig.web.console.jobs import Job, Lacks, is_pending
+from edgesig.web.console.standing import Standings, locks_at, to_review
+from edgesig.web.console.words import REFUSALS, listed
 
 HISTORY_DAYS = 60
 LATEST = 6  # refusals, and things learnt
@@ -28,146 +33,193 @@ pages = Blueprint("person", __name__, url_prefix="/person")
 
 @pages.get("")
 def show() -> str:
-    desk, today, name = the_desk(), date.today(), request.args.get("name", "")
-    view = desk.overview()
-    if name not in view.access.people and any(job.id == request.args.get("job") for job in desk.jobs):
-        return render_template("person.html", name=name, person=None)  # being hired
-    person, standings, first = named_person(), Standings(view), today - timedelta(HISTORY_DAYS - 1)
+    desk, person, today = the_desk(), the_person(), date.today()
+    view, first = desk.overview(), today - timedelta(HISTORY_DAYS - 1)
+    standings, problems = (
+        Standings(view),
+        [each.text for each in view.state.problems if each.person == person.id],
+    )
+    days, refusals, often, learnt, held = {}, [], None, [], {}
     try:
-        recent = desk.log(Filter(name, since=datetime.combine(first, time.min).timestamp()))
-        refused, fault = desk.log(Filter(name, outcome=REFUSALS)), None
+        if (log := desk.log(Filter((person.id,)))) is not None:
+            days = log.where(since=start_of(first)).per_day()
+            refusals = [*log.where(outcomes=REFUSALS).entries(newest_first=True, limit=LOOK_BACK)]
+            often = often_refused(log.where(since=start_of(today - timedelta(RECENT_DAYS - 1)))).get(
+                person.id
+            )
+            learnt, held = _records(person, RecordKind.LEARNT)[::-1], _near_misses(person)
     except EdgesigError as error:
-        recent, refused, fault = None, None, str(error)
-    learnt, held = read_learnt(desk.folder, name)[::-1], the_rounds().near_misses
-    refusals = [*refused.entries(newest_first=True, limit=LOOK_BACK)] if refused else []
+        problems.append(str(error))
+    locks = standings.locks.get(person.id, {})
     return render_template(
         "person.html",
-        name=name,
         person=person,
-        standing=standings.of(person),
-        locks=standings.locks.get(name, {}),
+        has_left=view.tombstones.has_left(person.id),
+        tag=standings.tag(person),
+        locks=locks,
+        lock_advice=locks and lock_advice(locks),
         now=standings.now,
-        problems=[*(each.text for each in view.problems if each.user == name), *filter(None, [fault])],
-        chart=chart_of(recent.per_day() if recent else {}, first, today),
+        problems=problems,
+        unreviewed=[change for change in to_review(view) if change.person == person.id and change.widens],
+        lost=[badge for badge in person.former_badges if view.tombstones.against_badge(badge, "")],
+        often=often,
+        chart=chart_of(days, first, today),
         refusals=refusals[:LATEST] + [each for each in refusals[LATEST:] if each.attempt in held],
         near_misses=held,
         learnt=learnt[:LATEST],
-        undoable=sum(each.ink is not None for each in learnt),
+        undoable=sum(each.data is not None for each in learnt),
     )
 
 
 @pages.post("/unlock")
 def unlock() -> ResponseReturnValue:
-    desk, name = the_desk(), named_person().name
-    job = Job(f"Unlock {name}", name, reach=Reach.NOW)
-    return _begin(job, lambda tell: contact.unlock(desk.folder, desk.key_path, name))
+    desk, person = the_desk(), the_person()
+    job = Job(f"Unlock {person.name}", person.id, lambda door: person.id in locks_at(door))
+    return begin(job, lambda tell: operations.unlock(desk.folder, desk.key_path, person.id))
 
 
 @pages.route("/shut-out", methods=["GET", "POST"])
 def shut_out() -> ResponseReturnValue:
-    desk, person = the_desk(), named_person()
+    desk, person = the_desk(), the_person()
     if request.method == "GET":
         return render_template("shut_out.html", person=person)
-    job = Job(f"Shut out {person.name}", person.name, Reach.EVERY_DOOR)
-    return _begin(job, lambda tell: revoking.revoke(desk.folder, desk.key_path, person.name))
+    job = Job(f"Shut out {person.name}", person.id, is_pending)
+    return begin(job, lambda tell: revoking.revoke(desk.folder, desk.key_path, person.id))
+
+
+@pages.route("/lost-badge", methods=["GET", "POST"])
+def lost_badge() -> ResponseReturnValue:
+    desk, person = the_desk(), the_person()
+    if request.method == "GET":
+        return render_template("lost_badge.html", person=person)
+    if (badge := request.form["badge"]) not in person.badges:
+        raise EdgesigError(f"{person.name} no longer has the badge {badge}")
+    job = Job(f"Stop the lost badge {badge}", person.id, is_pending)
+    return begin(job, lambda tell: revoking.report_lost(desk.folder, desk.key_path, badge))
+
+
+@pages.post("/found-badge")
+def found_badge() -> ResponseReturnValue:
+    desk, badge = the_desk(), request.args["badge"]
+    job = Job(f"Free the badge {badge}, so that Re-badge can give it out again", the_person().id, is_pending)
+    return begin(job, lambda tell: revoking.report_lost(desk.folder, desk.key_path, badge, is_found=True))
 
 
 @pages.route("/admit", methods=["GET", "POST"])
 def admit() -> ResponseReturnValue:
-    desk, person = the_desk(), named_person()
+    desk, person = the_desk(), the_person()
     if request.method == "GET":
-        return render_template("admit.html", person=person, gains=gains_of(person))
-    shown = row_shown()
+        return render_template("admit.html", person=person)
+    access = shown(Access)
 
     def work(tell: Tell) -> Report[Any]:
-        report = revoking.admit_again(desk.folder, desk.key_path, person.name, same_person=True)
-        if report.faults:
-            causes = "; ".join(f"{door}: {fault}" for door, fault in report.faults.items())
-            raise EdgesigError(f"Every door must answer, so {person.name} stays shut out ({causes})")
-        return desk.publish_for(person.name, shown, tell)
+        if faults := revoking.admit_again(desk.folder, desk.key_path, person.id, same_person=True).faults:
+            raise EdgesigError(
+                f"{person.name} stays shut out, since every door must answer and {listed([*faults])} did not."
+            )
+        return desk.publish_for(person.id, access, tell)
 
-    return _begin(Job(f"Admit {person.name} again", person.name), work)
+    return begin(Job(f"Admit {person.name} again", person.id), work)
 
 
 @pages.route("/pin", methods=["GET", "POST"])
 def pin() -> ResponseReturnValue:
-    desk, person = the_desk(), named_person()
+    desk, person = the_desk(), the_person()
     if request.method == "GET":
-        return render_template("pin.html", person=person, gains=gains_of(person), limits=pins)
-    shown, days = row_shown(), request.form.get("days", 0, type=int)
+        refusing = desk.overview().state.settings.refuse_pins
+        doors = {door: schedule for door, schedule in person.access.doors.items() if door not in refusing}
+        return render_template("pin.html", person=person, doors=doors, limits=pins)
+    days = request.form.get("days", 0, type=int)
 
     def work(tell: Tell) -> Report[Any]:
-        desk.drawn_pins[job.id] = pins.draw_pin(desk.folder, person.name, days)
-        return desk.publish_for(person.name, shown, tell)
+        desk.drawn_pins[job.id] = pins.draw_pin(desk.folder, person.id, days)
+        return desk.sync()
 
-    job = Job(f"Give {person.name} a PIN", person.name)
-    return begin(job, work, "person.new_pin", name=person.name)
+    job = Job(f"Give {person.name} a PIN", person.id)
+    return begin(job, work, "person.new_pin")
 
 
-@pages.get("/new-pin")
-def new_pin() -> str:
-    """It leaves the console's memory as it is shown."""
-    drawn = the_desk().drawn_pins.pop(request.args.get("job", ""), None)
-    return render_template("new_pin.html", person=named_person(), drawn=drawn)
+@pages.route("/new-pin", methods=["GET", "POST"])
+def new_pin() -> ResponseReturnValue:
+    """The page posts once it is on the screen, and the console then forgets the PIN."""
+    drawn_pins, job = the_desk().drawn_pins, request.args.get("job", "")
+    if request.method == "GET":
+        return render_template("new_pin.html", person=the_person(), drawn=drawn_pins.get(job))
+    drawn_pins.pop(job, None)
+    return "", HTTPStatus.NO_CONTENT
 
 
 @pages.post("/remove-pin")
 def remove_pin() -> ResponseReturnValue:
-    desk, name = the_desk(), named_person().name
+    desk, person = the_desk(), the_person()
 
     def work(tell: Tell) -> Report[Any]:
-        pins.remove_pin(desk.folder, name)
-        return publish(desk.folder, desk.key_path, tell, may_widen=lambda change: False)
+        pins.remove_pin(desk.folder, person.id)
+        return desk.sync()
 
-    return _begin(Job(f"Remove the PIN of {name}", name), work)
+    return begin(Job(f"Remove the PIN of {person.name}", person.id), work)
 
 
 @pages.route("/erase", methods=["GET", "POST"])
 def erase() -> ResponseReturnValue:
-    desk, person = the_desk(), named_person()
+    desk, person = the_desk(), the_person()
+    plan = erasure.plan_erasure(desk.folder, desk.key_path, person.id)
     if request.method == "GET":
-        plan = erasure.plan_erasure(desk.folder, desk.key_path, person.name)
         return render_template("erase.html", person=person, plan=plan)
-    # No name in the title, or the page would go on showing it.
-    return begin(
-        Job("Erase a person", reach=Reach.EVERY_DOOR),
-        lambda tell: erasure.erase(erasure.plan_erasure(desk.folder, desk.key_path, person.name)),
-        "people.show",
-    )
+    for job in desk.jobs:  # no page may go on showing their name
+        job.is_seen |= job.person == person.id
+    job = Job("Erase a person", lacks=lambda door: door.is_pending or _is_erasing(door))
+    return begin(job, lambda tell: erasure.erase(plan), "people.show")
 
 
 @pages.route("/confirm", methods=["GET", "POST"])
 def confirm() -> ResponseReturnValue:
-    desk, person, door, attempt = the_desk(), named_person(), request.args["door"], request.args["attempt"]
+    desk, person = the_desk(), the_person()
+    held = _near_misses(person).get(request.args["attempt"])
+    if held is None or held.data is None:
+        abort(HTTPStatus.NOT_FOUND, "That signature is no longer held. Only recent near misses are.")
     if request.method == "GET":
-        log = desk.log(Filter(person.name, door, outcome="no_match"))
-        entry = next((each for each in log.entries(True) if each.attempt == attempt), None) if log else None
-        return render_template("confirm.html", person=person, entry=entry or abort(HTTPStatus.NOT_FOUND))
-    rounds = the_rounds()
+        references = read_references(desk.folder, person.folder or person.name).values()
+        ink, drawn = draw_svg(unpack_learnt(held.data)), [*map(draw_svg, references)]
+        return render_template("confirm.html", person=person, held=held, ink=ink, references=drawn)
 
     def work(tell: Tell) -> Report[Any]:
-        report = learning.confirm(desk.folder, desk.key_path, door, attempt)
-        rounds.near_misses.discard(attempt)
+        try:
+            report = learning.confirm(desk.folder, desk.key_path, held.id)
+        except EdgesigError:
+            raise EdgesigError(f"{held.origin} is offline, or no longer holds that signature.") from None
         if not all(answer.learnt for answer in report.answers.values()):
             report.problems.append(
                 Problem("It is too unlike their enrolment to be learnt. Enrol them again.")
             )
         return report
 
-    return _begin(Job(f"Learn a signature of {person.name}", person.name, reach=Reach.NOW), work)
+    return begin(Job(f"Learn a signature of {person.name}", person.id, _is_out_of_touch(person)), work)
 
 
 @pages.post("/undo")
 def undo() -> ResponseReturnValue:
     """One signature, or without `attempt` all."""
-    desk, name, attempts = the_desk(), named_person().name, request.args.getlist("attempt") or None
-    return begin(
-        Job(f"Undo learning for {name}"),
-        lambda tell: learning.undo(desk.folder, desk.key_path, name, attempts=attempts),
-        "person.show",
-        name=name,
-    )
+    desk, person, attempts = the_desk(), the_person(), request.args.getlist("attempt") or None
+    job = Job(f"Undo learning for {person.name}", person.id, _is_out_of_touch(person))
+    return begin(job, lambda tell: learning.undo(desk.folder, desk.key_path, person.id, attempts=attempts))
 
 
-def _begin(job: Job, work: Work) -> ResponseReturnValue:
-    return begin(job, work, "person.show", name=job.user)
+def _records(person: Person, kind: RecordKind) -> list[Record]:
+    desk = the_desk()
+    return learning.kept_by_site(desk.site, key, kind, person.id) if (key := desk.key()) else []
+
+
+def _near_misses(person: Person) -> dict[str, Record]:
+    """By attempt."""
+    return {each.id: each for each in _records(person, RecordKind.NEAR_MISS) if each.data}
+
+
+def _is_out_of_touch(person: Person) -> Lacks:
+    """For learning, which reaches the person's doors with any sync that succeeds."""
+    return lambda door: door.door.fault is not None and door.door.name in person.access.doors
+
+
+def _is_erasing(door: DoorOverview) -> bool:
+    status = door.door.status
+    return any(each.code == Code.ERASURE_UNFINISHED for each in (status.warnings if status else ()))

@@ -1,7 +1,7 @@
 """Today, the first steps of a new site, and the review of changes that were made elsewhere."""
 
 from collections import Counter
-from datetime import date, datetime, time, timedelta
+from datetime import date, timedelta
 from typing import Any
 
 from flask import Blueprint, render_template, request
@@ -9,24 +9,14 @@ from flask.typing import ResponseReturnValue
 
 from edgesig.errors import EdgesigError
 from edgesig.site.log.query import Filter
-from edgesig.site.publishing import publish
-from edgesig.site.register import site_lock
-from edgesig.site.results import Report, Tell
-from edgesig.web.console.attention import Item, needs_attention
-from edgesig.web.console.chart import chart_of
+from edgesig.site.overview import Standing
+from edgesig.site.results import Problem, Report, Tell
+from edgesig.web.console.attention import RECENT_DAYS, needs_attention
+from edgesig.web.console.chart import chart_of, start_of
 from edgesig.web.console.context import begin, go_to, is_confirmed, the_desk, the_rounds, token_of
-from edgesig.web.console.jobs import Job
-from edgesig.web.console.standing import (
-    ACTIVE,
-    LOCKED,
-    NOT_ENROLLED,
-    Standings,
-    is_offline,
-    may_be_older,
-    told,
-)
+from edgesig.web.console.jobs import Job, is_never_awaited
+from edgesig.web.console.standing import Standings, is_offline, may_be_older, to_review
 
-RECENT_DAYS = 14
 OF_A_KIND = 4  # items, unless all are asked for
 
 pages = Blueprint("today", __name__)
@@ -36,32 +26,45 @@ pages = Blueprint("today", __name__)
 def show() -> str:
     desk, today = the_desk(), date.today()
     view, first = desk.overview(), today - timedelta(RECENT_DAYS - 1)
-    standings, log, fault = Standings(view), None, the_rounds().fault
+    log, fault = None, the_rounds().fault
     try:
-        log = desk.log(Filter(since=datetime.combine(first, time.min).timestamp()))
+        log = desk.log(Filter(since=start_of(first)))
     except EdgesigError as error:
         fault = str(error)
-    items = needs_attention(view, standings, log.tallies() if log else [])
-    if fault:
-        items.insert(0, Item("fault", "bad", "alert", "The console cannot do all of its work", fault))
-    kinds, shown = Counter[str](), []
+    items, kinds, shown = needs_attention(desk, Standings(view), log, fault), Counter[str](), []
     for item in items:
         kinds[item.kind] += 1
         shown += [item] if kinds[item.kind] <= OF_A_KIND or "all" in request.args else []
-    people = [*view.access.people.values()]
-    chart = chart_of(log.per_day() if log else {}, first, today)
+    people = [*view.people.values()]
+    standings = [view.standing(person) for person in people]
+    chart = chart_of({} if log is None else log.per_day(), first, today)
+    has_begun = view.tombstones.by_id or any(each.granted.enrolment or each.granted.pin for each in people)
     return render_template(
         "today.html",
         today=today,
         items=shown,
         hidden=len(items) - len(shown),
-        is_new=not (view.doors and any(person.enrolled or person.pin for person in people)),
-        newcomer=next((person for person in people if standings.of(person) is NOT_ENROLLED), None),
-        active=sum(standings.of(person) in (ACTIVE, LOCKED) for person in people),
-        online=sum(door.status is not None and not is_offline(door) for door in view.doors.values()),
+        is_new=not (view.doors and has_begun),
+        newcomer=next(iter(people), None),
+        active=standings.count(Standing.ACTIVE),
+        online=sum(each.door.status is not None and not is_offline(each) for each in view.doors.values()),
         chart=chart,
         counts=next((bar.counts for bar in chart.bars if bar.day == today), Counter()),
     )
+
+
+@pages.post("/check")
+def check() -> ResponseReturnValue:
+    """Reads the folder again, and is done only if nothing in it is unclear."""
+    desk, rounds = the_desk(), the_rounds()
+
+    def work(tell: Tell) -> Report[Any]:
+        rounds.make()
+        desk.key()
+        unclear = [problem for problem in desk.overview().state.problems if not problem.needs_accept]
+        return Report(problems=[Problem(rounds.fault)] if rounds.fault else unclear)
+
+    return begin(Job("Check the site's folder", lacks=is_never_awaited), work, "today.show")
 
 
 @pages.post("/dismiss")
@@ -75,26 +78,20 @@ def dismiss() -> ResponseReturnValue:
 @pages.route("/changes", methods=["GET", "POST"])
 def changes() -> ResponseReturnValue:
     desk = the_desk()
-    view = desk.overview()
-    is_older = may_be_older(view)
-    shown = [is_older, *view.changes]
-    # Not by their words: to a publication, a renewal after the end date is a change of dates.
-    approved = {(change.door, change.user) for change in view.changes if change.widens}
-
-    def apply(tell: Tell) -> Report[Any]:
-        with site_lock(desk.folder):
-            if desk.read_signatures().changes != view.changes:
-                raise EdgesigError("The folder holds other changes than were shown; review them again")
-            return publish(
-                desk.folder, desk.key_path, tell, is_older, lambda each: (each.door, each.user) in approved
-            )
-
-    if is_confirmed(shown):
-        return begin(Job("Apply the changes"), apply, "today.show")
+    view = desk.read_files() if request.method == "POST" else desk.overview()
+    is_older, doubts = may_be_older(view), [each.text for each in view.state.problems if each.needs_accept]
+    listed = [*to_review(view), *desk.held_changes]
+    asked = [is_older, *doubts, *listed]
+    if is_confirmed(asked):
+        accept = is_older or bool(doubts or desk.held_changes)
+        return begin(Job("Apply the changes"), lambda tell: desk.publish(listed, tell, accept), "today.show")
     return render_template(
         "changes.html",
-        gains=told([change for change in view.changes if change.widens]),
-        losses=told([change for change in view.changes if not change.widens]),
-        is_older=is_older,
-        token=token_of(shown),
+        rules=[change for change in listed if not change.person],
+        gains=[change for change in listed if change.person and change.widens],
+        losses=[change for change in listed if change.person and not change.widens],
+        doubts=doubts,
+        is_older=is_older or bool(desk.held_changes),
+        token=token_of(asked),
+        error="The folder has changed meanwhile. Review it again." if request.method == "POST" else None,
     )

@@ -2,16 +2,31 @@
 
 const BUSY_MS = 700;
 const IDLE_MS = 5000;
+const SENDING_MS = 20_000;
 
-const shown = new Map([...document.querySelectorAll("[data-live]")].map((part) => [part.id, part.innerHTML]));
+const live = new Set([...document.querySelectorAll("[data-live]")].map((part) => part.id));
 const stopped = document.getElementById("stopped");
+let sentAt = -Infinity;
 
-function replace(part, fresh) {
-  const focused = part.contains(document.activeElement) && document.activeElement.outerHTML;
-  if (fresh.hasAttribute("data-live")) shown.set(part.id, fresh.innerHTML);
-  else shown.delete(part.id);
-  part.replaceChildren(...fresh.childNodes);
-  if (focused) [...part.querySelectorAll("a, button")].find((control) => control.outerHTML === focused)?.focus();
+// Idiomorph reuses an element only for one with the same id. Named after what it does, the button that has
+// the focus can never turn into another person's.
+function nameControls(part) {
+  const counts = new Map();
+  const names = [...part.querySelectorAll("a, form, button, summary")].map((control) => {
+    const place = control.parentElement.closest("[id]:not(form)").id;
+    const target = control.getAttribute("href") ?? control.closest("form")?.getAttribute("action");
+    const name = [place, control.tagName, target, control.textContent.trim()].join(" ");
+    counts.set(name, (counts.get(name) ?? 0) + 1);
+    return [control, encodeURIComponent(`${name} ${counts.get(name)}`)];
+  });
+  for (const [control, name] of names) control.id ||= name;
+}
+
+// The console forgets a PIN once it is on the screen.
+function reportPinShown() {
+  const pin = document.querySelector("[data-shown-once]");
+  pin?.removeAttribute("data-shown-once");
+  if (pin) navigator.sendBeacon(location);
 }
 
 async function refresh() {
@@ -19,13 +34,23 @@ async function refresh() {
   stopped.hidden = Boolean(response) && response.status !== 403;
   if (!stopped.hidden) return;
   const page = new DOMParser().parseFromString(await response.text(), "text/html");
-  for (const [id, html] of shown) {
+  if (performance.now() < sentAt + SENDING_MS) return; // a second press must send the very same form
+  const focused = document.activeElement?.id;
+  for (const id of live) {
     const fresh = page.getElementById(id);
-    if (fresh && fresh.innerHTML !== html) replace(document.getElementById(id), fresh);
+    if (!fresh) continue;
+    if (!fresh.hasAttribute("data-live")) live.delete(id);
+    nameControls(fresh);
+    Idiomorph.morph(document.getElementById(id), fresh, {
+      callbacks: { beforeAttributeUpdated: (name) => name !== "open" },
+    });
   }
+  if (focused && document.activeElement === document.body) document.getElementById(focused)?.focus({ preventScroll: true });
+  reportPinShown();
 }
 
 async function keepFresh() {
+  for (const id of live) nameControls(document.getElementById(id));
   for (;;) {
     await new Promise((wake) => setTimeout(wake, document.querySelector("[data-busy]") ? BUSY_MS : IDLE_MS));
     if (!document.hidden) await refresh().catch(() => {});
@@ -34,6 +59,16 @@ async function keepFresh() {
 
 // The answer to a form cannot be asked for again.
 if (document.querySelector("main[data-refresh]")) keepFresh();
+reportPinShown();
+
+document.addEventListener("submit", ({ target }) => {
+  if (target.method === "post") sentAt = performance.now();
+});
+
+// The second click of a double click may land on the next page, and would answer its question unread.
+document.addEventListener("click", (event) => {
+  if (event.detail > 1 && event.target.closest("a, button")) event.preventDefault();
+});
 
 // A reader types the badge and then Enter, which would send the form half filled in.
 for (const field of document.querySelectorAll("[data-swipe]")) {
