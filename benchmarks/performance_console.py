@@ -10,13 +10,19 @@ from pathlib import Path
 from urllib.parse import urlencode
 from urllib.request import HTTPCookieProcessor, ProxyHandler, build_opener
 
-from edgesig.site.access import read_access
-from edgesig.site.register import DoorRecord, PersonRecord, Register, write_register
-from edgesig.site.signatures import Signatures, file_digest
-
 from edgesig.bundle.keys import SiteKey
+from edgesig.names import first_person_id
+from edgesig.site.opening import open_site
+from edgesig.site.operations import changing
 from edgesig.site.settings import set_door
-from edgesig.web.console.demo import DOORS, DemoSite, generated_details, generated_names, write_history
+from edgesig.web.console.demo import (
+    DOORS,
+    DemoSite,
+    generated_names,
+    generated_row,
+    write_history,
+    write_roster,
+)
 
 PEOPLE, ENTRIES, DAYS = 2000, 100_000, 60
 TARGET_MS = 200
@@ -27,28 +33,24 @@ def large_site(root):
     """As after a publication. No page parses a signature, so stubs stand for them; the doors are offline."""
     site = DemoSite(root / "people", root / "site.key")
     site.key_path.write_text(SiteKey.generate().to_text())
-    people = {name: generated_details(number) for number, name in enumerate(generated_names(PEOPLE))}
-    register = Register()
+    people = {name: generated_row(number) for number, name in enumerate(generated_names(PEOPLE))}
     for number, name in enumerate(people):
         (site.folder / name).mkdir(parents=True)
-        files = [site.folder / name / f"{reference}.csv" for reference in range(5)]
-        for file in files:
-            file.write_text(f"{number},{file.stem}")
-        own = Signatures(name, {file: file_digest(file) for file in files})
-        register.people[name] = PersonRecord(own.enrolment, [*own.digests.values()], people[name].badges)
-    rows = "".join(f"{name},{own.badges[0]},{';'.join(own.doors)}\n" for name, own in people.items())
-    (site.folder / "users.csv").write_text(f"user,badge,doors\n{rows}", "utf-8")
+        for reference in range(5):
+            (site.folder / name / f"{reference}.csv").write_text(f"{number},{reference}")
+    write_roster(site, people)
     for door in DOORS:
         set_door(site.folder, door, f"unix:{root / door}")
-    access = read_access(site.folder, register)
-    register.doors = {door: DoorRecord(holds=access.grants(door, time.time())) for door in DOORS}
-    write_register(site.folder, register)
+    with open_site(site.folder) as opened, changing(opened) as reading:
+        for person in opened.people.each():
+            reading.grant(opened, person)
+        opened.db.execute("DELETE FROM journal")
     write_history(site, people, ENTRIES, DAYS)
     return site, next(iter(people))
 
 
 def pages_of(name):
-    person = urlencode({"name": name})
+    person = urlencode({"id": first_person_id(name)})
     return {
         "Today": "",
         "People": "people",
@@ -87,8 +89,11 @@ def measure(_writers, folder):
             hire, erase = (
                 statistics.median(milliseconds(browser, base + path, form) for _ in range(LAPS))
                 for path, form in [
-                    ("people/hire", {"name": "dana", "badge": "7", "doors": "front"}),
-                    (f"person/erase?{urlencode({'name': name})}", None),
+                    (
+                        "people/hire",
+                        {"name": "dana", "badge-0": "7", "doors-0": "front", "shown": '{"name": ""}'},
+                    ),
+                    (f"person/erase?{urlencode({'id': first_person_id(name)})}", None),
                 ]
             )
         finally:

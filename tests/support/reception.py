@@ -84,5 +84,3 @@ class Reception:
         except NotEnrolled:
             return False
         return True
-
-

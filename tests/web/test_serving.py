@@ -1,4 +1,5 @@
 import http.client
+import mimetypes
 import socket
 import subprocess
 import sys
@@ -78,3 +79,10 @@ def test_it_serves_on_the_socket_that_systemd_passes():
                 assert fetch(address, f"/?{address.query}").status == 200
             finally:
                 server.kill()
+
+
+def test_scripts_are_served_as_scripts_whatever_the_registry_says():
+    mimetypes.add_type("text/plain", ".js")
+    client = new_app("edgesig.web.console").test_client()
+    with client.get("/static/console.js", base_url="http://127.0.0.1") as response:
+        assert response.mimetype == "text/javascript"

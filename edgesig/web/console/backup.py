@@ -13,7 +13,8 @@ class Backup:
     def __init__(self, folder: Path, key_path: Path, passphrase: str) -> None:
         self._scratch = tempfile.TemporaryDirectory(prefix="edgesig-backup-")
         self.file = Path(self._scratch.name) / f"edgesig-{date.today()}.backup"
-        self.made, self.was_downloaded = datetime.now(UTC), False
+        self.made = datetime.now(UTC)
+        self.was_downloaded = False
         try:
             back_up(folder, key_path, self.file, passphrase, is_counted=False)
         except BaseException:

@@ -76,15 +76,18 @@ class Enrolment:
                     self._take_one(DaemonsPen(admin, WAIT_SECONDS))
             if not self.sitting.advice:
                 self.keep()
-        except PenUnavailable:
-            self.fault = f"The pad at {self.door} is not plugged in. Plug it in, or choose another."
-        except NoAnswer:
-            self.fault = f"{self.door} does not answer. Check its power and network, or choose another pad."
         except Exception as error:
-            self.fault = fault_of(error)
+            self.fault = None if self._is_cancelled else self._explained(error)
         with self._lock:
             self.is_signing, self._admin = False, None
             self.version += 1
+
+    def _explained(self, error: Exception) -> str:
+        if isinstance(error, PenUnavailable):
+            return f"The pad at {self.door} is not plugged in. Plug it in, or choose another."
+        if isinstance(error, NoAnswer):
+            return f"{self.door} does not answer. Check its power and network, or choose another pad."
+        return fault_of(error)
 
     def _take_one(self, pen: DaemonsPen) -> None:
         written: list[Sample] = []

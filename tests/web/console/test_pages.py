@@ -279,7 +279,9 @@ def test_a_form_that_is_sent_twice_at_once_acts_once(console, front):
     path = f"/person/pin?{ALICE}"
     form, app = console.form(path), console.client.application
     with ThreadPoolExecutor() as threads:
-        sent = threads.map(lambda _: app.test_client().post(path, base_url="http://127.0.0.1", data=form), "12")
+        sent = threads.map(
+            lambda _: app.test_client().post(path, base_url="http://127.0.0.1", data=form), "12"
+        )
         (location,) = {response.location for response in sent}
     wait_until(lambda: not console.desk.running)
     (pin,) = re.findall(r">(\d{8})<", console.get(location))
@@ -329,7 +331,9 @@ def test_today_names_a_wrong_clock_a_final_lock_and_a_pin_that_runs_out(console,
     assert "wrong clock" not in console.get("/")
     console.send(f"/person/pin?{ALICE}", days=2)
     door = console.desk.overview().doors["front"].door
-    locked = msgspec.structs.replace(door.status, locks=[Lock("alice", 99, 0, first_person_id("alice"), True)])
+    locked = msgspec.structs.replace(
+        door.status, locks=[Lock("alice", 99, 0, first_person_id("alice"), True)]
+    )
     console.change_door("front", last_contact=door.last_contact - 3600, status=locked)
     today = console.get("/")
     assert "It is 60 minutes ahead" in today
@@ -345,7 +349,9 @@ def test_people_and_their_entries_are_found_however_the_name_is_typed(console, t
     console.write("user,badge,doors\nAnn Søren O’Brien,1,front\nbob,2,front\n")
     publish(console.desk.folder, console.desk.key_path)
     for path in "/people?search=", "/log?person=":
-        assert {*re.findall(r'class="name"[^>]*><bdi>(.*?)<', console.get(path + typed))} == {"Ann Søren O’Brien"}
+        assert {*re.findall(r'class="name"[^>]*><bdi>(.*?)<', console.get(path + typed))} == {
+            "Ann Søren O’Brien"
+        }
 
 
 def test_doubtful_signatures_are_saved_only_on_request(console, front, monkeypatch):

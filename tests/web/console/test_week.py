@@ -3,22 +3,18 @@
 import csv
 import getpass
 import re
-import subprocess
-import sys
 from datetime import date, timedelta
-from itertools import count
 
 import pytest
 from playwright.sync_api import expect
 
 from edgesig.demo.generated import GeneratedWriter
 from edgesig.demo.kiosk import VirtualKiosk, wait_until
-from edgesig.protocol.admin import Identify, Status
-from edgesig.protocol.adoption import fingerprint
-from edgesig.protocol.errors import Locked, NotEnrolled
-from edgesig.protocol.verifier import Check, VerifyPin
+from edgesig.protocol.admin import Status
+from edgesig.protocol.errors import Locked
+from edgesig.protocol.verifier import VerifyPin
 from edgesig.site.recovery.backups import restore
-from edgesig.web.console.demo import DemoSite, near_miss
+from edgesig.web.console.demo import near_miss
 from tests.support.browser import browsing, chromium
 from tests.support.reception import Reception
 
