@@ -12,7 +12,7 @@ from edgesig.web.serving import Server, new_app
 from edgesig.web.terminal.addresses import settle_addresses
 from edgesig.web.terminal.calls import reply
 from edgesig.web.terminal.counter import Counter
-from edgesig.web.terminal.enrolment import Site
+from edgesig.web.terminal.enrolment import SiteLocation
 from edgesig.web.terminal.refusal import Refusal
 from edgesig.web.terminal.screens import screens
 from edgesig.web.terminal.settings import Settings
@@ -32,7 +32,9 @@ class Terminal:
             app, port
         )  # first, so that a second terminal leaves the first one's state alone
         self.addresses = settle_addresses(state, self._server.address)
-        self._counter = Counter(Verifier(socket), Book(state), Site(settings.site, key, settings.door))
+        self._counter = Counter(
+            Verifier(socket), Book(state), SiteLocation(settings.site, key, settings.door)
+        )
         app.register_blueprint(screens(self._counter, self.addresses, settings))
         app.register_blueprint(till_api(self._counter, self.addresses))
         app.register_error_handler(Refusal, _refused)

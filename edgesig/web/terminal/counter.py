@@ -9,7 +9,8 @@ from typing import NamedTuple
 
 from edgesig.protocol.verifier import Answer, Sample, State
 from edgesig.web.terminal.addresses import Role
-from edgesig.web.terminal.enrolment import Applicant, Enrolment, Site
+from edgesig.web.terminal.applicants import Applicant
+from edgesig.web.terminal.enrolment import Enrolment, SiteLocation
 from edgesig.web.terminal.refusal import Refusal
 from edgesig.web.terminal.transactions import Book, Order, Status, Transaction, new_token
 from edgesig.web.terminal.verifier import NOT_ENROLLED, Problem, Verifier
@@ -33,7 +34,7 @@ class Counter:
     Hold `changed` to read the state.
     """
 
-    def __init__(self, verifier: Verifier, book: Book, site: Site) -> None:
+    def __init__(self, verifier: Verifier, book: Book, site: SiteLocation) -> None:
         self.verifier, self.book, self.site = verifier, book, site
         self.changed = threading.Condition()
         self.run, self.version, self.turn = new_token(), 0, new_token()
@@ -156,13 +157,13 @@ class Counter:
 
     def _offer(self, enrolment: Enrolment, samples: list[Sample]) -> None:
         with self._working("checking"):
-            progress = enrolment.offer(samples)
-        if enrolment.sitting.passed:
+            feedback = enrolment.add_signature(samples)
+        if enrolment.session.passed:
             with self._working("saving"):
-                progress = enrolment.save()
-        if progress.ends:
+                feedback = enrolment.save()
+        if feedback.ends:
             self.job = None
-        self._next_turn(Verdict(progress.key, enrolment.name) if progress.key else None, progress.remark)
+        self._next_turn(Verdict(feedback.key, enrolment.name) if feedback.key else None, feedback.remark)
 
     def _meet(self, problem: Problem | None) -> None:
         if problem == NOT_ENROLLED and isinstance(self.job, Transaction):

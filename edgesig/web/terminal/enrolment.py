@@ -2,11 +2,9 @@
 
 import logging
 from contextlib import AbstractContextManager, nullcontext
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
-
-import msgspec
 
 from edgesig.errors import EdgesigError
 from edgesig.formats.reading import FormatError
@@ -15,19 +13,18 @@ from edgesig.ink.limits import MIN_POINTS
 from edgesig.ink.samples import Ink
 from edgesig.ink.trace import signature_points
 from edgesig.matching.figures import is_plain_figure
-from edgesig.names import badge_name, door_name
-from edgesig.protocol.admin import Status
+from edgesig.names import door_name
 from edgesig.protocol.verifier import Sample
-from edgesig.site.doors import connect
-from edgesig.site.hosts import LOCAL, UNIX
+from edgesig.site import editing
+from edgesig.site.enrolling import AlreadyEnrolled, EnrolmentSession, HasLeft, Mode, Outcome
+from edgesig.site.opening import open_site
+from edgesig.site.operations import changing, check_doors
 from edgesig.site.publishing import publish
 from edgesig.site.recovery import sealing
 from edgesig.site.recovery.encryption import WrongPassphrase
-from edgesig.site.register import read_register
 from edgesig.site.results import cause_of
-from edgesig.site.roster_edit import Details, read_details, save_details
-from edgesig.site.settings import read_site
-from edgesig.site.sitting import AlreadyEnrolled, HasLeft, Mode, NameTaken, Outcome, Sitting
+from edgesig.site.settings import read_settings
+from edgesig.web.terminal.applicants import Applicant, check_applicant, known_person, roster_edit
 from edgesig.web.terminal.refusal import Refusal
 
 PHRASES = {Outcome.NOT_KEPT: "not_kept", Outcome.TRIAL_FAILED: "trial_failed"}
@@ -36,7 +33,7 @@ log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
-class Site:
+class SiteLocation:
     """A sealed file, or an enrolment folder and its key."""
 
     path: Path
@@ -51,119 +48,124 @@ class Site:
         return sealing.opened(self.path, passphrase) if self.sealed else nullcontext((self.path, self.key))
 
 
-class Applicant(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
-    user: str
-    badge: str = ""
-    passphrase: str = ""
-    replace: bool = False
-
-
-class Progress(NamedTuple):
+class Feedback(NamedTuple):
     key: str | None  # the phrase for the customer
     remark: str = ""  # the site's own words, for staff
     ends: bool = False
 
 
 class Enrolment:
-    def __init__(self, site: Site, applicant: Applicant) -> None:
-        self._site, self._passphrase = site, applicant.passphrase
-        self._badge = applicant.badge.strip() or None
+    def __init__(self, site: SiteLocation, applicant: Applicant) -> None:
+        self._site, self._applicant = site, applicant
         self.consented = False
         if not site.path.exists():
             raise Refusal("no_site")
-        mode = Mode.REPLACE if applicant.replace else Mode.NEW
         try:
-            with site.opened(self._passphrase) as (folder, _):
-                self.sitting = Sitting(folder, applicant.user, mode, self._badge)
+            with site.opened(applicant.passphrase) as (folder, key):
                 self._door = self._this_door(folder)
+                self._hear_from_door(folder, key)
+                self.session = self._begin(folder)
         except WrongPassphrase:
             raise Refusal("wrong_passphrase") from None
         except AlreadyEnrolled:
             raise Refusal("already_enrolled", name=applicant.user) from None
-        except NameTaken as error:
-            raise Refusal("name_taken", other=error.other) from None
-        except HasLeft:
+        except (HasLeft, editing.NameTaken) as error:
+            if isinstance(error, editing.NameTaken) and error.other:
+                raise Refusal("name_taken", other=error.other.name) from None
             raise Refusal("has_left", name=applicant.user) from None
         except (EdgesigError, OSError) as error:
+            log.warning("enrolment: %s", cause_of(error))
             raise Refusal("cannot_enrol", reason=cause_of(error)) from None
 
     @property
     def name(self) -> str:
-        return self.sitting.user
+        return self.session.user
 
-    def offer(self, samples: list[Sample]) -> Progress:
+    def add_signature(self, samples: list[Sample]) -> Feedback:
         try:
-            return self._offer(samples)
+            return self._add_signature(samples)
         except EdgesigError as error:
-            return Progress("enrolment_failed", str(error), ends=True)
+            return Feedback("enrolment_failed", str(error), ends=True)
 
     def start_again(self) -> None:
-        while self.sitting.kept:
-            self.sitting.redo()
+        while self.session.kept:
+            self.session.redo()
 
-    def save(self) -> Progress:
+    def save(self) -> Feedback:
         """Says "enrolled" only once this counter's daemon has confirmed it."""
         phrase = "enrolment_failed"
         try:
-            with self._site.opened(self._passphrase) as (folder, key):
-                self.sitting.save(folder)
+            with self._site.opened(self._applicant.passphrase) as (folder, key):
+                self._checked_edit(folder)  # minutes have passed
+                self.session.save(folder)
                 phrase = "enrolled_later"
-                self._add_to_roster(folder)
-                own = self._door, self.name
-                report = publish(folder, key, may_widen=lambda change: (change.door, change.user) == own)
-                grant = read_register(folder).doors[self._door].holds.get(self.name)
+                obstacles = self._publish(folder, key)
+        except Refusal as refusal:
+            obstacles = [f"a manager has changed their access meanwhile ({refusal.key})"]
         except (EdgesigError, OSError) as error:
-            log.warning("enrolment: %s", cause_of(error))
-            return Progress(phrase, cause_of(error), ends=True)
-        faults = [f"{door}: {fault}" for door, fault in report.faults.items()]
-        problems = [problem.text for problem in report.problems if problem.user in (None, self.name)]
-        confirmed = grant and self._door in report.answers and not problems
-        return Progress("enrolled" if confirmed else phrase, " ".join([*faults, *problems]), ends=True)
-
-    def _offer(self, samples: list[Sample]) -> Progress:
-        try:
-            ink = ink_from_objects(samples)
-        except FormatError as error:
-            return Progress("not_kept", self.sitting.setback(str(error)))
-        if not self.sitting.is_trial and _is_too_simple([*self.sitting.kept, ink]):
-            return Progress("too_simple")
-        offer = self.sitting.offer(ink)
-        remarks = offer.remarks[1:] if offer.outcome is Outcome.KEPT else offer.remarks  # the step shows that
-        return Progress(PHRASES.get(offer.outcome), " ".join(remarks))
-
-    def _add_to_roster(self, folder: Path) -> None:
-        """Someone who has a row keeps their doors, dates and badges."""
-        before = read_details(folder, self.name)
-        details = before or Details(doors=(self._door,))
-        if self._badge and badge_name(self._badge) not in map(badge_name, details.badges):
-            details = replace(details, badges=(*details.badges, self._badge))
-        if details != before:
-            save_details(folder, self.name, details, before)
+            obstacles = [cause_of(error)]
+        for obstacle in obstacles:
+            log.warning("enrolment: %s", obstacle)
+        return Feedback(phrase if obstacles else "enrolled", "; ".join(obstacles), ends=True)
 
     def _this_door(self, folder: Path) -> str:
-        """Enrolling at a counter must not open the site's other doors."""
-        doors = read_site(folder).doors
+        doors = read_settings(folder).doors
         candidates = [door for door in doors if not self._site.door or door == door_name(self._site.door)]
         if len(candidates) != 1:
             raise EdgesigError(f"the terminal's `door` must name this counter; the site has {list(doors)}")
-        _check_reach(doors[candidates[0]])
         return candidates[0]
 
+    def _hear_from_door(self, folder: Path, key: Path) -> None:
+        """Learns who was revoked at the door itself, and that the door can take the result."""
+        report = check_doors(folder, key)
+        if fault := report.faults.get(self._door):
+            raise EdgesigError(f"{self._door}: {fault}")
+        if report.needs_accept:
+            raise EdgesigError("the site is older than what its doors hold; see `edgesig publish`")
 
-def _check_reach(host: str) -> None:
-    """So that nobody signs six times for a daemon on this machine that will not take the result."""
-    if host == LOCAL or host.startswith(UNIX):
+    def _begin(self, folder: Path) -> EnrolmentSession:
+        applicant, edit = self._applicant, self._checked_edit(folder)
+        mode = Mode.REPLACE if applicant.replace else Mode.NEW
+        session = EnrolmentSession(folder, edit.person or applicant.user, mode, applicant.badge or None)
+        editing.preview(folder, edit)  # it refuses what saving would
+        return session
+
+    def _checked_edit(self, folder: Path) -> editing.Edit:
+        with open_site(folder) as site, changing(site):
+            person = known_person(site, self._applicant)
+            check_applicant(site, self._applicant, person, self._door)
+        return roster_edit(self._applicant, person, self._door)
+
+    def _publish(self, folder: Path, key: Path) -> list[str]:
+        """Confirms this person at this door, and nothing else. Gives the reasons why they cannot sign yet."""
+        person, changes = editing.save(folder, self._checked_edit(folder))
+        report = publish(folder, key, confirmed=[change for change in changes if change.door == self._door])
+        obstacles = [problem.text for problem in report.problems if problem.person == person]
+        if self._door not in report.answers:
+            obstacles.append(f"{self._door}: {report.faults.get(self._door, 'it took nothing')}")
+        with open_site(folder) as site, site.reading():
+            is_granted = site.people[person].proposal is None
+        if not (is_granted or obstacles):
+            others = sorted({change.door for change in changes} - {self._door})
+            obstacles = [problem.text for problem in report.problems] or [
+                f"a counter cannot give access to other doors ({', '.join(others)})"
+            ]
+        return obstacles
+
+    def _add_signature(self, samples: list[Sample]) -> Feedback:
         try:
-            with connect(host) as admin:
-                admin.ask(Status())
-        except EdgesigError as error:
-            raise EdgesigError(
-                f"the daemon must be running, with this account in its setting `admins` ({error})"
-            ) from None
+            ink = ink_from_objects(samples)
+        except FormatError as error:
+            return Feedback("not_kept", self.session.reject_signature(str(error)))
+        if not self.session.is_trial and _is_too_simple([*self.session.kept, ink]):
+            return Feedback("too_simple")
+        progress = self.session.add_signature(ink)
+        is_kept = progress.outcome is Outcome.KEPT  # the first remark says so, and so does the page
+        return Feedback(PHRASES.get(progress.outcome), " ".join(progress.remarks[is_kept:]))
 
 
 def _is_too_simple(inks: list[Ink]) -> bool:
-    """As `enrol` would find after the fifth. Dots and overlong ink are the sitting's to refuse."""
+    """As `enrol` would find after the fifth. The session itself refuses dots and overlong ink."""
     marks = [
         points for points in map(signature_points, inks) if points is not None and len(points) >= MIN_POINTS
     ]

@@ -13,9 +13,9 @@ from flask import Blueprint, Response, render_template, request
 from edgesig.names import MAX_NAME_LENGTH
 from edgesig.protocol.verifier import MAX_SAMPLES, Sample
 from edgesig.web.terminal.addresses import Addresses, Role
+from edgesig.web.terminal.applicants import Applicant
 from edgesig.web.terminal.calls import body, caller, reply, wait_for
 from edgesig.web.terminal.counter import Counter
-from edgesig.web.terminal.enrolment import Applicant
 from edgesig.web.terminal.refusal import Refusal
 from edgesig.web.terminal.settings import Settings
 from edgesig.web.terminal.transactions import MAX_REFERENCE, MAX_TEXT, Order

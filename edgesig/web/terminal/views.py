@@ -1,6 +1,6 @@
 """What a page is told about the counter. Hold `counter.changed`."""
 
-from edgesig.site.sitting import SIGNATURES
+from edgesig.site.enrolling import SIGNATURES
 from edgesig.web.terminal.counter import Counter
 from edgesig.web.terminal.enrolment import Enrolment
 from edgesig.web.terminal.transactions import Transaction
@@ -20,7 +20,7 @@ def customers_view(counter: Counter) -> dict[str, object]:
         order = job.order
         view |= {"phase": "signing", "name": order.user, "text": order.text, "reference": order.reference}
     elif isinstance(job, Enrolment):
-        step = {"number": len(job.sitting.kept) + 1, "of": SIGNATURES}
+        step = {"number": len(job.session.kept) + 1, "of": SIGNATURES}
         view |= {"phase": "enrolling" if job.consented else "consent", "name": job.name, "step": step}
     if job and counter.work:
         view["phase"] = counter.work

@@ -4,24 +4,37 @@ import math
 import os
 
 import pytest
-from edgesig.site.register import read_register
 from playwright.sync_api import expect
 
 from edgesig.demo.counter import VirtualCounter
 from edgesig.demo.generated import GeneratedWriter, write_enrolment_folder
 from edgesig.demo.kiosk import VirtualKiosk
-from edgesig.protocol.admin import Status
+from edgesig.protocol.admin import Revoke, Status
 from edgesig.protocol.samples import wire_samples
+from edgesig.site import editing
+from edgesig.site.model import Entry
+from edgesig.site.opening import open_site
 from edgesig.site.publishing import publish
 from edgesig.site.recovery import sealing
 from edgesig.site.recovery.adoption import adopt
+from edgesig.site.revoking import report_lost, revoke
 from edgesig.site.settings import set_door
-from edgesig.web.terminal.enrolment import Applicant, Enrolment, Site
+from edgesig.web.terminal.applicants import Applicant
+from edgesig.web.terminal.enrolment import Enrolment, SiteLocation
 from edgesig.web.terminal.refusal import Refusal
 from tests.support.browser import browsing
 from tests.support.counter import Shop, Visitor
 
 PASSPHRASE = "behind the counter"
+ROSTER = """user,badge,doors,until
+bob,00417,*,
+carol,,shop;vault,
+left,,shop,
+local,,shop,
+ended,,shop,2020-01-31
+guard,,vault,
+twin,501,shop,
+"""
 
 
 @pytest.fixture(scope="module")
@@ -101,23 +114,72 @@ def test_a_circle_is_refused_at_once_and_a_signature_may_follow(one_box):
 def test_nobody_signs_for_a_daemon_that_cannot_take_the_result(tmp_path):
     set_door(tmp_path, "shop", f"unix:{tmp_path}/absent.sock")
     with pytest.raises(Refusal) as refused:
-        Enrolment(Site(tmp_path, tmp_path / "key"), Applicant("carol"))
-    assert "`admins`" in refused.value.details["reason"]
+        Enrolment(SiteLocation(tmp_path, tmp_path / "key"), Applicant("carol"))
+    assert "absent.sock" in refused.value.details["reason"]
 
 
-def test_enrolling_at_the_counter_opens_no_other_door(tmp_path):
-    people, key = tmp_path / "people", tmp_path / "key"
-    write_enrolment_folder(people, {"bob": 2})
-    (people / "users.csv").write_text("user,badge,doors\nbob,,*\ncarol,,shop;vault\n")
+@pytest.fixture(scope="module")
+def two_doors(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("two-doors")
+    people, key = folder / "people", folder / "key"
+    write_enrolment_folder(people, {"bob": 2, "left": 3, "local": 5})
+    (people / "users.csv").write_text(ROSTER)
     with VirtualKiosk() as kiosk:
+        set_door(people, "vault", f"unix:{folder}/absent.sock")
         adopt(people, key, "shop", f"unix:{kiosk.socket}", kiosk.ask(Status()).fingerprint)
-        set_door(people, "vault", f"unix:{tmp_path}/absent.sock")
+        editing.save(
+            people, editing.Edit(Entry("twin", ({"badge": "502", "doors": "shop"},)), is_namesake=True)
+        )
         publish(people, key)
-        enrolment = Enrolment(Site(people, key, "shop"), Applicant("carol"))
-        for number in range(6):
-            enrolment.offer(wire_samples(GeneratedWriter(4).genuine(number).samples()))
-        assert enrolment.save().key == "enrolled"
-    assert read_register(people).doors["vault"].published.keys() == {"bob"}
+        revoke(people, key, "left")
+        report_lost(people, key, "00417")
+        kiosk.ask(Revoke("local"))
+        yield SiteLocation(people, key, "shop")
+
+
+def enrol_directly(site, applicant, seed):
+    enrolment = Enrolment(site, applicant)
+    for number in range(6):
+        enrolment.add_signature(wire_samples(GeneratedWriter(seed).genuine(number).samples()))
+    return enrolment.save()
+
+
+def granted(location):
+    with open_site(location.path) as site, site.reading():
+        return {(each.name, *each.granted.badges): each.granted for each in site.people.each()}
+
+
+@pytest.mark.parametrize(
+    ("applicant", "phrase"),
+    [
+        (Applicant("local"), "has_left"),  # revoked at the door, of which the site has not heard yet
+        (Applicant("local", replace=True), "has_left"),
+        (Applicant("left"), "has_left"),
+        (Applicant("left", replace=True), "has_left"),
+        (Applicant("ended"), "no_access"),
+        (Applicant("guard"), "no_access"),
+        (Applicant("newcomer", "417"), "badge_withdrawn"),
+        (Applicant("twin"), "name_shared"),
+    ],
+    ids=str,
+)
+def test_someone_who_could_not_sign_afterwards_is_told_at_once(two_doors, applicant, phrase):
+    with pytest.raises(Refusal, match=phrase):
+        Enrolment(two_doors, applicant)
+
+
+def test_a_badge_tells_which_of_two_namesakes_enrols(two_doors):
+    assert enrol_directly(two_doors, Applicant("twin", "000502"), 12).key == "enrolled"
+    people = granted(two_doors)
+    assert people["twin", "502"].enrolment and not people["twin", "501"].enrolment
+
+
+def test_enrolling_at_the_counter_opens_no_other_door(two_doors):
+    assert enrol_directly(two_doors, Applicant("dora"), 13).key == "enrolled"
+    feedback = enrol_directly(two_doors, Applicant("carol"), 4)
+    assert feedback.key == "enrolled_later" and "vault" in feedback.remark
+    people = granted(two_doors)
+    assert people["dora",].doors.keys() == {"shop"} and people["carol",].enrolment is None
 
 
 def test_a_counter_without_a_site_only_verifies(shop):

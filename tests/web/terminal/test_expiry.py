@@ -8,7 +8,7 @@ from edgesig.web.terminal import counter as counter_module
 from edgesig.web.terminal import transactions
 from edgesig.web.terminal.addresses import Role
 from edgesig.web.terminal.counter import Counter
-from edgesig.web.terminal.enrolment import Site
+from edgesig.web.terminal.enrolment import SiteLocation
 from edgesig.web.terminal.transactions import Book, Order, Status
 from edgesig.web.terminal.verifier import Verifier
 from tests.support.counter import genuine
@@ -26,7 +26,7 @@ def clock(monkeypatch):
 @pytest.fixture
 def start(shop, tmp_path, clock):
     return lambda: Counter(
-        Verifier(shop.kiosk.socket), Book(tmp_path), Site(tmp_path / "none", tmp_path / "key")
+        Verifier(shop.kiosk.socket), Book(tmp_path), SiteLocation(tmp_path / "none", tmp_path / "key")
     )
 
 
