@@ -1,5 +1,6 @@
 import json
 import re
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -72,7 +73,7 @@ def test_a_pen_without_a_needed_channel_is_refused_by_name(score):
         )
     write_csv(ink.with_channels(frozenset({"pressure"})), Path("flat.csv"))
     recipe = shipped_recipe("dtw").changed(features=("vx", "vy", "altitude"), feature_weights={})
-    write_recipe(recipe, Path("tilt.json"))
+    write_recipe(replace(recipe, calibrations=shipped_recipe("dtw").calibrations), Path("tilt.json"))
     export_folder(
         Path("tilted"), Path("site.bundle"), Path("site.key"), Method(recipe_path=Path("tilt.json"))
     )

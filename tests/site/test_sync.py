@@ -305,7 +305,7 @@ def test_a_stale_copy_fills_no_new_card_while_a_door_that_knows_better_is_down(c
         assert "--accept" in clinic.publish(exit_code=3).stderr
         assert card.ask(Status()).bundle is None
         clinic.connect("front")
-        clinic.publish()
+        clinic.publish("--accept")
         assert (clinic.knows("bob"), clinic.knows("ann")) == ([], BOTH)
 
 
@@ -419,6 +419,7 @@ def test_failures_at_all_doors_add_up_to_a_lock_that_only_staff_lift(clinic):
 
 def test_a_sync_with_nothing_new_sends_nothing(clinic, monkeypatch):
     assert clinic.admits("ann") == BOTH
+    clinic.publish()
     clinic.publish()
     asked, write = [], Client._write
     monkeypatch.setattr(Client, "_write", lambda self, data: asked.append(data) or write(self, data))

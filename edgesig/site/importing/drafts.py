@@ -122,6 +122,14 @@ def check_signatures(site: Site, drafts: list[Draft], builder: str, allows_copie
     claimed: dict[str, str] = {}
     for draft in drafts:
         person = draft.person
+        if person.readmission is Readmission.IF_UNCHANGED:
+            is_new = {*map(badge_name, draft.badges)} - {*map(badge_name, person.granted.badges)}
+            if draft.files != person.files or (is_new and person.granted.doors):
+                draft.report(
+                    f"has signatures of the {person.name} who left, beside other signatures or a new badge",
+                    Doubt.UNCLEAR,
+                    "use `enroll --replace` or, if they are back, `revoke --lift --same-person --site`",
+                )
         if draft.files and draft.files != person.files:
             earlier = [claimed.setdefault(digest, person.id) for digest in {*draft.files} - {""}]
             owners = owners_of(site, draft.files) + [
@@ -134,14 +142,6 @@ def check_signatures(site: Site, drafts: list[Draft], builder: str, allows_copie
         built = site.templates.get(template_key(builder, draft.enrolment)) if draft.doors else None
         if built and built.fault:
             draft.refuse_files(built.fault)
-        if person.readmission is Readmission.IF_UNCHANGED:
-            is_new = {*map(badge_name, draft.badges)} - {*map(badge_name, person.granted.badges)}
-            if draft.files != person.files or (is_new and person.granted.doors):
-                draft.report(
-                    f"has signatures of the {person.name} who left, beside other signatures or a new badge",
-                    Doubt.UNCLEAR,
-                    "use `enroll --replace` or, if they are back, `revoke --lift --same-person --site`",
-                )
         enrolment = draft.enrolment
         if not person.readmission and (
             against := site.tombstones.naming(Withdrawn.ENROLMENT, enrolment or "")

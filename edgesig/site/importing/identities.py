@@ -71,14 +71,21 @@ class _Finder:
         if person is None and line.id and self.site.tombstones.is_erased(line.id):
             self.found.erased_lines.append(line)
             return True
-        if person and (line.user in (person.name, *person.former_names) or not line.user):
+        if person and (line.user in (*self._names_of(person), *person.former_names) or not line.user):
             self.found.lines[person.id].append(line)
             return True
         return False
 
+    def _names_of(self, person: Person) -> tuple[str, ...]:
+        """Someone who left while a plain renaming was unpublished has both names."""
+        is_plain = person.proposal and not person.proposal.doubt and self.site.tombstones.has_left(person.id)
+        return (person.name, person.latest_entry.name) if is_plain else (person.name,)
+
     def _take_by_name(self, line: Line) -> bool:
         namesakes = [
-            person for person in self.directory.by_name.get(line.user, []) if person.name == line.user
+            person
+            for person in self.directory.by_name.get(line.user, [])
+            if line.user in self._names_of(person)
         ]
         if len(namesakes) > 1 or line.id == NAMESAKE:
             holders = (
