@@ -36,8 +36,8 @@ KEY_FLOOR, MISFIT_FLOOR = 8, 0.08
 # Misfits are in percent of a piece's length.
 SURE_MISFIT, SURE_PIECES = 0.025, 3  # no hand repeats so many pieces so closely
 MAX_COPY_MISFIT = 0.42
-# A copy's distance to its original is at most this share of the candidates' median. Among few
-# entries, one is more often much the nearest by chance, so the share grows with their number.
+# A copy's distance to its original is at most this share of the median distance to the candidates. Among
+# few entries, one is more often much the nearest by chance, so the share grows with their number.
 RATIO_ENTRIES, RATIOS = (3, 10, 100), (0.35, 0.44, 0.5)
 
 
