@@ -13,6 +13,7 @@ from typing import TypeVar
 import osdp
 
 from edgesig.door.faults import device_faults
+from edgesig.door.osdp_frames import FrameFilter
 from edgesig.door.settings import Bus
 from firmware_io.serial.line import SerialLine
 
@@ -54,16 +55,19 @@ def open_bus(
     flags = [osdp.LibFlag.EnforceSecure] if bus.secure else []
     if pairing:
         flags = [osdp.LibFlag.InstallMode, osdp.LibFlag.EnableNotification]
+    flags.append(osdp.LibFlag.AllowEmptyEncryptedDataBlock)  # some panels poll with one
 
     with device_faults(bus.port), closing(SerialLine(str(bus.port), bus.baud, "none")) as line:
         buffers = _BUFFERS[bus.port]
         buffers.flush()
         device = role(osdp.PDInfo(bus.address, buffers, bus.base_key, flags=flags, baud_rate=bus.baud))
+        frames = FrameFilter(bus.address, as_panel=isinstance(device, osdp.ControlPanel))
 
         async def refresh() -> None:
             await asyncio.sleep(REFRESH_SECONDS)
-            if not buffers.received:
-                buffers.received += line.read()
+            # The two ends take turns, so a frame is stale once another follows it.
+            for frame in frames.feed(line.read()):
+                buffers.received[:] = frame
             device.ctx.refresh()
             if data := bytes(buffers.unsent):
                 buffers.unsent.clear()

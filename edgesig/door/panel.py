@@ -7,7 +7,6 @@ from time import monotonic
 from osdp import (
     Capability,
     CompletionStatus,
-    LEDColor,
     NakCode,
     NakError,
     PDCapabilities,
@@ -21,6 +20,7 @@ from osdp import (
 from edgesig.door.badges import Badge
 from edgesig.door.bus import CONNECT_SECONDS, QUIET, card_of, open_bus, silence
 from edgesig.door.events import Outcome
+from edgesig.door.panel_light import PanelLight
 from edgesig.door.settings import Bus
 from edgesig.errors import EdgesigError
 
@@ -42,6 +42,7 @@ class Panel:
         self._reader: PeripheralDevice | None = None  # only while the panel is connected
         self._delivered, self._judged = asyncio.Event(), asyncio.Event()
         self._verdict = Outcome.UNTOLD
+        self._light = PanelLight()
 
     async def serve(self) -> AsyncIterator[None]:
         """Gives None once the panel is connected, and raises when it is lost."""
@@ -87,21 +88,17 @@ class Panel:
 
     def _obey(self, command: commands.Command) -> commands.Command | None:
         match command:
-            case commands.LED() if not self._judged.is_set() and (verdict := _verdict_of(command)):
-                self._verdict = verdict
-                self._judged.set()
+            case commands.LED():
+                if (verdict := self._light.verdict_of(command)) and not self._judged.is_set():
+                    self._verdict = verdict
+                    self._judged.set()
             case commands.Status(type=StatusReportType.Local):
                 return ALL_WELL
+            case commands.Comset(address=self._bus.address, baud_rate=self._bus.baud):
+                pass  # it changes nothing
             case commands.Keyset() | commands.Comset():  # the next start would forget it
                 raise NakError(NakCode.Record)
         return None
-
-
-def _verdict_of(light: commands.LED) -> Outcome | None:
-    """Steady red is how many panels rest, so only a passing red is a refusal."""
-    if any(block and block.on_color is LEDColor.Green for block in (light.temporary, light.permanent)):
-        return Outcome.YES
-    return Outcome.NO if light.temporary and light.temporary.on_color is LEDColor.Red else None
 
 
 async def _within(seconds: float, event: asyncio.Event) -> bool:
