@@ -16,6 +16,7 @@ from edgesig.demo.bundles import make_bundle
 from edgesig.demo.door import VirtualDoor
 from edgesig.demo.generated import GeneratedWriter
 from edgesig.demo.kiosk import VirtualKiosk, wait_until
+from edgesig.door.turns import REPEAT_SECONDS
 
 VISITS = 20
 RELAY, GREEN = 17, 27
@@ -67,6 +68,7 @@ def measure(writers, folder, visits=VISITS):
         door.configure(door.folder / "tap", EVERY_READER)
         controller = door.start("daemon", "reader 1")
         for visit in range(visits):
+            time.sleep(REPEAT_SECONDS)  # or the badge would seem to have lain there
             door.usb.type("42")
             wait_until(lambda visit=visit: tap.prompts > visit)
             kiosk.play(writer.genuine(5 + visit))

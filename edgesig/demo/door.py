@@ -11,7 +11,7 @@ from typing import Self
 
 from evdev import ecodes
 
-from edgesig.demo.door_devices import LEVELS
+from edgesig.demo.door_devices import DEVICES, LEVELS
 from edgesig.demo.kiosk import wait_until
 from edgesig.door.checkup import CONDITIONS
 
@@ -34,7 +34,10 @@ class VirtualKeyboard:
 
     def type(self, text: str, end: str = "\n") -> None:
         codes = [ecodes.ecodes[f"KEY_{'ENTER' if key == chr(10) else key}"] for key in text + end]
-        self._wire.write("".join(f"{ecodes.EV_KEY} {code} {down}\n" for code in codes for down in (1, 0)))
+        stamp = "{} {}".format(*divmod(time.time_ns() // 1000, 10**6))
+        self._wire.write(
+            "".join(f"{stamp} {ecodes.EV_KEY} {code} {down}\n" for code in codes for down in (1, 0))
+        )
         self._wire.flush()
 
 
@@ -76,7 +79,9 @@ class VirtualDoor:
         with (self.folder / "output").open("a") as output:
             process = subprocess.Popen(
                 [sys.executable, "-m", "edgesig.demo.door_devices", module, *arguments],
-                env=os.environ | {"RUNTIME_DIRECTORY": str(self.folder)} | environment,
+                env=os.environ
+                | dict.fromkeys(["RUNTIME_DIRECTORY", DEVICES], str(self.folder))
+                | environment,
                 stdin=subprocess.PIPE,
                 stdout=output,
                 stderr=output,

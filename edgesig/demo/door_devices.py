@@ -21,6 +21,7 @@ import gpiod
 from gpiod.line import Direction, Edge, Value
 
 LINES = 32
+DEVICES = "EDGESIG_VIRTUAL_DEVICES"  # the variable that names a folder to stand for /dev
 LEVELS = "levels"  # a row for each change of an output: line, level, time
 
 
@@ -36,7 +37,8 @@ class Chip(AbstractContextManager["Chip"]):
         pass
 
     def get_info(self) -> SimpleNamespace:
-        return SimpleNamespace(num_lines=LINES)
+        label = self.folder / "label"
+        return SimpleNamespace(num_lines=LINES, label=label.read_text() if label.exists() else "virtual")
 
     def get_line_info(self, line: int) -> SimpleNamespace:
         try:
@@ -105,7 +107,7 @@ class Lines(AbstractContextManager["Lines"]):
 
 
 class Keyboard:
-    """Takes rows of type, code and value from a named pipe."""
+    """Takes rows of seconds, microseconds, type, code and value from a named pipe."""
 
     def __init__(self, path: str) -> None:
         self.fd = os.open(path, os.O_RDONLY | os.O_NONBLOCK)
@@ -118,7 +120,7 @@ class Keyboard:
 
     def read(self) -> list[evdev.InputEvent]:
         if rows := read_rows(self.fd):
-            return [evdev.InputEvent(0, 0, *row) for row in rows]
+            return [evdev.InputEvent(*row) for row in rows]
         raise OSError(errno.ENODEV, "unplugged")
 
     def close(self) -> None:
@@ -127,5 +129,9 @@ class Keyboard:
 
 if __name__ == "__main__":
     vars(gpiod)["Chip"], vars(evdev)["InputDevice"] = Chip, Keyboard
+    if devices := os.environ.get(DEVICES):
+        from edgesig.door import gpio
+
+        gpio.DEVICES = Path(devices)
     del sys.argv[0]
     runpy.run_module(sys.argv[0], run_name="__main__")

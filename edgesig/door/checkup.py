@@ -66,7 +66,7 @@ def probe(settings: Settings) -> dict[str, str | None]:
     problems = asyncio.run(connect_all())
     for name, line in (settings.outputs | settings.contacts).items():
         try:
-            gpio.check_free(settings.chip, line.line)
+            gpio.check_free(gpio.find_chip(settings.chip), line.line)
             problems[name] = None
         except EdgesigError as error:
             problems[name] = str(error)

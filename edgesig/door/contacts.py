@@ -13,7 +13,8 @@ from edgesig.door.waiting import readable
 
 
 def open_contacts(settings: Settings) -> LineRequest:
-    return gpio.request(settings.chip, {c.line: gpio.contact(c.active) for c in settings.contacts.values()})
+    lines = {contact.line: gpio.contact(contact.active) for contact in settings.contacts.values()}
+    return gpio.request(gpio.find_chip(settings.chip), lines)
 
 
 def contacts_now(settings: Settings, lines: LineRequest) -> list[Contact]:
@@ -22,7 +23,7 @@ def contacts_now(settings: Settings, lines: LineRequest) -> list[Contact]:
 
 async def watch_contacts(settings: Settings, lines: LineRequest) -> AsyncIterator[Contact]:
     names = {contact.line: name for name, contact in settings.contacts.items()}
-    with device_faults(settings.chip):
+    with device_faults("GPIO"):
         for contact in contacts_now(settings, lines):
             yield contact
         while True:

@@ -2,11 +2,15 @@
 
 from dataclasses import dataclass, field
 from enum import Enum, auto
+from string import digits
 
-from edgesig.door.badges import Badge, Misread
+from edgesig.door.badges import Badge, Swipe
 from edgesig.protocol.verifier import DoorEvent
 
 CLEAR, ENTER = "*", "#"
+_KEY_OF_NIBBLE = {f"{code:04b}": key for code, key in enumerate(digits + CLEAR + ENTER)}
+# A Wiegand keypad sends a key as its four bits, alone or after their complement.
+KEY_FRAMES = _KEY_OF_NIBBLE | {f"{int(bits, 2) ^ 15:04b}{bits}": key for bits, key in _KEY_OF_NIBBLE.items()}
 
 
 @dataclass(frozen=True)
@@ -62,6 +66,7 @@ Question = CheckSignature | CheckPin | CheckStanding | PassOn
 class Outcome(Enum):
     READY = auto()
     WRITING = auto()
+    ALIVE = auto()  # the daemon still answers, while it waits for a signature
     DELIVERED = auto()  # to the panel, which may still say yes or no
     YES = auto()
     NO = auto()
@@ -94,5 +99,5 @@ class Note:
     time: float
 
 
-Reading = Badge | Misread | Key
+Reading = Swipe | Key
 Event = Reading | Contact | Condition | Answer

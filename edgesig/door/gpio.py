@@ -11,8 +11,27 @@ from edgesig.door.faults import IN_USE, device_faults
 from edgesig.errors import EdgesigError
 
 CONSUMER = "edgesig-door"
+DEVICES = Path("/dev")
+# A Pi 5's header has been chip 4, 0 and 15, as kernels came and went. The labels have stayed.
+HEADER_LABELS = ("pinctrl-rp1", "pinctrl-bcm2711", "pinctrl-bcm2835")
 EDGE_BUFFER = 1024  # the kernel's most
 DEBOUNCE = timedelta(milliseconds=50)
+
+
+def find_chip(named: Path | None) -> Path:
+    """The chip that the settings name, or else a Raspberry Pi's header, or else the first."""
+    if named:
+        return named
+    for path in sorted(DEVICES.glob("gpiochip*")):
+        with device_faults(path), gpiod.Chip(str(path)) as opened:
+            if opened.get_info().label in HEADER_LABELS:
+                return path
+    return DEVICES / "gpiochip0"
+
+
+def undriven() -> gpiod.LineSettings:
+    """As before any program had it, so that the board's own resistor decides."""
+    return gpiod.LineSettings(Direction.INPUT, bias=Bias.DISABLED)
 
 
 def output(active: str) -> gpiod.LineSettings:

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from math import inf
 from typing import NamedTuple
 
-from edgesig.door.badges import Badge, Misread
+from edgesig.door.badges import Badge, Misread, PinOrBadge
 from edgesig.door.doorway import Doorway
 from edgesig.door.events import (
     CLEAR,
@@ -29,12 +29,14 @@ from edgesig.door.events import (
 )
 from edgesig.door.settings import KeyboardReader, Settings
 from edgesig.door.signals import Signal
+from edgesig.door.turns import Turns
 from edgesig.protocol.verifier import DoorEvent
 
 TRIES = 3
 MAX_PIN_DIGITS = 12
 PIN_SECONDS = 30
 ANSWER_SECONDS = 60  # beyond the wait for ink; the longest signature takes half of it
+SILENCE_SECONDS = 5  # after which a daemon's verdict could find the person gone, so it no longer counts
 VERDICT_SECONDS = 2  # for which a verdict is shown
 
 
@@ -51,13 +53,19 @@ class Visit:
 
     badge: Badge
     question: Question | None = None  # None while it waits for the keypad
-    deadline: float = inf
+    give_up_at: float = inf
+    expires_at: float = inf  # unless the daemon is heard from
     signal: Signal = Signal.IDLE
     tries: int = 0
     takes_keys: bool = False
+    has_tried: bool = False  # with ink or a PIN
     pin: str | None = None
     match: Match | None = None
     attempts: tuple[str, ...] = ()
+
+    @property
+    def deadline(self) -> float:
+        return min(self.give_up_at, self.expires_at)
 
 
 class Machine:
@@ -65,7 +73,10 @@ class Machine:
         self.notes: list[Note] = []
         self._faulty_parts: set[str] = set()
         self._settings = settings
-        self._has_keypad = not all(isinstance(reader, KeyboardReader) for reader in settings.reader)
+        self._has_keypad = any(
+            not isinstance(reader, KeyboardReader) or reader.pin_as_card for reader in settings.reader
+        )
+        self._turns = Turns()
         self._doorway = Doorway(settings, self._note)
         self._visit: Visit | None = None
         self._first: FirstPerson | None = None
@@ -109,15 +120,16 @@ class Machine:
             self._finish(Signal.OUT_OF_ORDER if self._visit.question else Signal.REFUSED)
 
     def handle(self, event: Event, now: float) -> None:
-        """Whatever fits no case is dropped for good: above all, a swipe during someone's visit."""
+        """Whatever fits no case is dropped for good."""
         self.advance(now)
         visit = self._visit
         match event:
-            # A reader repeats a badge that lingers, which must not use up the second person's turn.
-            case Badge() if not visit and not (self._first and self._first.badge.name == event.name):
-                self._visit = Visit(event)
-                self._show(Signal.IDLE)
-                self._ask_to_sign(self._visit)
+            case Badge():
+                self._swipe(event)
+            case PinOrBadge(pin, badge) if visit and visit.takes_keys and not self._is_repeat(visit, badge):
+                self._check_pin(visit, pin)
+            case PinOrBadge(_, badge):
+                self.handle(badge, now)
             case Misread() if not visit:
                 self._finish(Signal.REFUSED)
             case Key(character) if visit and visit.takes_keys:
@@ -133,12 +145,31 @@ class Machine:
             case Condition(part):
                 self._faulty_parts.add(part)
 
+    def _swipe(self, badge: Badge) -> None:
+        visit = self._visit
+        if self._first and self._first.badge.name == badge.name:
+            self._turns.note_repeat(badge.name, self._now)  # it must not use up the second person's turn
+            return
+        has_begun = bool(visit and (visit.pin is not None or not visit.takes_keys))
+        if self._turns.take(badge.name, self._now, visit.badge.name if visit else None, has_begun):
+            self._visit = Visit(badge)
+            self._show(Signal.IDLE)
+            self._ask_to_sign(self._visit)
+
+    def _is_repeat(self, visit: Visit, reading: Badge | Misread) -> bool:
+        if isinstance(reading, Misread):
+            return False
+        return reading.name == visit.badge.name or self._turns.has_stayed(reading.name, self._now)
+
     def _answer(self, visit: Visit, answer: Answer) -> None:
         match answer.question, answer.outcome:
             case CheckSignature(), Outcome.READY:
-                visit.signal = Signal.SIGN_NOW
+                visit.signal, visit.expires_at = Signal.SIGN_NOW, self._now + SILENCE_SECONDS
+            case CheckSignature(), Outcome.ALIVE:
+                visit.expires_at = self._now + SILENCE_SECONDS
             case CheckSignature(), Outcome.WRITING:
                 visit.takes_keys = False  # a hand on the keypad must not spoil a signature
+                visit.has_tried = True
             case CheckSignature(), Outcome.RETRY if visit.tries < TRIES:
                 self._ask_to_sign(visit)
             case CheckSignature(), Outcome.PIN_ONLY if self._has_keypad:
@@ -170,7 +201,7 @@ class Machine:
             visit.pin = ""
         elif character == ENTER:
             if visit.pin:
-                self._ask(visit, CheckPin(visit.badge, visit.pin))
+                self._check_pin(visit, visit.pin)
         elif visit.pin is None:
             self._wait_for_keys(visit, Signal.TYPE_PIN, PIN_SECONDS)
             visit.pin = character
@@ -179,7 +210,12 @@ class Machine:
         else:
             self._finish(Signal.REFUSED)
 
+    def _check_pin(self, visit: Visit, pin: str) -> None:
+        visit.pin, visit.has_tried = pin, True
+        self._ask(visit, CheckPin(visit.badge, pin))
+
     def _matched(self, visit: Visit, match: Match) -> None:
+        self._turns.end(visit.badge.name, self._now, matched=True)
         rule, first, by_pin = self._settings.two_people, self._first, visit.pin is not None
         if rule is None:
             self._admit(visit, (match.attempt,))
@@ -202,20 +238,25 @@ class Machine:
 
     def _ask_to_sign(self, visit: Visit) -> None:
         self._ask(visit, CheckSignature(visit.badge))
-        visit.deadline += self._settings.sign_seconds
+        visit.give_up_at += self._settings.sign_seconds
         visit.tries += 1
         visit.takes_keys = True
 
     def _ask(self, visit: Visit, question: Question) -> None:
         visit.question, visit.signal, visit.takes_keys = question, Signal.IDLE, False
-        visit.deadline = self._now + ANSWER_SECONDS
+        visit.give_up_at = self._now + ANSWER_SECONDS
+        # Nobody signs before the prompt, so until then a daemon that is starting may take its time.
+        is_due_at_once = isinstance(question, CheckPin | CheckStanding)
+        visit.expires_at = self._now + SILENCE_SECONDS if is_due_at_once else inf
 
     def _wait_for_keys(self, visit: Visit, signal: Signal, seconds: float) -> None:
         visit.question, visit.signal, visit.takes_keys = None, signal, True
-        visit.deadline = self._now + seconds
+        visit.give_up_at, visit.expires_at = self._now + seconds, inf
 
     def _finish(self, verdict: Signal) -> None:
         """However a visit ends, the first of two people has to begin again."""
+        if self._visit and not self._visit.has_tried:
+            self._turns.end(self._visit.badge.name, self._now, matched=False)
         self._visit = self._first = None
         self._show(verdict)
 

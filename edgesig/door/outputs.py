@@ -17,7 +17,6 @@ from edgesig.door.signals import TICK_SECONDS, Signal
 
 class Outputs:
     def __init__(self, settings: Settings, request: LineRequest | None) -> None:
-        self._chip = settings.chip
         self._lines = settings.outputs
         self._request = request
 
@@ -27,7 +26,7 @@ class Outputs:
             self._lines[name].line: Value(int(on)) for name, on in levels.items() if name in self._lines
         }
         if self._request and values:
-            with device_faults(self._chip):
+            with device_faults("GPIO"):
                 self._request.set_values(dict(values.items()))
 
     async def show(self, signal: Signal) -> None:
@@ -47,8 +46,9 @@ def open_outputs(settings: Settings) -> Iterator[Outputs]:
         request = None
         if levels:
             lines = {line: gpio.output(active) for line, active in levels.items()}
-            request = stack.enter_context(gpio.request(settings.chip, lines))
-            record_outputs(settings.chip, levels)
+            chip = gpio.find_chip(settings.chip)
+            request = stack.enter_context(gpio.request(chip, lines))
+            record_outputs(chip, levels)
         outputs = Outputs(settings, request)
         stack.callback(outputs.set, **dict.fromkeys(settings.outputs, False))
         yield outputs

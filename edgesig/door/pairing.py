@@ -7,7 +7,7 @@ from osdp import ControlPanel, NotificationType, PeripheralDevice, commands
 from edgesig.door.bus import CONNECT_SECONDS, QUIET, open_bus, silence
 from edgesig.door.panel import CAPABILITIES
 from edgesig.door.readers.osdp import read_osdp
-from edgesig.door.settings import Badges, Bus, OsdpReader
+from edgesig.door.settings import BadgeRules, Bus, OsdpReader
 from edgesig.door.signals import Signal
 from edgesig.errors import EdgesigError
 
@@ -24,7 +24,7 @@ async def pair_reader(reader: OsdpReader) -> None:
             await refresh()
         if not panel.is_sc_active(reader.address):
             raise EdgesigError(f"{reader.port}: the reader has another key; put it in install mode")
-    await anext(read_osdp(reader, Badges(), lambda: Signal.IDLE))
+    await anext(read_osdp(reader, BadgeRules(), lambda: Signal.IDLE))
 
 
 async def pair_panel(bus: Bus) -> str | None:

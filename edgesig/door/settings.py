@@ -4,20 +4,22 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Literal, NamedTuple
 
 from msgspec import Meta, Struct
 
+from edgesig.door.formats import format_of
 from edgesig.errors import EdgesigError
 from edgesig.protocol.varlink import DEFAULT_SOCKET
 from edgesig.settings_file import read_settings
 
 DEFAULT_DOOR_CONFIG = Path("/etc/edgesig/door.toml")
-CARD_BITS = {26: 16, 34: 16, 37: 19}  # of each Wiegand format; the facility has the other data bits
+MAX_BITS = 400  # of a badge, whose number must fit in a name
 PUBLISHED_KEYS = (bytes(16), bytes(range(0x30, 0x40)))  # the second is OSDP's default
 
 Offset = Annotated[int, Meta(ge=0, le=511)]
 Level = Literal["high", "low"]
+Baud = Literal[9600, 19200, 38400, 57600, 115200, 230400]
 
 
 class Table(Struct, frozen=True, forbid_unknown_fields=True):
@@ -48,7 +50,7 @@ class Sensor(Table, frozen=True):
 
 class Bus(Table, frozen=True):
     port: Path
-    baud: Literal[9600, 19200, 38400, 57600, 115200, 230400] = 9600
+    baud: Baud = 9600
     address: Annotated[int, Meta(ge=0, le=126)] = 0
     key: str | None = None
     secure: bool = True
@@ -61,10 +63,26 @@ class Bus(Table, frozen=True):
     def base_key(self) -> bytes | None:
         return None if self.key is None else bytes.fromhex(self.key)
 
+    @property
+    def key_problem(self) -> str | None:
+        if not self.secure:
+            return (
+                None
+                if self.key is None
+                else "key would not be used with secure = false; take one of them out"
+            )
+        if not re.fullmatch(r"[0-9a-fA-F]{32}", self.key or ""):
+            return "key must be the secure channel's 32 hex digits; `openssl rand -hex 16` draws one"
+        if self.base_key in PUBLISHED_KEYS:
+            return "key is one that everyone knows; draw another, then run: edgesig door pair"
+        return None
+
 
 class KeyboardReader(Table, tag_field="kind", tag="keyboard", frozen=True):
     device: Path
     hex: bool = False
+    reverse_bytes: bool = False
+    pin_as_card: bool = False
 
     def __str__(self) -> str:
         return f"keyboard reader {self.device}"
@@ -81,21 +99,34 @@ class WiegandReader(Table, tag_field="kind", tag="wiegand", frozen=True):
     d0: Offset
     d1: Offset
     active: Level = "low"
+    reverse_bytes: bool = False
+    pin_as_card: bool = False
 
     def __str__(self) -> str:
         return f"Wiegand on lines {self.d0} and {self.d1}"
 
 
 class OsdpReader(Bus, tag_field="kind", tag="osdp", frozen=True):
-    pass
+    reverse_bytes: bool = False
+    pin_as_card: bool = False
 
 
+BadgeReader = KeyboardReader | WiegandReader | OsdpReader
 Reader = KeyboardReader | Keypad | WiegandReader | OsdpReader
 
 
 class Badges(Table, frozen=True):
-    bits: Literal[26, 34, 37] | None = None
+    bits: Annotated[int, Meta(ge=16, le=MAX_BITS)] | None = None
     facilities: Annotated[list[Annotated[int, Meta(ge=0)]], Meta(min_length=1)] | None = None
+
+
+class BadgeRules(NamedTuple):
+    """How one reader's badges are read, and which of them are the site's."""
+
+    bits: int | None = None
+    facilities: list[int] | None = None
+    reverse_bytes: bool = False
+    pin_as_card: bool = False
 
 
 class TwoPeople(Table, frozen=True):
@@ -104,7 +135,7 @@ class TwoPeople(Table, frozen=True):
 
 class Settings(Table, frozen=True):
     socket: Path = DEFAULT_SOCKET
-    chip: Path = Path("/dev/gpiochip0")
+    chip: Path | None = None  # None is the header of a Raspberry Pi, or else the first chip
     sign_seconds: Annotated[float, Meta(ge=1, le=300)] = 15
     reader: tuple[Reader, ...] = ()
     badges: Badges = Badges()
@@ -120,6 +151,9 @@ class Settings(Table, frozen=True):
     @property
     def readers(self) -> dict[str, Reader]:
         return {f"reader {number}": reader for number, reader in enumerate(self.reader, start=1)}
+
+    def rules_for(self, reader: BadgeReader) -> BadgeRules:
+        return BadgeRules(self.badges.bits, self.badges.facilities, reader.reverse_bytes, reader.pin_as_card)
 
     @property
     def outputs(self) -> dict[str, Line]:
@@ -153,11 +187,19 @@ class NoDoorError(EdgesigError):
 def load_settings(path: Path) -> Settings:
     settings = read_settings(path, Settings)
     if settings == Settings():
-        raise NoDoorError(f"{path}: no door is set up; it needs a [[reader]], and a [relay] or a [panel]")
-    for slips in (_missing_parts, _badge_slips, _key_slips, _shared_wires):
-        for slip in slips(settings):
-            raise EdgesigError(f"{path}: {slip}")
+        raise NoDoorError(f"{path}: no door is set up; run: sudo edgesig door setup")
+    try:
+        check_settings(settings)
+    except EdgesigError as error:
+        raise EdgesigError(f"{path}: {error}") from None
     return settings
+
+
+def check_settings(settings: Settings) -> None:
+    """Raises for the first thing that is missing, or that does not go with the rest."""
+    for problems in (_missing_parts, _badge_problems, _key_problems, _shared_wires):
+        for problem in problems(settings):
+            raise EdgesigError(problem)
 
 
 def _missing_parts(settings: Settings) -> Iterator[str]:
@@ -170,25 +212,24 @@ def _missing_parts(settings: Settings) -> Iterator[str]:
             yield f"[{name}] cannot go with [panel], which also opens the door itself; wire it to the panel"
 
 
-def _badge_slips(settings: Settings) -> Iterator[str]:
+def _badge_problems(settings: Settings) -> Iterator[str]:
     bits, facilities = settings.badges.bits, settings.badges.facilities
     if bits is None and facilities:
         yield "badges.facilities needs badges.bits, which says where the facility is"
     if bits is None and settings.panel and any(isinstance(r, KeyboardReader) for r in settings.reader):
         yield "badges.bits must give the format that the panel expects, since a keyboard reader has none"
-    if bits and facilities and max(facilities) >> (bits - 2 - CARD_BITS[bits]):
-        yield f"badges.facilities: {max(facilities)} does not fit a {bits}-bit badge"
+    if bits and facilities:
+        layout = format_of(bits)
+        if layout.card_bits is None:
+            yield f"badges.facilities: a {bits}-bit badge has no facility that edgesig knows of"
+        elif max(facilities) >> (layout.data_bits - layout.card_bits):
+            yield f"badges.facilities: {max(facilities)} does not fit a {bits}-bit badge"
 
 
-def _key_slips(settings: Settings) -> Iterator[str]:
+def _key_problems(settings: Settings) -> Iterator[str]:
     for name, bus in settings.buses.items():
-        if not bus.secure:
-            if bus.key is not None:
-                yield f"{name}: key would not be used with secure = false; take one of them out"
-        elif not re.fullmatch(r"[0-9a-fA-F]{32}", bus.key or ""):
-            yield f"{name}: key must be the secure channel's 32 hex digits; `openssl rand -hex 16` draws one"
-        elif bus.base_key in PUBLISHED_KEYS:
-            yield f"{name}: key is one that everyone knows; draw another, then run: edgesig door pair"
+        if bus.key_problem:
+            yield f"{name}: {bus.key_problem}"
 
 
 def _shared_wires(settings: Settings) -> Iterator[str]:

@@ -28,6 +28,7 @@ from edgesig.protocol.verifier import Check, LogDoor, Stands, State, Verify, Ver
 DAEMON = "daemon"
 PATIENCE_SECONDS = 20
 CHECK_SECONDS = 2
+HEARTBEAT_SECONDS = 1
 MAX_UNSENT_NOTES = 1000
 OUTCOME_OF_STATE = {
     State.READY: Outcome.READY,
@@ -57,6 +58,7 @@ class Verifier:
         self, question: CheckSignature | CheckPin | CheckStanding, tell: Callable[[Answer], None]
     ) -> None:
         """Cancelling it hangs up, which frees the pad."""
+        heartbeat = None
         try:
             if isinstance(question, CheckStanding):
                 standing = await self._ask(Stands(question.attempt))
@@ -68,8 +70,25 @@ class Verifier:
             async for reply in replies:
                 match = Match(reply.user, reply.attempt) if reply.user and reply.attempt else None
                 tell(Answer(question, OUTCOME_OF_STATE.get(reply.state, Outcome.NO), match))
+                if reply.state is State.READY and not heartbeat:
+                    heartbeat = asyncio.create_task(self._beat(lambda: tell(Answer(question, Outcome.ALIVE))))
         except EdgesigError as error:
             tell(Answer(question, OUTCOME_OF_ERROR.get(type(error), Outcome.FAULT)))
+        finally:
+            if heartbeat:
+                heartbeat.cancel()
+
+    async def _beat(self, tell_alive: Callable[[], None]) -> NoReturn:
+        """A signature may take long, so only a second call can show that the daemon has stalled."""
+        while True:
+            await asyncio.sleep(HEARTBEAT_SECONDS)
+            try:
+                await self._ask(Check(pad=True))
+            except errors.NoAnswer:
+                continue
+            except EdgesigError:
+                pass  # a refusal is an answer too
+            tell_alive()
 
     def note(self, note: Note) -> None:
         self._unsent.append(note)

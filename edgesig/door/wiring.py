@@ -2,10 +2,13 @@
 
 import asyncio
 from collections.abc import Callable, Iterator
+from contextlib import ExitStack
+from pathlib import Path
 
+from edgesig.door import gpio
 from edgesig.door.contacts import contacts_now, open_contacts
 from edgesig.door.outputs import Outputs, open_outputs
-from edgesig.door.settings import Settings
+from edgesig.door.settings import Level, Settings
 from edgesig.door.waiting import run_until_stopped
 from edgesig.errors import EdgesigError
 
@@ -14,13 +17,50 @@ CONTACT_ORDERS = {
     "sensor": ("Open the door", "Close the door"),
     "exit_button": ("Hold the exit button", "Let go of it"),
 }
+OTHER_LEVEL: dict[Level, Level] = {"high": "low", "low": "high"}
+IS_IT_OFF = "Is the relay off, with its own lamp dark?"
+STAYS_ON = (
+    "relay: it is on at both levels, as many 5 V boards are that switch on a low input. "
+    "Disconnect it, since it can put 5 V on the Pi's pin, and use a board that switches on a 3.3 V high"
+)
 
+Confirm = Callable[[str], bool]
 Step = tuple[str, str]  # a question, and what is wrong if the answer is no
 
 
-def try_wiring(settings: Settings, confirm: Callable[[str], bool]) -> None:
+def try_wiring(settings: Settings, confirm: Confirm) -> None:
+    if relay := settings.relay:
+        active = find_active_level(gpio.find_chip(settings.chip), relay.line, confirm, relay.active)
+        if active != relay.active:
+            raise EdgesigError(f'relay.active must be "{active}" for this board')
+    _go_through([_relay_steps, _indicator_steps, _contact_steps], settings, confirm)
+
+
+def try_relay(settings: Settings, confirm: Confirm) -> None:
+    _go_through([_relay_steps], settings, confirm)
+
+
+def find_active_level(chip: Path, line: int, confirm: Confirm, likely: Level = "high") -> Level:
+    """The level that switches the relay on. If none is found the line is let go, as a Pi keeps levels."""
+    with ExitStack() as unless_found:
+        gpio.check_free(chip, line)
+        unless_found.callback(lambda: gpio.request(chip, {line: gpio.undriven()}).release())
+        for active, question in (
+            (likely, IS_IT_OFF),
+            (OTHER_LEVEL[likely], "And at the other level, is it off now?"),
+        ):
+            with gpio.request(chip, {line: gpio.output(active)}):
+                if confirm(question):
+                    unless_found.pop_all()
+                    return active
+        raise EdgesigError(STAYS_ON)
+
+
+def _go_through(
+    parts: list[Callable[[Settings, Outputs], Iterator[Step]]], settings: Settings, confirm: Confirm
+) -> None:
     with open_outputs(settings) as outputs:
-        for steps in (_relay_steps, _indicator_steps, _contact_steps):
+        for steps in parts:
             for question, fault in steps(settings, outputs):
                 if not confirm(question):
                     raise EdgesigError(fault)
@@ -28,8 +68,6 @@ def try_wiring(settings: Settings, confirm: Callable[[str], bool]) -> None:
 
 def _relay_steps(settings: Settings, outputs: Outputs) -> Iterator[Step]:
     if relay := settings.relay:
-        other = "low" if relay.active == "high" else "high"
-        yield "Is the relay off, with its own lamp dark?", f'relay.active must be "{other}" for this board'
         # Changing the polarity instead would leave the door unlocked whenever nothing drives the line.
         yield "Is the door locked?", "relay: move the lock to its other contact; leave relay.active as it is"
         yield f"Unlock it for {relay.seconds:g} s now?", "relay: not tested"

@@ -11,6 +11,7 @@ from edgesig.protocol.admin import Log, Unlock
 
 SEEDS = {"alice": 1, "bob": 2}
 ROSTER = "user,badge\nalice,0008106606\nalice,11\nbob,22\n"
+PIN = "02718281"
 FRESH = itertools.count(5)
 
 
@@ -37,7 +38,7 @@ class Kiosk(VirtualKiosk):
 @pytest.fixture(scope="package")
 def running_kiosk(tmp_path_factory):
     site = make_bundle(tmp_path_factory.mktemp("site"), SEEDS, roster=ROSTER)
-    amend_bundle(site, {"bob": {"pin": hash_pin("027182")}})
+    amend_bundle(site, {"bob": {"pin": hash_pin(PIN)}})
     with Kiosk(site.bundle, site.kiosk_key) as kiosk:
         yield kiosk
 

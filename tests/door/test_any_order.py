@@ -31,7 +31,7 @@ RELAY = {
     "exit_button": ExitButton(line=5, active="low"),
 }
 PANEL = {"panel": Bus(port="bus")}
-PROGRESS = (Outcome.READY, Outcome.WRITING, Outcome.RETRY, Outcome.PIN_ONLY, Outcome.NO_PEN)
+PROGRESS = (Outcome.READY, Outcome.ALIVE, Outcome.WRITING, Outcome.RETRY, Outcome.PIN_ONLY, Outcome.NO_PEN)
 
 
 @dataclass
@@ -54,7 +54,7 @@ class World:
     def restart(self):
         self.machine = Machine(self.settings)
         self.swipes, self.matches = [], []  # those made while nobody was at the door, and not yet used
-        self.unlocked_until, self.passing = -inf, None
+        self.unlocked_until, self.passing, self.writing = -inf, None, None
 
     def step(self):
         action = self.random.choices(
@@ -80,6 +80,12 @@ class World:
     def swipe(self):
         badge, busy = Badge(self.pick(list(OWNERS))), self.machine.question
         self.tell(badge)
+        if (
+            isinstance(busy, CheckSignature)
+            and busy is not self.writing
+            and self.machine.question is not busy
+        ):
+            self.swipes, busy = [], None  # it took the turn of a card that was left behind
         if not busy:
             self.swipes.append(badge)
 
@@ -88,6 +94,7 @@ class World:
         question, outcome = self.machine.question, self.pick([*Outcome, *[Outcome.YES] * 15])
         if isinstance(question, CheckSignature | CheckPin):
             assert any(question.badge is swipe for swipe in self.swipes)
+            self.writing = question if outcome is Outcome.WRITING else self.writing
             match = Match(OWNERS[question.badge.name], str(len(self.questions)))
             self.tell(Answer(question, outcome, match))
             if outcome is Outcome.YES:

@@ -4,7 +4,7 @@ from itertools import count
 
 import pytest
 
-from edgesig.door.badges import Badge, Misread
+from edgesig.door.badges import Badge, Misread, PinOrBadge
 from edgesig.door.events import (
     Answer,
     CheckPin,
@@ -52,6 +52,13 @@ class Door(Machine):
         self.time += seconds
         while self.deadline <= self.time:
             self.advance(self.deadline)
+
+    def pass_seconds(self, seconds):
+        """With a daemon that keeps answering."""
+        for _ in range(round(10 * seconds)):
+            self.wait(0.1)
+            if isinstance(self.question, CheckSignature):
+                self.answer(Outcome.ALIVE)
 
     def answer(self, outcome, user=None):
         self.tell(Answer(self.question, outcome, user and Match(user, f"{user}{next(self.attempts)}")))
@@ -124,6 +131,111 @@ def test_a_match_that_comes_too_late_opens_nothing_even_for_the_same_badge():
     assert (door.unlocked, door.signal) == (False, Signal.OUT_OF_ORDER)
     door.tell(Badge("7"), late)
     assert not door.unlocked
+
+
+@pytest.mark.parametrize("keys", ["1234#", ""], ids=["PIN", "signature"])
+@pytest.mark.parametrize(("stall", "opens"), [(4, True), (6, False), (25, False)])
+def test_a_verdict_expires_when_the_daemon_has_been_silent(keys, stall, opens):
+    door = Door()
+    door.tell(Badge("7"))
+    door.wait(8)  # the daemon is starting
+    door.answer(Outcome.READY)
+    door.pass_seconds(10)
+    door.type(keys)
+    verdict = Answer(door.question, Outcome.YES, Match("alice", "1"))
+    door.wait(stall)
+    door.tell(verdict)
+    assert door.unlocked == opens
+
+
+@pytest.mark.parametrize("period", [0.2, 0.5, 1, 1.9, 3, 5, 10, 30])
+@pytest.mark.parametrize("bob_comes_after", [0.6, 2, 4.5, 12, 33])
+@pytest.mark.parametrize("wallet", [["alice"], ["alice", "her bus pass"]])
+def test_a_card_left_on_the_reader_never_gets_the_next_persons_signature(period, bob_comes_after, wallet):
+    door, next_read = Door(), 0
+
+    def pass_time(seconds):
+        nonlocal next_read
+        for _ in range(round(10 * seconds)):
+            if door.time >= next_read:
+                door.tell(*map(Badge, wallet))
+                next_read = door.time + period
+            door.pass_seconds(0.1)
+
+    def sign(user):
+        door.answer(Outcome.WRITING)
+        pass_time(2)
+        assert door.question.badge.name == user
+        door.answer(Outcome.YES, user)
+
+    pass_time(2)
+    sign("alice")
+    pass_time(bob_comes_after)
+    door.tell(Badge("bob"))
+    pass_time(3)
+    sign("bob")
+    assert door.log == ["unlocked alice1", "unlocked bob2"]
+
+
+@pytest.mark.parametrize("outcomes", [[], [Outcome.WRITING, Outcome.NO]], ids=["unsigned", "refused"])
+def test_the_card_of_someone_who_gave_up_makes_way_too(outcomes):
+    door = Door()
+    door.tell(Badge("alice"))
+    for outcome in outcomes:
+        door.answer(outcome)
+    for badge in ["alice"] * 3 + ["bob", "alice"]:
+        door.pass_seconds(1)
+        door.tell(Badge(badge))
+    assert door.question.badge.name == "bob"
+
+
+@pytest.mark.parametrize(("read_while_signing", "holder"), [(True, "bob"), (False, "alice")])
+def test_after_a_refusal_a_second_try_keeps_its_turn_but_a_slow_repeat_does_not(read_while_signing, holder):
+    door = Door()
+    door.tell(Badge("alice"))
+    door.answer(Outcome.WRITING)
+    door.pass_seconds(3)
+    door.tell(*[Badge("alice")] * read_while_signing)
+    door.answer(Outcome.NO)
+    for badge in ("alice", "bob"):
+        door.pass_seconds(3)
+        door.tell(Badge(badge))
+    assert door.question.badge.name == holder
+
+
+def test_a_card_that_lies_there_prompts_once_and_works_again_when_lifted():
+    door, prompts = Door(), set()
+    for _ in range(100):
+        door.tell(Badge("alice"))
+        prompts.add(door.question)
+        if door.question:
+            door.answer(Outcome.NO)  # nobody signed
+        door.wait(1)
+    door.wait(2)
+    door.tell(Badge("alice"))
+    assert len(prompts - {None}) == 1 and door.question
+
+
+def test_a_repeat_does_not_prompt_someone_whose_swipe_was_dropped():
+    door = Door()
+    door.tell(Badge("alice"))
+    door.answer(Outcome.WRITING)
+    door.wait(2)
+    door.tell(Badge("bob"))
+    door.answer(Outcome.YES, "alice")
+    door.wait(3)
+    door.tell(Badge("alice"))
+    assert door.question is None
+
+
+def test_a_whole_pin_counts_only_after_a_swipe():
+    door, pin = Door(), PinOrBadge("00001234", Badge("1234"))
+    door.tell(pin)
+    assert door.question.badge.name == "1234"
+    door.answer(Outcome.NO)
+    door.wait(3)
+    door.tell(Badge("7"), PinOrBadge("00000007", Badge("7")), pin)
+    assert (door.question.badge.name, door.question.pin) == ("7", "00001234")
 
 
 @pytest.mark.parametrize("outcome", [Outcome.READY, Outcome.PIN_ONLY, Outcome.NO_PEN])

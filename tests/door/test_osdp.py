@@ -97,9 +97,9 @@ def test_a_readers_badge_opens_only_after_a_match_and_it_may_be_unplugged(door, 
     with osdp_peers.reader(wire, KEY) as reader:
         wait_until(lambda: door.is_ready("reader 1"))
         reader.submit_event(BOB)
-        reader.submit_event(events.KeyPress(data=b"9\x7f027182\r"))
+        reader.submit_event(events.KeyPress(data=b"9\x7f02718281\r"))
         wait_until(lambda: door.levels(17) == [0, 1, 0, 1, 0])
-    assert ALICE.data not in wire.heard and b"027182" not in wire.heard
+    assert ALICE.data not in wire.heard and b"02718281" not in wire.heard
 
 
 def test_plain_text_has_to_be_asked_for(door, kiosk, wire):

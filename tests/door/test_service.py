@@ -2,13 +2,17 @@
 
 import signal
 import socket
+import time
 
 import pytest
 
 from edgesig.demo.kiosk import wait_until
-from edgesig.door.badges import wiegand_frame
 from edgesig.door.checkup import check_door
+from edgesig.door.formats import wiegand_frame
+from edgesig.door.machine import SILENCE_SECONDS
+from edgesig.door.turns import REPEAT_SECONDS, WALLET_SECONDS
 from edgesig.protocol.admin import Revoke
+from tests.door.conftest import PIN
 
 RELAY, GREEN, RED, BUZZER, SENSOR, D0, D1 = 17, 27, 22, 25, 6, 23, 24
 PARTS = ("daemon", "reader 1", "reader 2", "reader 3")
@@ -67,7 +71,7 @@ def wait_for_light(door, lit, dark):
 
 def type_pin(door, badge="22"):
     prompted(door, lambda: door.usb.type(badge))
-    door.keys.type("027182")
+    door.keys.type(PIN)
 
 
 def walk_through(door):
@@ -99,11 +103,11 @@ def test_a_day_at_the_door(wired, kiosk):
     door.usb.plug()
     wait_until(lambda: door.is_ready("reader 1"))
     prompted(door, lambda: door.usb.type("22", end=""))
-    for key in [0, 2, 7, 1, 8, 2, 11]:
+    for key in [*map(int, PIN), 11]:
         door.send_wiegand(D0, D1, f"{key:04b}")
     wait_for_relay(door, OFF, ON, OFF, ON)
     kiosk.wait_for_log("match bob", "unlocked bob")
-    assert not any(word in door.output for word in ("alice", "8106606", "027182"))
+    assert not any(word in door.output for word in ("alice", "8106606", PIN))
 
 
 def test_two_people_and_a_revocation(wired, kiosk):
@@ -120,9 +124,59 @@ def test_two_people_and_a_revocation(wired, kiosk):
     kiosk.wait_for_log("match alice")
     wait_for_light(door, GREEN, RED)
     assert door.levels(RELAY) == [OFF]
+    time.sleep(REPEAT_SECONDS)  # or his badge would seem to have lain there
     type_pin(door)
     wait_for_relay(door, OFF, ON)
     kiosk.wait_for_log("match bob", "unlocked alice bob")
+
+
+def test_a_card_that_is_read_again_does_not_take_the_next_persons_signature(door, kiosk):
+    door.configure(kiosk.socket, WIRING.replace("60", "0.1"))
+    door.start(*PARTS)
+    prompted(door, lambda: door.usb.type("11"))
+    kiosk.write("alice")
+    wait_for_relay(door, OFF, ON, OFF)
+    time.sleep(REPEAT_SECONDS + WALLET_SECONDS)
+    prompted(door, lambda: door.usb.type("11"))  # so slow a repeat looks like a new swipe
+    prompted(door, lambda: door.usb.type("22"))
+    door.usb.type("11")
+    kiosk.write("bob")
+    kiosk.wait_for_log("match bob", "unlocked bob")
+    assert "no_match" not in [entry.outcome for entry in kiosk.entries()[kiosk.earlier :]]
+
+
+def test_a_pin_that_comes_as_a_card_opens_with_the_setting(door, kiosk):
+    door.configure(kiosk.socket, WIRING.replace(f"d1 = {D1}", f"d1 = {D1}, pin_as_card = true"))
+    door.start(*PARTS)
+    prompted(door, lambda: door.send_wiegand(D0, D1, wiegand_frame(22, 26)))
+    door.send_wiegand(D0, D1, wiegand_frame(22, 26))  # his card again, which is no PIN
+    door.send_wiegand(D0, D1, wiegand_frame(int(PIN), 34))
+    kiosk.wait_for_log("match bob", "unlocked bob")
+    assert PIN.lstrip("0") not in door.output + repr(kiosk.entries())
+
+
+@pytest.mark.parametrize("by_pin", [True, False], ids=["PIN", "signature"])
+def test_a_stalled_daemon_opens_nothing_when_it_wakes(wired, kiosk, by_pin):
+    door = wired
+    door.start(*PARTS)
+    prompted(door, lambda: door.usb.type("22"))
+    kiosk.process.send_signal(signal.SIGSTOP)
+    try:
+        door.keys.type(PIN) if by_pin else kiosk.write("bob")
+        time.sleep(SILENCE_SECONDS + 1)
+    finally:
+        kiosk.process.send_signal(signal.SIGCONT)
+    wait_until(lambda: kiosk.entries()[kiosk.earlier :])
+    time.sleep(1.5)
+    assert door.levels(RELAY) == [OFF]
+
+
+def test_a_slow_signer_is_not_taken_for_a_stalled_daemon(wired, kiosk):
+    wired.start(*PARTS)
+    prompted(wired, lambda: wired.usb.type("22"))
+    time.sleep(SILENCE_SECONDS + 0.5)
+    kiosk.write("bob")
+    wait_for_relay(wired, OFF, ON)
 
 
 @pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGHUP, signal.SIGKILL], ids=lambda n: n.name)
@@ -149,7 +203,7 @@ def test_without_the_daemon_nothing_opens_and_the_log_waits(door, kiosk):
         assert {systemd.recv(99) for _ in range(3)} == {b"READY=1", b"WATCHDOG=1"}
     wait_until(lambda: 1 in door.levels(RED), "out of order")
     door.usb.type("22")
-    door.keys.type("027182")
+    door.keys.type(PIN)
     walk_through(door)
     wait_until(lambda: "closed" in door.output)
     link.symlink_to(kiosk.socket)
@@ -187,9 +241,10 @@ def test_swipe_shows_one_spelling_and_the_reason_for_a_refusal(wired):
 @pytest.mark.parametrize(
     ("extra", "answers", "levels", "last_words"),
     [
-        ("", "yyyy", [OFF, ON, OFF], "The wiring is right"),
-        ("", "n", [OFF], 'relay.active must be "high"'),
-        ('[sensor]\nline = 6\nopen = "low"', "yyyyyy", [OFF, ON, OFF], "line 6 does not change"),
+        ("", "yyyy", [OFF, OFF, ON, OFF], "The wiring is right"),
+        ("", "ny", [OFF, ON], 'relay.active must be "high"'),
+        ("", "nn", [OFF, ON], "on at both levels"),  # a 5 V board, which 3.3 V does not switch off
+        ('[sensor]\nline = 6\nopen = "low"', "yyyyyy", [OFF, OFF, ON, OFF], "line 6 does not change"),
     ],
 )
 def test_the_wiring_test_pulses_once_and_names_what_is_wrong(door, extra, answers, levels, last_words):

@@ -62,6 +62,7 @@ def load(tmp_path):
         (GOOD + "[badges]\nfacilities = [1]", "badges.facilities needs badges.bits"),
         (GOOD + "[badges]\nbits = 26\nfacilities = []", "badges.facilities must be a list"),
         (GOOD + "[badges]\nbits = 26\nfacilities = [256]", "256 does not fit a 26-bit badge"),
+        (GOOD + "[badges]\nbits = 56\nfacilities = [1]", "56-bit badge has no facility"),
         (GOOD + "[relay", "not TOML"),
         ("", "no door is set up"),
     ],

@@ -3,7 +3,7 @@
 import json
 import re
 
-from edgesig.door.badges import wiegand_frame
+from edgesig.door.formats import wiegand_frame
 from tests.kiosk.door import GUEST
 
 DOOR_TOML = """\

@@ -11,11 +11,13 @@ from evdev import ecodes
 from edgesig.door.badges import MAX_TYPED, Misread, badge_from_typing
 from edgesig.door.events import CLEAR, ENTER, Key, Reading
 from edgesig.door.faults import device_faults
-from edgesig.door.settings import Badges, KeyboardReader, Keypad
+from edgesig.door.settings import BadgeRules, KeyboardReader, Keypad
 from edgesig.door.waiting import readable
 from edgesig.errors import EdgesigError
 
 PAUSE_SECONDS = 0.3  # ends a badge, for readers that send no Enter
+GAP_SECONDS = 0.05  # is longer than between two keys, and shorter than between two readings of a card
+MIN_REPEATED = 5  # characters
 LOST = "\0"
 RELEASED, PRESSED = 0, 1
 NAMED_KEYS = {
@@ -24,17 +26,19 @@ NAMED_KEYS = {
     **dict.fromkeys(["ENTER", "KPENTER", "TAB"], ENTER),
     **dict.fromkeys(["BACKSPACE", "ESC", "DELETE", "KPASTERISK"], CLEAR),
     **{"COMMA": ",", "KPCOMMA": ",", "DOT": ".", "KPDOT": ".", "MINUS": "-", "KPMINUS": "-"},
+    **{"SEMICOLON": ";", "EQUAL": "=", "SLASH": "/", "KPSLASH": "/", "SPACE": " "},
 }
 CHARACTERS = {ecodes.ecodes[f"KEY_{name}"]: character for name, character in NAMED_KEYS.items()}
 SHIFTS = {ecodes.KEY_LEFTSHIFT, ecodes.KEY_RIGHTSHIFT}
+SHIFTED_ON_READERS = {ecodes.KEY_SEMICOLON: ":", ecodes.KEY_SLASH: "?"}
 SHIFTED_ON_KEYPADS = {ecodes.KEY_3: ENTER, ecodes.KEY_8: CLEAR}
 
 
 class Typing:
-    """Key events to characters. Shift is ignored on readers: those set to French hold it for digits."""
+    """Key events to characters. On a reader Shift changes no digit, since French ones hold it for those."""
 
     def __init__(self, keypad: bool = False) -> None:
-        self._shifted_characters = CHARACTERS | SHIFTED_ON_KEYPADS if keypad else CHARACTERS
+        self._shifted_characters = CHARACTERS | (SHIFTED_ON_KEYPADS if keypad else SHIFTED_ON_READERS)
         self._shifted = False
         self._alt_code: int | None = None  # readers for "any layout" type Alt and a character's number
 
@@ -49,13 +53,47 @@ class Typing:
         elif event.code == ecodes.KEY_LEFTALT:
             code, self._alt_code = self._alt_code, 0 if event.value == PRESSED else None
             character = chr(code or 0).upper()
-            return ENTER if character == "\r" else character if character in CHARACTERS.values() else ""
+            if character == "\r":
+                return ENTER
+            return character if character in [*CHARACTERS.values(), *SHIFTED_ON_READERS.values()] else ""
         elif event.value == PRESSED:
             character = (self._shifted_characters if self._shifted else CHARACTERS).get(event.code, "")
             if self._alt_code is None or not character.isdigit():
                 return character
             self._alt_code = (10 * self._alt_code + int(character)) % 256
         return ""
+
+
+class Lines:
+    """Characters to badges' texts. A card that repeats without Enter must not become one long text."""
+
+    def __init__(self) -> None:
+        self._bursts: list[str] = []  # the text so far, cut at each gap
+        self._last_time = 0.0
+
+    @property
+    def has_text(self) -> bool:
+        return bool(self._bursts)
+
+    def feed(self, character: str, time: float) -> Iterator[str]:
+        after_gap, self._last_time = time - self._last_time > GAP_SECONDS, time
+        if after_gap and self._is_repeated():
+            yield from self.end()
+        if character == ENTER:
+            yield from self.end()
+        elif after_gap or not self._bursts:
+            self._bursts = [*self._bursts[-MAX_TYPED:], character]
+        else:
+            self._bursts[-1] = self._bursts[-1][-MAX_TYPED:] + character
+
+    def end(self) -> Iterator[str]:
+        text, self._bursts = self._bursts[0] if self._is_repeated() else "".join(self._bursts), []
+        if text.strip():
+            yield text
+
+    def _is_repeated(self) -> bool:
+        bursts = self._bursts
+        return len(bursts) == 2 and bursts[0] == bursts[1] and len(bursts[0]) >= MIN_REPEATED
 
 
 @contextmanager
@@ -73,16 +111,15 @@ def open_keyboard(path: Path) -> "Iterator[evdev.InputDevice[str]]":
             yield device
 
 
-async def read_keyboard(reader: KeyboardReader, rules: Badges) -> AsyncIterator[Reading | None]:
+async def read_keyboard(reader: KeyboardReader, rules: BadgeRules) -> AsyncIterator[Reading | None]:
     with open_keyboard(reader.device) as device:
         yield None
-        typing, text = Typing(), ""
+        typing, lines = Typing(), Lines()
         while True:
-            await readable(device.fd, PAUSE_SECONDS if text else None)
+            await readable(device.fd, PAUSE_SECONDS if lines.has_text else None)
             events = _waiting_events(device)
-            *lines, text = (text + ("".join(map(typing.feed, events)) if events else ENTER)).split(ENTER)
-            text = text[-MAX_TYPED - 1 :]
-            for line in filter(None, lines):
+            typed = [(character, event.timestamp()) for event in events for character in typing.feed(event)]
+            for line in [line for each in typed for line in lines.feed(*each)] if events else lines.end():
                 if LOST in line:
                     yield Misread("the kernel dropped some of the reader's keys")
                 else:

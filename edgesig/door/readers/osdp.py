@@ -6,20 +6,19 @@ from time import monotonic
 
 from osdp import BuzzerControlCode, ControlPanel, LEDColor, commands, events
 
-from edgesig.door.badges import badge_from_frame, badge_from_serial_number
+from edgesig.door.badges import badge_from_frame
 from edgesig.door.bus import CONNECT_SECONDS, QUIET, bits_of, open_bus, silence
-from edgesig.door.events import CLEAR, ENTER, Key, Reading
-from edgesig.door.settings import Badges, OsdpReader
+from edgesig.door.events import CLEAR, ENTER, KEY_FRAMES, Key, Reading
+from edgesig.door.settings import BadgeRules, OsdpReader
 from edgesig.door.signals import Pattern, Signal
 from edgesig.errors import EdgesigError
 
 KEYS = {ord(key): key for key in digits + CLEAR + ENTER} | {0x7F: CLEAR, 0x0D: ENTER}
-SERIAL_NUMBER_BITS = (32, 56, 64)
 STALE_SECONDS = 0.5  # a reader begins with what it saved up while nobody asked
 
 
 async def read_osdp(
-    reader: OsdpReader, rules: Badges, signal: Callable[[], Signal]
+    reader: OsdpReader, rules: BadgeRules, signal: Callable[[], Signal]
 ) -> AsyncIterator[Reading | None]:
     """Ends as soon as the reader is lost: libosdp itself would wait five minutes before it tried again."""
     with open_bus(reader, lambda info: ControlPanel([info], QUIET)) as (panel, refresh):
@@ -46,13 +45,14 @@ async def read_osdp(
     raise EdgesigError(silence(reader))
 
 
-def _readings(event: events.Event, rules: Badges) -> Iterator[Reading]:
+def _readings(event: events.Event, rules: BadgeRules) -> Iterator[Reading]:
     if isinstance(event, events.KeyPress):
         yield from (Key(KEYS[code]) for code in event.data if code in KEYS)
     elif isinstance(event, events.CardRead):
         frame = bits_of(event)
-        yield (badge_from_serial_number if len(frame) in SERIAL_NUMBER_BITS else badge_from_frame)(
-            frame, rules
+        # A converter passes on a Wiegand keypad's keys as if they were cards.
+        yield (
+            Key(KEY_FRAMES[frame]) if frame in KEY_FRAMES else badge_from_frame(frame, rules, is_intact=True)
         )
 
 

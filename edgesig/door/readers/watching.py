@@ -21,13 +21,13 @@ def readings(
 ) -> AsyncIterator[Reading | None]:
     match reader:
         case KeyboardReader():
-            return read_keyboard(reader, settings.badges)
+            return read_keyboard(reader, settings.rules_for(reader))
         case Keypad():
             return read_keypad(reader)
         case WiegandReader():
-            return read_wiegand(reader, settings.chip, settings.badges)
+            return read_wiegand(reader, settings.chip, settings.rules_for(reader))
         case OsdpReader():
-            return read_osdp(reader, settings.badges, signal)
+            return read_osdp(reader, settings.rules_for(reader), signal)
 
 
 async def keep_watching(

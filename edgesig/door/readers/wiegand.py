@@ -2,22 +2,19 @@
 
 from collections.abc import AsyncIterator, Iterator
 from pathlib import Path
-from string import digits
 from time import monotonic
 from typing import NamedTuple
 
 from edgesig.door import gpio
 from edgesig.door.badges import Misread, badge_from_frame
-from edgesig.door.events import CLEAR, ENTER, Key, Reading
+from edgesig.door.events import KEY_FRAMES, Key, Reading
 from edgesig.door.faults import device_faults
-from edgesig.door.settings import Badges, WiegandReader
+from edgesig.door.formats import FORMATS
+from edgesig.door.settings import MAX_BITS, BadgeRules, WiegandReader
 from edgesig.door.waiting import readable
 
 PAUSE_SECONDS = 0.04  # pulses are at most 20 ms apart
-MIN_BITS, MAX_BITS = 4, 200  # fewer are noise, as from plugging in
-KEY_OF_NIBBLE = {f"{code:04b}": key for code, key in enumerate(digits + CLEAR + ENTER)}
-# A key comes as its four bits, alone or after their complement.
-KEYS = KEY_OF_NIBBLE | {f"{int(bits, 2) ^ 15:04b}{bits}": key for bits, key in KEY_OF_NIBBLE.items()}
+MIN_BITS = 4  # fewer are noise, as from plugging in
 
 
 class Pulse(NamedTuple):
@@ -27,7 +24,7 @@ class Pulse(NamedTuple):
 
 
 class Frames:
-    def __init__(self, rules: Badges) -> None:
+    def __init__(self, rules: BadgeRules) -> None:
         self.pulses: list[Pulse] = []
         self._rules = rules
         self._last_number = 0
@@ -47,13 +44,23 @@ class Frames:
         sent, self._last_number, self.pulses = last - self._last_number, last, []
         if sent != len(frame):
             yield Misread("pulses were lost, or the line is noisy")
-        elif frame in KEYS:
-            yield Key(KEYS[frame])
+        elif frame in KEY_FRAMES:
+            yield Key(KEY_FRAMES[frame])
         elif len(frame) >= MIN_BITS:
-            yield badge_from_frame(frame, self._rules)
+            yield badge_from_frame(self._without_repeats(frame), self._rules)
+
+    def _without_repeats(self, frame: str) -> str:
+        """Some readers send a card again with hardly a pause."""
+        for bits in [self._rules.bits] if self._rules.bits else FORMATS:
+            if frame == frame[:bits] * (len(frame) // bits):
+                return frame[:bits]
+        return frame
 
 
-async def read_wiegand(reader: WiegandReader, chip: Path, rules: Badges) -> AsyncIterator[Reading | None]:
+async def read_wiegand(
+    reader: WiegandReader, chip: Path | None, rules: BadgeRules
+) -> AsyncIterator[Reading | None]:
+    chip = gpio.find_chip(chip)
     bits = {reader.d0: "0", reader.d1: "1"}
     with gpio.request(chip, dict.fromkeys(bits, gpio.pulses(reader.active))) as lines, device_faults(chip):
         yield None
