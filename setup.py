@@ -1,10 +1,15 @@
 """What pyproject.toml cannot say: the compiled modules, and data folders that install inside the package."""
 
+import platform
 import sys
 from pathlib import Path
 
 from Cython.Build import cythonize
 from setuptools import Extension, find_packages, setup
+
+# Such a system runs a 64-bit kernel, so pip would take it for one that onnxruntime has a wheel for.
+if platform.machine() == "aarch64" and sys.maxsize < 2**32:
+    sys.exit("edgesig needs a 64-bit system, and this one is 32-bit; install Raspberry Pi OS (64-bit)")
 
 # A top-level `systemd` would shadow python-systemd.
 DATA = {f"edgesig.{folder}": folder for folder in ("models", "systemd")}
