@@ -7,16 +7,19 @@ import tempfile
 import threading
 import time
 from dataclasses import replace
+from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 import psutil
 
-from edgesig.bundle.contents import Person, pack_template
+from edgesig.bundle.contents import pack_template, recipe_part
 from edgesig.bundle.keys import SiteKey
+from edgesig.bundle.policy import Grant, Part, Policy, TemplatePart
 from edgesig.bundle.writer import write_bundle
 from edgesig.daemon.state.store import SAVE_CLOCK_SECONDS
+from edgesig.demo.bundles import with_grants
 from edgesig.demo.kiosk import VirtualKiosk, then_hover
 from edgesig.formats.folders import scan_folder
 from edgesig.formats.recipes import shipped_recipe
@@ -25,6 +28,7 @@ from edgesig.ink.samples import Ink, T
 from edgesig.matching.attempt import Attempt
 from edgesig.matching.building import build_template
 from edgesig.matching.matcher import Matcher
+from edgesig.names import first_person_id
 from edgesig.protocol.admin import Status
 from edgesig.protocol.verifier import Verify
 from firmware_io.serial import isdv4
@@ -71,14 +75,26 @@ class Site:
         self.env = {"PYTHONPYCACHEPREFIX": str(folder / "compiled"), "PYTHONDONTWRITEBYTECODE": ""}
 
     def kiosk(self, users=PEOPLE, recipe=None):
-        """Users beyond the first few repeat their templates."""
-        people = (Person(f"user{n}", self.templates[n % PEOPLE]) for n in range(users))
-        write_bundle(self.folder / "bundle", self.key, recipe or self.recipe, people, sequence=1)
+        """Users beyond the first few repeat their templates, though each has a part of their own."""
+
+        def template(n):
+            return Part.of(TemplatePart(self.templates[n % PEOPLE], remarks=(str(n),)))
+
+        grants = [
+            Grant(first_person_id(f"user{n}"), f"user{n}", enrolment=str(n), template=template(n).digest)
+            for n in range(users)
+        ]
+        recipe = Part.of(recipe_part(recipe or self.recipe))
+        parts = chain([recipe], map(Part.of, grants), map(template, range(users)))
+        write_bundle(
+            self.folder / "bundle", self.key, with_grants(Policy(None, b"", recipe.digest), grants), 1, parts
+        )
         return VirtualKiosk(self.folder / "bundle", self.folder / "key", TimedPad(), terminals=[os.getuid()])
 
     def rehearse(self, door, people=range(PEOPLE), env=None, then=lambda door: None):
         """The door learns, and then everyone signs at its pad. Closes the daemon."""
         try:
+            door.start(env=self.env).stop()  # the first start installs the bundle
             began = time.monotonic()
             door.start(env=self.env | (env or {})).ask(Status())
             ready = time.monotonic() - began

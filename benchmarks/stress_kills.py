@@ -1,6 +1,5 @@
 """SIGKILL at random moments of verifying, installing and exporting."""
 
-import io
 import multiprocessing
 import os
 import random
@@ -9,16 +8,21 @@ import threading
 import time
 from collections import Counter
 from contextlib import closing, suppress
-from dataclasses import replace
+
+from msgspec.structs import replace
 
 from edgesig.bundle.keys import load_site_key
+from edgesig.bundle.policy import Part
 from edgesig.bundle.reader import Bundle
 from edgesig.bundle.writer import write_bundle
 from edgesig.cli.main import cli
-from edgesig.demo.bundles import SEEDS
+from edgesig.daemon.config import load_config
+from edgesig.daemon.rehearsal import rehearse
+from edgesig.demo.bundles import SEEDS, with_grants
 from edgesig.demo.generated import GeneratedWriter, write_enrolment_folder
 from edgesig.demo.kiosk import VirtualKiosk
 from edgesig.errors import EdgesigError
+from edgesig.names import first_person_id
 from edgesig.protocol.errors import VarlinkError
 from edgesig.protocol.varlink import ADMIN
 
@@ -109,21 +113,35 @@ def kill_verifying(door, chance, kills):
             yield "charged, not yet answered" if unheard else "between charges"
 
 
+def could_serve(door):
+    with suppress(EdgesigError):
+        rehearse(load_config(door.config))
+        return True
+    return False
+
+
 def kill_installing(door, site, chance, kills):
     key, path = load_site_key(site.key), site.bundle.with_name("next.bundle")
     with Bundle(site.bundle, key) as bundle:
-        recipe, sequence, people = bundle.recipe, bundle.sequence, list(bundle.people())
-    people += [replace(person, name=f"{person.name} {n}") for person in people for n in range(COPIES)]
+        policy, sequence, parts, grants = (
+            bundle.policy,
+            bundle.sequence,
+            [*bundle.parts()],
+            [*bundle.grants()],
+        )
+    names = {f"{grant.name} {n}": grant for grant in grants for n in range(COPIES)}
+    copies = [replace(grant, person=first_person_id(name), name=name) for name, grant in names.items()]
+    policy, parts = with_grants(policy, grants + copies), [*parts, *map(Part.of, copies)]
     acknowledged = set()
 
     def install(content):
         with door.client(ADMIN) as admin:
-            acknowledged.add(admin.install(io.BytesIO(content), "next").bundle.sequence)
+            acknowledged.add(admin.install([content], "next").bundle.sequence)
 
     def next_bundle():
         nonlocal sequence
         sequence += 1
-        write_bundle(path, key, recipe, people, sequence)
+        write_bundle(path, key, policy, sequence, parts)
         return path.read_bytes()
 
     def refuses_the_first():
@@ -139,7 +157,7 @@ def kill_installing(door, site, chance, kills):
         content = next_bundle()
         kill_during(door, lambda content=content: install(content), chance.uniform(0, longest))
         status, old = door.admin("Status"), serving
-        if status["problems"] or not is_whole(door.state / "bundle", key):
+        if status["problems"] or not could_serve(door):
             yield "NOT SERVING A WHOLE BUNDLE"
             continue
         serving = status["bundle"]["sequence"]

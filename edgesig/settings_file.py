@@ -1,6 +1,5 @@
 """Reads TOML into a typed structure, with errors in the file's own terms."""
 
-import difflib
 import re
 import tomllib
 from collections.abc import Iterator
@@ -62,6 +61,8 @@ def parse_settings(path: Path, text: str, kind: type[S]) -> S:
 
 
 def _explained(message: str, kind: type[S]) -> str:
+    import difflib  # a daemon with sound settings does without its memory
+
     problem, _, place = message.removesuffix("`").partition(" - at `$.")
     place = re.sub(r"\[(\d+)\]", lambda index: f" {int(index[1]) + 1}", place)
     known = list(_settings_in(inspect.type_info(kind)))

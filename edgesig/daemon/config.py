@@ -21,6 +21,7 @@ KEY_CREDENTIAL = "key.kiosk"
 TERMINAL_ACCOUNT = "edgesig-terminal"
 NO_PEN = "none"
 
+DEFAULT_TIMEOUT_SECONDS = 30
 MAX_SETTING = 1_000_000
 MAX_FINAL_LOCK_FAILURES = 100  # well within the failures that are kept of each person
 
@@ -38,7 +39,7 @@ class Settings(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     key: Path | None = None  # None: the default key, which a new kiosk may lack
     bundle: Path | None = None  # None: only what `install` has put in `state`
     pen: Text = "auto"
-    timeout: Annotated[float, Meta(gt=0, le=MAX_TIMEOUT_SECONDS)] = 30
+    timeout: Annotated[float, Meta(gt=0, le=MAX_TIMEOUT_SECONDS)] = DEFAULT_TIMEOUT_SECONDS
     socket_group: Text | None = None
     callers: list[str | int] | None = None  # None: whoever the socket's permissions let in
     terminals: list[str | int] | None = None  # None: TERMINAL_ACCOUNT, if the system has it

@@ -53,6 +53,7 @@ class Kiosk:
         self.signing: dict[str, tuple[Claimant, Capture | None]] = {}  # attempts in progress, by person
         self.standing: dict[str, Claimant] = {}  # recent matches, by attempt
         self.changing = asyncio.Lock()  # held to change the policy or the tombstones
+        self.held_up = asyncio.Event()  # wakes `keep_trying`
         self.serves_terminal = self.serves_pad = False  # as callers have shown so far
 
     @property
@@ -125,6 +126,7 @@ class Kiosk:
             new.narrowing = old.narrowing  # which may not have reached the disk
         self.in_service.close()
         self.in_service = in_service
+        self.held_up.set()
         await self.meet_policy()
 
     async def meet_policy(self) -> None:
@@ -175,15 +177,28 @@ class Kiosk:
         self.announce()
 
     async def keep_trying(self) -> None:
-        """Does what a full disk has held up, once there is room."""
+        """Does what a full disk has held up, once there is room. Otherwise it sleeps."""
         while True:
+            while not self._is_held_up:
+                self.held_up.clear()
+                await self.held_up.wait()
             await asyncio.sleep(RETRY_SECONDS)
             async with self.changing:
                 with suppress(EdgesigError, OSError):
-                    if isinstance(self.in_service.problem, StateError):
-                        await self.switch_to(await asyncio.to_thread(self.bundles.load, self.config))
-                    elif not self.policy.narrowing.is_saved:
+                    if self.in_service.policy:
                         await asyncio.to_thread(self.policy.narrowing.save)
+                    else:
+                        await self.switch_to(await asyncio.to_thread(self.bundles.load, self.config))
+
+    @property
+    def _is_held_up(self) -> bool:
+        policy = self.in_service.policy
+        return not policy.narrowing.is_saved if policy else isinstance(self.in_service.problem, StateError)
+
+    @property
+    def language(self) -> str:
+        """For the pad's screen."""
+        return self.store.site_settings.language
 
     @property
     def needs_pen(self) -> bool:

@@ -5,21 +5,21 @@ mark, so a power cut never leaves a part that passes for the whole, and `read` s
 """
 
 import os
+import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
-from hashlib import sha256
 from pathlib import Path
 from typing import BinaryIO
 
 MARK = b"\0\xff"
-DIGEST_BYTES = 32
+CHECKSUM_BYTES = 4
 
 
 def read(path: Path) -> bytes:
     """The file's content or, if a replacement was interrupted, its old or its new content."""
     start, _, rest = path.read_bytes().partition(MARK)
-    digest, copy = rest[:DIGEST_BYTES], rest[DIGEST_BYTES:]
-    return copy if digest == sha256(copy).digest() else start
+    checksum, copy = rest[:CHECKSUM_BYTES], rest[CHECKSUM_BYTES:]
+    return copy if checksum == _checksum(copy) else start
 
 
 @contextmanager
@@ -33,7 +33,7 @@ def replacing(path: Path, content: bytes) -> Iterator[None]:
             _settle(file, read(path))
         size = file.seek(0, os.SEEK_END)
         place = max(size, len(content))  # of the mark, which lies past both versions
-        copy = MARK + sha256(content).digest() + content
+        copy = MARK + _checksum(content) + content
         try:
             # Blank lines change no file's meaning, but a new file must not pass for an empty one.
             _write(file, size, b"\n" * (place - size) + (MARK if is_new else b"").ljust(len(copy), b"\n"))
@@ -46,6 +46,11 @@ def replacing(path: Path, content: bytes) -> Iterator[None]:
         _write(file, place, MARK)
         _write(file, place, copy)
         _settle(file, content)
+
+
+def _checksum(content: bytes) -> bytes:
+    # Not hashlib: this module is loaded before `serve` has told that to do without OpenSSL.
+    return zlib.crc32(MARK + content).to_bytes(CHECKSUM_BYTES)
 
 
 def _settle(file: BinaryIO, content: bytes) -> None:

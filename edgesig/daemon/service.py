@@ -8,7 +8,7 @@ import os
 import signal
 import time
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager, suppress
 from functools import partial
 from pathlib import Path
 
@@ -56,7 +56,8 @@ async def run(read_config: Callable[[], Config]) -> None:
         kiosk = stack.enter_context(closing(Kiosk(config)))
         await kiosk.meet_policy()
         await finish_files(kiosk)
-        await finish_erasures(kiosk)
+        with suppress(OSError):  # `Status` warns of it
+            await finish_erasures(kiosk)
         tidy_after = await kiosk.store.tidy()
         tasks = [asyncio.create_task(kiosk.pad.keep_open())]
         try:

@@ -61,7 +61,7 @@ class Verifier:
             timeout = kiosk.timeout(request.timeout)
             verification.admit(to_sign=True)
             await kiosk.pad.find()
-            with kiosk.pad.lend(drawn=request.ink) as capture:
+            with kiosk.pad.lend(drawn=request.ink, language=kiosk.language) as capture:
                 async with verification.alone(capture):
                     try:
                         await capture.ready(timeout)

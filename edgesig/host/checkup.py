@@ -9,8 +9,9 @@ from typing import NamedTuple
 
 from edgesig.bundle.keys import KioskKey, SiteKey, load_kiosk_key
 from edgesig.bundle.reader import Bundle
-from edgesig.daemon.bundles import ADOPTED_KEY, INSTALLED
+from edgesig.daemon.bundles import ADOPTED_KEY
 from edgesig.daemon.config import Config, default_key
+from edgesig.daemon.rehearsal import policy_at_start, read_every_part
 from edgesig.door.checkup import check_door
 from edgesig.errors import Code, EdgesigError
 from edgesig.matching.matcher import check_channels
@@ -47,6 +48,7 @@ PROBLEMS: dict[str, tuple[str, str]] = {  # by code: the subject and the remedy
     Code.STATE_DAMAGED: ("daemon", "sudo edgesig recover; everyone who was revoked stays so"),
     Code.STATE_TOO_NEW: ("daemon", UPGRADE),
     Code.CLOCK_BEHIND: ("clock", "set the date, as with: sudo timedatectl set-ntp on; then publish again"),
+    Code.CLOCK_UNTRUSTED: ("clock", "set the date, as with: sudo timedatectl set-ntp on; then publish again"),
     Code.FLOOD: ("attempts", "see who is trying, in: sudo edgesig log"),
 }
 
@@ -72,16 +74,13 @@ class Checkup:
         self._config = config
         self._wiring = wiring
         self._key_path = key_in_use(config)
-        self._bundle_path = config.bundle or config.state / INSTALLED
         self._status: KioskStatus | None = None
         self._key: KioskKey | None = None
         self._recipe: Recipe | None = None
 
     def findings(self) -> Iterator[Finding]:
         own = [self._check_sockets(), self._check_key(), self._check_bundle(), self._check_pen()]
-        told = (
-            [_problem(each.code, each.text) for each in self._status.coded_problems] if self._status else []
-        )
+        told = [_problem(each.code, each.text) for each in self._status.faults] if self._status else []
         for finding in own:
             # Where the files look right, the daemon may still know better.
             about_it = [each for each in told if each.subject == finding.subject]
@@ -97,11 +96,14 @@ class Checkup:
 
     def example(self) -> tuple[Recipe, Template] | None:
         """The bundle's recipe and its first user's template, once the kiosk has any."""
-        if not (self._key_path and (self._config.bundle or self._bundle_path.exists())):
-            return None
-        with Bundle(self._bundle_path, load_kiosk_key(self._key_path)) as bundle:
-            person = next((person for person in bundle.people() if person.signs), None)
-            return (bundle.recipe, person.template()) if person else None
+        try:
+            with policy_at_start(self._config) as policy:
+                grant = next((grant for grant in policy.grants() if grant.template), None)
+                return (policy.recipe, policy.template(grant)) if grant else None
+        except EdgesigError as error:
+            if error.code in (Code.NO_KEY, Code.NO_BUNDLE):
+                return None
+            raise
 
     def _check_sockets(self) -> Finding:
         path = self._config.socket
@@ -132,20 +134,18 @@ class Checkup:
         return Finding("key", f"{path}: a kiosk key of site {self._key.fingerprint}{shown}")
 
     def _check_bundle(self) -> Finding:
-        path = Path(self._status.bundle.path) if self._status and self._status.bundle else self._bundle_path
         if self._key is None:
             return Finding("bundle", "it cannot be opened without the key", "mend the key first")
-        if not path.exists():
-            return _problem(Code.NO_BUNDLE, f"{path}: there is no bundle yet")
         try:
-            with Bundle(path, self._key) as bundle:
-                bundle.authenticate()
+            if self._config.bundle:
+                with Bundle(self._config.bundle, self._key) as bundle:
+                    bundle.authenticate()
+            with policy_at_start(self._config) as policy:
+                read_every_part(policy)
         except EdgesigError as error:
             return Finding("bundle", str(error), PROBLEMS.get(error.code, ("", PUBLISH))[1])
-        if not bundle.recipe.calibrated:
-            return _problem(Code.ADMITS_NOBODY, f"{path}: it has no thresholds, so it can admit nobody")
-        self._recipe = bundle.recipe
-        return Finding("bundle", f"{path}: intact; method {bundle.recipe.method}, users: {bundle.user_count}")
+        self._recipe = policy.recipe
+        return Finding("bundle", f"intact; method {policy.recipe.method}, users: {policy.user_count}")
 
     def _check_pen(self) -> Finding:
         """A running daemon holds the pen, and only it knows what its sandbox lets it see."""

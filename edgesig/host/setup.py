@@ -199,7 +199,7 @@ class _Setup:
     def _new_problem(self, status: KioskStatus) -> EdgesigError | None:
         assert self._before
         pen_counts = self._before.pen.name and self._changes.from_package
-        for problem in status.coded_problems:
+        for problem in status.faults:
             if problem.text not in self._before.problems and (pen_counts or problem.code not in PEN_PROBLEMS):
                 return EdgesigError(problem.text, problem.code)
         return None

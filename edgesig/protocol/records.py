@@ -42,7 +42,7 @@ TABLE = (
         time REAL NOT NULL, enrolment TEXT NOT NULL, vouched INTEGER NOT NULL, ended INTEGER NOT NULL,
         sealed BLOB, PRIMARY KEY (person, kind, id)
     ) STRICT, WITHOUT ROWID""",
-    "CREATE INDEX records_by_kind ON records (kind)",
+    "CREATE INDEX records_by_age ON records (kind, person, time, id)",
     "CREATE TABLE last_record (number INTEGER NOT NULL) STRICT",
     "INSERT INTO last_record VALUES (0)",
 )

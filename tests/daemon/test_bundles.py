@@ -109,8 +109,8 @@ def test_a_reload_takes_a_newer_bundle_and_keeps_the_old_for_a_bad_one(start_doo
         return users(door)
 
     assert [reload(b"junk"), reload(newer.read_bytes()), reload(site.bundle.read_bytes())] == [3, 4, 4]
-    door.admin("Forget", user="bob")  # which opens the file again
-    assert users(door) == 4
+    door.admin("Forget", user="bob")  # which also rewrites the older file
+    assert users(door) == 3
 
 
 def test_a_forgotten_person_is_in_no_file_and_no_bundle_brings_them_back(

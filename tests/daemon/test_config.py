@@ -31,7 +31,7 @@ def test_the_policy_is_on_by_default(tmp_path, monkeypatch):
     ("text", "cause"),
     [
         ("lockout_second = 5", "did you mean lockout_seconds"),
-        ("lockout_failures = 0", "> 0"),
+        ("lockout_failures = 0", ">= 1"),
         ("lockout_failures = true", "whole number"),
         ("lockout_seconds = nan", "> 0"),
         ("lockout_seconds = 7200", "over lockout_max_seconds"),

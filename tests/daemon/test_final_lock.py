@@ -36,7 +36,9 @@ def test_fifteen_refusals_lock_the_signature_until_staff_unlock_it(start_door, a
     door.restart()
     error = refusal(door.submit, "alice", signers.genuine("alice"))
     assert error.final and 0 < error.seconds < math.inf
-    assert [(lock.user, lock.failures, lock.final) for lock in door.ask(Status()).locks] == [("alice", 15, True)]
+    assert [(lock.user, lock.failures, lock.final) for lock in door.ask(Status()).locks] == [
+        ("alice", 15, True)
+    ]
     assert [entry["outcome"] for entry in log_of(door, user="alice")].count("final") == 1
     assert door.ask(Unlock(signers.grants["alice"].person)).cleared == ["alice"]
     assert door.submit("alice", signers.genuine("alice")) == "match"

@@ -117,3 +117,8 @@ def test_it_loads_no_heavy_library_and_does_not_wake_when_idle(start_door, signe
 def test_it_gives_the_packages_version(door):
     project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
     assert door.admin("Status")["version"] == project["version"]
+
+
+def test_the_daemon_loads_no_second_openssl(door):
+    """It would cost 3 MB, and comes with any import of hashlib before `serve` has ruled it out."""
+    assert "/_hashlib" not in Path(f"/proc/{door.process.pid}/maps").read_text()

@@ -56,7 +56,9 @@ def send(door, site):
         parts.update({part.digest: part for part in map(Part.of, grants)})
         wanted, sequence = replace(with_grants(policy, grants), **fields), door.ask(Status()).sequence + 1
         with door.client(ADMIN) as client:
-            return client.install(bundle_chunks(key, wanted, sequence, map(parts.get, digests)), "it", whole=True)
+            return client.install(
+                bundle_chunks(key, wanted, sequence, map(parts.get, digests)), "it", whole=True
+            )
 
     return send
 
@@ -97,7 +99,11 @@ def test_a_policy_is_applied_whole_once_the_door_has_every_part(door, send, alic
     assert door.ask(Check("0042")).user == "alice"
 
     assert send(changed, [*first.missing, bob.template]).bundle.users == 2
-    assert door.submit("alicia", signers.genuine("alice")) == door.submit("bob", signers.genuine("bob")) == "match"
+    assert (
+        door.submit("alicia", signers.genuine("alice"))
+        == door.submit("bob", signers.genuine("bob"))
+        == "match"
+    )
     assert why_not(door, "alice") == ("alice", None) and stored_template() == before
 
 
@@ -107,7 +113,8 @@ def test_a_shared_name_leads_to_nobody_and_a_shared_enrolment_is_one_signer(door
     assert refusal(door.ask, Check("alice")).name == "NotEnrolled"
     assert twin.person in str(refusal(door.ask, Revoke("alice")))
     first, second = (
-        door.ask(VerifyInk(claim, wire_samples(signers.genuine("alice").samples()))) for claim in (alice.person, "9")
+        door.ask(VerifyInk(claim, wire_samples(signers.genuine("alice").samples())))
+        for claim in (alice.person, "9")
     )
     assert (first.person, second.person) == (alice.person, twin.person) and first.signer == second.signer
     assert [entry["badge"] for entry in log_of(door, user="9")][-1:] == ["9"]
@@ -143,7 +150,10 @@ def test_access_is_taken_away_on_a_full_disk(door, alice, bob):
     with full_disk(door):
         narrow(door, [alice])
         door.ask(admin.Withdraw([Tombstone("1", Withdrawn.ERASED, alice.person)]))
-        assert {each.code for each in door.ask(Status()).warnings} == {"state_unwritable", "erasure_unfinished"}
+        assert {each.code for each in door.ask(Status()).warnings} == {
+            "state_unwritable",
+            "erasure_unfinished",
+        }
     assert [why_not(door, claim) for claim in ("alice", "bob")] == [(None, "revoked"), ("bob", "suspended")]
     door.ask(admin.Withdraw([]))
     wait_until(lambda: not door.ask(Status()).warnings)
@@ -169,7 +179,10 @@ def test_tombstones_merge_and_only_a_signed_policy_readmits(door, send, alice, b
     grants = [replace(alice, badges=()), replace(bob, badges=("0777",))]
     bobs = tuple(each.id for each in tombstones if each.person == bob.person)
     send(grants, [Part.of(grant).digest for grant in grants], readmitted=bobs)
-    assert [why_not(door, claim) for claim in ("42", "bob")] == [("alice", "badge_withdrawn"), ("bob", "revoked")]
+    assert [why_not(door, claim) for claim in ("42", "bob")] == [
+        ("alice", "badge_withdrawn"),
+        ("bob", "revoked"),
+    ]
     send(grants, readmitted=tuple(each.id for each in tombstones))
     door.ask(admin.Withdraw(tombstones))
     assert door.ask(Check("777")).user == "bob" and tombstones_of(door) == []
@@ -200,7 +213,12 @@ def test_a_repeated_request_is_no_match_after_a_revocation(door, signers, withdr
 def test_settings_and_wiring_arrive_with_the_policy_or_not_at_all(door, send, alice, signers):
     text, original = door.ask(admin.Settings()).settings, door.config.read_text()
     assert "state" not in text and "pen" in text
-    for bad in ("pen = ", text + "timeout = 0", text + 'callers = ["nobody at all"]', text.replace("isdv4", "x")):
+    for bad in (
+        "pen = ",
+        text + "timeout = 0",
+        text + 'callers = ["nobody at all"]',
+        text.replace("isdv4", "x"),
+    ):
         assert refusal(send, [alice], files=DoorFiles(bad, "a = 1")).name == "Failed"
     assert refusal(send, [alice], files=DoorFiles(wiring="[")).name == "Failed"
     files = DoorFiles(text + "lockout_failures = 1", "[lock]\n")

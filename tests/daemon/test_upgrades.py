@@ -4,6 +4,7 @@ import shutil
 import sqlite3
 from contextlib import closing
 from dataclasses import replace
+from itertools import pairwise
 
 import msgspec
 import pytest
@@ -19,11 +20,13 @@ from edgesig.cli.main import cli
 from edgesig.daemon.config import Settings
 from edgesig.daemon.state import schema
 from edgesig.daemon.state.store import Store
+from edgesig.demo.generated import GeneratedWriter
 from edgesig.formats.signatures import read_signature
 from edgesig.protocol import chain
-from edgesig.protocol.admin import Log, Status, Summary, Tally, Unlock
+from edgesig.protocol.admin import Forget, Learnt, Log, Records, Status, Summary, Tally, Unlock
+from edgesig.protocol.verifier import VerifyPin
 from tests.support.data import ROOT
-from tests.support.signers import failures, log_of, refusal
+from tests.support.signers import ODD_NAME, SEEDS, failures, log_of, refusal
 
 FIXTURES = ROOT / "tests/fixtures"
 RELEASED = FIXTURES / "bundles/v1"
@@ -68,11 +71,49 @@ def test_the_state_of_every_version_serves(start_door, signers, tmp_path, versio
     assert refusal(door.submit, "alice", signers.genuine("alice")).name == "Locked"
 
 
+@pytest.mark.parametrize("version", range(3, schema.VERSION + 1))
+def test_the_installed_policy_of_every_version_serves(start_door, tmp_path, version):
+    (tmp_path / "key").write_text(load_site_key(RELEASED / "site.key").kiosk_key().to_text())
+    door = start_door(None, tmp_path / "key", state=stored_state(tmp_path, version))
+    assert door.submit(ODD_NAME, GeneratedWriter(SEEDS[ODD_NAME]).genuine(5)) == "match"
+
+
 def test_the_released_replay_history_still_catches_its_copies(start_door, signers, tmp_path):
     """The released daemon accepted this very signature at its pad."""
     door, alice = start_door(state=stored_state(tmp_path, "1-history")), signers.writers["alice"]
     assert [door.sign("alice", alice.genuine(number)) for number in (5, 6)] == ["no_match", "match"]
     assert log_of(door, limit=2)[0]["reason"] == "replay"
+
+
+def test_all_that_a_released_kiosk_had_installed_and_learnt_is_kept(start_door, tmp_path):
+    """0.2.0 wrote this state. Alice matched three times, of which one was unlearnt, and was refused three
+    times, with an unlock before the last. Bob was revoked and left out. The badge 099 was revoked while it
+    was nobody's, and dee got it later.
+    """
+    state = stored_state(tmp_path, "2-installed")
+    before = {path: path.read_bytes() for path in [state / "bundle", *state.glob("ledger/[ds]*")]}
+    door = start_door(None, None, state=state, log_days=10**6)
+    assert {path: path.read_bytes() for path in before} == before  # for the way back
+    inks = [each for page in door.follow(Learnt("0042", ink=True)) for each in page.inks]
+    assert [(each.state, bool(each.ink)) for each in inks[:3]] == [*[("learnt", True)] * 2, ("undone", False)]
+    records = [record for page in door.follow(Records()) for record in page.records]
+    assert sorted(record.ended for record in records if record.kind == "failure") == [False, True, True]
+    assert [bool(record.data) for record in records if record.kind == "near_miss"] == [True]
+
+    assert door.submit("alice", read_signature(state / "accepted.csv")) == "no_match"
+    assert door.ask(VerifyPin("88", "1")).user == "dee"
+    assert {refusal(door.ask, VerifyPin(badge, "1")).name for badge in ("99", "77")} == {"NotEnrolled"}
+    assert [(entry["user"], entry["reason"]) for entry in log_of(door, limit=4)] == [
+        ("alice", "replay"),
+        ("dee", None),
+        ("dee", "badge_withdrawn"),
+        ("bob", "revoked"),
+    ]
+    assert door.ask(Forget("alice")).remaining == []
+    door.restart()
+    entries = [entry for page in door.follow(Log(after=0)) for entry in page.entries]
+    assert all(map(chain.is_intact, entries)) and all(a.hash == b.previous for a, b in pairwise(entries))
+    assert "alice" not in {entry.user for entry in entries} and door.ask(Status()).bundle.users == 1
 
 
 def test_a_migration_that_fails_changes_nothing(tmp_path, monkeypatch):

@@ -38,7 +38,14 @@ def test_a_caller_sees_the_states_and_nothing_else(door, signers):
         replies = begin(client, "alice")
         door.play(signers.genuine("alice"))
         writing, match = replies
-        assert writing == {"state": "writing"} and set(match) == {"state", "attempt", "user", "receipt"}
+        assert writing == {"state": "writing"} and set(match) == {
+            "state",
+            "attempt",
+            "user",
+            "receipt",
+            "person",
+            "signer",
+        }
         replies = begin(client, "alice")
         door.play(signers.forged("alice"))
         *_, refused = replies
@@ -51,7 +58,7 @@ def test_a_badge_or_another_unicode_form_is_the_same_person(door, signers):
     assert [entry["user"] for entry in log_of(door, limit=2)] == ["alice", ODD_NAME]
 
 
-@pytest.mark.parametrize("user", ["mallory", "42", "", "a" * 1000, "\ud800", "a\0b"], ids=range(6))
+@pytest.mark.parametrize("user", ["mallory", "43", "", "a" * 1000, "\ud800", "a\0b"], ids=range(6))
 def test_a_stranger_is_not_enrolled(door, user):
     with door.client() as client:
         error = refusal(client.call, "Verify", user=user)

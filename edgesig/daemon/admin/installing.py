@@ -77,8 +77,10 @@ async def narrow(kiosk: Kiosk, call: Call, request: admin.Narrow) -> Empty:
         policy = kiosk.policy
         count = await asyncio.to_thread(lambda: policy.narrowing.narrow(policy.grants(), uploaded.content()))
     kiosk.end_what_is_withdrawn()
-    with suppress(OSError):  # it holds in memory, `Status` warns, and the kiosk keeps trying
+    try:
         await asyncio.to_thread(policy.narrowing.save)
+    except OSError:  # it holds in memory, and `Status` warns
+        kiosk.held_up.set()
     if count:
         await kiosk.store.note_admin(entry(call, "narrow", reason=f"people: {count}"))
     return Empty()

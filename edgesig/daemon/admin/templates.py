@@ -22,7 +22,7 @@ async def capture(kiosk: Kiosk, call: Call, request: admin.Capture) -> admin.Cap
     call.require_more()
     timeout = kiosk.timeout(request.timeout)
     await kiosk.pad.find()
-    with kiosk.pad.lend(drawn=True) as lent:
+    with kiosk.pad.lend(drawn=True, language=kiosk.language) as lent:
         await kiosk.store.note_admin(entry(call, "capture"))
         async with aclosing(lent.unjudged(timeout)) as replies:
             while (reply := await anext(replies)).state in (CaptureState.READY, CaptureState.WRITING):

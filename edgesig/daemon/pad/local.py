@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Iterator
 from typing import Self
 
-from edgesig.daemon.config import Config
+from edgesig.daemon.config import DEFAULT_TIMEOUT_SECONDS
 from edgesig.daemon.pad.pad import Pad
 from edgesig.daemon.pad.prompts import DEFAULT_LANGUAGE
 from edgesig.errors import Code, EdgesigError
@@ -36,7 +36,9 @@ class LocalPad:
 
     def follow(self, request: Capture) -> Iterator[Captured]:
         with self._pad.lend(drawn=True, language=self._language) as capture:
-            replies = capture.unjudged(Config.timeout if request.timeout is None else request.timeout)
+            replies = capture.unjudged(
+                DEFAULT_TIMEOUT_SECONDS if request.timeout is None else request.timeout
+            )
 
             async def next_reply() -> Captured | None:
                 return await anext(replies, None)
