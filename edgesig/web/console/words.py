@@ -33,6 +33,7 @@ OUTCOMES = {
     "pin_only": Outcome("Asked for the PIN"),
     "busy": Outcome("Pad busy"),
     "interrupted": Outcome("Interrupted"),
+    "final": Outcome("Locked until unlocked", "bad"),
     "unavailable": Outcome("Out of order", "bad"),
     "denied": Outcome("Caller not allowed", "bad"),
     "invalid": Outcome("Invalid call"),
@@ -58,15 +59,22 @@ _WHY = {
     ("no_match", "expired"): "The PIN had run out",
     ("not_enrolled", None): "Not known at this door",
     ("not_enrolled", "revoked"): "Shut out",
+    ("not_enrolled", "suspended"): "Their access to this door was taken away",
+    ("not_enrolled", "badge_withdrawn"): "A badge that was lost or replaced",
     ("not_enrolled", "expired"): "After their end date",
     ("not_enrolled", "not_yet"): "Before their start date",
     ("not_enrolled", "outside_hours"): "Outside their hours",
     ("not_enrolled", "holiday"): "On a holiday, when their hours do not count",
-    ("not_enrolled", "clock_untrusted"): "They have set hours, and the door's clock may be wrong",
+    ("not_enrolled", "clock"): "They have set hours, and the door's clock may be wrong",
     ("locked", None): "Too many refusals in a row",
     ("locked", "final"): "Locked until staff unlock them",
 }
 _WHY_PIN = {"match": "By PIN", "no_match": "Wrong PIN"}
+_WHY_CHANGED: dict[tuple[str, str | None], str] = {
+    ("withdraw", "badge"): "a badge",
+    ("withdraw", "enrolment"): "their earlier signatures",
+    ("withdraw", "pin"): "their earlier PIN",
+}
 _CHANGES = {
     "install": "Door updated",
     "publish": "Access changed",
@@ -76,7 +84,7 @@ _CHANGES = {
     "lost": "Reported lost",
     "found": "Found again",
     "narrow": "Access taken away",
-    "withdraw": "Told of a withdrawal",
+    "withdraw": "No longer accepted",
     "unlock": "Unlocked",
     "forget": "Erased",
     "capture": "Signature taken for an enrolment",
@@ -103,7 +111,10 @@ def is_change(entry: LogEntry) -> bool:
 
 def explain(entry: LogEntry) -> str:
     if is_change(entry):
-        return ": ".join(filter(None, [_CHANGES.get(entry.action, sentence(entry.action)), entry.reason]))
+        reason = _WHY_CHANGED.get((entry.action, entry.reason), entry.reason)
+        if (entry.action, entry.outcome) == ("install", "done"):
+            reason = None  # its number
+        return ": ".join(filter(None, [_CHANGES.get(entry.action, sentence(entry.action)), reason]))
     if entry.action == "verify_pin" and entry.reason is None and entry.outcome in _WHY_PIN:
         return _WHY_PIN[entry.outcome]
     return _WHY.get((entry.outcome, entry.reason)) or sentence(entry.reason or "")

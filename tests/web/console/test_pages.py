@@ -11,6 +11,7 @@ from datetime import date, timedelta
 import msgspec
 import pytest
 
+from edgesig.daemon.admission import Refusal
 from edgesig.demo.generated import GeneratedWriter, write_enrolment_folder
 from edgesig.demo.kiosk import VirtualKiosk, wait_until
 from edgesig.errors import EdgesigError
@@ -19,6 +20,7 @@ from edgesig.names import first_person_id
 from edgesig.protocol.admin import Identify, Lock, Log, People, Status
 from edgesig.protocol.adoption import fingerprint
 from edgesig.protocol.verifier import VerifyPin
+from edgesig.site.log.entries import LogEntry
 from edgesig.site.opening import open_site
 from edgesig.site.publishing import publish
 from edgesig.site.recovery.adoption import adopt
@@ -29,6 +31,7 @@ from edgesig.web.console.chart import MAX_BARS, chart_of
 from edgesig.web.console.desk import Desk
 from edgesig.web.console.jobs import Job
 from edgesig.web.console.rounds import Rounds
+from edgesig.web.console.words import explain
 from tests.support.kiosks import StandInSsh
 
 ALICE, BOB, CAROL = (f"id={first_person_id(name)}" for name in ("alice", "bob", "carol"))
@@ -401,6 +404,12 @@ def test_a_failure_that_nobody_watched_stays_until_it_is_dismissed(console):
     job.finished.wait()
     assert all("the disk is full" in console.get(path) for path in ("/", "/log"))
     assert "the disk is full" not in console.send(f"/dismiss?job={job.id}", "")
+
+
+def test_every_reason_for_which_a_door_turns_someone_away_has_plain_words():
+    for reason in Refusal:
+        text = explain(LogEntry(0, "front", "edgesig-door", "verify", "alice", "not_enrolled", reason))
+        assert text.lower() != reason
 
 
 def test_a_chart_of_years_keeps_its_counts_in_few_bars():

@@ -122,6 +122,11 @@ def badges_and_spreadsheets(desk):
 
     expect(desk.page.get_by_label("New badge")).to_be_focused()
     desk.page.keyboard.type("00988\n")
+    desk.sees("the column 'team' is unknown")
+    desk.press("Today", "Answer", "It has nothing to do with access")
+    desk.does_not_see("What does the column")
+    desk.press("People", ZOE, "Re-badge")
+    desk.page.keyboard.type("00988\n")
     desk.sees("badge 00988 added at front and lab")
     desk.press("Confirm")
     desk.sees(f"Done: Change {ZOE}")

@@ -29,6 +29,8 @@ function reportPinShown() {
   if (pin) navigator.sendBeacon(location);
 }
 
+const topOf = (element) => element.getBoundingClientRect().top;
+
 async function refresh() {
   const response = await fetch(location).catch(() => null);
   stopped.hidden = Boolean(response) && response.status !== 403;
@@ -36,6 +38,8 @@ async function refresh() {
   const page = new DOMParser().parseFromString(await response.text(), "text/html");
   if (performance.now() < sentAt + SENDING_MS) return; // a second press must send the very same form
   const focused = document.activeElement?.id;
+  const row = scrollY > 0 && [...document.querySelectorAll("tr[id]")].find((each) => topOf(each) >= 0);
+  const place = row && topOf(row);
   for (const id of live) {
     const fresh = page.getElementById(id);
     if (!fresh) continue;
@@ -46,6 +50,7 @@ async function refresh() {
     });
   }
   if (focused && document.activeElement === document.body) document.getElementById(focused)?.focus({ preventScroll: true });
+  if (row && row.isConnected) scrollBy(0, topOf(row) - place); // new rows above must not push it away
   reportPinShown();
 }
 
