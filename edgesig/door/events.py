@@ -79,7 +79,7 @@ class Outcome(Enum):
 
 @dataclass(frozen=True)
 class Match:
-    user: str
+    signer: str  # the same for two names that were enrolled from the same signatures
     attempt: str
 
 

@@ -222,7 +222,7 @@ class Machine:
         elif first is None:
             self._finish(Signal.IDLE)
             self._first = FirstPerson(visit.badge, match, by_pin, self._now + rule.window_seconds)
-        elif first.match.user == match.user or (first.by_pin and by_pin):
+        elif first.match.signer == match.signer or (first.by_pin and by_pin):
             self._finish(Signal.REFUSED)
         else:
             visit.match = match

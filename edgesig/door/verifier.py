@@ -68,7 +68,7 @@ class Verifier:
             else:
                 replies = self._call(Verify(question.badge.name, self._sign_seconds, swiped=True), more=True)
             async for reply in replies:
-                match = Match(reply.user, reply.attempt) if reply.user and reply.attempt else None
+                match = Match(reply.signer, reply.attempt) if reply.signer and reply.attempt else None
                 tell(Answer(question, OUTCOME_OF_STATE.get(reply.state, Outcome.NO), match))
                 if reply.state is State.READY and not heartbeat:
                     heartbeat = asyncio.create_task(self._beat(lambda: tell(Answer(question, Outcome.ALIVE))))

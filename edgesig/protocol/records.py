@@ -46,6 +46,7 @@ TABLE = (
     "CREATE TABLE last_record (number INTEGER NOT NULL) STRICT",
     "INSERT INTO last_record VALUES (0)",
 )
+BY_AGE = "records INDEXED BY records_by_age"  # unless told, SQLite reads each row with its data
 _COLUMNS = "id, person, kind, time, enrolment, vouched, ended, sealed, number, origin"
 
 
@@ -133,12 +134,12 @@ class RecordTable:
 
     def _drop_oldest(self, person: str, kind: RecordKind) -> None:
         most, most_with_data = KEPT[kind]
-        query = "SELECT count(*) FROM records WHERE person = ? AND kind = ?"
+        query = f"SELECT count(*) FROM {BY_AGE} WHERE person = ? AND kind = ?"
         if self.db.execute(query, (person, kind)).fetchone()[0] <= (most_with_data or most):
             return
         beyond = (
-            "number IN (SELECT number FROM records WHERE person = ? AND kind = ? {}"
-            " ORDER BY time DESC, id DESC LIMIT -1 OFFSET ?)"
+            f"person = ?1 AND kind = ?2 AND id IN (SELECT id FROM {BY_AGE} WHERE person = ?1 AND kind = ?2 {{}}"
+            " ORDER BY time DESC, id DESC LIMIT -1 OFFSET ?3)"
         )
         self.db.execute(f"DELETE FROM records WHERE {beyond.format('')}", (person, kind, most))
         if 0 < most_with_data < most:

@@ -106,7 +106,7 @@ class World:
             if isinstance(question, CheckStanding) and outcome is Outcome.YES:
                 first, second = self.matches[-2:]
                 assert first.match.attempt == question.attempt and second.time - first.time < WINDOW
-                assert first.match.user != second.match.user and not (first.by_pin and second.by_pin)
+                assert first.match.signer != second.match.signer and not (first.by_pin and second.by_pin)
                 self.matches.clear()
                 return second.swipe
             if isinstance(question, CheckStanding) and outcome is Outcome.NO:

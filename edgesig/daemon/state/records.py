@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from msgspec.structs import replace
 
-from edgesig.protocol.records import Record, RecordKind, RecordTable
+from edgesig.protocol.records import BY_AGE, Record, RecordKind, RecordTable
 
 HERE, SITE = "", "site"  # where a change came from
 INK = (RecordKind.LEARNT, RecordKind.NEAR_MISS)
@@ -15,7 +15,7 @@ class DoorRecords(RecordTable):
     def add(self, record: Record) -> None:
         """Adds it as the person's newest of its kind, even if the clock has gone back."""
         ((newest,),) = self.db.execute(
-            "SELECT coalesce(max(time), 0) FROM records WHERE person = ? AND kind = ?",
+            f"SELECT coalesce(max(time), 0) FROM {BY_AGE} WHERE person = ? AND kind = ?",
             (record.person, record.kind),
         )
         self.merge(replace(record, time=max(record.time, newest + 0.001)), HERE)
