@@ -53,9 +53,10 @@ class Learning:
 
         A replay has no `ink` to keep.
         """
-        task = self._under_way[grant.person] = asyncio.create_task(
-            self._consider(grant, attempt, ink, failures)
-        )
+        date = self.store.clock.latest_date
+        record = Record(attempt, grant.person, RecordKind.NEAR_MISS, date, grant.enrolment or "")
+        task = asyncio.create_task(self._consider(grant, record, ink, failures))
+        self._under_way[grant.person] = task
         task.add_done_callback(lambda _: self._under_way.pop(grant.person, None))
 
     async def settled(self, person: str | None = None) -> None:
@@ -94,11 +95,8 @@ class Learning:
         return None
 
     async def _consider(
-        self, grant: Grant, attempt: str, whole: Awaitable[Ink] | None, failures: int | None
+        self, grant: Grant, record: Record, whole: Awaitable[Ink] | None, failures: int | None
     ) -> None:
-        date = self.store.clock.latest_date
-        record = Record(attempt, grant.person, RecordKind.NEAR_MISS, date, grant.enrolment or "")
-
         def work(db: Connection, now: float) -> None:
             if ink is None or enrolled is None or self.store.ledger.tombstones.has_left(grant.person):
                 return
