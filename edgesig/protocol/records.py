@@ -138,7 +138,8 @@ class RecordTable:
         if self.db.execute(query, (person, kind)).fetchone()[0] <= (most_with_data or most):
             return
         beyond = (
-            f"person = ?1 AND kind = ?2 AND id IN (SELECT id FROM {BY_AGE} WHERE person = ?1 AND kind = ?2 {{}}"
+            f"person = ?1 AND kind = ?2 AND id IN"
+            f" (SELECT id FROM {BY_AGE} WHERE person = ?1 AND kind = ?2 {{}}"
             " ORDER BY time DESC, id DESC LIMIT -1 OFFSET ?3)"
         )
         self.db.execute(f"DELETE FROM records WHERE {beyond.format('')}", (person, kind, most))

@@ -21,6 +21,10 @@ class Kiosk(VirtualKiosk):
     def entries(self):
         return [entry for reply in self.follow(Log()) for entry in reply.entries]
 
+    def issue_pin(self, user):
+        """The same digits under a new id, since a revoked PIN stays revoked."""
+        self.install(amend_bundle(self.site, {user: {"pin": hash_pin(PIN)}}))
+
     def write(self, user, forged=False):
         writer = GeneratedWriter(SEEDS[user])
         self.play((writer.forged if forged else writer.genuine)(next(FRESH)))
@@ -40,6 +44,7 @@ def running_kiosk(tmp_path_factory):
     site = make_bundle(tmp_path_factory.mktemp("site"), SEEDS, roster=ROSTER)
     amend_bundle(site, {"bob": {"pin": hash_pin(PIN)}})
     with Kiosk(site.bundle, site.kiosk_key) as kiosk:
+        kiosk.site = site
         yield kiosk
 
 

@@ -119,6 +119,7 @@ def test_two_people_and_a_revocation(wired, kiosk):
     wait_for_light(door, GREEN, RED)
     kiosk.ask(Revoke("bob"))
     kiosk.ask(Revoke("bob", lift=True))
+    kiosk.issue_pin("bob")
     prompted(door, lambda: door.usb.type("11"))
     kiosk.write("alice")
     kiosk.wait_for_log("match alice")
