@@ -10,9 +10,11 @@ from typing import NamedTuple
 from edgesig.bundle.keys import KioskKey, SiteKey, load_kiosk_key
 from edgesig.bundle.reader import Bundle
 from edgesig.daemon.bundles import ADOPTED_KEY, INSTALLED
-from edgesig.daemon.config import Config, default_key
+from edgesig.daemon.config import DEFAULT_CONFIG, Config, default_key
 from edgesig.door.checkup import check_door
 from edgesig.errors import Code, EdgesigError
+from edgesig.host import services
+from edgesig.host.safeguards import Safeguards
 from edgesig.matching.matcher import check_channels
 from edgesig.matching.recipe import Recipe
 from edgesig.matching.template import Template
@@ -21,6 +23,7 @@ from edgesig.protocol.client import Client
 from edgesig.protocol.service import GetInfo
 from edgesig.protocol.varlink import ADMIN, SERVICE, VERIFIER
 from firmware_io.errors import PenError
+from firmware_io.hid.discovery import list_pads
 from firmware_io.opening import open_pen
 from firmware_io.spec import parse_pen
 
@@ -30,7 +33,7 @@ ADOPT_AGAIN = f"sudo edgesig setup --disown; then {ADOPT}"
 PUBLISH = "on the workstation: edgesig publish DIR; or export a bundle, then: sudo edgesig install BUNDLE"
 START = "sudo edgesig setup; if that fails, the cause is in: journalctl -u edgesig"
 NAME_PEN = "plug it in and wait 10 s, or find it with `edgesig devices`, then: sudo edgesig setup --pen PEN"
-ALLOW_PEN = "sudo edgesig setup; without systemd, add the daemon's user to the groups input and dialout"
+ALLOW_PEN = "sudo edgesig setup; without systemd, let the daemon's user open the device"
 UPGRADE = "install the newest edgesig on this kiosk"
 AS_IT_SAYS = "do as it says; there is more in: journalctl -u edgesig"
 
@@ -63,6 +66,12 @@ def key_in_use(config: Config) -> Path | None:
     return next((path for path in paths if path.exists() and path.stat().st_size), None)
 
 
+def system_findings() -> list[Finding]:
+    """Empty unless this machine runs edgesig's services."""
+    is_kiosk = services.is_booted() and DEFAULT_CONFIG.exists()
+    return list(map(Finding._make, Safeguards().findings())) if is_kiosk else []
+
+
 class Checkup:
     """Each check leaves what it found for the later ones. `wiring` is the door controller's settings."""
 
@@ -90,6 +99,9 @@ class Checkup:
         for warning in self._status.warnings if self._status else ():
             if warning.code != Code.NO_PEN:  # a counter need have no pad
                 yield _problem(warning.code, warning.text)
+        for pad in list_pads():
+            if pad.problem:
+                yield Finding("pad", f"{pad.name}: {pad.problem}", "do as it says, or unplug the pad")
         yield from map(Finding._make, check_door(self._wiring))
         yield from list(self._loose_permissions()) or [
             Finding("permissions", "secrets and sockets are private")

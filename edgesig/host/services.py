@@ -1,6 +1,7 @@
 """The kiosk's services, accounts and devices, through systemd's own programs."""
 
 import os
+import re
 import subprocess
 import sys
 import time
@@ -8,7 +9,7 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from edgesig.errors import EdgesigError
-from edgesig.host.system_files import ACCOUNTS, CONTROLLERS_GROUP, DAEMON_ACCOUNT, shipped
+from edgesig.host.system_files import ACCOUNTS, DAEMON_ACCOUNT, shipped
 
 DAEMON = "edgesig.service"
 SOCKETS = ["edgesig.socket", "edgesig-admin.socket"]
@@ -53,18 +54,30 @@ def create_accounts() -> None:
     _run("systemd-sysusers", "-", text=shipped(ACCOUNTS))
 
 
-def admit_controller(account: str) -> None:
-    _run("usermod", "--append", "--groups", CONTROLLERS_GROUP, "--", account)
+def add_to_group(account: str, group: str) -> None:
+    _run("usermod", "--append", "--groups", group, "--", account)
+
+
+def reload_manager() -> None:
+    _run("systemctl", "daemon-reload")
+
+
+def watchdog_seconds() -> float:
+    """The time-out in force, whichever file set it, or 0."""
+    span = _run("systemctl", "show", "--value", "--property=RuntimeWatchdogUSec")
+    units = {"h": 3600, "min": 60, "s": 1, "ms": 0.001}
+    return sum(float(count) * units[unit] for count, unit in re.findall(r"([\d.]+)(h|min|ms|s)", span))
 
 
 def reload_units_and_rules() -> None:
     """Sockets stay open throughout."""
-    _run("systemctl", "daemon-reload")
+    reload_manager()
     for node in Path("/dev/input").glob("event*"):
         if node.owner() == DAEMON_ACCOUNT:
             os.chown(node, 0, -1)  # udev takes back nothing that an earlier rule gave
     _run("udevadm", "control", "--reload")
-    _run("udevadm", "trigger", "--settle", *(f"--subsystem-match={kind}" for kind in ("input", "gpio")))
+    kinds = ("input", "hidraw", "gpio")
+    _run("udevadm", "trigger", "--settle", *(f"--subsystem-match={kind}" for kind in kinds))
 
 
 def check_daemon() -> None:

@@ -20,9 +20,12 @@ from edgesig.door.settings import DEFAULT_DOOR_CONFIG, load_settings
 from edgesig.errors import Code, EdgesigError
 from edgesig.host import services
 from edgesig.host.checkup import PATIENCE_SECONDS, key_in_use
+from edgesig.host.safeguards import Safeguards
 from edgesig.host.services import COUNTER_UNITS, DAEMON, DOOR, SOCKETS, TERMINAL, systemctl
 from edgesig.host.system_files import (
     ADMINS_GROUP,
+    CONTROLLERS_GROUP,
+    LOGINS_GROUP,
     PACKAGE_HOME,
     UNITS,
     SystemFiles,
@@ -48,6 +51,7 @@ class Changes:
     bundle: Path | None = None
     pen: str | None = None
     controllers: Sequence[str] = ()
+    logins: Sequence[str] = ()
     terminal: bool = False
     disown: bool = False
     from_package: bool = False  # dpkg has unpacked this edgesig, and it is to take over
@@ -97,7 +101,10 @@ class _Setup:
             self._check_first()
         services.create_accounts()
         for account in self._changes.controllers:
-            services.admit_controller(account)
+            services.add_to_group(account, CONTROLLERS_GROUP)
+        for account in self._logins():
+            services.add_to_group(account, LOGINS_GROUP)
+            self._tell(f"A workstation that logs in as {account} may administer this kiosk.")
         self._files.create_settings()
         if services.is_booted() and DAEMON in self._wanted:
             outcome = self._switch(new_key, must_serve)
@@ -105,7 +112,17 @@ class _Setup:
             self._write_files(new_key)
             outcome = Outcome()
         systemctl("reenable", self._wanted)  # the links may name units that have moved
+        for advice in Safeguards().apply():
+            self._tell(advice)
         return outcome
+
+    def _logins(self) -> list[str]:
+        """Whoever sets up a new kiosk through sudo will adopt it under that login. An upgrade adds nobody."""
+        installer = os.environ.get("SUDO_USER", "root")
+        # In an image's chroot, that is an account of the machine outside.
+        if self._files.settings.exists() or installer == "root" or not _has_account(installer):
+            return [*self._changes.logins]
+        return [*self._changes.logins, installer]
 
     def _wanted_units(self) -> list[str]:
         """An upgrade leaves off what the owner has switched off. The units it replaces lie in /etc."""
@@ -245,10 +262,16 @@ def _require_machine(changes: Changes) -> None:
         raise EdgesigError("the package has not taken over; run: sudo dpkg --configure edgesig")
     for path in (sys.executable, Path(edgesig.__file__).parent):
         require_within_reach(Path(path))
-    for account in changes.controllers:
-        import pwd
+    for account in (*changes.controllers, *changes.logins):
+        if not _has_account(account):
+            raise EdgesigError(f"{account}: this machine has no such account")
 
-        try:
-            pwd.getpwnam(account)
-        except KeyError:
-            raise EdgesigError(f"--controller {account}: this machine has no such account") from None
+
+def _has_account(name: str) -> bool:
+    import pwd  # Windows has none
+
+    try:
+        pwd.getpwnam(name)
+    except KeyError:
+        return False
+    return True

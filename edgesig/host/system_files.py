@@ -16,6 +16,7 @@ from edgesig.private import write_private
 DAEMON_ACCOUNT = "edgesig"
 CONTROLLERS_GROUP = "edgesig-door"
 ADMINS_GROUP = "edgesig-admin"
+LOGINS_GROUP = "edgesig-relay"
 ACCOUNTS = "edgesig.sysusers.conf"
 
 _SHIPPED = sorted(file.name for file in files("edgesig.systemd").iterdir())
@@ -71,13 +72,14 @@ class SystemFiles:
         self.settings = root / DEFAULT_CONFIG.relative_to("/")
         self.key = root / DEFAULT_KEY.relative_to("/")
         self.command = root / "usr/local/bin/edgesig"
+        self.sudo_rule = root / "etc/sudoers.d/edgesig-relay"
         self.current = root / PACKAGE_HOME.relative_to("/") / "current"
         self.local = {name: root / "etc" / place for name, place in SYSTEM_FILES.items()}
 
     @property
     def changeable(self) -> list[Path]:
         """All that decides which edgesig serves, and how."""
-        return [*self.local.values(), self.command, self.current, self.settings, self.key]
+        return [*self.local.values(), self.command, self.sudo_rule, self.current, self.settings, self.key]
 
     def create_settings(self) -> None:
         """Keeps the ones that exist."""
@@ -101,6 +103,7 @@ class SystemFiles:
             write_file(path, shipped(name, python).encode(), 0o644)
         if self.command.is_symlink() or not self.command.exists():  # pip may have put the program there
             write_link(self.command, program)
+        self._allow_relay(self.command)
 
     def use_release(self, release: Path) -> None:
         """Has the services run from a release of the package, under the package's own units."""
@@ -110,6 +113,12 @@ class SystemFiles:
                 path.unlink(missing_ok=True)
         if self.command.is_symlink():  # a sudoers rule may name it
             write_link(self.command, PACKAGE_COMMAND)
+        self._allow_relay(PACKAGE_COMMAND, *([self.command] if self.command.is_symlink() else []))
+
+    def _allow_relay(self, *programs: Path) -> None:
+        """Lets a workstation's ssh login reach the admin socket, where sudo otherwise wants a password."""
+        commands = ", ".join(f"{program} relay" for program in programs)
+        write_file(self.sudo_rule, f"%{LOGINS_GROUP} ALL=(root) NOPASSWD: {commands}\n".encode(), 0o440)
 
     def set_pen(self, pen: str) -> None:
         """Changes one line, and leaves the owner's other settings and comments."""

@@ -1,5 +1,6 @@
 import json
 import shutil
+from types import SimpleNamespace
 
 import pytest
 from click.testing import CliRunner
@@ -93,3 +94,9 @@ def test_wrong_or_readable_wiring_is_found(door):
     wiring.chmod(0o644)
     found = faults(door)
     assert found.keys() == {"door", "permissions"} and "relai" in found["door"]
+
+
+def test_a_signature_pad_that_cannot_be_used_is_named(door, monkeypatch):
+    pads = [SimpleNamespace(name="STU-541", problem="it speaks only TLS"), SimpleNamespace(problem=None)]
+    monkeypatch.setattr("edgesig.host.checkup.list_pads", lambda: pads)
+    assert faults(door).keys() == {"pad"} and "STU-541: it speaks only TLS" in faults(door)["pad"]

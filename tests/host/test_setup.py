@@ -54,6 +54,14 @@ def test_the_command_is_linked_but_a_real_program_is_not_replaced(system):
     assert system.command.read_text() == "from pip"
 
 
+def test_the_sudo_rule_names_one_command_of_the_installation_in_service(system):
+    assert system.sudo_rule.read_text() == f"%edgesig-relay ALL=(root) NOPASSWD: {system.command} relay\n"
+    system.command.unlink()
+    system.use_release(Path("/usr/lib/edgesig/release-1"))
+    assert system.sudo_rule.read_text().endswith(": /usr/bin/edgesig relay\n")
+    assert system.sudo_rule.stat().st_mode & 0o777 == 0o440
+
+
 def test_a_release_of_the_package_takes_over_and_can_be_taken_back(system, units, tmp_path):
     def contents():
         files = (path for path in tmp_path.rglob("*") if not path.is_dir())

@@ -23,13 +23,13 @@ PATH = click.Path(path_type=Path, readable=False)
 @json_option
 @click.pass_context
 def command(ctx: click.Context, /, config: Path | None, bench: bool, as_json: bool, **flags: Any) -> None:
-    """Check the socket, key, bundle, pen, readers, lock and permissions, and say how to mend each.
+    """Check the socket, key, bundle, pen, door, permissions and safeguards, and say how to mend each.
 
     Exits with 0 if the kiosk is in order, and otherwise with 3.
     """
     from edgesig.daemon.config import load_config
     from edgesig.door.settings import DEFAULT_DOOR_CONFIG
-    from edgesig.host.checkup import Checkup
+    from edgesig.host.checkup import Checkup, system_findings
 
     wiring = config.with_name(DEFAULT_DOOR_CONFIG.name) if config else DEFAULT_DOOR_CONFIG
     checkup = Checkup(load_config(config, flags), wiring)
@@ -38,7 +38,7 @@ def command(ctx: click.Context, /, config: Path | None, bench: bool, as_json: bo
 
         findings = speed_findings(checkup.example())
     else:
-        findings = list(checkup.findings())
+        findings = [*checkup.findings(), *([] if config else system_findings())]
     if as_json:
         click.echo(json.dumps({"findings": [finding._asdict() for finding in findings]}))
     else:

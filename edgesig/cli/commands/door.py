@@ -105,12 +105,15 @@ def first_setup(config: Path | None) -> None:
     """Find the reader, ask for the relay or panel, test both, and write the settings."""
     path = path_of(config)
     from edgesig.door.first_setup import set_up_door
+    from edgesig.host.safeguards import Safeguards
 
     if not os.access(path if path.exists() else path.parent, os.W_OK):
         raise EdgesigError(f"{path}: cannot be written; install edgesig as a kiosk, and run this with sudo")
     with service_paused(path):
         set_up_door(path, Questions())
         click.echo(f"{path} is written.")
+        for advice in Safeguards().apply() if runs_the_service(path) else ():
+            click.echo(advice)
     click.echo("Put each person's badge in the roster, and publish. To check the door: sudo edgesig doctor")
 
 

@@ -20,6 +20,13 @@ FILE = click.Path(dir_okay=False, path_type=Path)
     multiple=True,
     help="An account that may ask for verdicts.",
 )
+@click.option(
+    "--login",
+    "logins",
+    metavar="ACCOUNT",
+    multiple=True,
+    help="An ssh login through which a workstation may administer this kiosk.",
+)
 @click.option("--terminal", is_flag=True, help="Also serve the page for signing at a counter.")
 @click.option(
     "--disown", is_flag=True, help="Drop the site's key. Nobody is let in until a site adopts the kiosk."
