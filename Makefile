@@ -6,7 +6,7 @@ CORPORA ?= ../shared/corpora
 CORPUS ?= $(CORPORA)/mcyt-50
 
 .PHONY: demo demo-console deb deb-amd64 deb-arm64 wheel test lint
-.PHONY: test-network test-system test-deb test-kiosk test-arm fuzz stress bench accuracy models papers
+.PHONY: test-network test-system test-deb test-kiosk test-arm test-arm-install fuzz stress bench accuracy models papers
 
 demo: $(VENV)/with-dist
 	$(BIN)/edgesig demo
@@ -46,6 +46,9 @@ test-kiosk: $(VENV)/with-checks deb-amd64
 
 test-arm: $(VENV)/with-checks deb-arm64
 	$(BIN)/pytest --numprocesses=2 tests/kiosk/check_arm.py
+
+test-arm-install: $(VENV)/with-checks deb-arm64
+	$(BIN)/pytest tests/kiosk/check_arm_install.py
 
 fuzz: $(VENV)/with-checks
 	$(BIN)/pytest --numprocesses=auto --hypothesis-profile=fuzz --timeout=0 $$(git ls-files "tests/*test_fuzz*.py")

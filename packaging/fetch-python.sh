@@ -1,13 +1,14 @@
 #!/bin/sh
-# Unpacks Debian's Python and its headers in folder $1, for suite $2 and another architecture, $3.
-# It also installs $4, the compiler for that architecture.
+# Unpacks Debian's Python and its headers in folder $1, for suite $2 and architecture $3.
+# It also installs the packages that are named after those.
 set -eu
 . "$(dirname "$0")/host.sh"
-out=$1
+out=$1 suite=$2 arch=$3
+shift 3
 
-need_packages mmdebstrap "$4" "libc6-dev-$3-cross"
+need_packages mmdebstrap "$@"
 is_built "$out" && exit
 rm -rf "$out"
 mkdir -p "$out"
-bootstrap "$2" "$out" --variant=extract --arch="$3" --include=python3,libpython3-dev,libstdc++6
+bootstrap "$suite" "$out" --mode=chrootless --variant=extract --arch="$arch" --include=python3,libpython3-dev,libstdc++6
 mark_built "$out"

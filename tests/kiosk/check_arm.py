@@ -14,7 +14,7 @@ from tests.support.checkout import CHECKOUT
 
 pytestmark = pytest.mark.timeout(1800)
 
-PYTHON = f"python3.{sys.version_info.minor}"
+PYTHONS = ["python3.11", "python3.13"]  # of Debian 12 and 13
 METHODS = sorted(path.stem for path in CHECKOUT.glob("models/*.json"))
 CORTEX_A53 = """\
 processor : 0
@@ -28,18 +28,19 @@ CPU revision : 4
 
 
 @pytest.fixture(scope="module")
-def arm_python(tmp_path_factory):
+def arm_python(request, tmp_path_factory):
+    name = request.param
     root = tmp_path_factory.mktemp("arm") / "root"
-    subprocess.run(["cp", "-a", CACHE / f"{PYTHON}-arm64", root], check=True)
+    subprocess.run(["cp", "-a", CACHE / f"{name}-arm64", root], check=True)
     subprocess.run(["dpkg-deb", "-x", package("arm64"), root / "package"], check=True)
     # onnxruntime crashes on the host's description of an x86 processor. qemu looks in the root first.
-    processors = {f"sys/devices/system/cpu/{name}": "0\n" for name in ("possible", "present")}
-    for name, text in {"proc/cpuinfo": CORTEX_A53, **processors}.items():
-        (root / name).parent.mkdir(parents=True, exist_ok=True)
-        (root / name).write_text(text)
+    processors = {f"sys/devices/system/cpu/{each}": "0\n" for each in ("possible", "present")}
+    for place, text in {"proc/cpuinfo": CORTEX_A53, **processors}.items():
+        (root / place).parent.mkdir(parents=True, exist_ok=True)
+        (root / place).write_text(text)
     environment = {
         "PYTHONHOME": root / "usr",
-        "PYTHONPATH": root / f"package/usr/lib/edgesig/packaged/lib/{PYTHON}/site-packages",
+        "PYTHONPATH": root / f"package/usr/lib/edgesig/packaged/lib/{name}/site-packages",
         "ORT_DISABLE_TELEMETRY": "1",
     }
     python = [
@@ -48,19 +49,22 @@ def arm_python(tmp_path_factory):
         "cortex-a53",
         "-L",
         root,
-        root / "usr/bin" / PYTHON,
+        root / "usr/bin" / name,
         "-S",
     ]
     return lambda *arguments: subprocess.check_output([*python, *arguments], cwd=root, env=environment)
 
 
+@pytest.mark.parametrize("arm_python", PYTHONS, indirect=True)
 def test_every_compiled_library_loads_and_the_kernel_is_compiled(arm_python):
-    libraries = "evdev._input, gpiod, osdp, onnxruntime, yaml, edgesig.daemon.service, edgesig.door.service"
+    libraries = "evdev._input, gpiod, osdp, onnxruntime, pyrage, tomlkit, tzdata, yaml"
+    libraries += ", edgesig.daemon.service, edgesig.door.service"
     script = f"import platform, {libraries}; from edgesig.matching import kernel; print(kernel.__file__)"
     assert arm_python("-c", script).strip().endswith(b"-aarch64-linux-gnu.so")
 
 
 @pytest.mark.parametrize("method", METHODS)
+@pytest.mark.parametrize("arm_python", PYTHONS[-1:], indirect=True)
 def test_a_bundle_exported_here_gives_the_same_verdicts_there(arm_python, tmp_path, method):
     site = make_bundle(tmp_path, {"alice": 1}, method)
     alice = GeneratedWriter(1)

@@ -59,10 +59,10 @@ def test_only_the_right_accounts_get_through(door):
     assert owners.count("edgesig") == 1 < len(owners), "the service may read the pen, and no keyboard"
 
 
-def test_the_sudoers_line_lets_a_login_administer(door):
+def test_setup_lets_a_login_administer(door):
     relay = "runuser -u door -- edgesig relay"
     assert door.machine.attempt(relay)[0] != 0
-    door.run("echo 'door ALL=(root) NOPASSWD: /usr/bin/edgesig relay' > /etc/sudoers.d/edgesig")
+    door.run("edgesig setup --login door")
     assert "edgesig relay 1" in door.run(relay).splitlines()
 
 

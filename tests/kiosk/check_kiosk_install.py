@@ -24,9 +24,16 @@ def lock(door):
 def test_the_package_installs_with_no_compiler_or_index_and_shows_a_fingerprint(door):
     door.boot_new_card("bare")
     assert door.machine.attempt("command -v cc gcc")[0] != 0
-    shown = door.run("apt-get install -y ./edgesig.deb")
+    shown = door.run("SUDO_USER=pi apt-get install -y ./edgesig.deb")
     assert fingerprint_in(shown) == door.status()["fingerprint"]
     assert door.failing_subjects().keys() == {"key", "bundle"}
+
+
+def test_the_installers_login_gets_one_command_without_a_password(door):
+    assert door.run("visudo --check --quiet; python3 -V").startswith("Python 3.13")
+    assert "edgesig relay 1" in door.run("runuser -u pi -- edgesig relay")
+    for command in ("true", "edgesig status", "edgesig relay --socket=/run/other"):
+        assert "password is required" in door.machine.attempt(f"runuser -u pi -- sudo -n {command}")[1]
 
 
 def test_the_workstation_adopts_it(door, workstation):
@@ -49,9 +56,29 @@ def test_alice_enrols_at_its_pad_and_is_published(door, workstation):
     assert door.status()["bundle"]["users"] == 1
 
 
-def test_a_swipe_and_a_signature_open_the_lock(door, lock):
+def test_door_setup_finds_the_reader_and_leaves_a_safe_door_running(door, lock):
     lock.plug()
-    door.run("cat > /etc/edgesig/door.toml", DOOR_TOML)  # which starts the controller
+    # As Raspberry Pi OS has them.
+    door.run(
+        "mkdir -p /boot/firmware /usr/lib/systemd/system.conf.d; echo '[pi5]' > /boot/firmware/config.txt"
+    )
+    watchdog = "/usr/lib/systemd/system.conf.d/40-rpi-enable-watchdog.conf"
+    door.run(f"cat > {watchdog}; systemctl daemon-reload", "[Manager]\nRuntimeWatchdogSec=1m\n")
+    assert BADGE in lock.set_up(BADGE)
+    door.machine.wait_for("edgesig doctor")
+    assert door.run("cat /sys/class/watchdog/watchdog0/{state,timeout}").split() == ["active", "15"]
+    assert door.run("stat -c '%U %a' /etc/edgesig/door.toml") == "edgesig 600"
+
+
+def test_doctor_misses_the_safeguards_and_saving_the_wiring_brings_them_back(door):
+    door.run("rm /etc/systemd/system.conf.d/90-edgesig.conf; : > /boot/firmware/config.txt")
+    door.run("systemctl daemon-reload")
+    assert door.failing_subjects().keys() == {"watchdog", "boot"}
+    door.run("cat > /etc/edgesig/door.toml", DOOR_TOML)  # which restarts the controller
+    door.machine.wait_for("grep gpio=17=op,dl /boot/firmware/config.txt")
+
+
+def test_a_swipe_and_a_signature_open_the_lock(door, lock):
     assert lock.opens("alice", BADGE) == pytest.approx(3000, abs=500)
     assert lock.visit("alice", "42") == "No prompt"
     assert door.failing_subjects() == {}
@@ -79,6 +106,7 @@ def test_a_backup_restores_the_site_on_a_new_workstation(door, workstation):
 def test_the_same_command_replaces_a_dead_card_with_its_people_and_wiring(door, workstation, lock):
     dead = door.status()["fingerprint"]
     door.boot_new_card("installed")
+    door.run("edgesig setup --login pi")  # nobody's sudo installed it
     lock.plug()
     fingerprint = fingerprint_in(door.failing_subjects()["key"])
     assert fingerprint != dead

@@ -15,7 +15,7 @@ from tests.kiosk.workstation import HOST, LOGIN
 pytestmark = pytest.mark.timeout(0)  # the machine has its own patience
 
 DROP_IN = "/run/systemd/system/edgesig.service.d/test.conf"
-PACKAGED = "/usr/lib/edgesig/packaged/lib/python3.11/site-packages/edgesig"
+PACKAGED = "/usr/lib/edgesig/packaged/lib/python3/site-packages/edgesig"
 
 
 def released(folder, *arguments):

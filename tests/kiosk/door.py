@@ -17,16 +17,17 @@ PROMPT = "Sign now"
 
 
 class Door:
-    def __init__(self, folder, login_key):
-        base = self._base = kiosk_root()
+    def __init__(self, folder, login_key, arch="amd64"):
+        base = self._base = kiosk_root(arch)
+        self._arch = arch
         self._disk, self._login_key = folder / "disk", login_key
-        self.machine = Machine(base / "vmlinuz", base / "initrd", self._disk, folder)
+        self.machine = Machine(base / "vmlinuz", base / "initrd", self._disk, folder, arch)
         self.run = self.machine.run
         self._numbers = itertools.count(10)  # a signature used twice would be a replay
 
     def boot_new_card(self, contents):
         self.scrap()
-        make_disk(self._base, self._disk, self._login_key, contents)
+        make_disk(self._base, self._disk, self._login_key, contents, self._arch)
         self.machine.boot()
         self.plug_pen()
 

@@ -9,7 +9,7 @@ from tests.kiosk.door import GUEST
 DOOR_TOML = """\
 [[reader]]
 kind = "keyboard"
-device = "/run/badge-reader"
+device = "/dev/input/by-id/usb-badge-reader-event-kbd"
 
 [[reader]]
 kind = "wiegand"
@@ -42,6 +42,11 @@ class Lock:
         self.run(f"systemd-run --collect --unit wires -p CPUSchedulingPolicy=fifo python3 {GUEST}/wires.py")
         self.wait_for("[ -p /run/wires ]")
         self.run("udevadm settle")
+
+    def set_up(self, badge):
+        """Answers `edgesig door setup`, and shows the badge until it is found."""
+        swipes = f"(while sleep 1; do echo type {badge} > /run/wires; done) & trap 'kill $!' EXIT"
+        return self.run(f"{swipes}; edgesig door setup", "relay\n17\ny\ny\ny\ny\n")
 
     def wait_until_ready(self):
         self.wait_for("[ $(grep -so null /run/edgesig-door/conditions.json | wc -l) = 3 ]")

@@ -12,14 +12,18 @@ CLOCK = "shift=1,sleep=on"
 # Without noauto_da_alloc, ext4 would hide a missing fsync before a rename.
 # With norandmaps, QEMU translates a library once, and not again for each process.
 KERNEL_OPTIONS = (
-    "root=/dev/vda rw rootfstype=ext4 rootflags=noauto_da_alloc console=ttyS0 quiet panic=-1 "
+    "root=/dev/vda rw rootfstype=ext4 rootflags=noauto_da_alloc console=ttyS0 console=ttyAMA0 quiet panic=-1 "
     "mitigations=off cryptomgr.notests init_on_alloc=0 norandmaps net.ifnames=0 systemd.show_status=0"
 )
+BOARDS = {
+    "amd64": ("qemu-system-x86_64", "-cpu", "Nehalem"),
+    "arm64": ("qemu-system-aarch64", "-machine", "virt", "-cpu", "cortex-a72"),  # a Pi 4's processor
+}
 
 
 class Machine:
-    def __init__(self, kernel, initrd, disk, folder):
-        self._folder = folder
+    def __init__(self, kernel, initrd, disk, folder, arch):
+        self._folder, self._board = folder, BOARDS[arch]
         self._boot_options = ["-kernel", kernel, "-initrd", initrd, "-append", KERNEL_OPTIONS]
         self._boot_options += ["-drive", f"file={disk},format=raw,if=virtio,cache=unsafe"]
         self._qemu = None
@@ -32,9 +36,10 @@ class Machine:
         with ours, theirs, (self._folder / "console.log").open("a") as console:
             self._qemu = subprocess.Popen(
                 [
-                    *("qemu-system-x86_64", "-nodefaults", "-display", "none", "-no-reboot"),
-                    *("-accel", "tcg", "-icount", CLOCK, "-cpu", "Nehalem", "-smp", "1", "-m", "768"),
+                    *(*self._board, "-nodefaults", "-display", "none", "-no-reboot"),
+                    *("-accel", "tcg", "-icount", CLOCK, "-smp", "1", "-m", "768"),
                     *("-serial", "stdio", "-device", "virtio-rng", "-device", "virtio-serial"),
+                    *("-device", "i6300esb"),  # a hardware watchdog
                     *("-chardev", f"socket,id=agent,fd={theirs.fileno()}"),
                     *("-device", "virtserialport,chardev=agent,name=agent"),
                     *("-netdev", f"user,id=net,restrict=on,hostfwd=tcp:127.0.0.1:{self.ssh_port}-:22"),

@@ -22,12 +22,13 @@ def package(arch):
     return CHECKOUT / f"dist/edgesig_{VERSION}_{arch}.deb"
 
 
-def kiosk_root():
+def kiosk_root(arch="amd64"):
     if platform.machine() != "x86_64":
         pytest.skip("the kiosk's root is built for an x86-64 host")
     if os.geteuid() != 0:
         pytest.fail("building a disk needs root; run this with sudo", pytrace=False)
-    folder = CACHE / "kiosk"
-    with FileLock(CACHE / "kiosk.lock"):
-        subprocess.run([HERE / "build-kiosk-root.sh", folder, sys.executable], check=True)
+    name = {"amd64": "kiosk", "arm64": "arm"}[arch]
+    folder = CACHE / name
+    with FileLock(CACHE / f"{name}.lock"):
+        subprocess.run([HERE / f"build-{name}-root.sh", folder, sys.executable], check=True)
     return folder

@@ -11,7 +11,8 @@ from pathlib import Path
 from evdev import UInput
 from evdev import ecodes as e
 
-ORDERS, READER, LINES = Path("/run/wires"), Path("/run/badge-reader"), Path("/run/gpio")
+ORDERS, LINES = Path("/run/wires"), Path("/run/gpio")
+READER = Path("/dev/input/by-id/usb-badge-reader-event-kbd")
 SIMULATOR = Path("/sys/kernel/config/gpio-sim/door")
 KEYS = {digit: e.ecodes[f"KEY_{digit}"] for digit in "0123456789"} | {"\n": e.KEY_ENTER}
 
@@ -19,7 +20,11 @@ KEYS = {digit: e.ecodes[f"KEY_{digit}"] for digit in "0123456789"} | {"\n": e.KE
 def make_chip():
     load = "modprobe -a uinput configfs; insmod /srv/gpio_sim.ko; systemctl start sys-kernel-config.mount"
     subprocess.run(["sh", "-ec", load], check=True)
+    # As on an updated Pi 5, the header is not the first chip.
+    (SIMULATOR.with_name("other") / "bank").mkdir(parents=True)
+    (SIMULATOR.with_name("other") / "live").write_text("1")
     (SIMULATOR / "bank").mkdir(parents=True)
+    (SIMULATOR / "bank/label").write_text("pinctrl-rp1")
     (SIMULATOR / "bank/num_lines").write_text("32")
     (SIMULATOR / "live").write_text("1")
     device, chip = ((SIMULATOR / name).read_text().strip() for name in ("dev_name", "bank/chip_name"))
@@ -48,6 +53,7 @@ def main():
     if not LINES.exists():
         make_chip()
     with UInput({e.EV_KEY: list(KEYS.values())}, "Test badge reader") as reader:
+        READER.parent.mkdir(exist_ok=True)
         READER.unlink(missing_ok=True)
         READER.symlink_to(reader.device.path)
         os.mkfifo(ORDERS)
