@@ -10,11 +10,10 @@ from pathlib import Path
 import click
 import numpy as np
 
-from benchmarks import accuracy_door, accuracy_marks, accuracy_replays
-from benchmarks.calibration import calibrated
+from benchmarks import accuracy_door, accuracy_marks
+from benchmarks.calibration import calibrated, fitting_trials
 from benchmarks.conditions import CONDITIONS, MAIN, Run
-from benchmarks.fit_models import shared_trials
-from benchmarks.folds import KEPT, SHARED_EVIDENCE, Corpora, kept, owing_nothing_to
+from benchmarks.folds import KEPT, SHARED_EVIDENCE, Corpora, kept
 from benchmarks.pages import markdown, rewritten
 from edgesig.formats.recipes import shipped_recipe
 from edgesig.matching.calibration import SECURITY_LEVELS
@@ -24,26 +23,31 @@ from edgesig.training.evaluation.rates import error_rates
 
 PAGE = Path(__file__).parents[1] / "docs" / "accuracy.md"
 AT_THRESHOLD = ("frr", "skilled_far", "random_far", "worst_tenth_frr")
-PLAIN_PAD, RANDOM_DRAWS = Run(pressure=False), Run(choice="random", repeats=5)
+PLAIN_PAD, RANDOM_DRAW, LIVES = Run(pressure=False), Run(choice="random"), Run(learn=True)
 # On a pad without pressure, which is the worst case, unless the condition is about pressure.
 ALTERED = [Run(condition == "half pressure", condition) for condition in list(CONDITIONS)[1:]]
+# `compact` makes its frames as `fused` does, so it is tried only where having no ink could matter.
+ALTERED_FOR = {
+    "fused": ALTERED,
+    "compact": [run for run in ALTERED if "33 Hz" in run.condition or run.condition == "thinned points"],
+}
 
 
 class Study:
     """One method, calibrated without a corpus, and without each fifth of every corpus's writers."""
 
-    def __init__(self, method, fitted, trials, names):
-        self.trials, self.names, recipe = trials, names, shipped_recipe(method)
+    def __init__(self, method, corpora):
+        recipe, fitted = corpora.recipe(method), fitting_trials(corpora, method)
+        self.names = corpora.names
+        self.trials = fitted | {
+            (run, name): corpora.trials_of(recipe, run, name)
+            for run in ALTERED_FOR.get(method, ())
+            for name in self.names
+            if (run, name) not in fitted
+        }
         self.without_corpus = {
-            name: calibrated(
-                recipe,
-                {
-                    key: owing_nothing_to(name, each)
-                    for key, each in fitted.items()
-                    if key[1] != name and not key[0].learn
-                },
-            )
-            for name in names
+            name: calibrated(recipe, {key: each for key, each in fitted.items() if key[1] != name})
+            for name in self.names
         }
         self.without_fold = [
             calibrated(recipe, {key: each.where(folds_of(each) != fold) for key, each in fitted.items()})
@@ -84,14 +88,13 @@ def plain(rates, keys):
 def eer_table(studies, names):
     yield ["Method", "Pad, references", *names, "Mean"]
     for method, study in studies.items():
-        for run in (MAIN, PLAIN_PAD, RANDOM_DRAWS)[: 1 if method == "dtw" else None]:
+        for run in (MAIN, PLAIN_PAD, RANDOM_DRAW):
             yield study.row([f"`{method}`", run], partial(study.on_unseen_corpus, run), ["skilled_eer"])
 
 
 def level_table(studies, names):
     yield ["Method", "Threshold", *names, "Mean"]
-    for method in ("fused", "neural"):
-        study = studies[method]
+    for method, study in studies.items():
         rows = {
             f"`{level}`": partial(study.on_unseen_writers, MAIN, level=level) for level in SECURITY_LEVELS
         }
@@ -101,12 +104,22 @@ def level_table(studies, names):
             yield study.row([f"`{method}`", label], rates_of, AT_THRESHOLD[:3])
 
 
-def condition_table(study, names):
-    yield ["What differs", "EER", "Owners refused", "Forgeries admitted, worst corpus"]
-    for run in (PLAIN_PAD, *ALTERED):
-        rates = [study.both(run, name) for name in names]
-        worst = max(each["skilled_far"].value for each in rates)
-        yield [run.condition, plain(rates, ["skilled_eer"]), plain(rates, ["frr"]), f"{worst:.1f}"]
+def condition_table(studies, names):
+    yield ["Method", "What differs", "EER", "Owners refused", "Forgeries admitted, worst corpus"]
+    for method, runs in ALTERED_FOR.items():
+        for run in (PLAIN_PAD, *runs):
+            rates = [studies[method].both(run, name) for name in names]
+            worst = max(each["skilled_far"].value for each in rates)
+            cells = plain(rates, ["skilled_eer"]), plain(rates, ["frr"]), f"{worst:.1f}"
+            yield [f"`{method}`", run.condition, *cells]
+
+
+def life_table(studies, names):
+    yield ["Method", "", *names, "Mean"]
+    for method, study in studies.items():
+        for label, run in (("Without learning", MAIN), ("Over a life", LIVES)):
+            rates_of = partial(study.on_unseen_writers, run)
+            yield study.row([f"`{method}`", label], rates_of, ["frr", "worst_tenth_frr", "skilled_far"])
 
 
 def full_table(studies):
@@ -136,27 +149,16 @@ def full_table(studies):
 @click.command()
 @click.argument("folder", type=click.Path(exists=True, file_okay=False, path_type=Path))
 def main(folder):
-    corpora = Corpora(folder)
-    names, fitted = corpora.names, shared_trials(corpora)
-    shared = fitted | {(RANDOM_DRAWS, name): corpora.trials(RANDOM_DRAWS, name) for name in names}
-    altered = {
-        (run, name): corpora.plain_trials(shipped_recipe(), run, name)
-        for run in ALTERED
-        for name in names
-        if (run, name) not in shared
-    }
-    studies = {
-        method: Study(method, fitted, shared | altered if method == "fused" else shared, names)
-        for method in SHARED_EVIDENCE
-    }
+    corpora = Corpora(folder, shipped_recipe())
+    names, studies = corpora.names, {method: Study(method, corpora) for method in SHARED_EVIDENCE}
     writers = {name: corpora.writers(name) for name in names}
     main_tables = {
         "eer": eer_table(studies, names),
         "levels": level_table(studies, names),
-        "conditions": condition_table(studies["fused"], names),
-        "lives": kept("lives", lambda: accuracy_door.life_table(writers)),
+        "conditions": condition_table(studies, names),
+        "lives": life_table(studies, names),
+        "teaching": kept("teaching", lambda: accuracy_door.teaching_table(writers)),
         "pad": kept("pad", lambda: accuracy_door.pad_table(writers)),
-        "replays": kept("replays", lambda: accuracy_replays.table(writers)),
     }
     blocks = {name: markdown(list(rows)) for name, rows in main_tables.items()}
     PAGE.write_text(rewritten(PAGE.read_text(encoding="utf-8"), blocks), encoding="utf-8")

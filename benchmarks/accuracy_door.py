@@ -1,4 +1,4 @@
-"""The shipped default at a door: with a live pen, and over a life in which it learns."""
+"""The shipped default at a door: with a live pen, and when a forger tries to teach it."""
 
 import numpy as np
 
@@ -9,11 +9,9 @@ from edgesig.ink.samples import T
 from edgesig.ink.trace import signature_points
 from edgesig.matching.attempt import Attempt, State, judge
 from edgesig.matching.enrolment import build_template, usable_references
+from edgesig.matching.learning import learn
 from edgesig.matching.matcher import Matcher
 from edgesig.training.evaluation.lives import Life
-from edgesig.training.evaluation.protocol import Protocol, episodes
-from edgesig.training.evaluation.rates import error_rates, refusals, three_refusals
-from edgesig.training.evaluation.trials import run_episodes
 from edgesig.training.parallel import run_all
 
 REFERENCES = 5
@@ -32,44 +30,41 @@ def table(rows, names):
     ]
 
 
-def poisoned(writer):
-    """Whether each forgery is admitted at mid-life, before and after a forger's run of tries."""
-    life, own = Life(shipped_recipe(), enrolled(writer)), writer.genuine[REFERENCES:]
-    for ink in own[: len(own) // 2]:
+def taught(writer):
+    """For each way of teaching the door: whether each signature matches before it, and after it."""
+    recipe, template, own = shipped_recipe(), enrolled(writer), writer.genuine[REFERENCES:]
+
+    def matches(inks, learnt=()):
+        matcher = Matcher(recipe, template, writer.genuine[0].channels, learnt)
+        return [judge(matcher, ink).state is State.MATCH for ink in inks]
+
+    def confirming(inks, before):
+        """Staff confirm the first near miss. It is left out, as the door would refuse a copy of it."""
+        for index in np.flatnonzero(~np.array(before)):
+            if learnt := learn(recipe, template, [], inks[index], 0, vouched=True):
+                return np.delete([before, matches(inks, learnt)], index, axis=1)
+        return np.empty((2, 0))
+
+    life, forged = Life(recipe, template), matches(writer.forged)
+    for ink in writer.forged[:FORGERS_TRIES] if any(forged) else ():
         life.attempt(ink)
-    before = [life.score(ink).state is State.MATCH for ink in writer.forged]
-    learnt = life.learnt
-    for ink in writer.forged[:FORGERS_TRIES]:  # each only once, as the door would refuse a copy
-        life.attempt(ink)
-    return before, before if life.learnt is learnt else [
-        life.score(ink).state is State.MATCH for ink in writer.forged
-    ]
+    return {
+        f"Forgeries admitted, before and after a forger's {FORGERS_TRIES} tries": (
+            forged,
+            matches(writer.forged, life.learnt) if life.learnt else forged,
+        ),
+        "Forgeries admitted, where staff confirm a forger's near miss": confirming(writer.forged, forged),
+        "Owners admitted, where staff confirm their own": confirming(own, matches(own)),
+    }
 
 
-def life_table(corpora):
-    recipe, rows = shipped_recipe(), {}
-    for writers in corpora.values():
-        found = {}
-        for learn, how in ((False, "without learning"), (True, "over a life")):
-            trials = run_episodes(
-                recipe, list(episodes(writers, Protocol(strangers=0, learn=learn))), "Lives"
-            )
-            scores, thresholds = trials.scores(recipe), trials.thresholds(recipe)
-            rates = error_rates(trials.probes, scores, thresholds)
-            found[0, f"Owners refused, {how}"] = rates["frr"].value
-            found[1, f"The worst tenth of owners, {how}"] = rates["worst_tenth_frr"].value
-            found[2, f"Visits with three refusals, {how}"] = three_refusals(
-                refusals(trials.probes, scores >= thresholds)
-            )
-            found[3, f"Forgeries admitted, {how}"] = rates["skilled_far"].value
-        before, after = map(np.concatenate, zip(*run_all(poisoned, writers, "Poisoning"), strict=True))
-        found[4, f"Forgeries admitted at mid-life, before a forger's {FORGERS_TRIES} tries"] = (
-            100 * before.mean()
-        )
-        found[5, "The same, after them"] = 100 * after.mean()
-        for (_, label), value in sorted(found.items(), key=lambda item: item[0][0]):
-            rows.setdefault(label, []).append(value)
-    return table(rows, list(corpora))
+def teaching_table(corpora):
+    found = list(run_all(taught, [writer for writers in corpora.values() for writer in writers], "Teaching"))
+    rows = [["", "Signatures", "Before", "After"]]
+    for label in found[0]:
+        before, after = np.concatenate([each[label] for each in found], axis=1)
+        rows.append([label, f"{len(before):,}", f"{100 * before.mean():.1f}", f"{100 * after.mean():.1f}"])
+    return rows
 
 
 def at_the_pad(matcher, ink):

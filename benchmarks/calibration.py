@@ -12,8 +12,8 @@ from edgesig.training.evaluation.protocol import RANDOM, SKILLED
 
 # The share of a level's FAR to aim at. No corpus here was written on a pad that really lacks pressure.
 CAUTION = {PRESSURE: 1.0, NO_PRESSURE: 0.75}
-FIRST_GUESS = -0.1  # of the allowance for learning, without which no life can be simulated
-SLACK = 0.75  # points by which an allowance lets the mean skilled FAR rise
+FIRST_GUESS = -1.5  # of the allowance for learning, without which no life can be simulated
+SLACK = {"slow_pen": 0.75, "learnt": 0.0}  # points by which an allowance lets the mean skilled FAR rise
 
 
 def calibrated(recipe, trials):
@@ -32,16 +32,21 @@ def calibrated(recipe, trials):
     return replace(recipe, calibrations=calibrations)
 
 
-def with_lives(corpora, recipe, trials):
-    """Adds the runs that learn, which need thresholds to decide what is learnt."""
-    guessed = {
-        variant: weighted(each, "learnt", FIRST_GUESS)
-        for variant, each in calibrated(recipe, trials).calibrations.items()
-    }
-    runs = ALLOWED_FOR["learnt"]
-    return trials | {
-        (run, name): corpora.trials(run, name, guessed) for run in runs for name in corpora.names
-    }
+def fitting_trials(corpora, method):
+    """By run and corpus: all that a method for doors is calibrated on."""
+
+    def trials_of(runs, calibrations=None):
+        return {
+            (run, name): corpora.trials(method, run, name, calibrations)
+            for run in runs
+            for name in corpora.names
+        }
+
+    trials = trials_of([*FITTED, *ALLOWED_FOR["slow_pen"]])
+    # `neural` shares its lives with `fused`, whose scores decide what is learnt.
+    first = calibrated(corpora.recipe("fused" if method == "neural" else method), trials)
+    guessed = {variant: weighted(each, "learnt", FIRST_GUESS) for variant, each in first.calibrations.items()}
+    return trials | trials_of(ALLOWED_FOR["learnt"], guessed)
 
 
 def thresholds(weights, groups, caution):
@@ -74,9 +79,9 @@ def allowing_for(term, calibration, plain, altered):
         return 100 * np.array([[np.mean(each >= t) for t in tried.thresholds.values()] for each in forgers])
 
     before = admitted(calibration, plain).mean(axis=0)
-    for tenths in range(31):
+    for tenths in range(51):
         tried = weighted(calibration, term, -tenths / 10)
         after = admitted(tried, altered)
-        if (after <= limits).all() and (after.mean(axis=0) <= before + SLACK).all():
+        if (after <= limits).all() and (after.mean(axis=0) <= before + SLACK[term]).all():
             break
     return tried

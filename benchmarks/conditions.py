@@ -19,8 +19,6 @@ def as_it_is(ink):
 CONDITIONS = {
     "as recorded": (as_it_is, as_it_is),
     "half size": (as_it_is, partial(scaled, factor=0.5)),
-    "double size": (as_it_is, partial(scaled, factor=2)),
-    "unit ×0.1": (partial(scaled, factor=0.1),) * 2,
     "unit ×10": (partial(scaled, factor=10),) * 2,
     "signed at 33 Hz": (as_it_is, partial(at_rate, rate=33)),
     "enrolled at 33 Hz": (partial(at_rate, rate=33), as_it_is),
@@ -39,14 +37,10 @@ class Run(NamedTuple):
     condition: str = "as recorded"
     references: int = 5
     choice: str = "first"
-    repeats: int = 1
     learn: bool = False
 
     def __str__(self):
-        parts = [
-            "pressure" if self.pressure else "no pressure",
-            f"{self.references} {self.choice}" + (f" × {self.repeats}" if self.repeats > 1 else ""),
-        ]
+        parts = ["pressure" if self.pressure else "no pressure", f"{self.references} {self.choice}"]
         return ", ".join(
             parts + [self.condition] * (self.condition != "as recorded") + ["learning"] * self.learn
         )
@@ -62,7 +56,7 @@ class Run(NamedTuple):
                 probes=tuple((kind, signed(pen(ink))) for kind, ink in episode.probes),
             )
             for episode in episodes(
-                writers, Protocol(self.references, self.choice, self.repeats, strangers, self.learn)
+                writers, Protocol(self.references, self.choice, strangers=strangers, learn=self.learn)
             )
         ]
 
@@ -75,6 +69,6 @@ FITTED = [
     for references, choice in ((5, "first"), (5, "random"), (3, "first"), (10, "first"))
 ]
 ALLOWED_FOR = {
-    "slow_pen": [Run(pressure, "signed at 33 Hz") for pressure in (True, False)],
+    "slow_pen": [Run(pressure, "enrolled at 33 Hz") for pressure in (True, False)],
     "learnt": [Run(pressure, learn=True) for pressure in (True, False)],
 }

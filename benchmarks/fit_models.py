@@ -1,4 +1,4 @@
-"""`make models`: refits all that is trained in models/, keeping each recipe's settings."""
+"""`make models`: selects the features, then fits and calibrates all that is trained in models/."""
 
 import os
 
@@ -8,42 +8,53 @@ from pathlib import Path
 
 import click
 
-from benchmarks.calibration import calibrated, with_lives
-from benchmarks.conditions import ALLOWED_FOR, FITTED
-from benchmarks.folds import SHARED_EVIDENCE, Corpora
+from benchmarks.calibration import calibrated, fitting_trials
+from benchmarks.conditions import FITTED
+from benchmarks.folds import Corpora, kept
 from edgesig.formats.recipes import shipped_recipe, write_recipe
-from edgesig.matching.recipe import METHODS
+from edgesig.matching.recipe import METHODS, PAPER_METHODS
+from edgesig.training.corpus import fitted_to
+from edgesig.training.selection.choice import select
+from edgesig.training.selection.proposals import SearchOptions
 from edgesig.training.world import with_world
 
 MODELS = Path(__file__).parents[1] / "models"
 
 
-def shared_trials(corpora):
-    runs = [*FITTED, *ALLOWED_FOR["slow_pen"]]
-    trials = {(run, name): corpora.trials(run, name) for run in runs for name in corpora.names}
-    return with_lives(corpora, shipped_recipe(), trials)
+def selected(corpora):
+    """`fused` with the features that `edgesig select` chooses. `neural` and `compact` take the same."""
+
+    def run_it():
+        options = SearchOptions(criterion="eer", classes="forgeries", size=None, angles=False)
+        selection = select(corpora.fused, corpora.everyone(), options)
+        return selection.summary(), selection.recipe.feature_weights
+
+    summary, weights = kept("selection", run_it)
+    click.echo(f"{summary['outcome']}: {', '.join(summary['features'])}")
+    return corpora.fused.changed(features=tuple(summary["features"]), feature_weights=weights)
 
 
 def refitted(method, corpora):
-    recipe = shipped_recipe(method)
-    if method in SHARED_EVIDENCE:
-        # A network flatters the writers that it was trained on, so their scores cannot set a threshold.
-        recipe = recipe.changed(network=corpora.network()) if recipe.network else recipe
-        return calibrated(recipe, shared_trials(corpora))
-    recipe = with_world(recipe, [writer for name in corpora.names for writer in corpora.writers(name)])
-    runs = [run for run in FITTED if run.references == 5]
-    return calibrated(
-        recipe,
-        {(run, name): corpora.plain_trials(recipe, run, name) for run in runs for name in corpora.names},
-    )
+    recipe = corpora.recipe(method)
+    if method in PAPER_METHODS:
+        recipe = with_world(recipe, corpora.everyone())
+        runs = [run for run in FITTED if run.references == 5]
+        trials = {(run, name): corpora.trials_of(recipe, run, name) for run in runs for name in corpora.names}
+    else:
+        # A network flatters the writers that it was trained on, so the trials use those that were not.
+        recipe = recipe.changed(network=corpora.network()) if method == "neural" else recipe
+        trials = fitting_trials(corpora, method)
+    return fitted_to(calibrated(recipe, trials), corpora.everyone())
 
 
 @click.command()
 @click.argument("folder", type=click.Path(exists=True, file_okay=False, path_type=Path))
 @click.argument("methods", nargs=-1, type=click.Choice(METHODS))
 def main(folder, methods):
-    corpora = Corpora(folder)
-    for method in methods or METHODS:
+    corpora, methods = Corpora(folder, shipped_recipe()), methods or METHODS
+    if "fused" in methods:
+        corpora.fused = selected(corpora)
+    for method in methods:
         write_recipe(refitted(method, corpora), MODELS / f"{method}.json")
         click.echo(f"refitted {method}")
     for path in MODELS.glob("*.*"):

@@ -1,21 +1,16 @@
-"""Trials of each corpus, by networks that were trained on other corpora.
+"""Trials of each corpus, by a network that was trained on the other corpora.
 
-One run holds the measures of `fused`, `neural` and `dtw`, and the outputs of several networks: the one
-trained on all the other corpora, and for each of those, one that was trained without it as well. Weights
-for a corpus that is left out then come from trials that owe it nothing.
+The measures of `fused` and `compact` are among those of `neural`, so one run holds the evidence of all three.
 
 Every step is kept in build/accuracy, so an interrupted run resumes. Delete that folder after changing code.
 """
 
 import pickle
 from dataclasses import replace
-from functools import cache, lru_cache, partial
+from functools import cache, partial
 from pathlib import Path
 
 from edgesig.formats.recipes import shipped_recipe
-from edgesig.matching.calibration import usual
-from edgesig.matching.measures.network import Network, output, residuals
-from edgesig.matching.measures.table import MEASURES
 from edgesig.private import private_folder, write_private
 from edgesig.training.corpus import load_corpus
 from edgesig.training.evaluation.trials import join, run_episode
@@ -23,7 +18,7 @@ from edgesig.training.network.examples import examples_of
 from edgesig.training.parallel import run_all
 
 KEPT = Path(__file__).parents[1] / "build" / "accuracy"
-SHARED_EVIDENCE = ("fused", "neural", "dtw")
+SHARED_EVIDENCE = ("fused", "neural", "compact")
 
 
 def kept(name, make):
@@ -34,62 +29,46 @@ def kept(name, make):
 
 
 class Corpora:
-    def __init__(self, folder):
+    def __init__(self, folder, fused):
+        """`fused` has the settings, and above all the features, of every method whose evidence is shared."""
         self.names = tuple(path.name for path in sorted(folder.iterdir()) if path.is_dir())
         self.writers = cache(lambda name: load_corpus(folder / name))
-        for method in SHARED_EVIDENCE:
-            theirs, ours = (shipped_recipe(each).changed(method="dtw") for each in (method, "fused"))
-            assert theirs.changed(measures=()).settings() == ours.changed(measures=()).settings(), method
+        self.fused = fused
 
-    def network(self, *without):
-        from edgesig.training.network.training import train
+    def everyone(self):
+        return [writer for name in self.names for writer in self.writers(name)]
 
+    def recipe(self, method):
+        """The method's settings, with no calibration and no network."""
+        recipe = shipped_recipe(method)
+        if method in SHARED_EVIDENCE:
+            without_dtw = {"feature_weights": {}, "warp_stride": 1} if method == "compact" else {}
+            recipe = self.fused.changed(method=method, **without_dtw)
+        return replace(recipe, calibrations={}, fitted_on=())
+
+    def network(self, without=None):
         def examples(name):
-            return kept(f"examples of {name}", lambda: examples_of(shipped_recipe(), self.writers(name)))
+            return kept(f"examples of {name}", lambda: examples_of(self.fused, self.writers(name)))
 
-        names = [name for name in self.names if name not in without]
-        return kept(f"network of {', '.join(names)}", lambda: train(list(map(examples, names))).to_onnx())
+        def trained():
+            from edgesig.training.network.training import train
 
-    def trials(self, run, name, calibrations=None):
-        """A run that learns needs `calibrations`, of `fused`."""
+            return train(list(map(examples, names))).to_onnx()
 
-        def run_it():
-            others = [other for other in self.names if other != name and not run.learn]
-            networks = {f"without {other}": self.network(name, other) for other in others}
-            recipe = shipped_recipe().changed(method="neural", network=self.network(name))
-            recipe = replace(recipe, measures=(*recipe.measures, *networks), calibrations=calibrations or {})
-            return join(
-                run_all(partial(_with_networks, networks, recipe), run.episodes(self.writers(name)), str(run))
-            )
+        names = [name for name in self.names if name != without]
+        return kept(f"network of {', '.join(names)}", trained)
 
-        return kept(f"{name}, {run}", run_it)
+    def trials(self, method, run, name, calibrations=None):
+        """A run that learns needs `calibrations`, to decide what is learnt."""
+        # Having no ink to rebuild from, `compact` learns in a way of its own.
+        if method in SHARED_EVIDENCE and not (run.learn and method == "compact"):
+            recipe = replace(self.recipe("neural"), network=self.network(without=name))
+        else:
+            recipe = self.recipe(method)
+        return self.trials_of(replace(recipe, calibrations=calibrations or {}), run, name)
 
-    def plain_trials(self, recipe, run, name):
+    def trials_of(self, recipe, run, name):
         def run_it():
             return join(run_all(partial(run_episode, recipe), run.episodes(self.writers(name)), str(run)))
 
         return kept(f"{name}, {run}, {recipe.method}", run_it)
-
-
-def owing_nothing_to(name, trials):
-    """Another corpus's trials, as the network that never saw this one scored them."""
-    checks = trials.checks.copy()
-    checks["network"], checks[usual("network")] = checks[f"without {name}"], checks[usual(f"without {name}")]
-    return replace(trials, checks=checks)
-
-
-class OtherNetwork(Network):
-    model = None
-    inputs = staticmethod(lru_cache(maxsize=1)(residuals))
-
-    def value(self, probe):
-        return output(self.model, self.inputs(probe.alignment))
-
-
-def _with_networks(networks, recipe, episode):
-    for measure, model in (networks | {"network": recipe.network}).items():
-        MEASURES[measure] = type(measure, (OtherNetwork,), {"model": model})
-    try:
-        return run_episode(recipe, episode)
-    finally:
-        MEASURES["network"] = Network

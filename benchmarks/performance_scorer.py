@@ -24,7 +24,7 @@ def seconds(work):
 
 def timings(template, ink):
     """Frames are ready beforehand for both. dtaidistance finds no paths, and computes no other measure."""
-    references = Matcher(shipped_recipe(), template, ink.channels).enrolled
+    references = Matcher(shipped_recipe(), template, ink.channels).own_standard.references
     frames = references.framing.frames(signature_points(ink))
     probe, *others = (
         np.ascontiguousarray(each, float) for each in [frames, *(s.frames for s in references.signatures)]

@@ -6,9 +6,9 @@ points skip them: the jump to the next stroke takes one step, and a rest is cut 
 
 import numpy as np
 
-from edgesig.ink.curves import sample_curves
+from edgesig.ink import scans
 from edgesig.ink.limits import MAX_POINTS, RATE
-from edgesig.ink.samples import AZIMUTH, COLUMNS, Array, T, X, Y
+from edgesig.ink.samples import AZIMUTH, COLUMNS, Array, X, Y
 from edgesig.ink.segmentation import Strokes
 
 STILL_SHARE = 0.012  # of the largest stroke: a tip that stays this close to one spot is resting
@@ -22,35 +22,32 @@ NO_POINTS = np.empty((0, len(COLUMNS)))
 
 
 def resample(rows: Array, strokes: Strokes, period: float = 1 / RATE) -> Array:
-    if rows[:, AZIMUTH].any():
+    azimuths = rows[:, AZIMUTH]
+    if np.count_nonzero(np.abs(azimuths[1:] - azimuths[:-1]) >= 180):
         rows = rows.copy()
-        rows[:, AZIMUTH] = np.unwrap(rows[:, AZIMUTH], period=360)
+        rows[:, AZIMUTH] = np.unwrap(azimuths, period=360)
     points = np.empty((MAX_POINTS, len(COLUMNS)))
-    starts, stops = (np.ascontiguousarray(edges, np.intp) for edges in strokes[:2])
-    return points[: sample_curves(np.ascontiguousarray(rows), starts, stops, period, points)]
+    return points[: scans.sample_curves(rows, strokes.starts, strokes.stops, period, points)]
 
 
 def resting(points: Array, size: float, rest_points: int = REST_POINTS) -> Array:
     """Marks each point by which the tip has been still for `rest_points`."""
-    path, half = positions(points), rest_points // 2
-    now, still = path[rest_points:], np.zeros(len(points), dtype=bool)
-    moved = np.maximum(np.abs(now - path[: len(now)]), np.abs(now - path[half : half + len(now)]))
+    moved, still = scans.travel(points, rest_points), np.zeros(len(points), dtype=bool)
     still[rest_points:] = moved < STILL_SHARE * size
-    extent = max(np.ptp(path.real), np.ptp(path.imag))
-    for start, stop in _long_runs(moved < JITTER_SHARE * extent):
-        marked, steps = still[rest_points:][start:stop], np.abs(np.diff(now[start:stop]))
+    for start, stop in scans.long_runs(moved < JITTER_SHARE * extent(points), THOUGHT_POINTS):
+        during = slice(rest_points + start, rest_points + stop)
+        steps = np.abs(np.diff(positions(points[during])))
         # Where the rest was found already, the few points around it are writing.
-        if (~marked).sum() > REST_POINTS and moved[start:stop].mean() < JITTER_STEPS * steps.mean():
-            marked[:] = True
-    for start, _ in _long_runs(still):
+        if (~still[during]).sum() > REST_POINTS and moved[start:stop].mean() < JITTER_STEPS * steps.mean():
+            still[during] = True
+    for start, _ in scans.long_runs(still, THOUGHT_POINTS):
         still[start - rest_points + 1 : start] = True
     return still
 
 
-def _long_runs(marked: Array) -> list[list[int]]:
-    padded = np.concatenate([[False], marked, [False]])
-    edges = np.flatnonzero(padded[1:] != padded[:-1]).reshape(-1, 2).tolist()
-    return [[start, stop] for start, stop in edges if stop - start >= THOUGHT_POINTS]
+def extent(rows: Array) -> float:
+    """The width or the height, whichever is larger."""
+    return float(scans.extent(rows, 0, len(rows))) if len(rows) else 0.0
 
 
 def positions(points: Array) -> Array:
@@ -67,5 +64,5 @@ def with_positions(points: Array, path: Array) -> Array:
 
 def pauses(points: Array) -> Array:
     """The seconds lost between each point and the next; 0 within a stroke."""
-    steps = points[1:, T] - points[:-1, T]
-    return np.where(steps > MIN_PAUSE_SECONDS, steps - 1 / RATE, 0)
+    lost: Array = scans.lost_time(points, 1 / RATE, MIN_PAUSE_SECONDS)
+    return lost

@@ -9,8 +9,8 @@ from typing import NamedTuple
 import numpy as np
 
 from edgesig.ink.limits import MIN_POINTS, RATE
-from edgesig.ink.points import pauses, positions, resample
-from edgesig.ink.samples import Array, T, X, Y
+from edgesig.ink.points import extent, pauses, positions, resample
+from edgesig.ink.samples import Array, T
 from edgesig.ink.segmentation import EVEN_RATIO, Strokes, quantiles, runs
 
 PERIOD_STEP = 0.005  # pens whose periods round to the same multiple of this count as equally fast
@@ -36,10 +36,11 @@ def resolution_of(rows: Array, strokes: Strokes) -> Resolution:
     for start, stop in zip(strokes.starts.tolist(), strokes.stops.tolist(), strict=True):
         within[start : stop - 1] = True
     within = within[:-1] & (steps < MAX_STEP_SECONDS)
-    if not within.any():
+    steps = steps[within]
+    if not len(steps):
         return Resolution(MAX_PERIOD)
-    period, spacing = float(steps[within].mean()), 0.0
-    quick, slow = quantiles(steps[within], 0.15, 0.9)
+    period, spacing = float(steps.sum()) / len(steps), 0.0
+    quick, slow = quantiles(steps, 0.15, 0.9)
     if slow > EVEN_RATIO * quick:
         short, usual = quantiles(np.abs(np.diff(positions(rows)))[within], 0.15, 0.5)
         share = short / _extent(rows[:-1][within])
@@ -83,4 +84,4 @@ def _thinned(stroke: Array, least: float) -> Array:
 
 
 def _extent(rows: Array) -> float:
-    return float(np.ptp(rows[:, X : Y + 1], axis=0).max()) or math.inf
+    return extent(rows) or math.inf

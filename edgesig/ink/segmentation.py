@@ -1,10 +1,12 @@
 """Which samples are a signature's strokes. Lengths are shares of the ink's own size, so no unit matters."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from edgesig.ink.samples import DOWN, Array, T, X, Y
+from edgesig.ink import scans
+from edgesig.ink.samples import Array, T
 
 DOT_SHARE = 0.07  # of the largest stroke
 # A first or last stroke is stray if it is a dot, or if it is this brief and this far from the rest.
@@ -29,22 +31,16 @@ NO_STROKES = Strokes(np.empty(0, np.intp), np.empty(0, np.intp))
 
 def find_strokes(rows: Array) -> Strokes:
     """From the first stroke of writing to the last; none if there are only dots."""
-    down = rows[:, DOWN] > 0
-    joined = down[1:] & down[:-1]
-    if not joined.any():
+    steps, moves = scans.inked_steps(rows)
+    if not len(steps):
         return NO_STROKES
-    steps = rows[1:, T] - rows[:-1, T]
-    period, slow = quantiles(steps[joined], 0.5, 0.9)
-    if down.all() and slow < EVEN_RATIO * period:
-        joined &= steps <= SILENT_STEPS * period
-    elif (silent := joined & (steps > SILENT_SECONDS)).any():
+    period, slow = quantiles(steps, 0.5, 0.9)
+    if len(steps) == len(rows) - 1 and slow < EVEN_RATIO * period:
+        silence, jump = SILENT_STEPS * period, -1.0
+    else:
         # A slow or thinned stream has silences too, but its tip moves on by an ordinary step.
-        moves = np.hypot(np.diff(rows[:, X]), np.diff(rows[:, Y]))
-        joined &= ~silent | (moves <= JUMP_STEPS * quantiles(moves[joined], 0.5)[0])
-    starts, stops = runs(joined)
-    positions, inked = rows[:, X : Y + 1], down[starts]
-    extents = (np.maximum.reduceat(positions, starts) - np.minimum.reduceat(positions, starts)).max(axis=1)
-    return _without_strays(rows, starts[inked], stops[inked], extents[inked])
+        silence, jump = SILENT_SECONDS, JUMP_STEPS * quantiles(moves, 0.5)[0]
+    return _without_strays(rows, *zip(*scans.split_strokes(rows, silence, jump), strict=True))
 
 
 def with_air(rows: Array, strokes: Strokes) -> Strokes:
@@ -64,17 +60,23 @@ def runs(joined: Array) -> tuple[Array, Array]:
 
 
 def quantiles(values: Array, *shares: float) -> list[float]:
-    ordered = np.sort(values)
+    ordered = values.copy()
+    ordered.sort()
     return [float(ordered[int(len(ordered) * share)]) for share in shares]
 
 
-def _without_strays(rows: Array, starts: Array, stops: Array, extents: Array) -> Strokes:
-    begins, ends = rows[starts, T].tolist(), rows[stops - 1, T].tolist()
-
-    def between_strays(dots: Array) -> slice:
+def _without_strays(
+    rows: Array,
+    starts: Sequence[int],
+    stops: Sequence[int],
+    begins: Sequence[float],
+    ends: Sequence[float],
+    extents: Sequence[float],
+) -> Strokes:
+    def between_strays(dot_size: float) -> slice:
         def is_stray(index: int, pause: float) -> bool:
             is_brief = ends[index] - begins[index] < BRIEF_SECONDS
-            return bool(dots[index] or (is_brief and pause > APART_SECONDS))
+            return extents[index] < dot_size or (is_brief and pause > APART_SECONDS)
 
         first, last = 0, len(starts) - 1
         while first < last and is_stray(first, begins[first + 1] - ends[first]):
@@ -84,18 +86,13 @@ def _without_strays(rows: Array, starts: Array, stops: Array, extents: Array) ->
         return slice(first, last + 1)
 
     # A long flick must not set the size, beside which the writing would be dots.
-    unhurried = between_strays(np.zeros(len(starts), dtype=bool))
-    largest = unhurried.start + int(extents[unhurried].argmax())
+    largest = max(range(len(starts))[between_strays(0)], key=extents.__getitem__)
     if not _is_writing(rows[starts[largest] : stops[largest]], extents[largest]):
         return NO_STROKES
-    kept = between_strays(extents < DOT_SHARE * extents[largest])
-    return Strokes(starts[kept], stops[kept], float(extents[kept].max()))
+    kept = between_strays(DOT_SHARE * extents[largest])
+    return Strokes(np.array(starts[kept], np.intp), np.array(stops[kept], np.intp), max(extents[kept]))
 
 
 def _is_writing(stroke: Array, extent: float) -> bool:
     """With nothing larger beside it, a dot is told by its jitter: writing is smooth."""
-    positions = stroke[:, X] + 1j * stroke[:, Y]
-    if len(set(positions.tolist())) < MIN_SPOTS:
-        return False
-    bends = positions[2:] - 2 * positions[1:-1] + positions[:-2]
-    return bool(extent * len(bends) > MIN_SMOOTHNESS * np.abs(bends).sum())
+    return bool(scans.touches_spots(stroke, MIN_SPOTS) and extent > MIN_SMOOTHNESS * scans.jitter(stroke))

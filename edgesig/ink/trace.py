@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from edgesig.errors import EdgesigError
+from edgesig.ink import scans
 from edgesig.ink.limits import (
     MAX_POINTS,
     MAX_SAMPLES,
@@ -17,7 +18,7 @@ from edgesig.ink.limits import (
 )
 from edgesig.ink.points import NO_POINTS, REST_POINTS, resample, resting
 from edgesig.ink.resolution import Resolution, coarsened, resolution_of
-from edgesig.ink.samples import COLUMNS, DOWN, Array, Ink, T, X, Y
+from edgesig.ink.samples import COLUMNS, DOWN, Array, Ink, T, Y
 from edgesig.ink.segmentation import find_strokes, with_air
 
 
@@ -37,9 +38,9 @@ def writing_of(rows: Array, air: bool = False, rest_points: int = REST_POINTS) -
     if not len(strokes.starts):
         return Writing()
     points = resample(rows, with_air(rows, strokes) if air else strokes)
-    points = points[~resting(points, strokes.size, rest_points)]
+    points = points.compress(~resting(points, strokes.size, rest_points), axis=0)
     start = float(points[0, T])
-    points[:, : Y + 1] -= points[0, : Y + 1]
+    points[:, : Y + 1] -= points[0, : Y + 1].copy()
     return Writing(points, resolution_of(rows, strokes), start)
 
 
@@ -117,8 +118,8 @@ class Trace:
             self._keep(rows)
 
     def _from_first_contact(self, ink: Ink) -> Array:
-        rows = ink.rows
-        if not (np.isfinite(rows[:, T]).all() and (np.abs(rows[:, X:]) <= MAX_VALUE).all()):
+        rows = np.asarray(ink.rows, dtype=np.float64).reshape(-1, len(COLUMNS))
+        if not scans.are_plausible(rows, MAX_VALUE):
             raise EdgesigError("a sample holds a value that is not a finite number of a plausible size")
         if self.began is None:
             down = rows[:, DOWN] > 0
@@ -128,22 +129,15 @@ class Trace:
         return rows
 
     def _keep(self, new: Array) -> None:
-        rows = np.concatenate([self.rows[-1:] if self._count else np.zeros((1, len(COLUMNS))), new])
-        rows[1:, T] -= self.began or 0.0
-        rows[:, T] = np.maximum.accumulate(rows[:, T])
-        down, ticks = rows[:, DOWN] > 0, np.floor(rows[:, T] / MIN_STEP_SECONDS + 0.01)
-        rows, in_time = rows[1:], rows[1:, T] <= MAX_SECONDS
-        changed, later = down[1:] != down[:-1], ticks[1:] > ticks[:-1]
-        kept = rows[in_time & (changed | (later if self._air else later & down[1:]))]
-        if (down[1:] & ~in_time).any() or self._count + len(kept) > MAX_SAMPLES:
+        count, landed, overran = scans.keep_samples(
+            new, self.began or 0.0, self._air, MIN_STEP_SECONDS, MAX_SECONDS, self._buffer, self._count
+        )
+        if overran:
             self.ended = self.overran = True
-            kept = kept[: MAX_SAMPLES - self._count]
-        if len(landings := rows[changed & down[1:], T]):
-            self._landed = float(landings[-1])
-        if len(kept):
-            self._buffer[self._count : self._count + len(kept)] = kept
-            self._count += len(kept)
-            self._writing = None
+        if landed is not None:
+            self._landed = landed
+        if count > self._count:
+            self._count, self._writing = count, None
 
 
 def whole_writing(ink: Ink, air: bool = False) -> Writing | None:

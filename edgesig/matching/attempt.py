@@ -24,7 +24,6 @@ from edgesig.matching.calibration import Evidence, door_score
 from edgesig.matching.comparison import Comparison
 from edgesig.matching.matcher import Matcher
 from edgesig.matching.replay import V1_REST_POINTS, History, history_entry
-from edgesig.matching.signature import Signature
 
 # As shares of the shortest reference's ink time:
 SLIP_SHARE = 0.35  # less is not scored
@@ -55,6 +54,7 @@ class Check:
     """One test of the ink so far."""
 
     evidence: Evidence
+    score: float
     at_lift: bool
     too_short: bool
 
@@ -77,6 +77,7 @@ class Attempt:
         self._best = -math.inf
         self._judged = Writing()  # the ink of the verdict, which more may follow
         self._evidence: Evidence = {}
+        self._score = -math.inf  # of that ink
 
     @property
     def started(self) -> bool:
@@ -114,7 +115,7 @@ class Attempt:
                 len(writing.points) < HOPELESS_SHARE * self._matcher.longest
                 and not writing.resolution.spacing
             ):
-                self._comparison_for(writing).catch_up(self._matcher.points_of(writing))
+                self._comparison_for(writing).catch_up(self._matcher.standard(writing).points_of(writing))
 
     def advance(self, now: float) -> None:
         """Nothing more was written up to `now`."""
@@ -197,16 +198,17 @@ class Attempt:
         return self._comparison
 
     def _test(self, writing: Writing, at_lift: bool) -> None:
+        matcher = self._matcher
         if not np.array_equal(writing.points, self._judged.points):
-            comparison = self._comparison_for(writing)
-            signature = Signature(self._matcher.points_of(writing), comparison.references.framing)
-            self._evidence = comparison.distances(signature) | self._matcher.standard(writing).evidence
-            self._judged = writing
-        check = Check(self._evidence, at_lift, len(writing.points) < MATCH_SHARE * self._matcher.shortest)
-        score = self._matcher.calibration.score(check.evidence)
-        if not all(map(math.isfinite, [score, *check.evidence.values()])):
-            raise EdgesigError("the score is not a finite number; check the bundle")
-        self._best = max(self._best, float(door_score(score, at_lift, check.too_short)))
+            evidence = matcher.standard(writing).evidence(writing, self._comparison_for(writing))
+            score, ceiling = float(matcher.calibration.score(evidence)), matcher.ceiling(writing)
+            if not math.isfinite(score + sum(evidence.values())) or math.isnan(ceiling):
+                raise EdgesigError("the score is not a finite number; check the bundle")
+            self._judged, self._evidence, self._score = writing, evidence, min(score, ceiling)
+        check = Check(
+            self._evidence, self._score, at_lift, len(writing.points) < MATCH_SHARE * matcher.shortest
+        )
+        self._best = max(self._best, float(door_score(check.score, at_lift, check.too_short)))
         if self._observe:
             self._observe(check)
 

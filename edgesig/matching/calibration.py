@@ -1,10 +1,14 @@
 """From evidence to a log-likelihood ratio, and the thresholds on that."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 import numpy as np
+
+from edgesig.ink.samples import Array
 
 SECURITY_LEVELS = ("convenient", "balanced", "strict")
 EARLY_MARGIN = 1.0  # a lift must clear the threshold by this much
@@ -29,21 +33,28 @@ class Calibration:
         default_factory=dict
     )  # by security level; without one, nothing matches
 
-    def clipped(self, evidence: Evidence) -> Evidence:
-        limited = {
-            term: np.minimum(np.maximum(evidence[term], low), high)
-            for term, (low, high) in self.ranges.items()
-        }
-        return {**evidence, **limited, "bias": 1.0}
+    @cached_property
+    def terms(self) -> list[str]:
+        return [term for term in {**self.forger, **self.stranger, **self.ranges} if term != "bias"]
+
+    @cached_property
+    def _limits(self) -> Array:
+        return np.array([self.ranges.get(term, (-math.inf, math.inf)) for term in self.terms]).T
+
+    @cached_property
+    def _weights(self) -> Array:
+        """(terms, 2), and then a row of the biases."""
+        return np.array([[self.forger.get(t, 0), self.stranger.get(t, 0)] for t in (*self.terms, "bias")])
+
+    def clipped(self, evidence: Evidence) -> Array:
+        """The value of each of `terms`, or a row of them for each signature."""
+        values = np.array([evidence[term] for term in self.terms]).T
+        return np.asarray(np.minimum(np.maximum(values, self._limits[0]), self._limits[1]))
 
     def score(self, evidence: Evidence) -> Any:
         """Against an impostor who is as likely a forger as a stranger."""
-        terms = self.clipped(evidence)
-        forger, stranger = (
-            sum(weight * terms[term] for term, weight in weights.items())
-            for weights in (self.forger, self.stranger)
-        )
-        return np.log(2) - np.logaddexp(-forger, -stranger)
+        forger, stranger = (self.clipped(evidence) @ self._weights[:-1] + self._weights[-1]).T
+        return math.log(2) - np.logaddexp(-forger, -stranger)
 
 
 def door_score(score: Any, at_lift: Any, too_short: Any) -> Any:

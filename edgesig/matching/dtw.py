@@ -11,7 +11,7 @@ from edgesig.ink.limits import MAX_POINTS
 from edgesig.ink.samples import Array
 from edgesig.matching import kernel
 
-LANES = 4  # the kernel takes this many features at a time
+LANES = 4  # the kernels take this many features at a time
 STEP_BYTES = 2**21  # the steps of an ordinary signature fit; a longer one's are worked out again in blocks
 MIN_BLOCK = 2 * math.isqrt(MAX_POINTS)  # frames; where steps and checkpoints together take least memory
 
@@ -28,7 +28,7 @@ class Tracks:
             columns[: len(weights), : len(frames), index] = (frames * self.weights).T
         self.columns = columns.reshape(len(columns), -1)
         self.halves = self.columns.sum(axis=0) / 2
-        _require(self.lengths.min() and np.isfinite(self.halves).all())
+        require_finite(self.halves.sum() if self.lengths.min() else math.nan)
 
 
 class Paths(NamedTuple):
@@ -37,13 +37,18 @@ class Paths(NamedTuple):
     firsts: Array
     lasts: Array
 
+    @property
+    def lengths(self) -> Array:
+        """Of the references."""
+        lengths: Array = self.lasts[:, -1] + 1
+        return lengths
+
     def onto_references(self, values: Array) -> Array:
         """Takes a row for each frame; gives one for each frame of each reference, laid end to end."""
-        lengths = self.lasts[:, -1].astype(np.intp) + 1
-        means = np.zeros((lengths.sum(), values.shape[1]))
+        means = np.zeros((sum(self.lengths.tolist()), values.shape[1]))
         if len(values) != self.firsts.shape[1]:
             raise ValueError("the values are not those of the warped frames")
-        kernel.average(np.ascontiguousarray(values, float), *self, np.cumsum(lengths) - lengths, means)
+        kernel.average(np.ascontiguousarray(values, float), *self, means)
         return means
 
 
@@ -64,10 +69,9 @@ class Warp:
         self._stepped: int | None = None  # the block whose steps are all in `_steps`
 
     def push(self, frames: Array) -> None:
-        _require(np.isfinite(frames).all())
-        end, weights = self.count + len(frames), self._tracks.weights
-        self._frames[self.count : end, : len(weights)] = frames * weights
-        self._frames[self.count : end, len(weights) :] = 0
+        require_finite(frames.sum())
+        end = self.count + len(frames)
+        self._frames[self.count : end] = padded(frames * self._tracks.weights)
         while self.count < end:
             block, done = divmod(self.count, self._block)
             if not done:
@@ -109,7 +113,14 @@ class Warp:
         )
 
 
-def _require(sound: object) -> None:
-    """The kernel checks nothing, and a minimum can lose a NaN."""
-    if not sound:
+def padded(table: Array) -> Array:
+    """In single precision, with columns of 0 up to a multiple of LANES."""
+    wider = np.zeros((len(table), -(-table.shape[1] // LANES) * LANES), dtype=np.float32)
+    wider[:, : table.shape[1]] = table
+    return wider
+
+
+def require_finite(total: float) -> None:
+    """Takes a sum of values. The kernels check nothing, and a minimum can lose a NaN."""
+    if not math.isfinite(total):
         raise EdgesigError("the frames are not finite numbers; check the bundle")

@@ -9,14 +9,14 @@ from edgesig.matching.building import EnrolmentError, build_template
 from edgesig.matching.figures import is_plain_figure
 from edgesig.matching.recipe import Recipe
 from edgesig.matching.screening import Screening
-from edgesig.matching.template import Template
+from edgesig.matching.template import TemplateArrays
 
 __all__ = ["Enrolment", "EnrolmentError", "build_template", "enrol", "usable_references"]
 
 
 @dataclass(frozen=True)
 class Enrolment:
-    template: Template
+    template: TemplateArrays
     dropped: dict[str, str]  # reference to reason
     advice: list[str]
 
@@ -52,7 +52,8 @@ def _screened(references: Mapping[str, Ink]) -> Screening:
     if len(screening.kept) < MIN_REFERENCES:
         reasons = "".join(f"; dropped {name}: {reason}" for name, reason in screening.dropped.items())
         raise EnrolmentError(
-            f"only {len(screening.kept)} usable of the {MIN_REFERENCES} signatures needed{reasons}"
+            f"only {len(screening.kept)} usable of the {MIN_REFERENCES} signatures needed{reasons}; "
+            "have the person sign again, as they usually do"
         )
     if is_plain_figure(list(screening.kept.values())):
         raise EnrolmentError(

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from edgesig.ink.samples import ALTITUDE, AZIMUTH, PRESSURE, Array, X, Y
+from edgesig.matching import motion
 from edgesig.matching.features.catalogue import compute, reach_of
 from edgesig.matching.pose import adapted
 from edgesig.matching.recipe import Recipe
@@ -46,11 +47,14 @@ class Framing:
 
     def scaled(self, frames: Array) -> Array:
         by = moments(frames) if self.recipe.scaling == "signature" else self.moments
-        if by is not None:
-            frames = (frames - by[0]) / by[1]
-        if self.recipe.scaling == "references":
-            frames = np.arcsinh(frames * SQUASH) / np.arcsinh(SQUASH)
-        return frames.astype(np.float32)
+        if by is None:
+            return frames.astype(np.float32)
+        scaled: Array = (
+            motion.squashed(frames, by, SQUASH)
+            if self.recipe.scaling == "references"
+            else ((frames - by[0]) / by[1]).astype(np.float32)
+        )
+        return scaled
 
     def frames(self, points: Array) -> Array:
         return self.scaled(self.unscaled(points))

@@ -8,7 +8,7 @@ import json
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
-from edgesig.matching.template import Template
+from edgesig.ink.samples import Array
 
 
 class Stored(NamedTuple):
@@ -67,7 +67,7 @@ def _recipe_1_to_2(stored: Stored) -> Stored:
 RECIPE_STEPS: dict[int, Callable[[Stored], Stored]] = {1: _recipe_1_to_2}
 
 
-def migrate_template(template: Template, measures: Sequence[str]) -> Template:
+def migrate_template(template: dict[str, Array], measures: Sequence[str]) -> dict[str, Array]:
     """A template made under a recipe of version 1 has its usual values by position."""
     named = dict(template)
     for key in template.keys() & {"pressure/usual", "no_pressure/usual"}:

@@ -8,7 +8,8 @@ import numpy as np
 
 from edgesig.ink.limits import PATIENT_SECONDS, QUIET_SECONDS
 from edgesig.ink.points import pauses
-from edgesig.ink.samples import Array, T
+from edgesig.ink.samples import Array
+from edgesig.matching.traits import Traits
 
 UNFINISHED_SHARE = 0.9  # of the shortest reference's ink
 PAUSE_FACTOR, PAUSE_MARGIN_SECONDS = 1.5, 0.35  # on the longest pause in the references
@@ -23,12 +24,11 @@ class Patience:
     when_whole: float  # seconds
 
     @classmethod
-    def of(cls, lengths: Array, references: Sequence[Array]) -> Self:
-        """References that keep no times tell nothing of their writer's pauses."""
-        gaps = [pauses(points) for points in references if points[-1, T]]
-        longest = max((each.max() for each in gaps), default=QUIET_SECONDS)
+    def of(cls, lengths: Array, references: Sequence[Traits]) -> Self:
+        """A template that keeps no traits tells nothing of its writer's pauses."""
+        longest = max((each.longest_pause for each in references), default=QUIET_SECONDS)
         seconds = min(max(PAUSE_FACTOR * longest + PAUSE_MARGIN_SECONDS, LEAST_SECONDS), QUIET_SECONDS)
-        strokes = min(map(np.count_nonzero, gaps), default=0)
+        strokes = min((each.pause_count for each in references), default=0)
         return cls(UNFINISHED_SHARE * lengths.min(), lengths.min(), int(strokes), float(seconds))
 
     def __call__(self, points: Array) -> float:

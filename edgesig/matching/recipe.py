@@ -16,10 +16,13 @@ from edgesig.matching.world import World
 VERSION = 2
 PRESSURE, NO_PRESSURE = VARIANTS = ("pressure", "no_pressure")
 
-_FUSED = ("dtw", "shape", "velocity", "air_time", "sluggishness", "plainness", "tremor", "pressure_level")
+_ORDERED = ("centroids", "closest_quarter", "occupancy", "flatness", "damping", "mean_shape")
+_MANNER = ("air_time", "sluggishness", "plainness", "tremor", "pressure_level")
+_FUSED = ("dtw", "shape", *_ORDERED, *_MANNER)
 # What a new recipe of each method measures. The first is its main measure.
 METHOD_MEASURES = {
     "fused": _FUSED,
+    "compact": (*_ORDERED, *_MANNER),
     "dtw": ("dtw", "pressure_level"),
     "gmm-hist1": ("histogram",),
     "gmm-hist2": ("histogram",),
@@ -29,6 +32,8 @@ METHOD_MEASURES = {
     "neural": (*_FUSED, "network"),
 }
 METHODS = tuple(METHOD_MEASURES)
+# Reproductions, which depend on size and rate and do not learn. `compact` is their like for a door.
+PAPER_METHODS = ("gmm-hist1", "gmm-hist2", "gmm-like", "gmm-world", "global-gmm")
 # Learnt references and a pen slower than RATE bring forgers nearer too. Each term is 0 without them.
 ALLOWANCES = ("learnt", "slow_pen")
 # The logarithm of the references' mean seconds of ink, and 1 / their number.
@@ -39,6 +44,7 @@ CHOICES: dict[str, Any] = {
     "air": (False, True),
     "normalisation": ("scale-free", "adapt", "minmax", "none"),
     "scaling": ("references", "signature", "world", "none"),
+    "warp_stride": (1, 2),
     "components": range(1, 129),
     "world_components": range(1, 129),
     "segments": range(1, 65),
@@ -47,7 +53,7 @@ CHOICES: dict[str, Any] = {
     "centred": (False, True),
     "security": SECURITY_LEVELS,
 }
-_NOT_SETTINGS = ("security", "calibrations", "world", "network")
+_NOT_SETTINGS = ("security", "calibrations", "world", "network", "fitted_on")
 
 
 class RecipeError(EdgesigError):
@@ -65,6 +71,7 @@ class Recipe:
     air: bool = False
     normalisation: str = "scale-free"
     scaling: str = "references"
+    warp_stride: int = 1
     components: int = 32
     world_components: int = 32
     variance_floor: float = 0.1
@@ -76,6 +83,7 @@ class Recipe:
     calibrations: Mapping[str, Calibration] = field(default_factory=dict)  # by variant
     world: World | None = None
     network: bytes | None = field(default=None, repr=False)
+    fitted_on: tuple[str, ...] = field(default=(), repr=False)  # short digests of those writers' signatures
 
     def __post_init__(self) -> None:
         for name, choices in CHOICES.items():
@@ -159,7 +167,7 @@ class Recipe:
         """Without one, the score is the main measure, negated, and nothing matches."""
         main = self.measures[0]
         plain = {main: -1.0, usual(main): self.centring}
-        return self.calibrations.get(variant, Calibration(plain, plain))
+        return self.calibrations.get(variant) or Calibration(plain, plain)
 
     def with_security(self, level: str) -> Self:
         return replace(self, security=level)
@@ -206,6 +214,8 @@ class Recipe:
             "calibrations": {variant: asdict(c) for variant, c in self.calibrations.items()},
             "world": self.world and self.world.to_dict(),
         }
+        if self.fitted_on and not compact:
+            document["fitted_on"] = " ".join(self.fitted_on)
         return json.dumps(document, indent=1) + "\n"
 
     @classmethod
@@ -218,6 +228,7 @@ class Recipe:
             fingerprint, calibrations = document.pop("calibrated_for", None), document.pop("calibrations", {})
             document["features"] = tuple(document["features"])
             document["measures"] = tuple(document.get("measures", ()))
+            document["fitted_on"] = tuple(document.get("fitted_on", "").split())
             document["world"] = World.from_dict(document["world"]) if document.get("world") else None
             recipe = cls(**document, network=network if document["method"] == "neural" else None)
             stored = {variant: _calibration(**parts) for variant, parts in calibrations.items()}

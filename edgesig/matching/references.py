@@ -12,44 +12,66 @@ from edgesig.ink.samples import Array
 from edgesig.matching.dtw import Tracks
 from edgesig.matching.framing import Framing
 from edgesig.matching.mixture import Mixture
+from edgesig.matching.ordered import OrderedMixture
 from edgesig.matching.pose import usual_progress
-from edgesig.matching.recipe import NO_PRESSURE, PRESSURE, Recipe
-from edgesig.matching.signature import Signature
-from edgesig.matching.template import Template, unpack_ink, unpack_mixture
+from edgesig.matching.recipe import Recipe
+from edgesig.matching.signature import FramedSignature
+from edgesig.matching.template import (
+    TemplateArrays,
+    richest_variant,
+    unpack_ink,
+    unpack_mixture,
+    unpack_ordered,
+)
+from edgesig.matching.traits import Traits
 from edgesig.matching.world import World
 
 
 class References:
     """Parts are derived when first needed, so enrolment can use a template that it is still filling."""
 
-    def __init__(self, recipe: Recipe, template: Template, variant: str) -> None:
+    def __init__(self, recipe: Recipe, template: TemplateArrays, variant: str) -> None:
         self.recipe, self.template, self.variant = recipe, template, variant
         self.features = recipe.features_of(variant)
-        self.enrolled = list(range(len(template["lengths"])))  # those of the template that are in use
-        stored = recipe.features_of(PRESSURE if "pressure_levels" in template else NO_PRESSURE)
+        self._in_use = list(range(len(template["lengths"])))
+        stored = recipe.features_of(richest_variant(template))
         self._columns = [stored.index(name) for name in self.features]
 
-    def with_signatures(self, signatures: Sequence[Signature]) -> Self:
-        """The same framing and models, around other ink."""
-        changed = copy(self)
-        changed.signatures = list(signatures)
-        for derived in ("tracks", "outlines"):
-            vars(changed).pop(derived, None)
-        return changed
+    def stored(self, name: str) -> Array:
+        """An array of the template that has a row for each reference."""
+        return self.template[name].take(self._in_use, axis=0)
 
-    def without(self, index: int) -> Self:
-        rest = self.with_signatures(self.signatures[:index] + self.signatures[index + 1 :])
-        rest.enrolled = [other for other in self.enrolled if other != index]
-        return rest
+    def each_left_out(self, signatures: Sequence[FramedSignature]) -> list[Self]:
+        """For each of the references' own signatures, the references without it."""
+        has_ordered = "ordered_counts" in self.template
+        tallies = [self.ordered.tally(each) for each in signatures] if has_ordered else []
+        totals, found = np.sum(tallies, axis=0), []
+        for own in range(len(signatures)):
+            rest = copy(self)
+            for derived in ("tracks", "lines", "traits"):
+                vars(rest).pop(derived, None)
+            rest._in_use = [index for index in self._in_use if index != own]
+            rest.signatures = [signatures[index] for index in rest._in_use]
+            if has_ordered:
+                rest.ordered = OrderedMixture(totals - tallies[own])
+            found.append(rest)
+        return found
 
     @cached_property
-    def signatures(self) -> list[Signature]:
-        """None for a method that keeps no ink."""
-        return [Signature(points, self.framing) for points in self._ink]
+    def signatures(self) -> list[FramedSignature]:
+        """Empty for a method that keeps no ink."""
+        return [FramedSignature(points, self.framing) for points in self._ink]
 
     @cached_property
     def _ink(self) -> list[Array]:
         return unpack_ink(self.template) if "ink" in self.template else []
+
+    @cached_property
+    def traits(self) -> list[Traits]:
+        """Earlier releases stored none. Those of 0.2.0 come from the ink; 0.1.0's ink has no times."""
+        if "traits" in self.template:
+            return [Traits(*row) for row in self.stored("traits").tolist()]
+        return [each.traits for each in self.signatures] if "pauses_ms" in self.template else []
 
     @cached_property
     def world(self) -> World:
@@ -65,7 +87,7 @@ class References:
     def framing(self) -> Framing:
         moments = None
         if self.recipe.scaling == "references":
-            moments = self.template["moments"][:, self._columns]
+            moments = self.template["moments"][:, self._columns].astype(np.float64)
         elif self.recipe.scaling == "world":
             moments = self.world.moments
         return Framing(self.recipe, self.features, self.usual_progress, moments)
@@ -73,13 +95,17 @@ class References:
     @cached_property
     def tracks(self) -> Tracks:
         weights = np.array([self.recipe.feature_weights.get(name, 1.0) for name in self.features])
-        return Tracks([signature.frames for signature in self.signatures], weights / weights.sum())
+        return Tracks([each.warped(each.frames) for each in self.signatures], weights / weights.sum())
 
     @cached_property
-    def outlines(self) -> Array:
-        """Each signature's, end to end."""
-        return np.concatenate([signature.outline for signature in self.signatures])
+    def lines(self) -> Array:
+        """Each signature's positions at the frames that DTW takes, end to end."""
+        return np.concatenate([each.warped(each.line) for each in self.signatures])
 
     @cached_property
     def mixture(self) -> Mixture:
         return unpack_mixture(self.template).marginal(self._columns)
+
+    @cached_property
+    def ordered(self) -> OrderedMixture:
+        return unpack_ordered(self.template).marginal(self._columns)

@@ -6,14 +6,29 @@ import numpy as np
 
 from edgesig.ink.limits import RATE
 from edgesig.ink.points import pauses
+from edgesig.ink.resolution import Resolution
 from edgesig.ink.samples import COLUMNS, Array, T, X, Y
+from edgesig.ink.trace import Writing
 from edgesig.matching.mixture import Mixture
+from edgesig.matching.ordered import OrderedMixture, moments_of, totals_of
+from edgesig.matching.recipe import NO_PRESSURE, PRESSURE
 
 TemplateArrays = dict[str, Array]
 Template = TemplateArrays
 
+ORDERED_LEVELS = 31  # on each side of 0. Finer steps tell no more, and compress worse.
 
-def pack_ink(references: Sequence[Array], channels: frozenset[str]) -> Template:
+
+def richest_variant(template: TemplateArrays) -> str:
+    return PRESSURE if "pressure_levels" in template else NO_PRESSURE
+
+
+def resolution_in(template: TemplateArrays) -> Resolution | None:
+    """Templates of 0.1.0 and of the papers' methods store none, so their ink is never resampled."""
+    return Resolution(*template["resolution"].tolist()) if "resolution" in template else None
+
+
+def pack_ink(references: Sequence[Array], channels: frozenset[str]) -> TemplateArrays:
     """Points as 16-bit integers. A column that is not stored has the scale 0."""
     columns = sorted([X, Y, *map(COLUMNS.index, channels)])
     points = np.concatenate(references)
@@ -27,7 +42,7 @@ def pack_ink(references: Sequence[Array], channels: frozenset[str]) -> Template:
     }
 
 
-def unpack_ink(template: Template) -> list[Array]:
+def unpack_ink(template: TemplateArrays) -> list[Array]:
     scales = template["ink_scales"].astype(np.float64)
     points = np.zeros((len(template["ink"]), len(COLUMNS)))
     points[:, scales > 0] = template["ink"] * scales[scales > 0]
@@ -39,27 +54,48 @@ def unpack_ink(template: Template) -> list[Array]:
     return references
 
 
-def pack_mixture(mixture: Mixture) -> Template:
+def unpack_writings(template: TemplateArrays) -> list[Writing]:
+    return [Writing(points, resolution_in(template) or Resolution()) for points in unpack_ink(template)]
+
+
+def pack_ordered(mixture: OrderedMixture) -> TemplateArrays:
+    """Means and deviations as 8-bit integers, with a scale for each column."""
+    counts, means, variances = moments_of(mixture.totals)
+    table = np.array([means, np.sqrt(variances)])
+    scales = (np.maximum(np.abs(table).max(axis=(0, 1)), 1e-12) / ORDERED_LEVELS).astype(np.float32)
+    return {
+        "ordered_counts": counts.round().astype(np.uint32),
+        "ordered_moments": (table / scales).round().astype(np.int8, order="C"),
+        "ordered_scales": scales,
+    }
+
+
+def unpack_ordered(template: TemplateArrays) -> OrderedMixture:
+    means, deviations = template["ordered_moments"] * template["ordered_scales"].astype(np.float64)
+    return OrderedMixture(totals_of(template["ordered_counts"], means, deviations**2))
+
+
+def pack_mixture(mixture: Mixture) -> TemplateArrays:
     """Logarithms keep weights and variances within half precision, and a scale a feature the means."""
     scales = np.maximum(np.abs(mixture.means).max(axis=0), 1e-12).astype(np.float32)
     table = np.column_stack([np.log(mixture.weights), mixture.means / scales, np.log(mixture.variances)])
     return {"mixture": table.astype(np.float16, order="C"), "mixture_scales": scales}
 
 
-def unpack_mixture(template: Template) -> Mixture:
+def unpack_mixture(template: TemplateArrays) -> Mixture:
     table = template["mixture"].astype(np.float64)
     means, log_variances = np.hsplit(table[:, 1:], 2)
     return Mixture(np.exp(table[:, 0]), means * template["mixture_scales"], np.exp(log_variances))
 
 
-def pack_profiles(profiles: Sequence[bytes]) -> Template:
+def pack_profiles(profiles: Sequence[bytes]) -> TemplateArrays:
     return {
         "profiles": np.frombuffer(b"".join(profiles), dtype=np.uint8),
         "profile_lengths": np.array([len(profile) for profile in profiles], dtype=np.uint16),
     }
 
 
-def unpack_profiles(template: Template) -> list[bytes]:
+def unpack_profiles(template: TemplateArrays) -> list[bytes]:
     return [
         part.tobytes() for part in np.split(template["profiles"], np.cumsum(template["profile_lengths"])[:-1])
     ]

@@ -25,7 +25,7 @@ def command(
     Writes RECIPE, without thresholds, and the network beside it under the same name with .onnx.
     """
     from edgesig.formats.recipes import choose_recipe, write_recipe
-    from edgesig.training.corpus import load_corpus
+    from edgesig.training.corpus import fitted_to, load_corpus
     from edgesig.training.network.examples import examples_of
     from edgesig.training.network.training import STEPS, train
 
@@ -34,7 +34,9 @@ def command(
         raise EdgesigError(f"{output}: name the recipe, as in neural.json; the network is written beside it")
     recipe = choose_recipe(None, recipe_path, calibrated=False)
     recipe = recipe.changed(method="neural")
-    network = train([examples_of(recipe, load_corpus(folder)) for folder in folders], steps or STEPS, seed)
-    write_recipe(recipe.changed(network=network.to_onnx()), output)
+    corpora = [load_corpus(folder) for folder in folders]
+    network = train([examples_of(recipe, writers) for writers in corpora], steps or STEPS, seed)
+    everyone = [writer for writers in corpora for writer in writers]
+    write_recipe(fitted_to(recipe.changed(network=network.to_onnx()), everyone), output)
     click.echo(printable(f"wrote {output} and {output.with_suffix('.onnx')}"))
     tell(f"next, on writers that it was not trained on: edgesig calibrate DIR --recipe {output} -o {output}")

@@ -1,6 +1,7 @@
 """Every feature, by name."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
+from functools import lru_cache
 
 import numpy as np
 
@@ -18,9 +19,11 @@ def compute(points: Array, names: Sequence[str]) -> Array:
     return np.array([signals[name] for name in names], dtype=np.float64).reshape(len(names), -1).T
 
 
-def channels_of(names: Iterable[str]) -> frozenset[str]:
+@lru_cache(maxsize=256)
+def channels_of(names: tuple[str, ...]) -> frozenset[str]:
     return frozenset().union(*(CATALOGUE[name].channels for name in names))
 
 
-def reach_of(names: Iterable[str]) -> int:
+@lru_cache(maxsize=256)
+def reach_of(names: tuple[str, ...]) -> int:
     return max(CATALOGUE[name].reach for name in names)

@@ -8,9 +8,9 @@ import numpy as np
 
 from edgesig.ink.limits import RATE
 from edgesig.ink.samples import COLUMNS, Array
+from edgesig.matching import motion
 
 DELTA_REACH = 2
-_REGRESSION = np.array([-2, -1, 0, 1, 2]) / 10 * RATE
 
 
 @dataclass(frozen=True)
@@ -43,8 +43,8 @@ class Signals:
 
 def delta(values: Array) -> Array:
     """Change per second, by five-point regression."""
-    first, last = values[:1], values[-1:]
-    return np.correlate(np.concatenate([first, first, values, last, last]), _REGRESSION)
+    slopes: Array = motion.slopes(values, RATE)
+    return slopes
 
 
 def difference(values: Array) -> Array:

@@ -38,7 +38,7 @@ def _turn_rate(s: Signals) -> Array:
 
 def _pressure_swing(s: Signals) -> Array:
     pressure = s["pressure"]
-    sums = np.cumsum(np.concatenate([np.full(SWING_POINTS, pressure[0]), pressure]))
+    sums = np.concatenate([pressure[:1].repeat(SWING_POINTS), pressure]).cumsum()
     swing: Array = pressure - (sums[SWING_POINTS:] - sums[:-SWING_POINTS]) / SWING_POINTS
     return swing
 
@@ -48,7 +48,7 @@ def _share(part: str, whole: str, floor: float) -> Callable[[Signals], Array]:
 
 
 def _length(across: str, along: str) -> Callable[[Signals], Array]:
-    return lambda s: np.hypot(s[across], s[along])
+    return lambda s: np.sqrt(np.square(s[across]) + np.square(s[along]))
 
 
 def _applied(operation: Callable[[Array], Array], name: str) -> Callable[[Signals], Array]:

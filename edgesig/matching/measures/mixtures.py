@@ -1,4 +1,4 @@
-"""Measures from the user's Gaussian mixture."""
+"""Measures from the user's Gaussian mixture, as the papers have them."""
 
 from collections.abc import Sequence
 
@@ -9,8 +9,8 @@ from edgesig.ink.samples import Array
 from edgesig.matching.measures.histogram import chi_squared, histogram
 from edgesig.matching.measures.measure import Measure, Probe
 from edgesig.matching.references import References
-from edgesig.matching.signature import Signature
-from edgesig.matching.template import Template
+from edgesig.matching.signature import FramedSignature
+from edgesig.matching.template import TemplateArrays
 
 
 class Likelihood(Measure):
@@ -43,7 +43,7 @@ class Histogram(Measure):
         self._posteriors = np.empty((MAX_POINTS, len(references.mixture.weights)), dtype=np.float32)
         self._count = 0
 
-    def enrol(self, signatures: Sequence[Signature]) -> Template:
+    def enrol(self, signatures: Sequence[FramedSignature]) -> TemplateArrays:
         posteriors = [self.references.mixture.explain(signature.frames)[1] for signature in signatures]
         return {self._stored: np.array([self._histogram(each) for each in posteriors], dtype=np.float16)}
 
@@ -52,7 +52,7 @@ class Histogram(Measure):
         self._count += len(frames)
 
     def value(self, probe: Probe) -> Array:
-        stored = self.references.template[self._stored][self.references.enrolled].astype(np.float32)
+        stored = self.references.stored(self._stored).astype(np.float32)
         return chi_squared(self._histogram(self._posteriors[: self._count]), stored)
 
     def _histogram(self, posteriors: Array) -> Array:

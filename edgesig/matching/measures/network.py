@@ -11,7 +11,6 @@ import numpy as np
 
 from edgesig.errors import EdgesigError
 from edgesig.ink.samples import Array
-from edgesig.matching.alignment import Alignment
 from edgesig.matching.measures.measure import Measure, Probe
 
 STRIDE = 2  # it sees every second frame
@@ -22,11 +21,11 @@ PATH_VIEWS = 11
 
 
 class Network(Measure):
-    needs_ink = needs_warp = True
+    needs_warp = True
     centring = 0.5
 
     def value(self, probe: Probe) -> Array:
-        return output(self.references.recipe.network, residuals(probe.alignment))
+        return output(self.references.recipe.network, residuals(probe))
 
 
 def output(model: bytes | None, inputs: Array) -> Array:
@@ -50,16 +49,17 @@ def load_session(model: bytes | None) -> Any:
         raise EdgesigError("the recipe's network is not an ONNX model that can run here") from error
 
 
-def residuals(alignment: Alignment) -> Array:
+def residuals(probe: Probe) -> Array:
     """(frames, FEATURE_VIEWS * features + PATH_VIEWS). A missing channel's features stay 0."""
-    references, probe = alignment.references, alignment.probe
+    references, alignment, signature = probe.references, probe.alignment, probe.signature
+    frames, stride = signature.warped(signature.frames), references.recipe.warp_stride
     firsts, lasts = alignment.paths
-    seen = np.arange(0, len(probe.frames), STRIDE)
+    seen = np.arange(0, len(frames), STRIDE // stride)
     matched = (firsts[:, seen] + lasts[:, seen]) // 2
     along = matched + alignment.starts[:, None]
 
-    ours = probe.frames[seen]
-    theirs = np.concatenate([signature.frames for signature in references.signatures])[along]
+    ours = frames[seen]
+    theirs = np.concatenate([each.warped(each.frames) for each in references.signatures])[along]
     mean = theirs.mean(axis=0)
     gaps = np.abs(theirs - ours)
     views = np.zeros((len(seen), FEATURE_VIEWS, len(references.recipe.features)), dtype=np.float32)
@@ -67,21 +67,21 @@ def residuals(alignment: Alignment) -> Array:
         [ours, ours - mean, np.abs(ours - mean), theirs.std(axis=0, ddof=1), gaps.mean(axis=0)], axis=1
     )
 
-    before, after = np.maximum(seen - 2, 0), np.minimum(seen + 2, len(probe.frames) - 1)
+    before, after = np.maximum(seen - 2, 0), np.minimum(seen + 2, len(frames) - 1)
     slope = np.log((lasts[:, after] - firsts[:, before] + 1) / (after - before + 1))
     whole, local = (
         np.log(misfit[along] / MISFIT_FLOOR + 1)
-        for misfit in (np.abs(alignment.misfit), alignment.local_misfit(LOCAL_REACH))
+        for misfit in (alignment.misfit(), alignment.local_misfit(LOCAL_REACH // stride))
     )
     distance = gaps.mean(axis=2)
     nearest = np.sort(np.stack([distance, whole, local]), axis=1)[:, : (len(along) + 1) // 2].mean(axis=1)
-    paused = np.convolve(np.minimum(probe.pauses, 0.3) > 0, np.ones(5), "same")[seen]
+    paused = np.convolve(signature.pauses > 0, np.ones(5), "same")[seen * stride]
     path_views = [
         *nearest,
         *(values.mean(axis=0) for values in (distance, whole, local, slope)),
         slope.std(axis=0, ddof=1),
         np.minimum(paused, 1),
-        np.full(len(seen), np.log(len(probe.frames) / alignment.lengths.mean())),
+        np.full(len(seen), np.log(len(frames) / alignment.lengths.mean())),
         np.full(len(seen), "pressure" in references.features),
     ]
     return np.column_stack([views.reshape(len(seen), -1), *path_views]).astype(np.float32)

@@ -70,7 +70,8 @@ def _fit(
     for group in groups:
         kinds = group.probes["kind"][group.checks["probe"]]
         final = ~group.checks["at_lift"] & ~group.checks["too_short"]
-        evidence = clipping.clipped(group.evidence)
+        clipped = dict(zip(clipping.terms, clipping.clipped(group.evidence).T, strict=True))
+        evidence = group.evidence | clipped | {"bias": 1.0}
         table = np.column_stack([sum(w * evidence[t] for t, w in terms.items()) for terms, _ in inputs])
         ours, theirs = table[final & (kinds == GENUINE)], table[final & (kinds == kind)]
         if len(ours) and len(theirs):

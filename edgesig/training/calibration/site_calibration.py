@@ -18,7 +18,7 @@ from edgesig.training.calibration.site_thresholds import (
     has_forgeries,
     writers_with,
 )
-from edgesig.training.corpus import Writer
+from edgesig.training.corpus import Writer, fitted_to
 from edgesig.training.evaluation.protocol import GENUINE, SKILLED, Episode, Protocol, episodes
 from edgesig.training.evaluation.summary import WORLD_OF_THESE, Evaluation, lacks_world
 from edgesig.training.evaluation.trials import Trials, run_episodes
@@ -129,7 +129,7 @@ def fit_trials(
         )
     if PRESSURE not in calibrations and recipe.variant(frozenset(["pressure"])) == PRESSURE:
         raise EdgesigError("the recipe uses pressure, but too few of these writers' signatures have it")
-    return Calibrated(replace(recipe, calibrations=calibrations), held_out)
+    return Calibrated(fitted_to(replace(recipe, calibrations=calibrations), writers), held_out)
 
 
 def _cross_validated(

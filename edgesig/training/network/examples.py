@@ -16,7 +16,7 @@ from edgesig.matching.matcher import Matcher
 from edgesig.matching.measures.network import residuals
 from edgesig.matching.recipe import Recipe
 from edgesig.matching.references import References
-from edgesig.matching.signature import Signature
+from edgesig.matching.signature import FramedSignature
 from edgesig.training.corpus import Writer
 from edgesig.training.parallel import run_all
 
@@ -42,7 +42,7 @@ class Example:
 
 def examples_of(recipe: Recipe, writers: Sequence[Writer]) -> list[Example]:
     """Where a writer has no forgeries, other writers' signatures stand in."""
-    plain = recipe.changed(method="dtw", network=None)
+    plain = recipe.changed(method="fused", network=None)
     strangers = [writer.genuine[0] for writer in writers if writer.genuine]
     work = [
         (
@@ -82,15 +82,19 @@ def _example(recipe: Recipe, enrolled: list[Ink], genuine: list[Ink], forged: li
     kept = usable_references({str(number): ink for number, ink in enumerate(enrolled)})[0]
     channels = frozenset.intersection(*(ink.channels for ink in (*kept, *genuine, *forged)))
     matcher = Matcher(recipe, build_template(recipe, kept), channels)
-    references = matcher.enrolled
+    references = matcher.own_standard.references
 
-    def against(others: References, signature: Signature) -> Array:
-        return residuals(Comparison(others).upright(signature)[1].alignment).astype(np.float16)
+    def against(others: References, signature: FramedSignature) -> Array:
+        return residuals(Comparison(others).upright(signature)[1]).astype(np.float16)
 
     def probes(inks: list[Ink]) -> list[Array]:
         writings = [whole_writing(ink, recipe.air) for ink in inks]
-        usable = [matcher.points_of(each) for each in writings if each and len(each.points) >= MIN_POINTS]
-        return [against(references, Signature(points, references.framing)) for points in usable]
+        usable = [
+            matcher.own_standard.points_of(each)
+            for each in writings
+            if each and len(each.points) >= MIN_POINTS
+        ]
+        return [against(references, FramedSignature(points, references.framing)) for points in usable]
 
-    among = [against(references.without(own), each) for own, each in enumerate(references.signatures)]
+    among = list(map(against, references.each_left_out(references.signatures), references.signatures))
     return Example(among, probes(genuine), probes(forged))
