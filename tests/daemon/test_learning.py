@@ -130,14 +130,20 @@ def test_nothing_is_learnt_after_a_run_of_failures_even_once_unlocked(door, sure
     assert in_use(door) == []
 
 
-def test_a_near_miss_is_learnt_only_once_confirmed_and_the_next_attempt_sees_it(door, drifted, sway):
+def test_a_near_miss_is_learnt_only_once_confirmed_and_the_next_attempt_sees_it(
+    door, enrolled, drifted, sway
+):
+    confirmed = learn(*enrolled, [], drifted, 0, vouched=True)
+    matchers = [Matcher(*enrolled, drifted.channels, learnt) for learnt in ([], confirmed)]
+    others = (swayed(number, sway) for number in range(201, 400))
+    helped = next(ink for ink in others if [judge(m, ink).state for m in matchers] == ["no_match", "match"])
     near, far = attempt(door, drifted), attempt(door, GeneratedWriter(9).genuine(0))
     assert [(each.attempt, each.state, each.ink) for each in kept(door, ink=True)] == [(near, "held", None)]
     assert door.submit("alice", drifted) == "no_match"
     assert refusal(door.ask, Vouch(far)).code == "unknown_attempt"
     assert door.ask(Vouch(near)).learnt
     assert door.submit("alice", drifted) == "no_match"  # it scores well now, but is a copy
-    assert door.submit("alice", swayed(201, sway)) == "match"
+    assert door.submit("alice", helped) == "match"
 
 
 def test_learning_outlasts_a_publish_a_kill_and_a_new_key(door, learning_site, sure, amend, tmp_path):
