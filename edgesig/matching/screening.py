@@ -24,6 +24,7 @@ VARIABLE_DISTANCE = 0.38
 HANDS_DISTANCE, HANDS_RATIO = 0.5, 1.4  # two people's groups are this far apart, and this much tighter within
 
 SIMPLE_SECONDS = 0.7
+TOO_VARIABLE = "the signatures are too variable to protect a door and will often be refused; enrol again"
 
 
 def shape_distances(references: Sequence[Array]) -> Array:
@@ -77,9 +78,7 @@ class Screening:
                 "the signature is too simple to protect a door; a longer one, such as the full name, is safer"
             )
         if self._spread > VARIABLE_DISTANCE:
-            advice.append(
-                "the signatures are too variable to protect a door and will often be refused; enrol again"
-            )
+            advice.append(TOO_VARIABLE)
         return advice
 
 

@@ -14,9 +14,12 @@ from edgesig.bundle.reader import Bundle
 from edgesig.bundle.writer import write_bundle
 from edgesig.demo.generated import GeneratedWriter
 from edgesig.ink.samples import Ink
+from edgesig.ink.trace import signature_points
+from edgesig.library.core import Enrollee
 from edgesig.matching.attempt import judge
 from edgesig.matching.learning import MAX_LEARNT, is_near_miss, learn, pack_learnt, unpack_learnt
 from edgesig.matching.matcher import Matcher
+from edgesig.matching.replay import history_entry
 from edgesig.protocol.admin import Forget, Learnt, Teach, Unlearn, Unlock, Vouch
 from edgesig.protocol.samples import wire_samples
 from edgesig.protocol.verifier import Verify, VerifyInk
@@ -134,9 +137,14 @@ def test_a_near_miss_is_learnt_only_once_confirmed_and_the_next_attempt_sees_it(
     door, enrolled, drifted, sway
 ):
     confirmed = learn(*enrolled, [], drifted, 0, vouched=True)
-    matchers = [Matcher(*enrolled, drifted.channels, learnt) for learnt in ([], confirmed)]
+    before = Enrollee(*enrolled)
+    after = Enrollee(*enrolled, tuple(confirmed), (history_entry(signature_points(drifted)),))
     others = (swayed(number, sway) for number in range(201, 400))
-    helped = next(ink for ink in others if [judge(m, ink).state for m in matchers] == ["no_match", "match"])
+    helped = next(
+        ink
+        for ink in others
+        if [e.judge(ink).verdict.state for e in (before, after)] == ["no_match", "match"]
+    )
     near, far = attempt(door, drifted), attempt(door, GeneratedWriter(9).genuine(0))
     assert [(each.attempt, each.state, each.ink) for each in kept(door, ink=True)] == [(near, "held", None)]
     assert door.submit("alice", drifted) == "no_match"
