@@ -28,6 +28,7 @@ class Signing:
         self._enrollee = Enrollee(recipe, person.template(), tuple(learnt), tuple(accepted))
         self._live, self._scorable = live, False
         self._begin(channels)
+        _ = self._enrollee.originals  # opens the history now, while nobody waits for a verdict
 
     @property
     def scorable(self) -> bool:
