@@ -18,6 +18,7 @@ from edgesig.host import services
 from edgesig.host.safeguards import Safeguards
 from edgesig.matching.matcher import check_channels
 from edgesig.matching.recipe import Recipe
+from edgesig.matching.template import TemplateArrays
 from edgesig.protocol.admin import KioskStatus, Status
 from edgesig.protocol.client import Client
 from edgesig.protocol.service import GetInfo
@@ -105,7 +106,7 @@ class Checkup:
             Finding("permissions", "secrets and sockets are private")
         ]
 
-    def example(self) -> tuple[Recipe, Template] | None:
+    def example(self) -> tuple[Recipe, TemplateArrays] | None:
         """The bundle's recipe and its first user's template, once the kiosk has any."""
         try:
             with policy_at_start(self._config) as policy:
