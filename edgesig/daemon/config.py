@@ -43,6 +43,7 @@ class Settings(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     socket_group: Text | None = None
     callers: list[str | int] | None = None  # None: whoever the socket's permissions let in
     terminals: list[str | int] | None = None  # None: TERMINAL_ACCOUNT, if the system has it
+    enrollers: list[str | int] | None = None  # None: likewise
     admins: list[str | int] = []
     lockout_failures: Count = 5
     lockout_seconds: Amount = 60

@@ -70,6 +70,9 @@ class Kiosk:
     def is_admin(self, peer: Peer) -> bool:
         return peer.uid in self.access.admins
 
+    def may_use_admin_socket(self, peer: Peer) -> bool:
+        return self.is_admin(peer) or peer.uid in self.access.enrollers
+
     def enrolled(self, claim: str) -> Grant | None:
         """As it was signed, withdrawn or not. None also if the policy cannot tell."""
         with suppress(EdgesigError):

@@ -63,9 +63,10 @@ async def run(read_config: Callable[[], Config]) -> None:
         try:
             await kiosk.pad.find()  # so that a caller who waits for the socket finds the pen as well
             verifier, owners = inherited_sockets(config.admin_socket)
+            is_shared = config.admins or kiosk.access.enrollers
             shared = (0o660, config.socket_group)
             owners = owners or stack.enter_context(
-                bound_socket(config.admin_socket, *(shared if config.admins else (0o600, None)))
+                bound_socket(config.admin_socket, *(shared if is_shared else (0o600, None)))
             )
             verifier = verifier or stack.enter_context(bound_socket(config.socket, *shared))
             kiosk.announce()
@@ -74,7 +75,10 @@ async def run(read_config: Callable[[], Config]) -> None:
             jobs = (
                 Server(verifier, Interface(verifier_interface), Verifier(kiosk).handle, asides=ASIDES).run(),
                 Server(
-                    owners, Interface(admin_interface), partial(admin.handle, kiosk), kiosk.is_admin
+                    owners,
+                    Interface(admin_interface),
+                    partial(admin.handle, kiosk),
+                    kiosk.may_use_admin_socket,
                 ).run(),
                 kiosk.store.keep_tidy(tidy_after),
                 kiosk.keep_trying(),

@@ -75,6 +75,7 @@ class Verification:
         self.attempt = os.urandom(12).hex()
         self.streak = 0  # refusals just before this attempt
         self.is_logged = False
+        self.text_sha256: str | None = None  # for the receipt
         self._owes = False  # a failure, unless it ends in a match
         self._charge: Future[None] | None = None
         self._claimant: Claimant | None = None
@@ -253,6 +254,7 @@ class Verification:
             audit.iso_time(),
             self.attempt,
             self.person.person,
+            self.text_sha256,
         )
         return keys.receipts.sign(claims)
 

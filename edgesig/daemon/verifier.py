@@ -57,6 +57,7 @@ class Verifier:
         kiosk = self.kiosk
         with Verification(kiosk, call.peer.name, "verify", request.user, request.reference) as verification:
             self._permit(call, ink=request.ink)
+            verification.text_sha256 = request.text_sha256
             kiosk.serves_pad = True
             timeout = kiosk.timeout(request.timeout)
             verification.admit(to_sign=True)
@@ -78,6 +79,7 @@ class Verifier:
         peer = call.peer.name
         with Verification(self.kiosk, peer, "verify_ink", request.user, request.reference) as verification:
             self._permit(call, ink=True)
+            verification.text_sha256 = request.text_sha256
             self.kiosk.serves_terminal = True
             ink, sent = ink_of(request.samples), ink_as_sent(request.samples)
             async with nullcontext() if request.request is None else self._repeatable:
@@ -119,7 +121,8 @@ class Verifier:
             verification.is_logged = True  # only guesses at names are; a page asks every second
             verification.admit(to_sign=True)
             await verification.check_lock()
-        return Checked(verification.person.name if kiosk.access.allows(call.peer, ink=True) else None)
+        grant = verification.person
+        return Checked(grant.name, grant.person) if kiosk.access.allows(call.peer, ink=True) else Checked()
 
     async def stands(self, call: Call, request: Stands) -> Standing:
         self._permit(call, ink=False)
@@ -159,7 +162,8 @@ class Verifier:
             return None
         note = verification.note
         note.request = name = _digest(note.entry.peer, request.request)
-        note.contents = _digest(request.user, request.reference, ink_hash(sent))
+        text = [request.text_sha256] if request.text_sha256 else []  # stored digests without one stay valid
+        note.contents = _digest(request.user, request.reference, ink_hash(sent), *text)
         if not (first := await self.kiosk.store.run(lambda db, _: audit.answered(db, name))):
             return None
         if first.contents != note.contents:

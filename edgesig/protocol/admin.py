@@ -1,4 +1,4 @@
-"""Administers one kiosk. Only root, the daemon's own user and `admins` may call."""
+"""Administers one kiosk. Only root, the daemon's own user and `admins` may call all of it."""
 
 from enum import StrEnum, auto
 from hashlib import sha256
@@ -25,6 +25,12 @@ class Introduce(AdminMethod[Empty], frozen=True):
     """Names the login behind this connection, for the log."""
 
     login: str
+
+
+class Authenticate(AdminMethod[Empty], frozen=True):
+    """Shows that an account in `enrollers` has opened the site. This connection may then sync with it."""
+
+    proof: str
 
 
 # How the kiosk is

@@ -6,6 +6,7 @@ from cryptography.exceptions import InvalidTag
 from cryptography.hazmat.primitives.asymmetric.x25519 import X25519PrivateKey, X25519PublicKey
 
 from edgesig.bundle.cipher import Cipher
+from edgesig.bundle.keys import KioskKey
 from edgesig.errors import Code, EdgesigError
 from edgesig.protocol.admin import Identity
 
@@ -36,6 +37,11 @@ def unsealed(own_key: X25519PrivateKey, sealed: bytes) -> bytes:
 def proof(kiosk_key: str) -> str:
     """What only a kiosk that has read the key can answer."""
     return sha256(b"edgesig adopted " + kiosk_key.encode()).hexdigest()
+
+
+def enrollers_proof(key: KioskKey) -> str:
+    """What `Authenticate` takes. It goes only over a local socket, so it need not differ each time."""
+    return sha256(b"edgesig enroller " + key.secret).hexdigest()
 
 
 def _cipher(ours: X25519PrivateKey, theirs: bytes) -> Cipher:

@@ -1,6 +1,7 @@
 """A receipt: a compact JWS by which a kiosk states that this person signed, with this ink, for this."""
 
 import base64
+import unicodedata
 import warnings
 from collections.abc import Mapping
 from hashlib import sha256
@@ -31,6 +32,7 @@ class Claims(msgspec.Struct, frozen=True):
     time: str  # ISO 8601 in UTC, by the kiosk's clock
     attempt: str
     person: str | None = None  # the id of `user`; the first receipts had none
+    text_sha256: str | None = None  # the `text_hash` of the words that were shown, if any
 
 
 def ink_hash(ink: Ink) -> str:
@@ -38,6 +40,15 @@ def ink_hash(ink: Ink) -> str:
     rows = ink.rows[:, : PRESSURE + 1].copy()
     rows[:, T] -= rows[:1, T]
     return sha256((np.rint(rows * 1e6) + 0.0).astype("<f8").tobytes()).hexdigest()  # adding drops a -0
+
+
+def text_hash(text: str) -> str:
+    """Over UTF-8 in the form NFC, with LF between lines and no white space at either end.
+
+    So a text keeps its hash when an editor saves it.
+    """
+    lines = unicodedata.normalize("NFC", text).replace("\r\n", "\n").replace("\r", "\n")
+    return sha256(lines.strip().encode(errors="surrogatepass")).hexdigest()
 
 
 class ReceiptSigner:

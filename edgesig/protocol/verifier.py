@@ -1,6 +1,7 @@
 """Verifies handwritten signatures. Open a door on the state `match`, and on nothing else."""
 
 from enum import StrEnum, auto
+from typing import Annotated
 
 import msgspec
 from msgspec import field
@@ -11,6 +12,8 @@ from edgesig.protocol.varlink import VERIFIER
 
 MAX_SAMPLES = 10_000
 MAX_TIMEOUT_SECONDS = 300
+
+Digest = Annotated[str, msgspec.Meta(pattern=r"\A[0-9a-f]{64}\Z")]
 
 
 class VerifierMethod(Method[R], frozen=True):
@@ -69,15 +72,20 @@ class Verify(VerifierMethod[Answer], frozen=True):
     ink: bool = False
     reference: str | None = None
     swiped: bool = False
+    text_sha256: Digest | None = None
 
 
 class VerifyInk(VerifierMethod[Answer], frozen=True):
-    """Judges a signature that a terminal captured itself. A repeated `request` gets its first answer."""
+    """Judges a signature that a terminal captured itself. A repeated `request` gets its first answer.
+
+    `text_sha256` stands for the words that the person was shown. It goes into the receipt.
+    """
 
     user: str
     samples: list[Sample]
     request: str | None = None
     reference: str | None = None
+    text_sha256: Digest | None = None
 
 
 class VerifyPin(VerifierMethod[Answer], frozen=True):
@@ -90,6 +98,7 @@ class VerifyPin(VerifierMethod[Answer], frozen=True):
 
 class Checked(Message, frozen=True, omit_defaults=True):
     user: str | None = None  # the person's name, for terminals only
+    person: str | None = None  # and their id
 
 
 class Check(VerifierMethod[Checked], frozen=True):

@@ -25,6 +25,7 @@ class Connection:
         self.message_bytes = 0  # of the message being answered
         self.in_call = False
         self.login: str | None = None  # as the client introduced itself
+        self.has_opened_site = False  # as it has shown by `Authenticate`
         self.upload: Upload | None = None
 
     @property

@@ -35,14 +35,12 @@ class Peer:
 
 
 class Access:
-    """Which peers the configuration lets ask, see and send ink, and administer."""
+    """Which peers the configuration lets ask, see and send ink, enrol, and administer."""
 
     def __init__(self, config: Config) -> None:
         self.admins = user_ids("admins", config.admins) | {0, os.geteuid()}
-        self.terminals = user_ids("terminals", config.terminals or [])
-        if config.terminals is None:
-            with suppress(KeyError):
-                self.terminals.add(pwd.getpwnam(TERMINAL_ACCOUNT).pw_uid)
+        self.terminals = _ids_or_the_counter("terminals", config.terminals)
+        self.enrollers = _ids_or_the_counter("enrollers", config.enrollers)
         self.callers = (
             None if config.callers is None else user_ids("callers", config.callers) | self.terminals
         )
@@ -50,6 +48,14 @@ class Access:
     def allows(self, peer: Peer, ink: bool) -> bool:
         allowed = self.terminals if ink else self.callers
         return allowed is None or peer.uid in allowed
+
+
+def _ids_or_the_counter(setting: str, users: Iterable[str | int] | None) -> set[int]:
+    if users is not None:
+        return user_ids(setting, users)
+    with suppress(KeyError):
+        return {pwd.getpwnam(TERMINAL_ACCOUNT).pw_uid}
+    return set()
 
 
 def user_ids(setting: str, users: Iterable[str | int]) -> set[int]:
