@@ -28,6 +28,7 @@ def test_another_jose_library_checks_a_receipt(door, signers):
     token = jws.JWS()
     token.deserialize(answer.receipt, jwk.JWK(**status.receipt_key))
     claims = json.loads(token.payload)
+    assert claims.pop("text_sha256") is None
     assert set(claims) == {"user", "reference", "ink_sha256", "kiosk", "door", "time", "attempt", "person"}
     assert (claims["user"], claims["reference"], claims["kiosk"]) == (
         "alice",

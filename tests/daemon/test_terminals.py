@@ -1,12 +1,16 @@
 """Ink on the socket, and who may ask at all."""
 
 import os
+import pwd
 import signal
 from contextlib import contextmanager
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 
+from edgesig.daemon.config import load_config
+from edgesig.daemon.rpc.peers import Access
 from edgesig.demo.kiosk import wait_until
 from edgesig.errors import EdgesigError
 from edgesig.ink.samples import DOWN, Ink
@@ -111,6 +115,13 @@ def test_only_the_owner_administers_whatever_the_sockets_mode(start_door):
     door.admin_socket.chmod(0o666)
     with acting_as(NOBODY), Client(door.admin_socket, ADMIN) as admin:
         assert refusal(admin.call, "Unlock").name == "PermissionDenied"
+
+
+def test_the_counters_account_may_enrol_unless_the_settings_say_otherwise(monkeypatch):
+    monkeypatch.setattr(pwd, "getpwnam", {"edgesig-terminal": SimpleNamespace(pw_uid=901)}.__getitem__)
+    by_default = Access(load_config(None))
+    assert by_default.enrollers == {901} and 901 not in by_default.admins
+    assert Access(load_config(None, {"enrollers": []})).enrollers == set()
 
 
 def test_all_the_ink_is_judged_whatever_its_pauses(door, signers):

@@ -16,8 +16,13 @@ from edgesig.protocol.samples import wire_samples
 
 ODD_NAME = "<img src=x onerror=alert(1)> {name}"
 SEEDS = {"alice": 1, "bob": 2, ODD_NAME: 3}
-ROSTER = "user,badge\nalice,0042\nbob,0077\n"
+ROSTER = 'user,badge\nalice,0042\nbob,0077\nbob,5077687\nbob,"123,45678"\n'
 SHOP = "Linden & <Sons>"
+
+CONTROL_KEYS = {
+    "\n": {"key": "Enter", "text": "\r", "windowsVirtualKeyCode": 13},
+    "\t": {"key": "Tab", "windowsVirtualKeyCode": 9},
+}
 
 fresh = itertools.count(5)
 
@@ -81,13 +86,31 @@ class Visitor:
         self.cover = self.page.get_by_role("status")
         self.note = self.page.locator("#note")
         self.pad = self.page.locator("#pad")
-        self.clock = time.time()
+        self.clock = self.key_clock = time.time()
 
     def button(self, name):
         return self.page.get_by_role("button", name=name, exact=True)
 
-    def scan(self, badge):
-        self.page.keyboard.type(f"{badge}\n")
+    def type(self, text, gap=0.2):
+        """Key presses that carry their own times, so that a busy machine cannot make a reader seem slow."""
+        self.key_clock += 1.5
+        for character in text:
+            self.key_clock += gap
+            key = CONTROL_KEYS.get(character, {"key": character, "text": character})
+            for kind in ("keyDown", "keyUp"):
+                self.devtools.send(
+                    "Input.dispatchKeyEvent", {"type": kind, "timestamp": self.key_clock} | key
+                )
+
+    def type_into(self, label, text):
+        self.field(label).click()
+        self.type(text)
+
+    def field(self, label):
+        return self.page.get_by_label(label, exact=True)
+
+    def scan(self, badge, end="\n"):
+        self.type(f"{badge}{end}", gap=0.01)
 
     def awaits_ink(self):
         expect(self.page.locator("#box.open")).to_be_visible()

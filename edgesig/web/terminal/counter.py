@@ -13,12 +13,13 @@ from edgesig.web.terminal.applicants import Applicant
 from edgesig.web.terminal.enrolment import Enrolment, SiteLocation
 from edgesig.web.terminal.refusal import Refusal
 from edgesig.web.terminal.transactions import Book, Order, Status, Transaction, new_token
-from edgesig.web.terminal.verifier import NOT_ENROLLED, Problem, Verifier
+from edgesig.web.terminal.verifier import NOT_ENROLLED, Lookup, Problem, Verifier
 
 MAX_FAILURES = 3
 TRANSACTION_SECONDS = 120  # with nobody at the screen
 ENROLMENT_SECONDS = 300
 VERDICT_SECONDS = 6
+SECOND_READ_SECONDS = 2  # a badge that is still near its reader after a match
 REMARK_SECONDS = 60
 WATCHED_SECONDS = 15
 
@@ -43,28 +44,35 @@ class Counter:
         self.problem: Problem | None = None
         self.verdict: Verdict | None = None
         self.remark = ""  # for staff
+        self.unknown_claim = ""  # the name or badge that was just found not enrolled, for staff to enrol
         self.watched_at = self._turned_at = self._attended_at = time.monotonic()
         if book.transactions:
             with self.changed:
                 self._resume(book.transactions[-1])
 
+    @property
+    def is_replaceable(self) -> bool:
+        """Whether the screen has a person, but nothing for them to sign for."""
+        return isinstance(self.job, Transaction) and self.job.is_bare
+
     def begin(self, order: Order, source: Role) -> Transaction:
-        problem = self.verifier.check(order.user)
+        found = self.verifier.check(order.user)
+        transaction = Transaction(order, source, name=found.name, person=found.person)
         with self.changed:
-            if source is Role.TILL and (repeated := self._uncollected(order)):
+            if source is Role.TILL:
+                self.changed.wait_for(lambda: not (self.work and self.is_replaceable))
+            if repeated := self._read_again(transaction) or self._ordered_again(transaction):
                 return repeated
-            if isinstance(self.job, Transaction) and self.job.is_bare and source is not Role.TILL:
-                self.cancel(self.turn)
-            self._require_free()
-            self.job = transaction = Transaction(order, source)
+            self._make_room()
+            self.job = transaction
             self.book.transactions.append(transaction)
             self._next_turn()
-            self._meet(problem)
+            self._meet(found.problem)
             return transaction
 
     def begin_enrolment(self, applicant: Applicant) -> None:
         with self.changed:
-            self._require_free()
+            self._make_room()
             with self._working("checking"):
                 enrolment = Enrolment(self.site, applicant)
             self.job = enrolment
@@ -83,8 +91,10 @@ class Counter:
     def attend(self, turn: str) -> None:
         with self.changed:
             if turn == self.turn:
-                self.verdict, self._attended_at = None, time.monotonic()
-                self._announce()
+                self._attended_at = time.monotonic()
+                if self.verdict:
+                    self.verdict = None
+                    self._announce()
 
     def consent(self, turn: str) -> None:
         with self.changed:
@@ -128,32 +138,51 @@ class Counter:
             job, turn = self.job, self.turn
         if isinstance(job, Enrolment) or not (job or time.monotonic() - self.watched_at < WATCHED_SECONDS):
             return
-        problem = self.verifier.check(job.order.user if job else None)
+        found = self.verifier.check(job.order.user if job else None)
         with self.changed:
             if turn == self.turn and not self.work:
-                self._meet(problem)
+                self._identify(found)
+                self._meet(found.problem)
+
+    def _identify(self, found: Lookup) -> None:
+        job = self.job
+        if (
+            isinstance(job, Transaction)
+            and found.name
+            and (job.name, job.person) != (found.name, found.person)
+        ):
+            job.name, job.person = found.name, found.person
+            self._announce()
 
     def _judge(self, transaction: Transaction, samples: list[Sample]) -> None:
         order, problem = transaction.order, None
         with self._working("checking"):
             answer = self.verifier.judge(order, samples, self.turn)
             if isinstance(answer, Answer) and answer.state is not State.MATCH:
-                problem = self.verifier.check(order.user)  # that may have been one failure too many
+                problem = self.verifier.check(order.user).problem  # that may have been one failure too many
         if isinstance(answer, Problem):
-            self._next_turn(Verdict("unchecked", order.user))
+            self._next_turn(Verdict("unchecked", transaction.public_name))
             return self._meet(answer)
         transaction.attempt = answer.attempt
         if answer.state is State.MATCH:
-            transaction.user, transaction.receipt = answer.user, answer.receipt
+            transaction.user, transaction.person = answer.user, answer.person
+            transaction.receipt = answer.receipt
             if transaction.source is Role.TILL:
                 self.book.inks[transaction.id] = samples
             self.problem = None
-            return self._end(Status.MATCH, Verdict("match", answer.user or order.user))
+            return self._end(Status.MATCH, self._accepted(transaction))
         transaction.failures += answer.state is State.NO_MATCH
         if transaction.failures == MAX_FAILURES:
-            return self._end(Status.NO_MATCH, Verdict("refused", order.user))
-        self._next_turn(None if problem else Verdict(answer.state, order.user), answer.reason or "")
+            return self._end(Status.NO_MATCH, Verdict("refused", transaction.public_name))
+        self._next_turn(
+            None if problem else Verdict(answer.state, transaction.public_name), answer.reason or ""
+        )
         self._meet(problem)
+
+    def _accepted(self, transaction: Transaction) -> Verdict:
+        """Where a till gives the orders, a signature without one must not look like a completed order."""
+        lacks_order = transaction.is_bare and any(each.source is Role.TILL for each in self.book.transactions)
+        return Verdict("match_without_order" if lacks_order else "match", transaction.public_name)
 
     def _offer(self, enrolment: Enrolment, samples: list[Sample]) -> None:
         with self._working("checking"):
@@ -167,8 +196,9 @@ class Counter:
 
     def _meet(self, problem: Problem | None) -> None:
         if problem == NOT_ENROLLED and isinstance(self.job, Transaction):
-            self.problem = None
-            self._end(Status.NOT_ENROLLED, Verdict("not_enrolled", self.job.order.user))
+            claim, self.problem = self.job.order.user, None
+            self._end(Status.NOT_ENROLLED, Verdict("not_enrolled", self.job.public_name))
+            self.unknown_claim = claim
         elif problem != self.problem:
             self.problem = problem
             self._announce()
@@ -179,12 +209,12 @@ class Counter:
             ENROLMENT_SECONDS if self._enrolment(self.turn) else TRANSACTION_SECONDS
         ):
             self._end(Status.TIMEOUT, Verdict("timeout", ""))
-        before = self.verdict, self.remark
+        before = self.verdict, self.remark, self.unknown_claim
         if now - self._turned_at > VERDICT_SECONDS:
             self.verdict = None
         if now - self._turned_at > REMARK_SECONDS:
-            self.remark = ""
-        if self.book.prune() or before != (self.verdict, self.remark):
+            self.remark = self.unknown_claim = ""
+        if self.book.prune() or before != (self.verdict, self.remark, self.unknown_claim):
             self._announce()
 
     def _end(self, status: Status, verdict: Verdict | None = None) -> None:
@@ -197,11 +227,12 @@ class Counter:
 
     def _next_turn(self, verdict: Verdict | None = None, remark: str = "") -> None:
         self.turn, self.verdict, self.remark = new_token(), verdict, remark
+        self.unknown_claim = ""
         self._turned_at = self._attended_at = time.monotonic()
         if isinstance(self.job, Transaction):
             self.job.turn, self.job.time = self.turn, time.time()
             self.book.save()
-        elif self.job or (self.problem and self.problem.until):
+        elif self.job or (self.problem and self.problem.is_lock):
             self.problem = None  # enrolling needs no daemon, and a lock was the last person's
         self._announce()
 
@@ -212,12 +243,25 @@ class Counter:
             self._attended_at -= age
             self._expire()
         elif last.user and age < VERDICT_SECONDS:
-            self.verdict = Verdict("match", last.user)
+            self.verdict = self._accepted(last)
 
-    def _uncollected(self, order: Order) -> Transaction | None:
+    def _read_again(self, new: Transaction) -> Transaction | None:
+        """A second read of the same person's badge disturbs neither their signature nor its acceptance."""
+        last = self.book.transactions[-1] if self.book.transactions else None
+        if not (last and new.is_bare and last.is_for_same_person(new)):
+            return None
+        if last is self.job:
+            self._attended_at = time.monotonic()
+            return last
+        is_on_show = last.status is Status.MATCH and self.verdict and not self.job
+        return last if is_on_show and abs(time.time() - last.time) < SECOND_READ_SECONDS else None
+
+    def _ordered_again(self, new: Transaction) -> Transaction | None:
         """A till that has lost a reply asks again, and nobody must sign twice for that."""
-        for each in reversed(self.book.transactions):
-            if each.is_owed and each.order == order:
+        order = new.order
+        for each in reversed(self.book.transactions if new.source is Role.TILL else []):
+            is_same = (each.order.reference, each.order.text) == (order.reference, order.text)
+            if each.is_owed and is_same and each.is_for_same_person(new):
                 reusable = each.status is Status.WAITING or (each.receipt and order.reference)
                 return each if reusable else None
         return None
@@ -225,7 +269,9 @@ class Counter:
     def _enrolment(self, turn: str) -> Enrolment | None:
         return self.job if isinstance(self.job, Enrolment) and turn == self.turn and not self.work else None
 
-    def _require_free(self) -> None:
+    def _make_room(self) -> None:
+        if self.is_replaceable:
+            self.cancel(self.turn)
         if self.job or self.work:
             raise Refusal("busy")
 

@@ -1,11 +1,12 @@
 """Enrolling at the counter. The ink stays in memory, and a sealed site is open only for moments."""
 
 import logging
-from contextlib import AbstractContextManager, nullcontext
+from contextlib import AbstractContextManager, ExitStack, nullcontext
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
+from edgesig.bundle.keys import SiteKey, load_site_key
 from edgesig.errors import EdgesigError
 from edgesig.formats.reading import FormatError
 from edgesig.formats.sample_json import ink_from_objects
@@ -14,8 +15,13 @@ from edgesig.ink.samples import Ink
 from edgesig.ink.trace import signature_points
 from edgesig.matching.figures import is_plain_figure
 from edgesig.names import door_name
+from edgesig.protocol.admin import Authenticate
+from edgesig.protocol.adoption import enrollers_proof
+from edgesig.protocol.client import Caller
+from edgesig.protocol.errors import PermissionDenied
 from edgesig.protocol.verifier import Sample
 from edgesig.site import editing
+from edgesig.site.doors import Doors, is_on_this_machine
 from edgesig.site.enrolling import AlreadyEnrolled, EnrolmentSession, HasLeft, Mode, Outcome
 from edgesig.site.opening import open_site
 from edgesig.site.operations import changing, check_doors
@@ -24,6 +30,7 @@ from edgesig.site.recovery import sealing
 from edgesig.site.recovery.encryption import WrongPassphrase
 from edgesig.site.results import cause_of
 from edgesig.site.settings import read_settings
+from edgesig.site.ssh import ANSWER_SECONDS
 from edgesig.web.terminal.applicants import Applicant, check_applicant, known_person, roster_edit
 from edgesig.web.terminal.refusal import Refusal
 
@@ -46,6 +53,25 @@ class SiteLocation:
 
     def opened(self, passphrase: str) -> AbstractContextManager[tuple[Path, Path]]:
         return sealing.opened(self.path, passphrase) if self.sealed else nullcontext((self.path, self.key))
+
+
+@dataclass(frozen=True, kw_only=True)
+class EnrollersDoors(Doors):
+    """A daemon on this machine lets the counter's account sync only once it shows that the site is open."""
+
+    key: SiteKey
+
+    def connect(self, name: str, patience: float = ANSWER_SECONDS) -> Caller:
+        try:
+            admin = super().connect(name, patience)
+        except PermissionDenied:
+            raise EdgesigError("the daemon's `enrollers` setting does not name this account") from None
+        with ExitStack() as on_failure:
+            on_failure.callback(admin.close)
+            if is_on_this_machine(self.hosts[name]):
+                admin.ask(Authenticate(enrollers_proof(self.key.kiosk_key(name))))
+            on_failure.pop_all()
+        return admin
 
 
 class Feedback(NamedTuple):
@@ -85,6 +111,7 @@ class Enrolment:
         try:
             return self._add_signature(samples)
         except EdgesigError as error:
+            log.warning("enrolment: %s", error)
             return Feedback("enrolment_failed", str(error), ends=True)
 
     def start_again(self) -> None:
@@ -117,7 +144,7 @@ class Enrolment:
 
     def _hear_from_door(self, folder: Path, key: Path) -> None:
         """Learns who was revoked at the door itself, and that the door can take the result."""
-        report = check_doors(folder, key)
+        report = check_doors(folder, key, EnrollersDoors({}, key=load_site_key(key)))
         if fault := report.faults.get(self._door):
             raise EdgesigError(f"{self._door}: {fault}")
         if report.needs_accept:
@@ -139,7 +166,8 @@ class Enrolment:
     def _publish(self, folder: Path, key: Path) -> list[str]:
         """Confirms this person at this door, and nothing else. Gives the reasons why they cannot sign yet."""
         person, changes = editing.save(folder, self._checked_edit(folder))
-        report = publish(folder, key, confirmed=[change for change in changes if change.door == self._door])
+        here = [change for change in changes if change.door == self._door]
+        report = publish(folder, key, confirmed=here, reach=EnrollersDoors({}, key=load_site_key(key)))
         obstacles = [problem.text for problem in report.problems if problem.person == person]
         if self._door not in report.answers:
             obstacles.append(f"{self._door}: {report.faults.get(self._door, 'it took nothing')}")

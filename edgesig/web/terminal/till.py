@@ -31,7 +31,7 @@ def till_api(counter: Counter, addresses: Addresses) -> Blueprint:
         problem = counter.problem if transaction is counter.job else None
         return {
             "id": transaction.id,
-            "problem": problem and problem.key,
+            "problem": problem and ("locked" if problem.is_lock else problem.key),
             "seconds": problem and problem.seconds,
         }
 
@@ -57,6 +57,7 @@ def till_api(counter: Counter, addresses: Addresses) -> Blueprint:
                 "reference": transaction.order.reference,
                 "attempt": transaction.attempt,
                 "user": transaction.user,
+                "person": transaction.person if transaction.user else None,
                 "receipt": transaction.receipt,
                 "ink": ink,
             }

@@ -11,7 +11,7 @@ from typing import Annotated
 import msgspec
 
 from edgesig.errors import EdgesigError
-from edgesig.names import user_name
+from edgesig.names import badge_name, user_name
 from edgesig.private import remove_partials, write_private
 from edgesig.protocol.verifier import Sample
 from edgesig.web.terminal.addresses import Role
@@ -35,6 +35,7 @@ class Order(msgspec.Struct, forbid_unknown_fields=True):
             self.user = user_name(self.user)
         except EdgesigError as error:
             raise ValueError(f"user: {error}") from None
+        self.text = self.text.strip()
 
 
 class Status(StrEnum):
@@ -59,9 +60,24 @@ class Transaction(msgspec.Struct):
     time: float = msgspec.field(default_factory=time.time)  # of the last change
     failures: int = 0
     attempt: str | None = None
-    user: str | None = None
+    user: str | None = None  # who signed
     receipt: str | None = None
     collected: bool = False
+    name: str | None = None  # whom the order's name or badge stands for, once the daemon has said
+    person: str | None = None  # their id
+
+    @property
+    def public_name(self) -> str:
+        """What a screen may show. Anything with a digit may be a badge, which a bystander could copy."""
+        claim = self.order.user
+        return self.user or self.name or ("" if any(map(str.isdigit, claim)) else claim)
+
+    def is_for_same_person(self, other: "Transaction") -> bool:
+        """People may share a name and have several badges, so their ids decide where both are known."""
+        if self.person and other.person:
+            return self.person == other.person
+        ours, theirs = self.order.user, other.order.user
+        return ours == theirs or (badge_name(ours).isdigit() and badge_name(ours) == badge_name(theirs))
 
     @property
     def is_bare(self) -> bool:

@@ -10,6 +10,7 @@ import msgspec
 
 from edgesig.protocol import errors
 from edgesig.protocol.client import Client
+from edgesig.protocol.receipts import text_hash
 from edgesig.protocol.verifier import Answer, Check, Sample, State, VerifyInk
 from edgesig.web.terminal.transactions import Order
 
@@ -27,8 +28,20 @@ class Problem(NamedTuple):
     until: float | None = None  # on the monotonic clock
 
     @property
+    def is_lock(self) -> bool:
+        return self.key.startswith("locked")
+
+    @property
     def seconds(self) -> float | None:
         return self.until and round(max(self.until - time.monotonic(), 0), 1)
+
+
+class Lookup(NamedTuple):
+    """Whom a name or badge stands for or, failing that, why they cannot sign."""
+
+    problem: Problem | None = None
+    name: str | None = None
+    person: str | None = None  # their id
 
 
 NOT_ENROLLED = Problem("not_enrolled")
@@ -40,25 +53,26 @@ class Verifier:
         self._socket = socket
         self._last_logged = ""
 
-    def check(self, user: str | None) -> Problem | None:
+    def check(self, user: str | None) -> Lookup:
         try:
             with Client(self._socket, patience=CHECK_SECONDS) as daemon:
-                daemon.ask(Check(user))
+                checked = daemon.ask(Check(user))
         except errors.Busy:
-            pass  # for a moment only, which `judge` waits out
+            return Lookup()  # for a moment only, which `judge` waits out
         except (errors.VarlinkError, errors.NoAnswer) as error:
-            return self._problem(error)
+            return Lookup(self._problem(error))
         self._last_logged = ""
-        return None
+        return Lookup(None, checked.user, checked.person)
 
     def judge(self, order: Order, samples: list[Sample], turn: str) -> Answer | Problem:
         """Waits out a restart of the daemon. The same ink in the same turn is judged and charged once."""
         request = f"{turn}-{hashlib.sha256(msgspec.json.encode(samples)).hexdigest()[:32]}"
+        text = text_hash(order.text) if order.text else None
         give_up_at = time.monotonic() + VERIFY_SECONDS
         while (patience := give_up_at - time.monotonic()) > 0:
             try:
                 with Client(self._socket, patience=patience) as daemon:
-                    return daemon.ask(VerifyInk(order.user, samples, request, order.reference))
+                    return daemon.ask(VerifyInk(order.user, samples, request, order.reference, text))
             except (errors.NoAnswer, errors.Busy):
                 time.sleep(RETRY_SECONDS)
             except errors.InvalidParameter as error:
@@ -71,6 +85,8 @@ class Verifier:
         if isinstance(error, errors.NotEnrolled | errors.PinOnly):
             return NOT_ENROLLED
         if isinstance(error, errors.Locked):
+            if error.final:
+                return Problem("locked_for_good")
             return Problem("locked", time.monotonic() + error.seconds)
         denied = isinstance(error, errors.PermissionDenied)
         cause = "the daemon's `terminals` setting does not name this account" if denied else str(error)

@@ -17,8 +17,8 @@ def customers_view(counter: Counter) -> dict[str, object]:
         "verdict": verdict and verdict._asdict(),
     }
     if isinstance(job, Transaction):
-        order = job.order
-        view |= {"phase": "signing", "name": order.user, "text": order.text, "reference": order.reference}
+        view |= {"phase": "signing", "name": job.public_name}
+        view |= {"text": job.order.text, "reference": job.order.reference}
     elif isinstance(job, Enrolment):
         step = {"number": len(job.session.kept) + 1, "of": SIGNATURES}
         view |= {"phase": "enrolling" if job.consented else "consent", "name": job.name, "step": step}
@@ -34,13 +34,17 @@ def staffs_view(counter: Counter) -> dict[str, object]:
             "time": each.time,
             "name": each.user,
             "reference": each.order.reference,
+            "text": each.order.text,
             "receipt": each.receipt,
         }
         for each in reversed(counter.book.transactions)
         if each.receipt
     ]
+    job = counter.job
     return {
         "remark": counter.remark,
+        "unknown_claim": counter.unknown_claim,
+        "claim_without_order": job.order.user if isinstance(job, Transaction) and job.is_bare else "",
         "enrols": counter.site.path.exists(),
         "sealed": counter.site.sealed,
         "receipts": receipts,

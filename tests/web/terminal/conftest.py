@@ -1,8 +1,8 @@
 import pytest
 
 from edgesig.protocol.admin import Unlock
-from tests.support.browser import chromium
-from tests.support.counter import shop_in
+from tests.support.browser import browsing, chromium
+from tests.support.counter import Visitor, shop_in
 
 
 @pytest.fixture(scope="session")
@@ -22,3 +22,9 @@ def shop(open_shop):
 def browser():
     with chromium() as browser:
         yield browser
+
+
+@pytest.fixture
+def visit(browser, shop):
+    with browsing(browser, viewport={"width": 1024, "height": 600}, has_touch=True) as context:
+        yield lambda role: Visitor(context, shop.counter.addresses[role])

@@ -1,17 +1,22 @@
 """A shop with one box, whose site is sealed."""
 
+import grp
 import math
 import os
 
 import pytest
 from playwright.sync_api import expect
 
+from edgesig.bundle.keys import SiteKey, load_site_key
 from edgesig.demo.counter import VirtualCounter
 from edgesig.demo.generated import GeneratedWriter, write_enrolment_folder
 from edgesig.demo.kiosk import VirtualKiosk
-from edgesig.protocol.admin import Revoke, Status
+from edgesig.protocol.admin import Adopt, Authenticate, Forget, Log, Recover, Revoke, Status, Unlock, Withdraw
+from edgesig.protocol.adoption import enrollers_proof
+from edgesig.protocol.errors import Failed, PermissionDenied
 from edgesig.protocol.samples import wire_samples
-from edgesig.site import editing
+from edgesig.site import doors, editing
+from edgesig.site.doors import connect
 from edgesig.site.model import Entry
 from edgesig.site.opening import open_site
 from edgesig.site.publishing import publish
@@ -25,6 +30,7 @@ from edgesig.web.terminal.refusal import Refusal
 from tests.support.browser import browsing
 from tests.support.counter import Shop, Visitor
 
+NOBODY = 65534
 PASSPHRASE = "behind the counter"
 ROSTER = """user,badge,doors,until
 bob,00417,*,
@@ -88,7 +94,7 @@ def test_staff_can_replace_someones_signatures_and_the_badge_stays(one_box):
     assert verdict_on(one_box, "0077", writer.genuine(6)) == {"key": "match", "name": "bob"}
 
 
-def test_a_slip_is_survived_and_done_is_not_said_before_the_daemon_has_it(one_box):
+def test_a_bad_signature_is_survived_and_done_is_not_said_before_the_daemon_has_it(one_box):
     turn = one_box.screen("consent", turn=enrol(one_box, "frank")[1]["turn"])[1]["turn"]
     backwards = [{"t": -n, "x": n, "y": 0, "down": True} for n in range(50)]
     assert one_box.screen("sign", turn=turn, samples=backwards)[1]["verdict"]["key"] == "not_kept"
@@ -113,6 +119,7 @@ def test_a_circle_is_refused_at_once_and_a_signature_may_follow(one_box):
 
 def test_nobody_signs_for_a_daemon_that_cannot_take_the_result(tmp_path):
     set_door(tmp_path, "shop", f"unix:{tmp_path}/absent.sock")
+    (tmp_path / "key").write_text(SiteKey.generate().to_text())
     with pytest.raises(Refusal) as refused:
         Enrolment(SiteLocation(tmp_path, tmp_path / "key"), Applicant("carol"))
     assert "absent.sock" in refused.value.details["reason"]
@@ -182,6 +189,40 @@ def test_enrolling_at_the_counter_opens_no_other_door(two_doors):
     assert people["dora",].doors.keys() == {"shop"} and people["carol",].enrolment is None
 
 
+@pytest.mark.skipif(os.geteuid() != 0, reason="only root can call as another user")
+def test_the_counters_account_may_sync_its_open_site_and_do_nothing_else(tmp_path, monkeypatch):
+    def connect_as_nobody(host, *options):
+        os.seteuid(NOBODY)
+        try:
+            return connect(host, *options)
+        finally:
+            os.seteuid(0)
+
+    people, key = tmp_path / "people", tmp_path / "key"
+    write_enrolment_folder(people, {"bob": 2})
+    with VirtualKiosk(enrollers=[NOBODY], socket_group=grp.getgrgid(os.getegid()).gr_name) as kiosk:
+        host = f"unix:{kiosk.socket}"
+        adopt(people, key, "shop", host, kiosk.ask(Status()).fingerprint)
+        kiosk.folder.chmod(0o755)
+        monkeypatch.setattr(doors, "connect", connect_as_nobody)
+        assert (
+            enrol_directly(SiteLocation(people, key), Applicant("bob", "7", replace=True), 4).key
+            == "enrolled"
+        )
+
+        with connect_as_nobody(host) as admin:
+            with pytest.raises(Failed):
+                admin.ask(Authenticate(enrollers_proof(SiteKey.generate().kiosk_key("shop"))))
+            for call in (Status(), Log(), Withdraw([]), Unlock()):
+                with pytest.raises(PermissionDenied):
+                    admin.ask(call)
+            admin.ask(Authenticate(enrollers_proof(load_site_key(key).kiosk_key("shop"))))
+            assert admin.ask(Status()).bundle.door == "shop"
+            for call in (Unlock(), Revoke("bob", lift=True), Forget("bob"), Recover(), Adopt(b"")):
+                with pytest.raises(PermissionDenied):
+                    admin.ask(call)
+
+
 def test_a_counter_without_a_site_only_verifies(shop):
     assert enrol(shop, "carol") == (409, {"error": "no_site"})
 
@@ -194,13 +235,11 @@ def test_enrolled_upright_across_a_reload_and_accepted_larger_in_landscape(one_b
         staff.sees("Welcome")
         staff.button("Enrol").click()
         dialog = staff.page.get_by_role("dialog")
-        dialog.get_by_label("Name", exact=True).fill("Bob")
-        dialog.get_by_label("Badge").fill("0123")
-        dialog.get_by_label("passphrase").fill(PASSPHRASE)
-        staff.button("Begin").click()
+        staff.type("Bob\t0123\ta guess\n")
+        expect(dialog).to_contain_text("not the shop's passphrase")
+        staff.type(f"{PASSPHRASE}\n")  # the focus is back in the field that was wrong
         expect(dialog).to_contain_text("belongs to bob")
-        dialog.get_by_label("Name", exact=True).fill("carol")
-        staff.button("Begin").click()
+        staff.type("carol\n")
 
         customer = Visitor(context, one_box.counter.addresses["customer"])
         expect(customer.cover).to_contain_text("biometric data")

@@ -9,8 +9,9 @@ from edgesig.web.terminal import transactions
 from edgesig.web.terminal.addresses import Role
 from edgesig.web.terminal.counter import Counter
 from edgesig.web.terminal.enrolment import SiteLocation
+from edgesig.web.terminal.refusal import Refusal
 from edgesig.web.terminal.transactions import Book, Order, Status
-from edgesig.web.terminal.verifier import Verifier
+from edgesig.web.terminal.verifier import Lookup, Verifier
 from tests.support.counter import genuine
 
 
@@ -41,6 +42,27 @@ def test_an_abandoned_transaction_ends_but_not_under_a_pen(start, clock):
     clock.now += 2
     counter.tick()
     assert (transaction.status, counter.job) == (Status.TIMEOUT, None)
+
+
+def test_a_second_read_after_a_match_does_not_take_the_next_persons_signature(start, clock):
+    counter = start()
+    for badge, user in [("0042", "alice"), ("0077", "bob")]:
+        counter.begin(Order(badge), Role.CUSTOMER)
+        counter.sign(counter.turn, wire_samples(genuine(user).samples()))
+        clock.now += 0.5
+        counter.begin(Order(badge), Role.CUSTOMER)
+        assert (counter.verdict, counter.job) == (("match", user), None)
+    clock.now += 2
+    assert counter.begin(Order("0077"), Role.CUSTOMER) is counter.job
+
+
+def test_people_who_share_a_name_are_told_apart(start, monkeypatch):
+    counter = start()
+    monkeypatch.setattr(counter.verifier, "check", lambda badge: Lookup(None, "Ann Lee", f"owner of {badge}"))
+    counter.begin(Order("501", text="tea"), Role.TILL)
+    for order, role in [(Order("502"), Role.CUSTOMER), (Order("502", text="tea"), Role.TILL)]:
+        with pytest.raises(Refusal, match="busy"):
+            counter.begin(order, role)
 
 
 def test_yesterdays_transaction_does_not_come_back(start, clock):

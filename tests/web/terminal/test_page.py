@@ -9,8 +9,7 @@ from playwright.sync_api import expect
 
 from edgesig.demo.counter import pointer_events
 from edgesig.protocol.admin import Unlock
-from tests.support.browser import browsing
-from tests.support.counter import ODD_NAME, SHOP, Visitor, genuine, strangers
+from tests.support.counter import ODD_NAME, SHOP, genuine, strangers
 
 pytestmark = pytest.mark.system
 
@@ -20,12 +19,6 @@ OUT_OF_VIEW = """() => [...document.querySelectorAll("button, input, #pad, #cove
     return e.checkVisibility() && box.height && (box.top < frame.top || box.left < frame.left
         || box.bottom > Math.min(frame.bottom, innerHeight) || box.right > Math.min(frame.right, innerWidth));
 }).map((e) => e.outerHTML)"""
-
-
-@pytest.fixture
-def visit(browser, shop):
-    with browsing(browser, viewport={"width": 1024, "height": 600}, has_touch=True) as context:
-        yield lambda role: Visitor(context, shop.counter.addresses[role])
 
 
 @contextmanager
@@ -40,8 +33,7 @@ def frozen(kiosk):
 def test_two_customers_in_a_row_with_a_double_tap_and_a_scan(shop, visit):
     staff = visit("staff")
     staff.sees("Welcome")
-    staff.page.get_by_label("Signing for").fill("28 tablets")
-    staff.page.get_by_label("Name or badge").fill("0042")
+    staff.type("0042\t28 tablets")
     staff.button("Start").click()
     customer = visit("customer")
     expect(customer.page.get_by_text("28 tablets")).to_be_visible()
@@ -55,7 +47,7 @@ def test_two_customers_in_a_row_with_a_double_tap_and_a_scan(shop, visit):
     expect(customer.note).to_be_hidden()
 
     customer.scan("0077")  # the focus is wherever the last customer left it
-    expect(customer.page.get_by_role("heading")).to_have_text("0077")
+    expect(customer.page.get_by_role("heading")).to_have_text("bob")
     expect(customer.page.locator("body")).not_to_contain_text(re.compile("alice|Accepted|tablets"))
     customer.write(genuine("bob"), "touch")
     customer.button("Verify").tap()
@@ -66,9 +58,12 @@ def test_two_customers_in_a_row_with_a_double_tap_and_a_scan(shop, visit):
     with staff.page.expect_download() as saved:
         staff.page.get_by_role("link", name="Save").first.click()
     assert saved.value.path().read_text() == shop.view()["staff"]["receipts"][0]["receipt"]
+    with staff.page.expect_download() as saved:
+        staff.page.get_by_role("link", name="Text").first.click()
+    assert saved.value.path().read_text() == "28 tablets"
     staff.button("Close").click()
     staff.scan("0042")
-    expect(customer.page.get_by_role("heading")).to_have_text("0042")
+    expect(customer.page.get_by_role("heading")).to_have_text("alice")
 
 
 def test_a_stranger_gains_nothing_from_ink_that_was_left_behind(shop, visit):
@@ -120,7 +115,7 @@ def test_input_is_frozen_while_the_daemon_is_slow(shop, visit):
         staff.button("Verify").click()
         staff.sees("Checking…")
         expect(staff.page.locator("body")).to_have_attribute("data-phase", "checking")  # the server has it
-        staff.scan("bob")
+        staff.scan("0077")
         for name in ("Clear", "Verify", "Cancel"):
             expect(staff.button(name)).to_be_disabled()
         assert shop.screen("cancel", turn=shop.view()["turn"])[0] == 409
@@ -131,7 +126,7 @@ def test_input_is_frozen_while_the_daemon_is_slow(shop, visit):
 def test_what_prevents_signing_is_said_beforehand_and_goes_by_itself(shop, visit):
     staff = visit("staff")
     staff.sees("Welcome")
-    staff.scan("nobody")
+    staff.type("nobody\n")
     staff.sees("Not enrolled", "nobody")
     expect(staff.cover).to_contain_text("press Enrol")
 
@@ -179,7 +174,7 @@ def test_everything_is_in_one_view_on_small_screens(shop, visit):
     staff.page.clock.install()
 
     def check():
-        for width, height in [(720, 390), (800, 480), (1024, 600), (320, 568)]:
+        for width, height in [(640, 360), (720, 390), (800, 480), (1024, 600), (320, 568)]:
             staff.page.set_viewport_size({"width": width, "height": height})
             assert staff.page.evaluate(OUT_OF_VIEW) == []
             assert staff.pad.bounding_box()["height"] >= 200

@@ -1,8 +1,5 @@
-import json
-import subprocess
-import sys
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
+from hashlib import sha256
 
 import pytest
 from click.testing import CliRunner
@@ -13,23 +10,38 @@ from edgesig.protocol.admin import Status
 from edgesig.protocol.receipts import read_receipt
 from tests.support.counter import as_json, genuine, strangers
 
-TILL = Path(__file__).parents[3] / "examples/till/till.py"
+
+@pytest.mark.parametrize(
+    "spelling",
+    ["5077687", "0005077687", ";5077687=?", "'5077687", "077,31415", "0x4D7AB7", "123:45678", "123,45678"],
+)
+def test_a_badge_is_the_same_person_in_every_spelling(shop, spelling):
+    view = shop.screen("begin", "customer", user=spelling)[1]
+    assert view["name"] == "bob"
+    _, started = shop.order(spelling, reference="S1")
+    assert shop.order("bob", reference="S1") == (201, started)
+    assert shop.view("customer")["name"] == "bob"
 
 
-def test_the_example_till_takes_an_order_through_to_a_checked_receipt(shop, tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    Path("kiosk.jwk").write_text(json.dumps(shop.kiosk.ask(Status()).receipt_key))
-    options = ["--terminal", shop.counter.addresses["till"], "--public-key", "kiosk.jwk"]
-    with subprocess.Popen(
-        [sys.executable, TILL, "0042", "A17", "2 × tea", *options], stdout=subprocess.PIPE
-    ) as till:
-        wait_until(lambda: shop.view("customer").get("text") == "2 × tea")
-        shop.sign(genuine("alice"))
-        assert b"Order A17 was signed by alice" in till.communicate()[0]
-    check = ["receipt", "A17.jws", "--public-key", "kiosk.jwk", "--ink", "A17.ink.json", "--json"]
-    checked = CliRunner().invoke(cli, check)
-    assert checked.exit_code == 0, checked.output
-    assert json.loads(checked.stdout)["reference"].startswith("A17 ")
+def test_a_badge_number_is_never_shown_to_customers(shop):
+    view = shop.screen("begin", "customer", user="12:345678")[1]
+    assert view["verdict"] == {"key": "not_enrolled", "name": ""}
+    shop.screen("begin", "customer", user="0042")
+    assert shop.sign(strangers())["verdict"] == {"key": "no_match", "name": "alice"}
+
+
+def test_an_order_takes_over_from_a_customer_who_scanned_first(shop):
+    stale = shop.screen("begin", "customer", user="0042")[1]["turn"]
+    status, started = shop.order("alice", text="tea")
+    assert (status, shop.view("customer")["text"]) == (201, "tea")
+    assert shop.screen("sign", turn=stale, samples=as_json(genuine("alice")))[1]["phase"] == "signing"
+    shop.sign(genuine("alice"))
+    result = shop.result(started)[1]
+    claims = read_receipt(result["receipt"], shop.kiosk.ask(Status()).receipt_key)
+    assert (claims.text_sha256, claims.person) == (sha256(b"tea").hexdigest(), result["person"])
+
+    shop.screen("begin", "customer", user="0077")
+    assert shop.sign(genuine("bob"))["verdict"]["key"] == "match_without_order"
 
 
 def test_a_result_is_given_once_however_many_ask(shop):

@@ -1,6 +1,9 @@
 // A badge reader types a badge and Enter (or Tab), wherever the focus happens to be.
 
 const GAP_MS = 1000;
+const BURST_GAP_MS = 80; // nobody types this fast for long
+const BURST_KEYS = 3;
+const BADGE_CODE = /^(?=.*\d)[\dA-Z,.:;=?%/-]+$/;
 const BADGE_NUMBER = /^(?=.*\d)[\dA-F ,.:;=?/-]+$/i;
 const US_KEYS = { Comma: ",", Period: ".", Minus: "-", Semicolon: ";:", Equal: "=", Slash: "/?", Space: " " };
 
@@ -15,22 +18,40 @@ function badgeOf(keys) {
   return [typed, keys.map(onUsKeyboard).join("")].find((text) => BADGE_NUMBER.test(text)) ?? typed;
 }
 
+// In a text field people type too. There a badge is a burst of keys that does not read as words.
+function isScan(keys, field) {
+  const badge = badgeOf(keys);
+  return keys.length >= BURST_KEYS && (BADGE_NUMBER.test(badge) || (field.type !== "password" && BADGE_CODE.test(badge)));
+}
+
+// A scan leaves the field that has the focus as it was.
 export function listenForBadges(onBadge) {
   let keys = [];
   let lastKey = 0;
-  addEventListener("keydown", (event) => {
-    const shortcut = (event.ctrlKey || event.metaKey) && !event.getModifierState("AltGraph");
-    if (shortcut || event.target.closest("input, dialog")) return;
-    if (event.timeStamp - lastKey > GAP_MS) keys = [];
+  let restoreField = null;
+
+  function onKey(event) {
+    const field = event.target.closest("input");
+    const isShortcut = (event.ctrlKey || event.metaKey) && !event.getModifierState("AltGraph");
+    if (isShortcut || event.repeat || event.timeStamp - lastKey > (field ? BURST_GAP_MS : GAP_MS)) keys = [];
+    if (isShortcut || event.repeat) return;
+    if (!keys.length) restoreField = null;
     lastKey = event.timeStamp;
-    if (keys.length && (event.key === "Enter" || event.key === "Tab")) {
-      onBadge(badgeOf(keys));
-      keys = [];
+    if (event.key === "Enter" || event.key === "Tab") {
+      const scanned = keys.splice(0);
+      if (!scanned.length || (field && !isScan(scanned, field))) return;
+      event.preventDefault(); // or it would also press the button that has the focus
+      restoreField?.();
+      onBadge(badgeOf(scanned));
     } else if ([...event.key].length === 1 && (keys.length || event.key !== " ")) {
       keys.push(event);
-    } else {
-      return;
+      if (!document.activeElement.closest("input")) event.preventDefault();
     }
-    event.preventDefault(); // or it would also press the button that has the focus
+  }
+
+  addEventListener("keydown", onKey);
+  addEventListener("beforeinput", ({ target }) => {
+    const { value, selectionStart, selectionEnd } = target;
+    restoreField ??= () => Object.assign(target, { value }).setSelectionRange(selectionStart, selectionEnd);
   });
 }

@@ -2,12 +2,13 @@
 import { call, insist, watch } from "./link.js";
 import { Pad } from "./pad.js";
 import { listenForBadges } from "./scanner.js";
+import { ECHO_MS, ignoreSecondTaps } from "./taps.js";
 import { countdown, element, say, write } from "./words.js";
 
 const VERDICT_MS = 6000;
 const NOTE_MS = 8000;
-const ECHO_MS = 700; // the second half of a double tap is no new command
-const TONES = { match: "good", enrolled: "good", no_match: "bad", refused: "bad", enrolment_failed: "bad" };
+const ATTEND_MS = 3000;
+const TONES = { match: "good", match_without_order: "good", enrolled: "good", no_match: "bad", refused: "bad", enrolment_failed: "bad" };
 const staff = document.body.classList.contains("staff");
 const observers = [];
 
@@ -17,7 +18,8 @@ let loss = null; // why the server cannot be heard
 let sending = false;
 let answeredAt = -Infinity;
 let dismissed = null; // the turn whose verdict has gone
-let attended = null;
+let attendedAt = -Infinity;
+let hasReadNotice = false;
 let note = "";
 let noteTimer, verdictTimer;
 
@@ -37,8 +39,8 @@ export function tell(text) {
 
 // Someone is at the screen: the last verdict goes, and the transaction does not time out under their pen.
 export function attend() {
-  if (attended === view.turn) return;
-  attended = dismissed = view.turn;
+  if (dismissed === view.turn && performance.now() - attendedAt < ATTEND_MS) return;
+  [dismissed, attendedAt] = [view.turn, performance.now()];
   call("attend", { turn: view.turn }).catch(() => {});
   render();
 }
@@ -65,13 +67,20 @@ export async function command(path, body, how) {
   return refusal;
 }
 
+// Unlike a command it freezes nothing, since a badge may be read again in the middle of a stroke.
+export function beginWithBadge(user) {
+  call("begin", { user }).then(accept, (error) => tell(say(error.key ?? "offline", error.details)));
+}
+
 function accept(next) {
   if (next.run === view.run && next.version < view.version) return;
   if (view.edition && next.edition !== view.edition) return location.reload(); // new settings, or an upgrade
   const newTurn = next.turn !== view.turn;
   [view, heardAt, loss] = [next, performance.now(), null];
   if (newTurn) {
-    pad.clear(); // the next person must not see this signature
+    hasReadNotice = false;
+    // The next person must not see this signature, and ink counts only for the order that it was written for.
+    pad.clear(pad.empty || sending || next.verdict ? undefined : "screen_changed");
     clearTimeout(verdictTimer);
     if (next.verdict) verdictTimer = setTimeout(() => ((dismissed = next.turn), render()), VERDICT_MS);
   }
@@ -110,7 +119,7 @@ function render() {
 
   const enrolling = Boolean(view.step);
   element("subject").hidden = phase === "idle";
-  write("role", say(enrolling ? "enrolling" : "signing_as"));
+  write("role", view.name && say(enrolling ? "enrolling" : "signing_as"));
   write("name", view.name);
   write("text", enrolling ? say("enrolling_advice") : view.text);
   write("reference", view.reference && say("reference_is", view));
@@ -128,23 +137,40 @@ function render() {
   element("clear").disabled = element("agree").disabled = element("decline").disabled = frozen;
   document.body.dataset.phase = phase;
   for (const observer of observers) observer(view, frozen);
+  offerToReadOn();
 }
 
-function onPress(id, action) {
-  element(id).onclick = ({ detail }) => (detail > 1 && performance.now() - answeredAt < ECHO_MS) || action();
+const hasMoreBelow = (box) => box.scrollHeight - box.scrollTop - box.clientHeight > 2;
+const readOn = (box) => box.scrollBy({ top: 0.7 * box.clientHeight });
+
+// A text that does not fit gets a button. Nobody can agree to the privacy notice before they reach its end.
+function offerToReadOn() {
+  const showsNotice = element("cover").dataset.key === "privacy";
+  if (!showsNotice) element("cover").scrollTop = 0;
+  hasReadNotice ||= showsNotice && !hasMoreBelow(element("cover"));
+  const wasReading = document.activeElement === element("read-notice");
+  element("read-notice").hidden = hasReadNotice;
+  element("agree").hidden = !hasReadNotice;
+  if (wasReading && hasReadNotice) element("agree").focus();
+  element("read-order").hidden = !(view.text || view.reference) || !hasMoreBelow(element("side"));
 }
 
-onPress("verify", async () => {
+element("verify").onclick = async () => {
   const samples = pad.take();
   const refusal = samples && (await command("sign", { turn: view.turn, samples }, insist));
   if (refusal) pad.clear(refusal.key);
-});
-onPress("clear", () => (attend(), pad.clear()));
-onPress("agree", () => command("consent", { turn: view.turn }));
-onPress("decline", () => command("decline", { turn: view.turn }));
+};
+element("clear").onclick = () => (attend(), pad.clear());
+element("agree").onclick = () => command("consent", { turn: view.turn });
+element("decline").onclick = () => command("decline", { turn: view.turn });
+element("read-notice").onclick = () => readOn(element("cover"));
+element("read-order").onclick = () => (attend(), readOn(element("side")));
+element("cover").onscroll = element("side").onscroll = window.onresize = offerToReadOn;
+element("pad").addEventListener("pointermove", ({ buttons }) => buttons && pad.enabled && !pad.empty && attend());
 // A hand that is still leaving the screen must not wipe the verdict.
 element("pad").addEventListener("pointerdown", () => !sending && performance.now() - answeredAt > ECHO_MS && attend());
-listenForBadges((user) => command("begin", { user }));
+if (!staff) listenForBadges(beginWithBadge);
+ignoreSecondTaps();
 setInterval(() => view.problem?.seconds && render(), 250);
 addEventListener("hashchange", () => location.reload());
 watch(accept, (why) => ((loss = why), render()));
