@@ -100,10 +100,7 @@ def _in_folder(view: Overview) -> Iterator[Item]:
         yield Item(
             "changes", "warn", "log", "Changes in the folder are waiting for your review", advice, REVIEW
         )
-    unlisted = tuple(f"{name}:" for name, each in view.doors.items() if not each.door.is_listed)
-    for problem in view.state.problems:
-        if problem.needs_accept or (not problem.person and problem.text.startswith(unlisted)):
-            continue  # it has its item already
+    for problem in (each for each in view.state.problems if not each.needs_accept):
         if problem.column is not None:
             title = f"What does the column “{problem.column}” mean?"
             advice = (
@@ -132,8 +129,8 @@ def _of_person(person: Person, standings: Standings, often: Tally | None) -> Ite
         proposed = proposed_access(person)
         has_future = not all(each.has_ended(now) for each in proposed.doors.values())
         if not proposed.doors and not (person.proposal and person.proposal.doubt):
-            advice = "Give them one or, if they have left, shut them out."
-            yield item("", "doors", f"{name} has no door", advice, Cure("Open", "person.show"))
+            advice = "They can open nothing. If they have left, shut them out on their page."
+            yield item("", "doors", f"{name} has no door", advice, Cure("Give a door", "details.edit"))
         elif standing is Standing.NOT_ENROLLED and has_future and not proposed.enrolment:
             advice = "They can open no door until they have signed."
             yield item("", "pen", f"{name} is not enrolled yet", advice, Cure("Enrol", "enrol.show"))

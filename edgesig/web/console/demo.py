@@ -51,6 +51,7 @@ PEOPLE = 18
 HISTORY_DAYS = 60
 VISITS_A_DAY = 70
 REFERENCES = 5
+NEAR_MISSES = 3
 TREMOR_HZ = 6
 
 
@@ -159,10 +160,11 @@ def _live_through(site: DemoSite, kiosks: Mapping[str, VirtualKiosk]) -> None:
     publish(site.folder, site.key_path)
     write_history(site, people, VISITS_A_DAY * HISTORY_DAYS, HISTORY_DAYS, [unsteady])
 
-    kiosks["front"].sign(unsteady, near_miss(site, unsteady, writers[unsteady].genuine(REFERENCES + 2)))
-    for name in steady, unsteady:
-        for number in range(REFERENCES, REFERENCES + 2):
-            kiosks["front"].sign(name, writers[name].genuine(number))
+    numbers = count(REFERENCES)
+    for _ in range(NEAR_MISSES):
+        kiosks["front"].sign(unsteady, near_miss(site, unsteady, writers[unsteady].genuine(next(numbers))))
+        for name in steady, unsteady:
+            kiosks["front"].sign(name, writers[name].genuine(next(numbers)))
     with suppress(Locked):
         for number in count():
             kiosks["lab"].sign(locked, writers[steady].forged(number))

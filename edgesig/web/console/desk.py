@@ -18,7 +18,8 @@ from edgesig.site.operations import check_doors, refresh
 from edgesig.site.overview import Overview, overview
 from edgesig.site.pins import DrawnPin
 from edgesig.site.publishing import publish
-from edgesig.site.results import Change, Problem, Report, Tell
+from edgesig.site.results import Change, Problem, Report, Tell, quiet
+from edgesig.site.settings import Settings, read_settings
 from edgesig.web.console.backup import Backup
 from edgesig.web.console.enrolment import Enrolment
 from edgesig.web.console.jobs import Job, Work
@@ -57,6 +58,13 @@ class Desk:
                 self._seen = seen = stamp, overview(site)
             return seen[1]
 
+    def settings(self) -> Settings:
+        """As site.toml has them now, which is how an edit will be read."""
+        try:
+            return read_settings(self.folder)
+        except EdgesigError:  # Today tells what is wrong with it
+            return self.overview().state.settings
+
     def key(self) -> SiteKey | None:
         """None before the first door, which brings the key."""
         key = site_key(self.site, self.key_path)
@@ -89,6 +97,10 @@ class Desk:
 
     def sync(self) -> Report[Any]:
         """What the files take away goes out at once. What they give waits for `publish`."""
+        view = self.overview()
+        is_new = view.state.scoring is None or not all(each.door.is_published for each in view.doors.values())
+        if is_new and self.key_path.exists():  # as after an upgrade; a sync alone would send them nothing
+            self.publish((), quiet)
         report = check_doors(self.folder, self.key_path)
         self.held_changes = report.changes if report.needs_accept else []
         return report

@@ -3,17 +3,18 @@
 import hashlib
 import secrets
 import threading
+import time
 from concurrent.futures import Future
 
 from flask import Flask, Response, g, request
 
 FIELD = "page_id"
-KEPT_ANSWERS = 50
+KEPT_SECONDS = 60  # after this, sending it again is meant
 
 
 def answer_forms_once(app: Flask) -> None:
     """A form is the same if it comes from the same showing of a page, with the same address and fields."""
-    answers: dict[bytes, Future[Response]] = {}
+    answers: dict[bytes, tuple[float, Future[Response]]] = {}  # with when each was asked for
     lock = threading.Lock()
 
     @app.template_global()
@@ -25,12 +26,17 @@ def answer_forms_once(app: Flask) -> None:
         if FIELD not in request.form:
             return None
         key = hashlib.sha256(ascii([request.full_path, *request.form.lists()]).encode()).digest()
+        now = time.monotonic()
         with lock:
-            if (answer := answers.get(key)) is None:
-                g.answer = answers[key] = Future()
-                for old in list(answers)[:-KEPT_ANSWERS]:
+            for old, (asked, answer) in list(answers.items()):
+                if answer.done() and asked < now - KEPT_SECONDS:
                     del answers[old]
-        return _copy(answer.result()) if answer else None
+            if key not in answers:
+                g.answer = Future()
+                answers[key] = now, g.answer
+                return None
+            answer = answers[key][1]
+        return _copy(answer.result())
 
     @app.after_request
     def keep_answer(response: Response) -> Response:

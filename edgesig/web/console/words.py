@@ -112,8 +112,8 @@ def is_change(entry: LogEntry) -> bool:
 def explain(entry: LogEntry) -> str:
     if is_change(entry):
         reason = _WHY_CHANGED.get((entry.action, entry.reason), entry.reason)
-        if (entry.action, entry.outcome) == ("install", "done"):
-            reason = None  # its number
+        if entry.action in ("install", "adopt") and entry.outcome == "done":
+            reason = None  # numbers and addresses, which the CSV has
         return ": ".join(filter(None, [_CHANGES.get(entry.action, sentence(entry.action)), reason]))
     if entry.action == "verify_pin" and entry.reason is None and entry.outcome in _WHY_PIN:
         return _WHY_PIN[entry.outcome]

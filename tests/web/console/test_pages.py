@@ -19,6 +19,7 @@ from edgesig.matching.enrolment import enrol
 from edgesig.names import first_person_id
 from edgesig.protocol.admin import Identify, Lock, Log, People, Status
 from edgesig.protocol.adoption import fingerprint
+from edgesig.protocol.errors import Locked
 from edgesig.protocol.verifier import VerifyPin
 from edgesig.site.log.entries import LogEntry
 from edgesig.site.opening import open_site
@@ -321,6 +322,29 @@ def test_waiting_becomes_done_only_when_the_door_has_confirmed(console, front):
     assert "Waiting for front" in console.get(shut_out)
     console.rounds.make()
     assert "Done: Shut out alice" in console.get(shut_out)
+
+
+def test_an_unlock_reaches_a_door_that_was_offline(console, front):
+    with pytest.raises(Locked):
+        for number in range(20):
+            front.sign("alice", GeneratedWriter(9).genuine(number))
+    console.rounds.make()
+    front.stop()
+    assert "Waiting for front" in console.send(f"/person/unlock?{ALICE}", "")
+    front.start()
+    console.rounds.make()
+    assert front.sign("alice", GeneratedWriter(1).genuine(6)) == "match"
+
+
+def test_a_damaged_door_is_repaired_with_a_button(console, front):
+    front.stop()
+    for path in front.state.glob("*.db*"):
+        path.write_bytes(b"damaged" * 1000)
+    front.start()
+    console.rounds.make()
+    assert "front has damaged records" in console.get("/")
+    assert "Done: Repair front" in console.send("/doors/repair?door=front", "")
+    assert front.sign("alice", GeneratedWriter(1).genuine(6)) == "match"
 
 
 def enrolment_fault(console):

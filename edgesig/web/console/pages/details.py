@@ -52,16 +52,16 @@ def _answer(person: Person | None) -> ResponseReturnValue:
 
 
 def _edit(person: Person | None) -> Edit:
-    before, view = shown(Entry), the_desk().overview()
+    before, desk = shown(Entry), the_desk()
     if request.endpoint == "details.badge":
         if not (badge := request.form["badge"].strip()):
             raise EdgesigError("Type or swipe the new badge")
         entry = Entry(before.name, with_badge(before.rows, badge, request.form.get("replaces", "")))
     else:
         typed = _typed(before)
-        if not (person or typed[0].doors) and view.doors:
+        if not (person or typed[0].doors) and desk.overview().doors:
             raise EdgesigError("Tick the doors that they may open")
-        entry = Entry(request.form["name"], edited_rows(before.rows, typed, view.state.settings))
+        entry = Entry(request.form["name"], edited_rows(before.rows, typed, desk.settings()))
     return Edit(entry, person.id, before) if person else Edit(entry)
 
 
@@ -73,7 +73,7 @@ def _review(edit: Edit, person: Person | None) -> ResponseReturnValue:
     except NameTaken as error:
         taken, edit = error, replace(edit, is_namesake=True)
         changes = editing.preview(desk.folder, edit)
-    passed = _passed_end_dates(edit, desk.overview().state.settings)
+    passed = _passed_end_dates(edit, desk.settings())
     asked = [*changes, *passed, taken and str(taken)]
     if (taken or passed or any(change.widens for change in changes)) and not is_confirmed(asked):
         return render_template(
@@ -94,7 +94,7 @@ def _passed_end_dates(edit: Edit, settings: Settings) -> list[str]:
 
 def _form(person: Person | None, error: str | None = None, as_typed: bool = False) -> ResponseReturnValue:
     view = the_desk().overview()
-    settings, entry = view.state.settings, person.latest_entry if person else Entry("")
+    settings, entry = the_desk().settings(), person.latest_entry if person else Entry("")
     if as_typed:
         entry = shown(Entry)
         rows = _typed(entry)
@@ -108,6 +108,7 @@ def _form(person: Person | None, error: str | None = None, as_typed: bool = Fals
         entry=entry,
         typed_name=request.form.get("name", "") if as_typed else entry.name,
         rows=rows,
+        groups=settings.groups,
         blank=Fields(),
         doors=[*dict.fromkeys([ALL_DOORS, *view.doors, *settings.groups, *named])],
         error=error,

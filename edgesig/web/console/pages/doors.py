@@ -18,7 +18,7 @@ from edgesig.site.overview import Overview
 from edgesig.site.recovery.adoption import adopt, checked_fingerprint
 from edgesig.site.results import Change, Problem, Report, Tell
 from edgesig.site.retiring import note_out_of_use, retire_door
-from edgesig.site.settings import Settings, check_door, read_settings
+from edgesig.site.settings import Settings, check_door
 from edgesig.web.console.context import begin, go_to, is_confirmed, the_desk, the_rounds, token_of
 from edgesig.web.console.desk import Desk
 from edgesig.web.console.jobs import Job, is_never_awaited
@@ -31,7 +31,7 @@ pages = Blueprint("doors", __name__, url_prefix="/doors")
 
 @pages.get("")
 def show() -> str:
-    return render_template("doors.html")
+    return render_template("doors.html", groups=the_desk().settings().groups)
 
 
 @pages.post("/check")
@@ -114,7 +114,7 @@ def _adopt(replaced: str | None) -> ResponseReturnValue:
         check_door(desk.folder, door, host)
     except EdgesigError as error:
         return _form(replaced, str(error))
-    gains = [] if replaced else _gains_at(door, view, read_settings(desk.folder))
+    gains = [] if replaced else _gains_at(door, view, desk.settings())
     if gains and not is_confirmed(gains):
         return render_template("review_door.html", name=door, gains=gains, token=token_of(gains))
 

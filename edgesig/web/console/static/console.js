@@ -70,6 +70,9 @@ document.addEventListener("submit", ({ target }) => {
   if (target.method === "post") sentAt = performance.now();
 });
 
+// A page that Back restores from memory would send its old form, and get the old answer.
+addEventListener("pageshow", ({ persisted }) => persisted && location.reload());
+
 // The second click of a double click may land on the next page, and would answer its question unread.
 document.addEventListener("click", (event) => {
   if (event.detail > 1 && event.target.closest("a, button")) event.preventDefault();
