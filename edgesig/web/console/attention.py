@@ -3,7 +3,6 @@
 import time
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import takewhile
 from math import inf
 
 from flask import url_for
@@ -64,15 +63,14 @@ def needs_attention(
 
 def often_refused(recent: Timeline) -> dict[str, Tally]:
     """By person. Only the signatures since staff last helped them count."""
-    found = {}
-    for tally in filter(_is_often, recent.tallies()):
-        entries = recent.where(users=(tally.user,)).entries(newest_first=True)
-        since = takewhile(
-            lambda entry: not (entry.action in FRESH_STARTS and entry.outcome == "done"), entries
-        )
-        outcomes = [entry.outcome for entry in since if entry.is_scored]
-        if _is_often(tally := Tally(tally.user, len(outcomes), outcomes.count("no_match"))):
-            found[tally.user] = tally
+    found = {tally.user: tally for tally in recent.tallies() if _is_often(tally)}
+    changes = recent.where(users=tuple(found), outcomes=("done",)).entries() if found else ()
+    helped = {entry.person: entry.time for entry in changes if entry.action in FRESH_STARTS}
+    for person in found.keys() & helped.keys():
+        # Times are in whole seconds, and the refusal that was confirmed may share one with its confirmation.
+        tallies = recent.where(users=(person,), since=helped[person] + 1).tallies()
+        del found[person]
+        found |= {person: tally for tally in tallies if tally.user == person and _is_often(tally)}
     return found
 
 
@@ -121,7 +119,7 @@ def _of_person(person: Person, standings: Standings, often: Tally | None) -> Ite
         return Item(cure.label, tone, icon, title, advice, cure, {"id": person.id})
 
     view, name, now, access = standings.view, person.name, standings.now, person.access
-    standing, zone, soon = view.standing(person), view.state.settings.zone, now + NOTICE_DAYS * DAY
+    standing, zone, soon = standings.of(person), view.state.settings.zone, now + NOTICE_DAYS * DAY
     if (locks := standings.locks.get(person.id)) and standing is not Standing.REVOKED:
         title = f"{name} is locked at {listed([*locks])}"
         yield item("bad", "lock", title, lock_advice(locks), Cure("Unlock", "person.unlock", True))

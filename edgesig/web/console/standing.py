@@ -39,11 +39,17 @@ class Standings:
         for name, door in view.doors.items():
             for person, until in locks_at(door).items():
                 self.locks.setdefault(person, {})[name] = until
+        self._known: dict[str, Standing] = {}
         pending = {person for door in view.doors.values() for person in door.pending}
         self._waiting = pending | {change.person for change in to_review(view) if change.widens}
 
+    def of(self, person: Person) -> Standing:
+        if person.id not in self._known:
+            self._known[person.id] = self.view.standing(person)
+        return self._known[person.id]
+
     def tag(self, person: Person) -> Tag:
-        standing = self.view.standing(person)
+        standing = self.of(person)
         if person.id in self._waiting:
             return SHUTTING_OUT if standing is Standing.REVOKED and not person.readmission else WAITING
         return LOCKED if standing is Standing.ACTIVE and person.id in self.locks else TAGS[standing]

@@ -324,15 +324,15 @@ def test_waiting_becomes_done_only_when_the_door_has_confirmed(console, front):
     assert "Done: Shut out alice" in console.get(shut_out)
 
 
-def test_an_unlock_reaches_a_door_that_was_offline(console, front):
+def test_an_unlock_is_not_finished_while_the_locked_door_is_offline(console, front):
     with pytest.raises(Locked):
         for number in range(20):
             front.sign("alice", GeneratedWriter(9).genuine(number))
     console.rounds.make()
     front.stop()
-    assert "Waiting for front" in console.send(f"/person/unlock?{ALICE}", "")
+    assert "Unlock them again when it is back" in console.send(f"/person/unlock?{ALICE}", "")
     front.start()
-    console.rounds.make()
+    assert "Done: Unlock alice" in console.send(f"/person/unlock?{ALICE}", "")
     assert front.sign("alice", GeneratedWriter(1).genuine(6)) == "match"
 
 

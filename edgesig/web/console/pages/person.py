@@ -2,6 +2,7 @@
 
 from datetime import date, timedelta
 from http import HTTPStatus
+from math import inf
 from typing import Any
 
 from flask import Blueprint, abort, render_template, request
@@ -74,8 +75,16 @@ def show() -> str:
 @pages.post("/unlock")
 def unlock() -> ResponseReturnValue:
     desk, person = the_desk(), the_person()
-    job = Job(f"Unlock {person.name}", person.id, lambda door: person.id in locks_at(door))
-    return begin(job, lambda tell: operations.unlock(desk.folder, desk.key_path, person.id))
+
+    def work(tell: Tell) -> Report[Any]:
+        """A door that is offline hears later of a final lock's end, but not of another's."""
+        report = operations.unlock(desk.folder, desk.key_path, person.id)
+        for name, door in desk.overview().doors.items():
+            if locks_at(door).get(person.id, inf) < inf:
+                report.problems.append(Problem(f"{name} did not answer. Unlock them again when it is back."))
+        return report
+
+    return begin(Job(f"Unlock {person.name}", person.id, lambda door: person.id in locks_at(door)), work)
 
 
 @pages.route("/shut-out", methods=["GET", "POST"])

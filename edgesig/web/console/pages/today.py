@@ -31,12 +31,12 @@ def show() -> str:
         log = desk.log(Filter(since=start_of(first)))
     except EdgesigError as error:
         fault = str(error)
-    items, kinds, shown = needs_attention(desk, Standings(view), log, fault), Counter[str](), []
+    standings = Standings(view)
+    items, kinds, shown = needs_attention(desk, standings, log, fault), Counter[str](), []
     for item in items:
         kinds[item.kind] += 1
         shown += [item] if kinds[item.kind] <= OF_A_KIND or "all" in request.args else []
     people = [*view.people.values()]
-    standings = [view.standing(person) for person in people]
     chart = chart_of({} if log is None else log.per_day(), first, today)
     has_begun = view.tombstones.by_id or any(each.granted.enrolment or each.granted.pin for each in people)
     return render_template(
@@ -46,7 +46,7 @@ def show() -> str:
         hidden=len(items) - len(shown),
         is_new=not (view.doors and has_begun),
         newcomer=next(iter(people), None),
-        active=standings.count(Standing.ACTIVE),
+        active=sum(standings.of(person) is Standing.ACTIVE for person in people),
         online=sum(each.door.status is not None and not is_offline(each) for each in view.doors.values()),
         chart=chart,
         counts=next((bar.counts for bar in chart.bars if bar.day == today), Counter()),
