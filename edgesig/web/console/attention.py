@@ -67,10 +67,9 @@ def often_refused(recent: Timeline) -> dict[str, Tally]:
     changes = recent.where(users=tuple(found), outcomes=("done",)).entries() if found else ()
     helped = {entry.person: entry.time for entry in changes if entry.action in FRESH_STARTS}
     for person in found.keys() & helped.keys():
-        # Times are in whole seconds, and the refusal that was confirmed may share one with its confirmation.
-        tallies = recent.where(users=(person,), since=helped[person] + 1).tallies()
         del found[person]
-        found |= {person: tally for tally in tallies if tally.user == person and _is_often(tally)}
+        since = recent.where(users=(person,), since=helped[person]).tallies()
+        found |= {tally.user: tally for tally in since if tally.user == person and _is_often(tally)}
     return found
 
 

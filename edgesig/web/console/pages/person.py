@@ -11,13 +11,13 @@ from flask.typing import ResponseReturnValue
 from edgesig.errors import Code, EdgesigError
 from edgesig.library.svg import draw_svg
 from edgesig.matching.learning import unpack_learnt
+from edgesig.matching.lines import reference_lines
 from edgesig.protocol.records import Record, RecordKind
 from edgesig.site import erasure, learning, operations, pins, revoking
 from edgesig.site.log.query import Filter
 from edgesig.site.model import Access, Person
 from edgesig.site.overview import DoorOverview
 from edgesig.site.results import Problem, Report, Tell
-from edgesig.site.signature_files import read_references
 from edgesig.web.console.attention import RECENT_DAYS, lock_advice, often_refused
 from edgesig.web.console.chart import chart_of, start_of
 from edgesig.web.console.context import begin, shown, the_desk, the_person
@@ -185,10 +185,10 @@ def erase() -> ResponseReturnValue:
 def confirm() -> ResponseReturnValue:
     desk, person = the_desk(), the_person()
     held = _near_misses(person).get(request.args["attempt"])
-    if held is None or held.data is None:
+    if held is None or held.data is None or (key := desk.key()) is None:
         abort(HTTPStatus.NOT_FOUND, "That signature is no longer held. Only recent near misses are.")
     if request.method == "GET":
-        references = read_references(desk.folder, person.folder or person.name).values()
+        references = reference_lines(learning.template_of(desk.site, key, person)[1])
         ink, drawn = draw_svg(unpack_learnt(held.data)), [*map(draw_svg, references)]
         return render_template("confirm.html", person=person, held=held, ink=ink, references=drawn)
 
