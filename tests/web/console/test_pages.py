@@ -194,7 +194,10 @@ def test_a_namesake_an_erased_name_and_a_past_end_date_are_questioned(console, f
     console.send("/changes")
     assert front.sign("78", GeneratedWriter(7).genuine(6)) == "match"
 
-    assert "1 Jan 2020, has passed" in console.send("/people/hire", name="dana", until_0="2020-01-01")
+    question = console.send("/people/hire", name="dana", until_0="2020-01-01")
+    assert "1 Jan 2020, has passed" in question
+    form = console.form("/people/hire", console.send("/people/hire", question, back=""))
+    assert (form["name"], form["doors-0"], form["until-0"]) == (["dana"], ["front"], ["2020-01-01"])
 
 
 def test_a_lost_badge_stops_alone_and_can_be_found(console, front):
@@ -227,6 +230,14 @@ def test_a_doors_rules_wait_for_a_review(console, front):
     assert "learning is now false" in console.get("/changes")
     assert "Confirmed by front" in console.send("/changes")
     assert not front.ask(Status()).bundle.learning
+
+    own = console.desk.folder / "front.settings.toml"
+    own.write_text(f"lockout_failures = 7\n{own.read_text()}")
+    console.rounds.make()
+    assert "lockout_failures" not in front.config.read_text()
+    assert "lockout_failures = 7" in console.get("/changes")
+    console.send("/changes")
+    assert "lockout_failures = 7" in front.config.read_text()
 
 
 def test_a_confirmation_counts_only_for_what_it_showed(console, front):
