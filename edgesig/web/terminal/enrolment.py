@@ -14,6 +14,7 @@ from edgesig.ink.limits import MIN_POINTS
 from edgesig.ink.samples import Ink
 from edgesig.ink.trace import signature_points
 from edgesig.matching.figures import is_plain_figure
+from edgesig.matching.screening import TOO_VARIABLE
 from edgesig.names import door_name
 from edgesig.protocol.admin import Authenticate
 from edgesig.protocol.adoption import enrollers_proof
@@ -188,6 +189,9 @@ class Enrolment:
         if not self.session.is_trial and _is_too_simple([*self.session.kept, ink]):
             return Feedback("too_simple")
         progress = self.session.add_signature(ink)
+        if TOO_VARIABLE in self.session.advice:  # only a manager may accept those
+            self.start_again()
+            return Feedback("too_variable")
         is_kept = progress.outcome is Outcome.KEPT  # the first remark says so, and so does the page
         return Feedback(PHRASES.get(progress.outcome), " ".join(progress.remarks[is_kept:]))
 

@@ -11,6 +11,7 @@ from edgesig.bundle.keys import SiteKey, load_site_key
 from edgesig.demo.counter import VirtualCounter
 from edgesig.demo.generated import GeneratedWriter, write_enrolment_folder
 from edgesig.demo.kiosk import VirtualKiosk
+from edgesig.matching import screening
 from edgesig.protocol.admin import Adopt, Authenticate, Forget, Log, Recover, Revoke, Status, Unlock, Withdraw
 from edgesig.protocol.adoption import enrollers_proof
 from edgesig.protocol.errors import Failed, PermissionDenied
@@ -173,6 +174,14 @@ def granted(location):
 def test_someone_who_could_not_sign_afterwards_is_told_at_once(two_doors, applicant, phrase):
     with pytest.raises(Refusal, match=phrase):
         Enrolment(two_doors, applicant)
+
+
+def test_signatures_that_vary_too_much_are_taken_again_before_the_trial(two_doors, monkeypatch):
+    monkeypatch.setattr(screening, "VARIABLE_DISTANCE", 0.01)
+    enrolment = Enrolment(two_doors, Applicant("vera"))
+    inks = [GeneratedWriter(14).genuine(number) for number in range(5)]
+    last = [enrolment.add_signature(wire_samples(ink.samples())) for ink in inks][-1]
+    assert (last.key, enrolment.session.kept) == ("too_variable", [])
 
 
 def test_a_badge_tells_which_of_two_namesakes_enrols(two_doors):
