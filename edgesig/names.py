@@ -50,6 +50,13 @@ def badge_name(text: str) -> str:
     return typed
 
 
+def loosely(text: str) -> str:
+    """Without what people and spreadsheets vary: case, accents, punctuation and a number's form."""
+    text = re.sub(r"(?<=\d)[.,]0+$", "", text.strip())
+    letters = "".join(filter(str.isalnum, unicodedata.normalize("NFKD", text).casefold()))
+    return badge_name(letters[:100]) if letters else text
+
+
 def name_digest(name: str) -> str:
     """Stands for a name or badge where the text itself may not be kept. It can confirm a guess."""
     return hashlib.sha256(b"edgesig user\0" + name.encode()).hexdigest()[:16]

@@ -2,9 +2,7 @@
 
 import os
 import threading
-from collections.abc import Collection, Iterator
 from pathlib import Path
-from typing import Protocol
 
 from cryptography.exceptions import InvalidSignature
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PublicKey
@@ -13,28 +11,7 @@ from edgesig.bundle import layout
 from edgesig.bundle.cipher import Cipher
 from edgesig.bundle.errors import BundleError
 from edgesig.bundle.keys import KioskKey
-from edgesig.bundle.policy import Part, Policy, SiteSettings
 from edgesig.errors import Code
-
-
-class Format(Protocol):
-    """Reads one format as a policy and its parts."""
-
-    sequence: int
-    made: float
-    door: str | None
-    settings: SiteSettings
-
-    @property
-    def policy(self) -> Policy: ...
-
-    def parts(self) -> Iterator[tuple[int, Part]]:
-        """Checks every byte, and gives each part with its place."""
-
-    def parts_at(self, place: int) -> list[Part]: ...
-
-    def chunks_without(self, digests: Collection[bytes]) -> Iterator[bytes]:
-        """The file without these parts. Its signature still holds."""
 
 
 class BundleFile:

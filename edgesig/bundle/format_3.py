@@ -21,6 +21,7 @@ class Format3:
         self.door, self.settings = self.policy.door, self.policy.settings
 
     def parts(self) -> Iterator[tuple[int, Part]]:
+        """Checks every byte, and gives each part with its place."""
         place, chain = self._parts_start, b""
         sealed, following = self._frame(place)
         while sealed:
@@ -36,6 +37,7 @@ class Format3:
         return [self._part(self._frame(place)[0])]
 
     def chunks_without(self, digests: Collection[bytes]) -> Iterator[bytes]:
+        """The file without these parts. Its signature still holds."""
         yield self._file.header + self._file.read(layout.HEADER.size, self._parts_start - layout.HEADER.size)
         yield from part_chunks(self._file.cipher, (p for _, p in self.parts() if p.digest not in digests))
 

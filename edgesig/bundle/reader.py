@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, BinaryIO, Self
 
 from edgesig.bundle import layout
 from edgesig.bundle.errors import BundleError
-from edgesig.bundle.file import BundleFile, Format
+from edgesig.bundle.file import BundleFile
 from edgesig.bundle.format_2 import Format2
 from edgesig.bundle.format_3 import Format3
 from edgesig.bundle.keys import KioskKey
@@ -29,7 +29,7 @@ class Bundle:
         self.path = path
         with self._reporting(), ExitStack() as on_failure:
             self._file = file = on_failure.enter_context(closing(BundleFile(path, key)))
-            self._format: Format = Format3(file) if file.version == layout.VERSION else Format2(file)
+            self._format = Format3(file) if file.version == layout.VERSION else Format2(file)
             on_failure.pop_all()
         self.version: int = file.version
         self.sequence, self.made = self._format.sequence, self._format.made

@@ -21,10 +21,9 @@ async def finish_erasures(kiosk: Kiosk) -> tuple[list[str], int]:
     kept = {erasure.key for erasure in erasures if erasure.hold or store.site_settings.hold_log}
 
     def erase_rows(db: Connection, now: float) -> int:
-        store.records(db).erase(people)
         for person in people:
+            store.records(db).erase(person)
             lockout.clear(db, person)
-        kiosk.ledger.erase_names()
         kiosk.ledger.mirror(db)
         audit.erase(db, people - kept, _logged_as(kiosk, db, erasures, people - kept))
         return audit.count_naming(db, kept, _logged_as(kiosk, db, erasures, kept))

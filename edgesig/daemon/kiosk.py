@@ -15,7 +15,6 @@ from edgesig.daemon.pad.capture import Capture
 from edgesig.daemon.pad.pad import Pad, check_pen
 from edgesig.daemon.policy.installed import InstalledPolicy
 from edgesig.daemon.rpc.peers import Access, Peer
-from edgesig.daemon.state import lockout
 from edgesig.daemon.state.errors import StateError
 from edgesig.daemon.state.store import Store
 from edgesig.errors import Code, EdgesigError
@@ -188,15 +187,20 @@ class Kiosk:
             await asyncio.sleep(RETRY_SECONDS)
             async with self.changing:
                 with suppress(EdgesigError, OSError):
+                    await asyncio.to_thread(self.ledger.save)
                     if self.in_service.policy:
                         await asyncio.to_thread(self.policy.narrowing.save)
                     else:
                         await self.switch_to(await asyncio.to_thread(self.bundles.load, self.config))
 
     @property
-    def _is_held_up(self) -> bool:
+    def has_unsaved_withdrawals(self) -> bool:
         policy = self.in_service.policy
-        return not policy.narrowing.is_saved if policy else isinstance(self.in_service.problem, StateError)
+        return not self.ledger.is_saved or bool(policy and not policy.narrowing.is_saved)
+
+    @property
+    def _is_held_up(self) -> bool:
+        return self.has_unsaved_withdrawals or isinstance(self.in_service.problem, StateError)
 
     @property
     def language(self) -> str:
@@ -226,13 +230,15 @@ class Kiosk:
         self.in_service.close()
 
     def _drop_outdated(self, db: Connection, policy: InstalledPolicy) -> bool:
-        """Erases the records of those whom the policy lacks, and the ink that it has no more use for."""
+        """Erases the ink that the policy has no more use for, and the history of those whom it lacks.
+
+        Their failures and locks stay, or a forger would start afresh when they come back.
+        """
         records, changes = self.store.records(db), db.total_changes
         for person in records.people():
             with suppress(EdgesigError):  # a damaged grant says nothing about its person
                 if grant := policy.grant(person):
                     records.erase_ink(person, but_of=grant.enrolment if policy.settings.learning else None)
                 else:
-                    records.erase([person])
-                    lockout.clear(db, person)
+                    records.erase_signatures(person)
         return db.total_changes != changes

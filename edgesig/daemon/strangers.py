@@ -24,18 +24,17 @@ class Stranger(NamedTuple):
 def identify(kiosk: Kiosk, claim: str) -> Stranger:
     """Names the owner of a withdrawn badge, or a leaver. It never gives what could be somebody's PIN."""
     try:
-        text = user_name(claim)
+        text, number = user_name(claim), badge_name(claim)
     except EdgesigError:
         return Stranger()
     tombstones, policy = kiosk.ledger.tombstones, kiosk.in_service.policy
     if badges := tombstones.naming(Withdrawn.BADGE, claim_digest(text)):
         owner = next((each.person for each in reversed(badges) if each.person), None)
-        return _owned(kiosk, text, owner, Refusal.BADGE_WITHDRAWN)
+        return _owned(kiosk, text, owner or tombstones.leaver_behind(text), Refusal.BADGE_WITHDRAWN)
     if leaver := tombstones.leaver_behind(text):
         return _owned(kiosk, text, leaver, Refusal.REVOKED)
     if tombstones.naming(Withdrawn.CLAIM, claim_digest(text)):
         return Stranger(text, Refusal.REVOKED)
-    number = badge_name(text)
     if not (number.isascii() and number.isdigit()):
         return Stranger(text)
     hint = REVERSED if any(map(kiosk.enrolled, _reversals(int(number)))) else None

@@ -26,6 +26,8 @@ class RecordKind(StrEnum):
     FINAL_LOCK = auto()  # only an unlock ends it
 
 
+INK = (RecordKind.LEARNT, RecordKind.NEAR_MISS)  # the kinds whose data is a whole signature
+
 # How many of one person's newest records are kept, and how many of those keep their data.
 KEPT = {
     RecordKind.LEARNT: (50, 10),
@@ -83,11 +85,13 @@ class RecordTable:
         return True
 
     def would_change(self, record: Record) -> bool:
+        """Whether it is new, newly ended, or has data that our copy holds only under a lost key."""
         key = record.person, record.kind, record.id
-        known = self.db.execute(
-            "SELECT ended FROM records WHERE (person, kind, id) = (?, ?, ?)", key
-        ).fetchone()
-        return not known or (record.ended and not known[0])
+        query = "SELECT ended, sealed FROM records WHERE (person, kind, id) = (?, ?, ?)"
+        for ended, sealed in self.db.execute(query, key).fetchall():
+            is_mended = bool(record.data and sealed and self._unsealed(sealed, *key) is None)
+            return not ended and (record.ended or is_mended)
+        return True
 
     def put(self, record: Record, origin: str) -> None:
         """Stores it as the latest change, whatever is there. It is for migrations; others `merge`."""

@@ -4,7 +4,10 @@ import math
 
 import pytest
 
+from edgesig.bundle.keys import load_site_key
 from edgesig.bundle.pins import hash_pin
+from edgesig.bundle.reader import Bundle
+from edgesig.bundle.writer import write_bundle
 from edgesig.demo.kiosk import wait_until
 from edgesig.protocol.admin import Records, Status, Unlock
 from edgesig.protocol.varlink import ADMIN
@@ -55,6 +58,21 @@ def test_failures_add_up_across_doors_and_one_unlock_ends_the_lock_everywhere(st
     relay(lab, front)
     relay(front, lab)
     assert [door.ask(Status()).locks for door in (front, lab)] == [[], []]
+
+
+def test_a_lock_and_its_failures_wait_for_someone_who_leaves_the_policy(start_door, site, amend, fail):
+    door = start_door(final_lock_failures=2)
+
+    for _ in range(2):
+        fail(door, 1)
+        next_bundle = amend({"alice": None})
+        door.install(next_bundle)
+        assert door.ask(Status()).locks == []
+        key = load_site_key(site.key)
+        with Bundle(site.bundle, key) as bundle:
+            write_bundle(next_bundle, key, bundle.policy, door.ask(Status()).sequence + 1, bundle.parts())
+        door.install(next_bundle)
+    assert refusal(door.ask, Check("alice")).final
 
 
 def test_a_kill_before_the_verdict_counts_too(start_door, signers):

@@ -18,7 +18,8 @@ from edgesig.daemon.state.store import Store
 from edgesig.protocol.admin import SetDate, Status
 from edgesig.protocol.tombstones import Tombstones
 from edgesig.protocol.verifier import Check, Stands, VerifyPin
-from tests.support.signers import log_of, refusal
+from tests.support.kiosks import run
+from tests.support.signers import log_of, refusal, restart_on
 
 ZONE = "Europe/Berlin"
 EVENINGS = tuple((day * MINUTES_IN_A_DAY + 18 * 60, day * MINUTES_IN_A_DAY + 20 * 60) for day in range(5))
@@ -72,6 +73,20 @@ def test_a_door_enforces_hours_for_pins_and_signatures_and_says_when_it_cannot(s
     assert why_not(door.ask, VerifyPin("dee", "1")) == "clock"
 
 
+def test_trusting_the_clock_cures_a_date_that_was_once_far_ahead(start_door, amend, tmp_path):
+    bundle = amend({"bob": {"schedule": Schedule(end=time.time() + 86_400)}})
+    door = start_door(bundle)
+    restart_on(door, days=400)
+    door.restart()
+    (tmp_path / "bad").write_text("no bundle")
+    run("install", tmp_path / "bad", "--trust-clock", "--socket", door.socket, exit_code=3)
+    run("install", bundle, "--socket", door.socket)
+    assert refusal(door.ask, Check("bob")).name == "NotEnrolled"
+    run("install", bundle, "--trust-clock", "--socket", door.socket)
+    door.restart()
+    assert door.ask(Check("bob")).user == "bob" and not door.ask(Status()).warnings
+
+
 class Machine:
     """A kiosk without a hardware clock or a network, whose date the test sets."""
 
@@ -80,7 +95,7 @@ class Machine:
         monkeypatch.setattr(time, "time", lambda: self.date)
         monkeypatch.setattr(time, "monotonic", lambda: self.uptime)
         monkeypatch.setattr(clock, "boot_id", lambda: str(self.boots))
-        monkeypatch.setattr(clock, "has_hardware_clock", lambda: False)
+        monkeypatch.setattr(clock, "HARDWARE_CLOCK", folder / "since_epoch")
         monkeypatch.setattr(clock, "is_synchronised", lambda: self.synchronised)
         self.store = Store(folder, Settings())
         self.clock.hear(self.date)
@@ -116,18 +131,33 @@ def test_a_step_forward_is_trusted_and_a_step_back_is_not(machine):
     assert machine.clock.doubt() is None
 
 
-def test_a_reboot_needs_the_site_or_the_network_to_confirm_the_clock(machine):
-    machine.restart(reboot=True)
-    assert "restarted" in machine.clock.doubt()
-    machine.synchronised = True
-    assert machine.clock.doubt() is None
-    machine.synchronised = False
+def test_a_reboot_needs_the_site_the_network_or_a_hardware_clock_to_confirm_the_date(machine):
+    def reboot():
+        machine.restart(reboot=True)
+        assert "restarted" in machine.clock.doubt()
+
+    reboot()
+    for machine.synchronised in (True, False):  # once is enough
+        assert machine.clock.doubt() is None
+    reboot()
     machine.clock.hear(machine.date + 10)
     assert machine.clock.doubt() is None
+    clock.HARDWARE_CLOCK.write_text("7\n")  # it has no battery
+    reboot()
+    clock.HARDWARE_CLOCK.write_text(f"{machine.date:.0f}\n")
+    assert machine.clock.doubt() is None
 
 
-def test_a_disagreement_lasts_until_the_clock_is_stepped(machine, monkeypatch):
-    monkeypatch.setattr(clock, "has_hardware_clock", lambda: True)
+def test_a_bundle_that_was_days_on_its_way_sets_no_date_back(machine):
+    today = machine.date + 5 * 86_400
+    machine.clock.hear(today, independent=True)
+    for made in (today - 3 * 86_400, machine.date):
+        machine.store.start(lambda db, _, made=made: machine.clock.meet_policy(db, made)).result()
+        assert machine.clock.latest_date == today and machine.clock.doubt()
+
+
+def test_a_disagreement_lasts_until_the_clock_is_stepped(machine):
+    clock.HARDWARE_CLOCK.write_text(f"{machine.date:.0f}\n")
     machine.clock.hear(machine.date - 600, independent=True)
     for reboot in (False, True):
         machine.restart(reboot)

@@ -188,14 +188,71 @@ def test_tombstones_merge_and_only_a_signed_policy_readmits(door, send, alice, b
     assert door.ask(Check("777")).user == "bob" and tombstones_of(door) == []
 
 
-def test_a_lift_leaves_the_pin_withdrawn_and_a_pin_is_never_logged(door, send, alice):
+def test_a_revocation_outlasts_a_readmission_that_was_on_its_way(door, send, alice, bob):
+    door.ask(Revoke("bob"))
+    lifted = tuple(each.id for each in tombstones_of(door))
+    assert not door.ask(Revoke("bob")).changed
+    send([alice, bob], readmitted=lifted)
+    assert why_not(door, "bob") == ("bob", "revoked")
+
+
+def test_a_leavers_badge_is_also_revoked_for_whoever_has_it_now(door, send, bob):
+    door.ask(Revoke("alice"))
+    send([bob])
+    door.ask(Revoke("42"))
+    rebadged = replace(bob, badges=("42",))
+    send([rebadged], [Part.of(rebadged).digest])
+    assert why_not(door, "42") == ("bob", "revoked")
+    door.ask(Revoke("alice", lift=True))
+    assert tombstones_of(door) == []
+
+
+def test_a_revocation_that_the_disk_refused_fails_until_it_is_stored(door):
+    folder = door.state / "ledger"
+    aside = folder.rename(door.folder / "aside")
+    folder.touch()  # even root can then write nothing in it
+    for request in Revoke("bob"), Revoke("bob"), admin.Withdraw([]):
+        assert refusal(door.ask, request).name == "Failed"
+    assert [warning.code for warning in door.ask(Status()).warnings] == ["state_unwritable"]
+    folder.unlink()
+    aside.rename(folder)
+    wait_until(lambda: not door.ask(Status()).warnings)
+    door.kill()
+    assert why_not(door.start(), "bob") == ("bob", "revoked")
+
+
+def test_no_later_tombstone_brings_back_an_erased_name(door, alice):
+    door.ask(Forget("alice"))
+    late = [
+        Tombstone("1", Withdrawn.PERSON, alice.person, alice.person, "alice"),
+        Tombstone("2", Withdrawn.CLAIM, claim_digest("alice"), name="alice"),
+        Tombstone("3", Withdrawn.BADGE, claim_digest("42")),
+    ]
+    door.ask(admin.Withdraw(late))
+    assert why_not(door, "42") == (None, "badge_withdrawn")
+    assert not [path for path in door.state.rglob("*") if path.is_file() and b"alice" in path.read_bytes()]
+
+
+def test_the_site_refills_a_history_that_was_sealed_under_a_lost_key(door, signers):
+    ink = signers.genuine("bob")
+    assert door.submit("bob", ink) == "match"
+    records = [record for page in door.follow(admin.Records()) for record in page.records]
+    (door.state / "identity.key").write_text("damaged")
+    door.ask(admin.Recover())
+    door.ask(admin.Remember(records))
+    assert door.submit("bob", ink) == "no_match"
+
+
+@pytest.mark.parametrize("withdrawal", [Revoke("alice"), Forget("alice")])
+def test_a_lift_leaves_the_pin_withdrawn_and_a_pin_is_never_logged(door, send, alice, withdrawal):
     grant = replace(alice, pin=hash_pin("90210555"))
     send([grant], [Part.of(grant).digest])
     for as_card in (90210555, 0x90210555):
         assert why_not(door, str(as_card))[0] is None
     assert "reverse_bytes" in why_not(door, str(42 << 24))[1]
-    door.ask(Revoke("alice"))
+    door.ask(withdrawal)
     door.ask(Revoke("42", lift=True))
+    send([grant], [Part.of(grant).digest, grant.template])
     assert door.ask(VerifyPin("alice", "90210555")).state == "no_match"
     assert [each.kind for each in tombstones_of(door)] == ["pin"]
 

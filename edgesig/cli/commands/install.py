@@ -40,9 +40,10 @@ def command(bundle: Path, trust_clock: bool, hosts: list[str], socket: Path | No
         shared = stream.read() if len(doors.hosts) > 1 else None
 
         def install(admin: Caller, host: object) -> Installed:
-            if trust_clock:
+            installed = admin.install(stream if shared is None else [shared], name)
+            if trust_clock:  # last, so that a refusal changes nothing and the bundle's own date is overruled
                 admin.ask(SetDate(time.time(), overrule=True))
-            return admin.install(stream if shared is None else [shared], name)
+            return installed
 
         outcome = doors.ask(install)
     report(outcome, show, as_json)

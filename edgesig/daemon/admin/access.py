@@ -1,8 +1,6 @@
 """Who is kept out: tombstones, and locks."""
 
 import asyncio
-import unicodedata
-from collections.abc import Collection, Iterable
 from contextlib import suppress
 from dataclasses import dataclass
 from sqlite3 import Connection
@@ -19,7 +17,7 @@ from edgesig.daemon.state import audit, lockout
 from edgesig.daemon.state.errors import StateError
 from edgesig.daemon.state.records import HERE
 from edgesig.errors import Code, EdgesigError
-from edgesig.names import claim_digest, first_person_id, name_digest, user_name
+from edgesig.names import claim_digest, first_person_id, loosely, name_digest, user_name
 from edgesig.protocol import admin
 from edgesig.protocol.errors import InvalidParameter
 from edgesig.protocol.messages import Empty
@@ -42,6 +40,13 @@ class Meant:
     def tombstone(self, kind: Withdrawn, key: str) -> Tombstone:
         return Tombstone(new_tombstone_id(), kind, key, self.person)
 
+    def credentials(self) -> list[Tombstone]:
+        """Tombstones for their enrolment and their PIN."""
+        if (grant := self.grant) is None:
+            return []
+        keys = {Withdrawn.ENROLMENT: grant.enrolment, Withdrawn.PIN: grant.pin.id if grant.pin else None}
+        return [self.tombstone(kind, key) for kind, key in keys.items() if key]
+
 
 async def withdrawals(kiosk: Kiosk, call: Call, request: admin.Withdrawals) -> admin.TombstonePage:
     call.require_more()
@@ -61,7 +66,8 @@ async def withdraw(kiosk: Kiosk, call: Call, request: admin.Withdraw) -> Empty:
         raise InvalidParameter("tombstones: one holds bytes that are not text") from None
     new = list(filter(kiosk.ledger.is_new, request.tombstones))
     await _add(kiosk, new)
-    entries = [note for tombstone in new if (note := _entry_for(kiosk, call, tombstone))]
+    stored = kiosk.ledger.tombstones.by_id  # which no longer name the erased
+    entries = [note for tombstone in new if (note := _entry_for(kiosk, call, stored[tombstone.id]))]
     await finish_erasures(kiosk)
     await kiosk.store.note_admin(*entries)
     return Empty()
@@ -86,7 +92,8 @@ async def revoke(kiosk: Kiosk, call: Call, request: admin.Revoke) -> admin.Revoc
             if meant.person
             else known.naming(Withdrawn.CLAIM, claim_digest(meant.name))
         )
-        await _add(kiosk, _revocation(meant) if changed else [])
+        # Also for a leaver, since the site may have lifted the tombstones that are here.
+        await _add(kiosk, _revocation(meant, user_name(request.user)))
     await kiosk.store.note_admin(entry(call, "lift" if request.lift else "revoke", meant.name, meant.person))
     return admin.Revocation(meant.name, meant.grant is not None, not request.lift, changed)
 
@@ -101,11 +108,8 @@ async def forget(kiosk: Kiosk, call: Call, request: admin.Forget) -> admin.Forgo
         found = await kiosk.store.run(lambda db, _: logged_aliases(kiosk, db, {person}, aliases, [enrolment]))
         aliases |= set(map(claim_digest, found))
     hold = request.hold or kiosk.store.site_settings.hold_log
-    tombstones = [
-        Tombstone(new_tombstone_id(), Withdrawn.ERASED, person, person, None, tuple(sorted(aliases)), hold)
-    ]
-    if enrolment:
-        tombstones.append(meant.tombstone(Withdrawn.ENROLMENT, enrolment))
+    erased = Tombstone(new_tombstone_id(), Withdrawn.ERASED, person, person, hold=hold)
+    tombstones = [replace(erased, aliases=tuple(sorted(aliases))), *meant.credentials()]
     if meant.person is None:  # it may be the badge of someone who is yet to come
         tombstones.append(meant.tombstone(Withdrawn.CLAIM, claim_digest(meant.name)))
     await _add(kiosk, tombstones)
@@ -136,6 +140,7 @@ async def _add(kiosk: Kiosk, tombstones: list[Tombstone]) -> None:
     try:
         await asyncio.to_thread(kiosk.ledger.withdraw, tombstones)
     finally:
+        kiosk.held_up.set()
         kiosk.end_what_is_withdrawn()
 
 
@@ -152,16 +157,14 @@ def _entry_for(kiosk: Kiosk, call: Call, tombstone: Tombstone) -> audit.Entry | 
     return entry(call, "withdraw", name, person, reason=tombstone.kind)
 
 
-def _revocation(meant: Meant) -> list[Tombstone]:
+def _revocation(meant: Meant, claim: str) -> list[Tombstone]:
+    unknown = meant.tombstone(Withdrawn.CLAIM, claim_digest(claim))
     if meant.person is None:
-        return [replace(meant.tombstone(Withdrawn.CLAIM, claim_digest(meant.name)), name=meant.name)]
+        return [replace(unknown, name=claim)]
     aliases = tuple(map(claim_digest, meant.claims))
-    tombstones = [replace(meant.tombstone(Withdrawn.PERSON, meant.person), name=meant.name, aliases=aliases)]
-    if meant.grant and meant.grant.enrolment:
-        tombstones.append(meant.tombstone(Withdrawn.ENROLMENT, meant.grant.enrolment))
-    if meant.grant and meant.grant.pin:
-        tombstones.append(meant.tombstone(Withdrawn.PIN, meant.grant.pin.id))
-    return tombstones
+    person = replace(meant.tombstone(Withdrawn.PERSON, meant.person), name=meant.name, aliases=aliases)
+    # A leaver's name or badge may since have gone to someone whom this door does not know.
+    return [person, *(meant.credentials() if meant.grant else [unknown])]
 
 
 def _to_lift(kiosk: Kiosk, meant: Meant, claim: str) -> set[str]:
@@ -174,8 +177,8 @@ def _to_lift(kiosk: Kiosk, meant: Meant, claim: str) -> set[str]:
                 return False
             case Withdrawn.BADGE:
                 return tombstone.key == claim_digest(claim)
-            case Withdrawn.CLAIM:
-                return tombstone.key in claims
+            case Withdrawn.CLAIM if tombstone.key in claims:
+                return True
         is_migrated_badge = tombstone.is_migrated and tombstone.key == name_digest(claim)
         return is_migrated_badge or (meant.person is not None and tombstone.owner == meant.person)
 
@@ -189,7 +192,7 @@ async def _meant_by(kiosk: Kiosk, claim: str, exact: bool) -> Meant:
         return Meant(grant.name, grant.person, grant)
     revoked = [each.name for each in tombstones.by_id.values() if each.name]
     if not (exact or text in revoked):
-        alike = [name for name in revoked if _loosely(name) == _loosely(text)]
+        alike = [name for name in revoked if loosely(name) == loosely(text)]
         with suppress(EdgesigError):  # a damaged policy must not hold up a withdrawal
             alike += await asyncio.to_thread(_alike_in, policy, text) if policy else []
         if alike:
@@ -203,17 +206,8 @@ async def _meant_by(kiosk: Kiosk, claim: str, exact: bool) -> Meant:
     return Meant(text)
 
 
-def _alike_in(policy: InstalledPolicy, claim: str) -> Collection[str]:
+def _alike_in(policy: InstalledPolicy, claim: str) -> list[str]:
     """Their names, or their ids if they share the very name."""
-    alike = [grant for grant in policy.grants() if _is_among(claim, (grant.name, *grant.badges))]
+    loose = loosely(claim)
+    alike = [grant for grant in policy.grants() if loose in map(loosely, (grant.name, *grant.badges))]
     return [grant.person if grant.name == claim else grant.name for grant in alike]
-
-
-def _is_among(claim: str, others: Iterable[str]) -> bool:
-    return _loosely(claim) in map(_loosely, others)
-
-
-def _loosely(text: str) -> str:
-    """Without case, accents, punctuation, or what a spreadsheet does to a number."""
-    plain = unicodedata.normalize("NFKD", text.casefold().removesuffix(".0"))
-    return "".join(filter(str.isalnum, plain)).lstrip("0") or text

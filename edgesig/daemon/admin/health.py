@@ -97,7 +97,9 @@ def _locks(kiosk: Kiosk, db: Connection, now: float) -> list[Lock]:
         failures = len(records.in_force(RecordKind.FAILURE, lock.person))
         locks[lock.person] = failures, kiosk.config.lockout_max_seconds, True
     listed = (
-        Lock(kiosk.name_of(id) or id, count, wait, id, final) for id, (count, wait, final) in locks.items()
+        Lock(grant.name, count, wait, id, final)
+        for id, (count, wait, final) in locks.items()
+        if (grant := kiosk.enrolled(id))  # the others' locks wait for their return
     )
     return sorted(listed, key=lambda lock: lock.user)
 
@@ -115,10 +117,6 @@ def _policy_warnings(kiosk: Kiosk, policy: InstalledPolicy) -> Iterator[Problem]
         yield Problem(Code.ADMITS_NOBODY, "the bundle holds nobody")
     if policy.damage:
         yield Problem(policy.damage.code, str(policy.damage))
-    if not policy.narrowing.is_saved:
-        yield Problem(
-            Code.STATE_UNWRITABLE, "a suspension could not be stored, so a restart would end it; make room"
-        )
     limits = filter(None, (policy.narrowing.limits or {}).values())
     has_hours = policy.has_hours or any(limit.schedule.hours is not None for limit in limits)
     if has_hours and (doubt := kiosk.admission.clock_doubt()):
@@ -140,6 +138,12 @@ def _warnings(kiosk: Kiosk, unknown_claims: int) -> Iterator[Problem]:
         yield Problem(Code.FLOOD, f"a flood: {unknown_claims} unknown names or badges were tried in a day")
     if kiosk.in_service.policy:
         yield from _policy_warnings(kiosk, kiosk.policy)
+    if kiosk.has_unsaved_withdrawals:
+        yield Problem(
+            Code.STATE_UNWRITABLE,
+            "a withdrawal could not be stored, so a restart would end it; check that the disk is neither"
+            " full nor read-only",
+        )
     if kiosk.ledger.unfinished_erasures():
         yield Problem(
             Code.ERASURE_UNFINISHED,

@@ -10,12 +10,12 @@ from edgesig.daemon.admin.common import uninterrupted
 from edgesig.daemon.kiosk import Kiosk
 from edgesig.daemon.rpc.connection import Call
 from edgesig.daemon.state import audit
-from edgesig.daemon.state.records import HERE, INK, SITE
+from edgesig.daemon.state.records import HERE, SITE
 from edgesig.names import user_name
 from edgesig.protocol.admin import Entries, Log, RecordPage, Records, Remember, Summary, Tallies
 from edgesig.protocol.errors import InvalidParameter
 from edgesig.protocol.messages import Empty
-from edgesig.protocol.records import Record, RecordKind
+from edgesig.protocol.records import INK, Record, RecordKind
 
 MAX_ENTRY_BYTES = 1 << 14  # of the replay history
 PAGE_BYTES = 192 << 10
@@ -77,8 +77,6 @@ async def remember(kiosk: Kiosk, call: Call, request: Remember) -> Empty:
             raise InvalidParameter("records: one has a wrong time or id")
         if record.kind not in INK and len(record.data or b"") > MAX_ENTRY_BYTES:
             raise InvalidParameter(f"records: one is over {MAX_ENTRY_BYTES} bytes")
-    if kiosk.in_service.policy is None:
-        return Empty()
     # Checking a signature takes a while, so each gets a transaction of its own and attempts can come between.
     for _, some in groupby(request.records, lambda each: each.id if each.kind in INK else None):
         await kiosk.store.run(partial(_merge, kiosk, list(some)), flush=False)

@@ -9,11 +9,11 @@ from edgesig.daemon.admin.common import entry, uninterrupted
 from edgesig.daemon.kiosk import Kiosk
 from edgesig.daemon.learning import in_use
 from edgesig.daemon.rpc.connection import Call
-from edgesig.daemon.state.records import HERE, INK
+from edgesig.daemon.state.records import HERE
 from edgesig.errors import Code, EdgesigError
 from edgesig.protocol import admin
 from edgesig.protocol.admin import CaptureState, InkState, KeptInk, KeptInks
-from edgesig.protocol.records import Record, RecordKind
+from edgesig.protocol.records import INK, Record, RecordKind
 
 PEOPLE_A_PAGE = 20
 

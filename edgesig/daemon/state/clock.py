@@ -12,6 +12,7 @@ AGREEMENT_SECONDS = 300
 STEP_SECONDS = 30  # a clock that moves so far against the running time has been set
 TIME_ERROR = 5  # from timex.h: the clock is not synchronised
 TIMEX_BYTES = 512  # more than struct timex takes on any machine
+HARDWARE_CLOCK = Path("/sys/class/rtc/rtc0/since_epoch")
 
 
 class Clock:
@@ -20,7 +21,7 @@ class Clock:
     def __init__(self) -> None:
         self._running_lead = self._own_lead = self._site_lead = -math.inf
         self._steady_lead: float | None = None  # None until the state has been read
-        self._agreed_boot = ""  # the boot in which the clock last agreed with the site's date
+        self._agreed_boot = ""  # the boot in which the clock was last confirmed
         self._disputed_lead: float | None = None  # the clock's, while it disagrees with the site's date
 
     @property
@@ -45,8 +46,12 @@ class Clock:
             return "it is behind a date that this kiosk has seen or been told"
         if self._is_disputed():
             return "it differs from the site's by more than 5 minutes"
-        if self._agreed_boot != boot_id() and not (has_hardware_clock() or is_synchronised()):
-            return "the kiosk has restarted, and has neither a hardware clock nor time from the network"
+        if self._agreed_boot != boot_id():
+            if not (is_synchronised() or agrees_with_hardware_clock()):
+                return (
+                    "the kiosk has restarted, and neither a hardware clock nor the network has confirmed it"
+                )
+            self._agreed_boot = boot_id()  # so that a network which fails later shuts nobody out
         return None
 
     def hear(self, date: float, independent: bool = False, overrule: bool = False) -> None:
@@ -62,13 +67,13 @@ class Clock:
             self._steady_lead = min(_lead(), self._site_lead)
 
     def meet_policy(self, db: Connection, made: float) -> bool:
-        """Takes a new policy's date as the site's, and tells whether it was new."""
+        """Takes a new policy's date as the earliest that it can be, and tells whether it was new."""
         if not db.execute("UPDATE clock SET bundle_made = ?1 WHERE bundle_made IS NOT ?1", (made,)).rowcount:
             return False
+        # A bundle may have been on its way for days, so it sets no date back and disputes nothing.
+        self._site_lead = max(self._site_lead, made - time.monotonic())
         if abs(made - time.time()) <= AGREEMENT_SECONDS:
-            self.hear(made)
-        else:  # a bundle may have been on its way for days, so it disputes nothing
-            self._site_lead = made - time.monotonic()
+            self._agreed_boot, self._disputed_lead = boot_id(), None
         return True
 
     def load(self, db: Connection) -> None:
@@ -79,7 +84,8 @@ class Clock:
             "SELECT seconds, latest_date, site_date, steady_date, agreed_boot, disputed_lead, boot FROM clock"
         )
         now = time.monotonic()
-        self._running_lead, self._site_lead = running - now, site - now
+        self._running_lead = running - now
+        self._site_lead = max(self._site_lead, site - now)
         self._own_lead = max(self._own_lead, own - now)
         self._steady_lead = _lead() if steady is None else steady - now
         if boot == boot_id():
@@ -112,8 +118,11 @@ def boot_id() -> str:
     return f"unknown at {time.time()}"  # so that every start counts as a reboot
 
 
-def has_hardware_clock() -> bool:
-    return Path("/sys/class/rtc/rtc0").exists()
+def agrees_with_hardware_clock() -> bool:
+    """To have one is not enough: without a battery, as on most Raspberry Pi 5s, it starts again from 1970."""
+    with suppress(OSError, ValueError):
+        return abs(int(HARDWARE_CLOCK.read_text()) - time.time()) <= AGREEMENT_SECONDS
+    return False
 
 
 def is_synchronised() -> bool:

@@ -35,16 +35,34 @@ Fields = tuple[str, Withdrawn, str, str | None, bool]
 class Ledger:
     """Questions are answered from memory. Changes hold there at once, and then block on the disk."""
 
-    facts: dict[str, str]  # with each file's content
-    tombstones: Tombstones  # those in force
-
     def __init__(self, folder: Path) -> None:
         self.was_missing = not folder.is_dir()
         self.folder = private_folder(folder)
+        # These two are replaced and never changed, so that other threads may read them.
+        self.facts: dict[str, str] = {}  # with each file's content
+        self.tombstones = Tombstones()  # those in force
+        self._by_fact: dict[str, Tombstone] = {}
+        self._unsaved: list[str] = []
         self._readmitted: Collection[str] = ()
         self._changing = threading.RLock()
         self._merged = False
         self._hold({entry.name: entry.read_text("utf-8", "replace") for entry in folder.glob("[!.]*")})
+
+    @property
+    def is_saved(self) -> bool:
+        return not self._unsaved
+
+    def save(self) -> None:
+        """Writes what the disk lacks, also if it was refused before."""
+        with self._changing:
+            if self._unsaved:
+                private_folder(self.folder)
+                for fact in filter(self.facts.__contains__, dict.fromkeys(self._unsaved)):
+                    (self.folder / fact).touch(0o600)  # an empty file fits on a full disk
+                    with suppress(OSError):  # the content bars nobody
+                        (self.folder / fact).write_bytes(self.facts[fact].encode())
+                sync_folder(self.folder)
+                self._unsaved.clear()
 
     def withdraw(self, tombstones: Iterable[Tombstone]) -> None:
         """Adds those that are new. An erasure among them counts as unfinished until `finish_erasures`."""
@@ -59,31 +77,20 @@ class Ledger:
         return tombstone.id not in self.tombstones.by_id and tombstone.id not in self._readmitted
 
     def lift(self, ids: Collection[str]) -> None:
-        if ids:
-            self._remove(*(f for f, text in self.facts.items() if (t := _tombstone(f, text)) and t.id in ids))
+        with self._changing:
+            self._remove(*(fact for fact, tombstone in self._by_fact.items() if tombstone.id in ids))
 
     def readmit(self, ids: Collection[str]) -> None:
         """These tombstones no longer count, even if they come again or their files cannot be deleted."""
         with self._changing:
             self._readmitted = ids
-            self.tombstones = self.tombstones.without(ids)
+            self._index_tombstones()
 
     def unfinished_erasures(self) -> list[Tombstone]:
         return [t for t in self.tombstones.of_kind(Withdrawn.ERASED) if _erasing(t) in self.facts]
 
     def finish_erasures(self, tombstones: Iterable[Tombstone]) -> None:
         self._remove(*map(_erasing, tombstones))
-
-    def erase_names(self) -> None:
-        """Takes the names of erased people out of their other tombstones."""
-        tombstones, blanked = self.tombstones, {}
-        aliases = {alias for erasure in tombstones.of_kind(Withdrawn.ERASED) for alias in erasure.aliases}
-        for fact, text in self.facts.items():
-            if not ((each := _tombstone(fact, text)) and each.name):
-                continue
-            if tombstones.is_erased(each.owner or "") or claim_digest(each.name) in aliases:
-                blanked[fact] = _content(None, each.aliases)
-        self._add(blanked)
 
     def sequence(self, key: str) -> int:
         return max((int(fact.rpartition("-")[2]) for fact in self._starting(f"sequence-{key}-")), default=0)
@@ -110,7 +117,6 @@ class Ledger:
         copy = db.execute("SELECT fact, name FROM ledger")
         if lost := {fact: text for fact, text in copy if fact not in known or len(text) > len(known[fact])}:
             self._add(lost)
-            self.erase_names()
         self._merged = True
         return len(self.tombstones.by_id) - before
 
@@ -130,25 +136,39 @@ class Ledger:
             self._add({fact: text for fact, text in self.facts.items() if fact not in files})
 
     def _hold(self, facts: dict[str, str]) -> None:
-        """Both are replaced and never changed, so that other threads may read them."""
-        every = filter(None, map(_tombstone, facts, facts.values()))
-        self.tombstones = Tombstones(each for each in every if each.id not in self._readmitted)
-        self.facts = facts
+        """Takes them into memory. An erased person's name goes, whichever tombstone came first."""
+        self._by_fact |= {fact: each for fact, text in facts.items() if (each := _tombstone(fact, text))}
+        self.facts = self.facts | facts
+        self._index_tombstones()
+        if blanked := self._without_erased_names():
+            self._unsaved += blanked
+            self._hold(blanked)
+
+    def _index_tombstones(self) -> None:
+        self.tombstones = Tombstones(t for t in self._by_fact.values() if t.id not in self._readmitted)
+
+    def _without_erased_names(self) -> dict[str, str]:
+        """The new content of each file that still names an erased person."""
+        aliases = {alias for each in self.tombstones.of_kind(Withdrawn.ERASED) for alias in each.aliases}
+        return {
+            fact: _content(None, each.aliases)
+            for fact, each in self._by_fact.items()
+            if each.name
+            and (
+                self.tombstones.is_erased(each.owner or "")
+                or ((each.owner is None or each.is_migrated) and claim_digest(each.name) in aliases)
+            )
+        }
 
     def _starting(self, prefix: str) -> list[str]:
         return [fact for fact in self.facts if fact.startswith(prefix)]
 
     def _add(self, facts: dict[str, str]) -> None:
-        if not facts:
-            return
         with self._changing:
-            self._hold(self.facts | facts)  # first, so that it holds until a restart if the disk refuses it
-            private_folder(self.folder)
-            for fact, text in facts.items():
-                (self.folder / fact).touch(0o600)  # an empty file fits on a full disk
-                with suppress(OSError):  # the content bars nobody
-                    (self.folder / fact).write_bytes(text.encode())
-            sync_folder(self.folder)
+            if facts:
+                self._unsaved += facts
+                self._hold(facts)  # first, so that they count even if the disk refuses them
+            self.save()
 
     def _remove(self, *facts: str) -> None:
         if not facts:
@@ -157,7 +177,9 @@ class Ledger:
             for fact in facts:
                 (self.folder / fact).unlink(missing_ok=True)
             sync_folder(private_folder(self.folder))
-            self._hold({fact: self.facts[fact] for fact in self.facts.keys() - facts})
+            self.facts = {fact: self.facts[fact] for fact in self.facts.keys() - facts}
+            self._by_fact = {fact: each for fact, each in self._by_fact.items() if fact in self.facts}
+            self._index_tombstones()
 
 
 def fact_of(tombstone: Tombstone) -> str:

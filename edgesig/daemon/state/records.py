@@ -1,13 +1,10 @@
 """The door's side of the records that it shares with the others: replay history, failures and ink."""
 
-from collections.abc import Iterable
-
 from msgspec.structs import replace
 
-from edgesig.protocol.records import BY_AGE, Record, RecordKind, RecordTable
+from edgesig.protocol.records import BY_AGE, INK, Record, RecordKind, RecordTable
 
 HERE, SITE = "", "site"  # where a change came from
-INK = (RecordKind.LEARNT, RecordKind.NEAR_MISS)
 NEAR_MISS_SECONDS = 14 * 86_400
 
 
@@ -60,8 +57,13 @@ class DoorRecords(RecordTable):
             found.append(following)
         return found[1:]
 
-    def erase(self, people: Iterable[str]) -> None:
-        self.db.executemany("DELETE FROM records WHERE person = ?", [(person,) for person in people])
+    def erase(self, person: str) -> None:
+        self.db.execute("DELETE FROM records WHERE person = ?", (person,))
+
+    def erase_signatures(self, person: str) -> None:
+        """Their ink and their replay history."""
+        query = "DELETE FROM records WHERE person = ? AND kind IN (?, ?, ?)"
+        self.db.execute(query, (person, *INK, RecordKind.ACCEPTED))
 
     def erase_ink(self, person: str, but_of: str | None) -> None:
         """All but that of one enrolment."""
