@@ -64,10 +64,9 @@ def _on_a_copy(config: Config) -> Iterator[Config]:
     with tempfile.TemporaryDirectory(prefix="edgesig-") as folder:
         if (state / "ledger").exists():
             shutil.copytree(state / "ledger", Path(folder, "ledger"))
+        # A file behind a link is only read, and a link is replaced whole.
         for pattern in (INSTALLED, EARLIER_BUNDLE, ADOPTED_KEY, identity.FILE_NAME, f"{narrowing.PREFIX}*"):
-            for path in state.glob(
-                pattern
-            ):  # a file behind a link is only read, and a link is replaced whole
+            for path in state.glob(pattern):
                 Path(folder, path.name).symlink_to(path)
         try:
             yield replace(config, state=Path(folder))

@@ -17,7 +17,7 @@ from edgesig.bundle.policy import Grant
 from edgesig.protocol.admin import Install, Installed, Introduce, Narrow, Remember, Upload, Withdraw
 from edgesig.protocol.errors import NoAnswer
 from edgesig.protocol.messages import Method, R
-from edgesig.protocol.records import Record
+from edgesig.protocol.records import PAGE, Record
 from edgesig.protocol.tombstones import Tombstone
 from edgesig.protocol.varlink import (
     VERIFIER,
@@ -52,7 +52,7 @@ def _batches(items: Iterable[T]) -> Iterator[list[T]]:
     batch: list[T] = []
     size = 0
     for item in items:
-        if size > CHUNK_BYTES:
+        if size > CHUNK_BYTES or len(batch) == PAGE:
             yield batch
             batch, size = [], 0
         batch.append(item)

@@ -65,10 +65,11 @@ class Tombstones:
 
     def __init__(self, tombstones: Iterable[Tombstone] = ()) -> None:
         self.by_id = {tombstone.id: tombstone for tombstone in tombstones}
-        self._by_key: dict[tuple[Withdrawn, str], list[Tombstone]] = defaultdict(list)
+        # A door holds them all in memory, and tuples take less of it than lists.
+        self._by_key: dict[Withdrawn, dict[str, tuple[Tombstone, ...]]] = {kind: {} for kind in Withdrawn}
         for tombstone in self.by_id.values():
-            self._by_key[tombstone.kind, tombstone.key].append(tombstone)
-        self._kinds = {kind for kind, _ in self._by_key}
+            of_kind = self._by_key[tombstone.kind]
+            of_kind[tombstone.key] = (*of_kind.get(tombstone.key, ()), tombstone)
         # Before there were tombstones, a door stored a badge that it did not know as if it were a name.
         self._maybe_badges: dict[str, list[Tombstone]] = defaultdict(list)
         for tombstone in self.by_id.values():
@@ -82,7 +83,7 @@ class Tombstones:
         return hashlib.sha256(" ".join(sorted(self.by_id)).encode()).hexdigest()[:32]
 
     def naming(self, kind: Withdrawn, key: str) -> list[Tombstone]:
-        return self._by_key.get((kind, key), [])
+        return list(self._by_key[kind].get(key, ()))
 
     def of_kind(self, *kinds: Withdrawn) -> list[Tombstone]:
         return [tombstone for tombstone in self.by_id.values() if tombstone.kind in kinds]
@@ -111,7 +112,7 @@ class Tombstones:
         return bool(self.naming(Withdrawn.ERASED, person))
 
     def against_badge(self, badge: str, person: str) -> list[Tombstone]:
-        if not (Withdrawn.BADGE in self._kinds or self._maybe_badges):
+        if not (self._by_key[Withdrawn.BADGE] or self._maybe_badges):
             return []
         digest = claim_digest(badge)
         migrated = [t for key in {digest, name_digest(badge)} for t in self._maybe_badges.get(key, ())]
@@ -131,7 +132,7 @@ class Tombstones:
         return grant if grant.enrolment or grant.pin else None
 
     def _bars_a_claim_of(self, grant: Grant) -> bool:
-        return Withdrawn.CLAIM in self._kinds and any(
+        return bool(self._by_key[Withdrawn.CLAIM]) and any(
             self.naming(Withdrawn.CLAIM, claim_digest(claim))
             for claim in (grant.person, grant.name, *grant.badges)
         )

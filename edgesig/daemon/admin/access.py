@@ -67,7 +67,7 @@ async def withdraw(kiosk: Kiosk, call: Call, request: admin.Withdraw) -> Empty:
     new = list(filter(kiosk.ledger.is_new, request.tombstones))
     await _add(kiosk, new)
     stored = kiosk.ledger.tombstones.by_id  # which no longer name the erased
-    entries = [note for tombstone in new if (note := _entry_for(kiosk, call, stored[tombstone.id]))]
+    entries = [note for each in new if (note := _entry_for(kiosk, call, stored[each.id]))]
     await finish_erasures(kiosk)
     await kiosk.store.note_admin(*entries)
     return Empty()

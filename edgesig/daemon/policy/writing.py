@@ -65,7 +65,7 @@ def apply(
         )
         store.db.execute(
             "DELETE FROM parts WHERE digest != ? AND digest NOT IN"
-            " (SELECT digest FROM grants UNION SELECT template FROM grants WHERE template NOT NULL)",
+            " (SELECT digest FROM grants UNION ALL SELECT template FROM grants WHERE template NOT NULL)",
             (policy.recipe,),
         )
     return erased

@@ -14,6 +14,7 @@ that either brings back the other.
 """
 
 import base64
+import os
 import threading
 from collections.abc import Collection, Iterable
 from contextlib import suppress
@@ -42,27 +43,22 @@ class Ledger:
         self.facts: dict[str, str] = {}  # with each file's content
         self.tombstones = Tombstones()  # those in force
         self._by_fact: dict[str, Tombstone] = {}
-        self._unsaved: list[str] = []
+        self._unsaved: set[str] = set()
+        self.is_saved = True  # until the disk refuses something
         self._readmitted: Collection[str] = ()
         self._changing = threading.RLock()
         self._merged = False
         self._hold({entry.name: entry.read_text("utf-8", "replace") for entry in folder.glob("[!.]*")})
 
-    @property
-    def is_saved(self) -> bool:
-        return not self._unsaved
-
     def save(self) -> None:
         """Writes what the disk lacks, also if it was refused before."""
         with self._changing:
-            if self._unsaved:
-                private_folder(self.folder)
-                for fact in filter(self.facts.__contains__, dict.fromkeys(self._unsaved)):
-                    (self.folder / fact).touch(0o600)  # an empty file fits on a full disk
-                    with suppress(OSError):  # the content bars nobody
-                        (self.folder / fact).write_bytes(self.facts[fact].encode())
-                sync_folder(self.folder)
-                self._unsaved.clear()
+            try:
+                if self._unsaved:
+                    self._write(self._unsaved & self.facts.keys())
+                    self._unsaved.clear()
+            finally:
+                self.is_saved = not self._unsaved
 
     def withdraw(self, tombstones: Iterable[Tombstone]) -> None:
         """Adds those that are new. An erasure among them counts as unfinished until `finish_erasures`."""
@@ -123,17 +119,17 @@ class Ledger:
     def mirror(self, db: Connection) -> None:
         """Brings the copy, and any files that were deleted meanwhile, into line."""
         with self._changing:
-            copied = set()
-            for fact, text in db.execute("SELECT fact, name FROM ledger").fetchall():
-                if self.facts.get(fact) == text:
-                    copied.add(fact)
+            uncopied, outdated = dict(self.facts), []
+            for fact, text in db.execute("SELECT fact, name FROM ledger"):
+                if uncopied.get(fact) == text:
+                    del uncopied[fact]
                 else:
-                    db.execute("DELETE FROM ledger WHERE fact = ?", (fact,))
-            db.executemany(
-                "INSERT INTO ledger VALUES (?, ?)", [f for f in self.facts.items() if f[0] not in copied]
-            )
-            files = {path.name for path in private_folder(self.folder).iterdir()}
-            self._add({fact: text for fact, text in self.facts.items() if fact not in files})
+                    outdated.append((fact,))
+            db.executemany("DELETE FROM ledger WHERE fact = ?", outdated)
+            db.executemany("INSERT INTO ledger VALUES (?, ?)", uncopied.items())
+            with os.scandir(private_folder(self.folder)) as files:  # a `Path` for each takes far more memory
+                self._unsaved |= self.facts.keys() - (file.name for file in files)
+            self.save()
 
     def _hold(self, facts: dict[str, str]) -> None:
         """Takes them into memory. An erased person's name goes, whichever tombstone came first."""
@@ -141,7 +137,7 @@ class Ledger:
         self.facts = self.facts | facts
         self._index_tombstones()
         if blanked := self._without_erased_names():
-            self._unsaved += blanked
+            self._unsaved.update(blanked)
             self._hold(blanked)
 
     def _index_tombstones(self) -> None:
@@ -166,9 +162,17 @@ class Ledger:
     def _add(self, facts: dict[str, str]) -> None:
         with self._changing:
             if facts:
-                self._unsaved += facts
+                self._unsaved.update(facts)
                 self._hold(facts)  # first, so that they count even if the disk refuses them
             self.save()
+
+    def _write(self, facts: Iterable[str]) -> None:
+        private_folder(self.folder)
+        for fact in sorted(facts):  # "erasing" comes first, so that no crash leaves an erasure looking done
+            (self.folder / fact).touch(0o600)  # an empty file fits on a full disk
+            with suppress(OSError):  # the content bars nobody
+                (self.folder / fact).write_bytes(self.facts[fact].encode())
+        sync_folder(self.folder)
 
     def _remove(self, *facts: str) -> None:
         if not facts:
