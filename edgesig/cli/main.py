@@ -1,6 +1,5 @@
 """The `edgesig` program: finds a command, runs it, and turns a fault into one line."""
 
-import difflib
 import importlib
 import os
 import pkgutil
@@ -83,6 +82,8 @@ class Commands(click.Group):
     ) -> tuple[str | None, click.Command | None, list[str]]:
         names = self.list_commands(ctx)
         if args[0] not in names and not ctx.resilient_parsing:
+            import difflib  # which would cost the daemon memory
+
             for near in difflib.get_close_matches(args[0], names, n=1):
                 ctx.fail(f"No such command {args[0]!r}. Did you mean {near!r}?")
         name, command, rest = super().resolve_command(ctx, args)

@@ -4,7 +4,6 @@ import hashlib
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
@@ -67,16 +66,12 @@ def load_corpus(folder: Path) -> list[Writer]:
 def fitted_to(recipe: Recipe, writers: Sequence[Writer]) -> Recipe:
     """Notes in the recipe that these writers took part in fitting it."""
     digests = (_digest(ink) for writer in writers for ink in writer.genuine[:DIGESTS_PER_WRITER])
-    return replace(recipe, **dict[str, Any](fitted_on=tuple(sorted({*fitted_on(recipe), *digests}))))
-
-
-def fitted_on(recipe: Recipe) -> tuple[str, ...]:
-    return getattr(recipe, "fitted_on", ())
+    return replace(recipe, fitted_on=tuple(sorted({*recipe.fitted_on, *digests})))
 
 
 def fitted_among(recipe: Recipe, writers: Sequence[Writer]) -> list[Writer]:
     """Those who took part in fitting the recipe, whatever their names and their files' formats are now."""
-    known = set(fitted_on(recipe))
+    known = set(recipe.fitted_on)
     return [writer for writer in writers if not known.isdisjoint(map(_digest, writer.genuine))]
 
 

@@ -8,6 +8,7 @@ import pytest
 import edgesig
 from edgesig.demo.generated import GeneratedWriter
 from edgesig.matching.recipe import METHODS
+from edgesig.matching.replay import ENTRY_BYTES
 from tests.support.checkout import CHECKOUT
 from tests.support.inks import dot
 from tests.support.library import forged, genuine, signature_of
@@ -58,6 +59,13 @@ def test_every_method_gives_the_same_score_after_storing(references, method):
     assert own == other > edgesig.verify(opened, forged(0)).score
 
 
+def test_a_compact_template_holds_no_signatures_and_learns():
+    few, many = (edgesig.enroll(map(genuine, range(count)), "compact") for count in (5, 20))
+    assert len(bytes(many)) - len(bytes(few)) < 15 * 1.2 * ENTRY_BYTES, "only the replay history grows"
+    later = stored_and_opened(edgesig.verify(few, genuine(6)).template)
+    assert edgesig.verify(later, genuine(7)).score != edgesig.verify(few, genuine(7)).score
+
+
 def test_enrolment_tells_which_signatures_it_dropped_and_why(references):
     stranger = signature_of(GeneratedWriter(2).genuine(0))
     given = [b"nonsense", *references, references[1], signature_of(dot()), stranger]
@@ -68,7 +76,7 @@ def test_enrolment_tells_which_signatures_it_dropped_and_why(references):
 
 def test_enrolment_raises_one_error_with_the_remedy(references):
     for given, cause in [
-        ([], "of the 3 signatures needed"),
+        ([], "of the 3 signatures needed.*sign again"),
         ([*references[:2], "missing.csv"], r"signatures\[2\].*missing.csv"),
         (references * 7, "keep the newest"),
         ("one.csv", "give a list"),

@@ -14,7 +14,7 @@ from edgesig.errors import EdgesigError
 from edgesig.ink.samples import Ink
 from edgesig.library.core import REPLAY
 from edgesig.matching.recipe import Recipe
-from edgesig.training.corpus import Corpus, fitted_among, fitted_on
+from edgesig.training.corpus import Corpus, fitted_among
 from edgesig.training.evaluation.outcomes import Outcome, OwnMatcher, outcomes_of_own, outcomes_of_recipe
 from edgesig.training.evaluation.protocol import GENUINE, Episode, Protocol, episodes
 from edgesig.training.evaluation.rates import (
@@ -32,7 +32,7 @@ PROBE = np.dtype([("writer", int), ("repeat", int), ("kind", int)])
 
 NO_THRESHOLD = "these settings have no threshold, so no FRR or FAR; `edgesig calibrate` fits one"
 NO_OWN_THRESHOLD = "the matcher has no `threshold` attribute, so no FRR or FAR at a threshold"
-FITTED_ON_OTHERS = "none of these writers is among those that the recipe was fitted on"
+FITTED_ON_OTHERS = "none of these writers is among those that the recipe records as used in its fitting"
 FITTING_UNKNOWN = (
     "the recipe does not record which writers it was fitted on; the figures are held out only if these "
     "are others. Shipped recipes were fitted on MCYT 0000-0049, SVC2004 Task 2 and SUSIG Visual"
@@ -58,7 +58,7 @@ class Assessment(Evaluation):
     @cached_property
     def fitted_writers(self) -> int | None:
         """How many of the writers took part in fitting the recipe, or None where that is not known."""
-        if not (self.recipe and fitted_on(self.recipe)):
+        if not (self.recipe and self.recipe.fitted_on):
             return None
         return len(fitted_among(self.recipe, [self.everyone[writer] for writer in self.writers]))
 

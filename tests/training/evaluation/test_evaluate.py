@@ -146,6 +146,19 @@ def test_an_unreadable_file_is_named_and_counted(tmp_path, corpus):
     assert "the first 5 signatures enrol" in result["protocol"]
 
 
+def test_it_warns_when_the_recipe_was_calibrated_on_these_writers_whatever_their_names(tmp_path):
+    seen, recipe = corpus_folder(tmp_path / "seen", "ab", genuine=6, forged=0), tmp_path / "site.json"
+    run(tmp_path, "calibrate", seen, "--method", "global-gmm", "-o", recipe)
+    folder = corpus_folder(tmp_path / "people", "wxyz", genuine=6, forged=0)
+    done = run(tmp_path, "evaluate", folder, "--recipe", recipe, "--no-pressure", "--json")
+    assert "calibrated on 2 of these 4 writers" in done.stderr
+    assert json.loads(done.stdout)["fitted_writers"] == 2
+    for name in "wx":
+        shutil.rmtree(folder / name)
+    done = run(tmp_path, "evaluate", folder, "--recipe", recipe)
+    assert "none of these writers" in done.stdout and not done.stderr
+
+
 def test_python_evaluates_a_matcher_of_ones_own_beside_a_method(tmp_path, corpus):
     def duration(references):
         usual = np.mean([each.t[-1] - each.t[0] for each in references])
