@@ -8,7 +8,7 @@ from edgesig.ink.alterations import at_rate, on_grid, paused, pressed, scaled, t
 from edgesig.ink.samples import without_pressure
 from edgesig.training.evaluation.protocol import Protocol, episodes
 
-FEW_STRANGERS = 3  # they are half of the work, so only the main run has all 30
+FEW_STRANGERS = 2  # they are half of the work, so only the main run has all 30
 
 
 def as_it_is(ink):
@@ -49,11 +49,13 @@ class Run(NamedTuple):
         strangers = Protocol().strangers if self == MAIN else FEW_STRANGERS
         pen = as_it_is if self.pressure else without_pressure
         enrolled, signed = CONDITIONS[self.condition]
+        # To save time, a run that varies the usual protocol tries only every second signature.
+        step = 1 if self == Run(self.pressure, learn=self.learn) else 2
         return [
             replace(
                 episode,
                 references=tuple(enrolled(pen(ink)) for ink in episode.references),
-                probes=tuple((kind, signed(pen(ink))) for kind, ink in episode.probes),
+                probes=tuple((kind, signed(pen(ink))) for kind, ink in episode.probes[::step]),
             )
             for episode in episodes(
                 writers, Protocol(self.references, self.choice, strangers=strangers, learn=self.learn)

@@ -22,7 +22,6 @@ PATH_VIEWS = 11
 
 class Network(Measure):
     needs_warp = True
-    centring = 0.5
 
     def value(self, probe: Probe) -> Array:
         return output(self.references.recipe.network, residuals(probe))

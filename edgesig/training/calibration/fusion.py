@@ -16,7 +16,7 @@ from edgesig.training.evaluation.trials import Trials
 
 RIDGE = 0.01  # holds back the side terms, which would learn how the corpora differ
 MAIN_RIDGE = 3e-4
-NETWORK_WEIGHT = 2.0  # at which its output is added to the other measures' logit
+NETWORK_WEIGHT = 1.0  # at which its output is added to the other measures' logit
 ORDINARY = 95  # the percentile of enrolments past which variety or simplicity buys nothing more
 FAR_OUT = 1e9
 MIN_INVERSE_COUNT_SPREAD = 0.02  # a dropped reference here and there cannot tell what their number is worth
@@ -34,7 +34,7 @@ def fit_weights(recipe: Recipe, groups: Sequence[Trials]) -> Calibration:
     fits = {kind: _fit(inputs, groups, kind, clipping) for kind in (SKILLED, RANDOM)}
     if "network" in recipe.measures and (linear := fits[kind := SKILLED if fits[SKILLED] else RANDOM]):
         # A fitted share would favour the network on the writers that it knows, and slight it on others.
-        added = linear | {"network": -NETWORK_WEIGHT, usual("network"): NETWORK_WEIGHT * Network.centring}
+        added = linear | {"network": -NETWORK_WEIGHT}
         fits[kind] = _fit([(added, 0.0)], groups, kind, clipping)
     plain = recipe.calibration("").forger
     return Calibration(fits[SKILLED] or fits[RANDOM] or plain, fits[RANDOM] or fits[SKILLED] or plain, ranges)

@@ -8,7 +8,6 @@ from torch import Tensor
 from tqdm import tqdm
 
 from edgesig.errors import EdgesigError
-from edgesig.matching.measures import network as measure
 from edgesig.training.network.examples import Example
 from edgesig.training.network.model import Network
 
@@ -18,6 +17,7 @@ WEIGHT_DECAY = 0.05
 ENROLMENTS_A_STEP = 4
 PROBES = 6  # of each kind, for each of those
 GAIN = 3.0  # from the network's output to a logit
+CENTRING = 0.5  # the share of its mean output among the references that the loss takes off
 
 
 def train(corpora: Sequence[Sequence[Example]], steps: int = STEPS, seed: int = 0) -> Network:
@@ -48,6 +48,6 @@ def _loss(network: Network, example: Example, random: np.random.Generator) -> Te
     signatures = [*probes, *example.references]
     logits = network(torch.from_numpy(np.concatenate(signatures)).float())
     means = torch.stack([part.mean() for part in torch.split(logits, [len(each) for each in signatures])])
-    margins = GAIN * (means[: len(probes)] - measure.Network.centring * means[len(probes) :].mean())
+    margins = GAIN * (means[: len(probes)] - CENTRING * means[len(probes) :].mean())
     softplus = torch.nn.functional.softplus
     return softplus(margins[:PROBES]).mean() + softplus(-margins[PROBES:]).mean()
