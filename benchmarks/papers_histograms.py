@@ -113,7 +113,10 @@ def score_episode(recipes, episode):
                 distances = _distances(recipe, explained, count)
                 scores[recipe] = np.full(len(scorable), -np.inf)
                 main = recipe.measures[0]
-                evidence = {main: distances[count:], usual(main): np.full(len(probes), distances[:count].mean())}
+                evidence = {
+                    main: distances[count:],
+                    usual(main): np.full(len(probes), distances[:count].mean()),
+                }
                 scores[recipe][scorable] = replace(recipe, calibrations={}).calibration("").score(evidence)
     return np.array([scores[recipe] for recipe in recipes])
 
