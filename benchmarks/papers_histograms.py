@@ -52,6 +52,7 @@ def literal(method):
         method,
         tuple(feature.name for feature in SHARMA_LOCAL),
         air=True,
+        dot_share=shipped_recipe(method).dot_share,
         normalisation="minmax",
         scaling="none",
         components=COMPONENTS,
@@ -83,7 +84,7 @@ def departures(method):
 
 
 def _frame_settings(recipe):
-    return recipe.features, recipe.air, recipe.normalisation, recipe.scaling
+    return recipe.features, recipe.rules, recipe.normalisation, recipe.scaling
 
 
 def _mixture_settings(recipe):
@@ -99,11 +100,11 @@ def score_episode(recipes, episode):
     count, scores, points = len(references), {}, {}
     for _, same_frames in groupby(sorted(recipes, key=_mixture_settings), _frame_settings):
         first = (same_frames := list(same_frames))[0]
-        if first.air not in points:
-            points[first.air] = [signature_points(ink, first.air) for _, ink in episode.probes]
-        scorable = np.array([each is not None and len(each) >= MIN_POINTS for each in points[first.air]])
+        if first.rules not in points:
+            points[first.rules] = [signature_points(ink, first.rules) for _, ink in episode.probes]
+        scorable = np.array([each is not None and len(each) >= MIN_POINTS for each in points[first.rules]])
         enrolled, own = start_template(first, references)
-        probes = [each for each, kept in zip(points[first.air], scorable, strict=True) if kept]
+        probes = [each for each, kept in zip(points[first.rules], scorable, strict=True) if kept]
         frames = [enrolled.framing.frames(each) for each in (*own, *probes)]
         for _, same_mixture in groupby(same_frames, _mixture_settings):
             first = (same_mixture := list(same_mixture))[0]

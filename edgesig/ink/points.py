@@ -52,7 +52,7 @@ def extent(rows: Array) -> float:
 
 def positions(points: Array) -> Array:
     """As complex numbers."""
-    path: Array = points[:, X] + 1j * points[:, Y]
+    path: Array = points[:, X : Y + 1].copy().view(complex)[:, 0]
     return path
 
 

@@ -8,9 +8,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from edgesig.ink import scans
 from edgesig.ink.limits import MIN_POINTS, RATE
 from edgesig.ink.points import extent, pauses, positions, resample
-from edgesig.ink.samples import Array, T
+from edgesig.ink.samples import Array
 from edgesig.ink.segmentation import EVEN_RATIO, Strokes, quantiles, runs
 
 PERIOD_STEP = 0.005  # pens whose periods round to the same multiple of this count as equally fast
@@ -31,19 +32,14 @@ class Resolution(NamedTuple):
 
 
 def resolution_of(rows: Array, strokes: Strokes) -> Resolution:
-    steps = rows[1:, T] - rows[:-1, T]
-    within = np.zeros(len(rows), dtype=bool)
-    for start, stop in zip(strokes.starts.tolist(), strokes.stops.tolist(), strict=True):
-        within[start : stop - 1] = True
-    within = within[:-1] & (steps < MAX_STEP_SECONDS)
-    steps = steps[within]
+    within, steps = scans.steps_within(rows, strokes.starts, strokes.stops, MAX_STEP_SECONDS)
     if not len(steps):
         return Resolution(MAX_PERIOD)
     period, spacing = float(steps.sum()) / len(steps), 0.0
     quick, slow = quantiles(steps, 0.15, 0.9)
     if slow > EVEN_RATIO * quick:
         short, usual = quantiles(np.abs(np.diff(positions(rows)))[within], 0.15, 0.5)
-        share = short / _extent(rows[:-1][within])
+        share = short / _extent(rows[within])
         if share > MIN_SPACING and short > THINNED_SHARE * usual:
             period, spacing = (
                 quick,

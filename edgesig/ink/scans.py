@@ -121,6 +121,34 @@ def split_strokes(rows: Rows, silence: cython.double, jump: cython.double):
     return strokes
 
 
+def steps_within(
+    rows: Rows, starts: cython.Py_ssize_t[::1], stops: cython.Py_ssize_t[::1], limit: cython.double
+):
+    """The rows from which the next of the same stroke comes in under `limit` seconds, and those seconds."""
+    found_rows, found_steps = np.empty(rows.shape[0], np.intp), np.empty(rows.shape[0])
+    firsts: cython.Py_ssize_t[::1] = found_rows
+    steps: cython.double[::1] = found_steps
+    count: cython.Py_ssize_t = 0
+    stroke: cython.Py_ssize_t
+    i: cython.Py_ssize_t
+    for stroke in range(starts.shape[0]):
+        for i in range(starts[stroke], stops[stroke] - 1):
+            if rows[i + 1, T] - rows[i, T] < limit:
+                firsts[count], steps[count] = i, rows[i + 1, T] - rows[i, T]
+                count += 1
+    return found_rows[:count], found_steps[:count]
+
+
+def lifts_before(rows: Rows, time: cython.double):
+    """The rows at which the tip has just left the pad."""
+    lifts = []
+    i: cython.Py_ssize_t
+    for i in range(1, rows.shape[0]):
+        if rows[i - 1, DOWN] > 0 and rows[i, DOWN] <= 0 and rows[i, T] < time:
+            lifts.append(i)
+    return lifts
+
+
 def touches_spots(stroke: Rows, least: cython.Py_ssize_t):
     """Whether the tip was in at least this many places."""
     spots = set()

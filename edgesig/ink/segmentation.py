@@ -29,7 +29,7 @@ class Strokes(NamedTuple):
 NO_STROKES = Strokes(np.empty(0, np.intp), np.empty(0, np.intp))
 
 
-def find_strokes(rows: Array) -> Strokes:
+def find_strokes(rows: Array, dot_share: float) -> Strokes:
     """From the first stroke of writing to the last; none if there are only dots."""
     steps, moves = scans.inked_steps(rows)
     if not len(steps):
@@ -40,7 +40,7 @@ def find_strokes(rows: Array) -> Strokes:
     else:
         # A slow or thinned stream has silences too, but its tip moves on by an ordinary step.
         silence, jump = SILENT_SECONDS, JUMP_STEPS * quantiles(moves, 0.5)[0]
-    return _without_strays(rows, *zip(*scans.split_strokes(rows, silence, jump), strict=True))
+    return _without_strays(rows, dot_share, *zip(*scans.split_strokes(rows, silence, jump), strict=True))
 
 
 def with_air(rows: Array, strokes: Strokes) -> Strokes:
@@ -67,6 +67,7 @@ def quantiles(values: Array, *shares: float) -> list[float]:
 
 def _without_strays(
     rows: Array,
+    dot_share: float,
     starts: Sequence[int],
     stops: Sequence[int],
     begins: Sequence[float],
@@ -89,7 +90,7 @@ def _without_strays(
     largest = max(range(len(starts))[between_strays(0)], key=extents.__getitem__)
     if not _is_writing(rows[starts[largest] : stops[largest]], extents[largest]):
         return NO_STROKES
-    kept = between_strays(DOT_SHARE * extents[largest])
+    kept = between_strays(dot_share * extents[largest])
     return Strokes(np.array(starts[kept], np.intp), np.array(stops[kept], np.intp), max(extents[kept]))
 
 

@@ -19,7 +19,18 @@ from edgesig.ink.limits import (
 from edgesig.ink.points import NO_POINTS, REST_POINTS, resample, resting
 from edgesig.ink.resolution import Resolution, coarsened, resolution_of
 from edgesig.ink.samples import COLUMNS, DOWN, Array, Ink, T, Y
-from edgesig.ink.segmentation import find_strokes, with_air
+from edgesig.ink.segmentation import DOT_SHARE, find_strokes, with_air
+
+
+class Rules(NamedTuple):
+    """Which samples count as writing."""
+
+    air: bool = False  # whether those between strokes do
+    dot_share: float = DOT_SHARE
+    rest_points: int = REST_POINTS
+
+
+USUAL_RULES = Rules()
 
 
 class Writing(NamedTuple):
@@ -33,12 +44,12 @@ class Writing(NamedTuple):
         return coarsened(self.points, self.resolution, resolution) if resolution else self.points
 
 
-def writing_of(rows: Array, air: bool = False, rest_points: int = REST_POINTS) -> Writing:
-    strokes = find_strokes(rows)
+def writing_of(rows: Array, rules: Rules) -> Writing:
+    strokes = find_strokes(rows, rules.dot_share)
     if not len(strokes.starts):
         return Writing()
-    points = resample(rows, with_air(rows, strokes) if air else strokes)
-    points = points.compress(~resting(points, strokes.size, rest_points), axis=0)
+    points = resample(rows, with_air(rows, strokes) if rules.air else strokes)
+    points = points.compress(~resting(points, strokes.size, rules.rest_points), axis=0)
     start = float(points[0, T])
     points[:, : Y + 1] -= points[0, : Y + 1].copy()
     return Writing(points, resolution_of(rows, strokes), start)
@@ -48,12 +59,12 @@ class Trace:
     """`patience` tells how long the pen may stay away after these points."""
 
     def __init__(
-        self, air: bool = False, patience: Callable[[Array], float] = lambda _: QUIET_SECONDS
+        self, rules: Rules = USUAL_RULES, patience: Callable[[Array], float] = lambda _: QUIET_SECONDS
     ) -> None:
         self.began: float | None = None
         self.ended = False
         self.overran = False
-        self._air, self._patience = air, patience
+        self._rules, self._patience = rules, patience
         self._channels: frozenset[str] = frozenset()
         self._buffer = np.empty((MAX_SAMPLES, len(COLUMNS)))
         self._count = 0
@@ -72,7 +83,7 @@ class Trace:
     @property
     def writing(self) -> Writing:
         if self._writing is None:
-            self._writing = writing_of(self.rows, self._air)
+            self._writing = writing_of(self.rows, self._rules)
         return self._writing
 
     @property
@@ -130,7 +141,7 @@ class Trace:
 
     def _keep(self, new: Array) -> None:
         count, landed, overran = scans.keep_samples(
-            new, self.began or 0.0, self._air, MIN_STEP_SECONDS, MAX_SECONDS, self._buffer, self._count
+            new, self.began or 0.0, self._rules.air, MIN_STEP_SECONDS, MAX_SECONDS, self._buffer, self._count
         )
         if overran:
             self.ended = self.overran = True
@@ -140,13 +151,13 @@ class Trace:
             self._count, self._writing = count, None
 
 
-def whole_writing(ink: Ink, air: bool = False) -> Writing | None:
+def whole_writing(ink: Ink, rules: Rules = USUAL_RULES) -> Writing | None:
     """What an attempt would make of a whole signature, or None if it is over the limit."""
-    trace = Trace(air)
+    trace = Trace(rules)
     trace.add(ink)
     return None if trace.overran or len(trace.writing.points) >= MAX_POINTS else trace.writing
 
 
-def signature_points(ink: Ink, air: bool = False) -> Array | None:
-    writing = whole_writing(ink, air)
+def signature_points(ink: Ink, rules: Rules = USUAL_RULES) -> Array | None:
+    writing = whole_writing(ink, rules)
     return None if writing is None else writing.points

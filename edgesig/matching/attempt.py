@@ -8,6 +8,7 @@ from enum import StrEnum
 import numpy as np
 
 from edgesig.errors import EdgesigError
+from edgesig.ink import scans
 from edgesig.ink.limits import (
     BATCH_SECONDS,
     MAX_PAUSE_SECONDS,
@@ -18,7 +19,7 @@ from edgesig.ink.limits import (
     RATE,
 )
 from edgesig.ink.points import pauses
-from edgesig.ink.samples import DOWN, Array, Ink, T
+from edgesig.ink.samples import Array, Ink, T
 from edgesig.ink.trace import Trace, Writing, writing_of
 from edgesig.matching.calibration import Evidence, door_score
 from edgesig.matching.comparison import Comparison
@@ -72,7 +73,7 @@ class Attempt:
         self.verdict: Verdict | None = None
         self.scorable = False  # once true, the attempt is no longer free
         self._matcher, self._live, self._observe = matcher, live, observe
-        self._trace = Trace(matcher.recipe.air, matcher.patience)
+        self._trace = Trace(matcher.recipe.rules, matcher.patience)
         self._comparison = Comparison(matcher.own_standard.references)
         self._best = -math.inf
         self._judged = Writing()  # the ink of the verdict, which more may follow
@@ -152,7 +153,7 @@ class Attempt:
         def with_rests() -> Array:
             rows = self._trace.rows
             judged = rows[rows[:, T] <= start + points[-1, T] + V1_REST_POINTS / RATE]
-            return writing_of(judged, self._matcher.recipe.air, V1_REST_POINTS).points
+            return writing_of(judged, self._matcher.recipe.rules._replace(rest_points=V1_REST_POINTS)).points
 
         return history.has_original_of(points, with_rests)
 
@@ -178,16 +179,13 @@ class Attempt:
     def _before_flourish(self, whole: Writing) -> list[Writing]:
         rows = self._trace.rows
         found: list[Writing] = []
-        down = rows[:, DOWN] > 0
-        lifts = np.flatnonzero(down[:-1] & ~down[1:]) + 1
-        lifts = lifts[rows[lifts, T] < whole.start + whole.points[-1, T]]
-        for lift in lifts[::-1][:FLOURISH_STROKES]:
-            written = int(np.searchsorted(whole.points[:, T], rows[lift, T] - whole.start))
-            if written < len(whole.points) / (1 + FLOURISH_SHARE):
+        for lift in scans.lifts_before(rows, whole.start + whole.points[-1, T])[::-1][:FLOURISH_STROKES]:
+            written = int(whole.points[:, T].searchsorted(rows[lift, T] - whole.start))
+            if written < max(len(whole.points) / (1 + FLOURISH_SHARE), LIFT_SHARE * self._matcher.shortest):
                 break
             if pauses(whole.points[written - 1 :]).max() > QUIET_SECONDS:
                 break
-            if self._worth_a_test(writing := writing_of(rows[: lift + 1], self._matcher.recipe.air)):
+            if self._worth_a_test(writing := writing_of(rows[: lift + 1], self._matcher.recipe.rules)):
                 found.insert(0, writing)
         return found
 
@@ -228,7 +226,7 @@ class Attempt:
 
 def _has_a_line(points: Array) -> bool:
     """A fast pen's briefest strokes are one point each, and have no speed to measure."""
-    return not pauses(points).all()
+    return bool(np.count_nonzero(pauses(points)) < len(points) - 1)
 
 
 def judge(matcher: Matcher, ink: Ink, observe: Callable[[Check], None] | None = None) -> Verdict:

@@ -49,4 +49,4 @@ def _written(recipe: Recipe, inks: Sequence[Ink]) -> tuple[str, list[Writing]]:
         check_channels(recipe, channels)
     except ChannelError as error:
         raise EnrolmentError(str(error)) from error
-    return recipe.variant(channels), [found for ink in inks if (found := whole_writing(ink, recipe.air))]
+    return recipe.variant(channels), [found for ink in inks if (found := whole_writing(ink, recipe.rules))]

@@ -90,7 +90,7 @@ class Matcher:
 
         needed = channels_of(recipe.features_of(variant))
         usable = [ink for ink in learnt if recipe.learns and needed <= ink.channels]
-        writings = (whole_writing(ink, recipe.air) for ink in usable)
+        writings = (whole_writing(ink, recipe.rules) for ink in usable)
         self._learnt = [each for each in writings if each and len(each.points)]
         matched = [ink for ink in usable if not isinstance(ink, ConfirmedInk)]
         self._confirmations = len(usable) - len(matched)

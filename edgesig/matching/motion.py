@@ -103,33 +103,57 @@ def unit_path(points: Table):
     return found
 
 
+def lengths(across: Values, along: Values):
+    found = np.empty(across.shape[0])
+    length: cython.double[::1] = found
+    i: cython.Py_ssize_t
+    for i in range(across.shape[0]):
+        length[i] = sqrt(across[i] * across[i] + along[i] * along[i])
+    return found
+
+
+def swings(values: Values, span: cython.Py_ssize_t):
+    """Each value less the mean of the last `span`, with the first one repeated before them."""
+    found = np.empty(values.shape[0])
+    swing: cython.double[::1] = found
+    total: cython.double = span * values[0] if values.shape[0] else 0
+    i: cython.Py_ssize_t
+    for i in range(values.shape[0]):
+        total += values[i] - values[max(i - span, 0)]
+        swing[i] = values[i] - total / span
+    return found
+
+
 def inked_steps(path: Table, pauses: Values):
-    """(3, steps): each step's two parts and its length; 0 for a jump to the next stroke."""
+    """Each step's two parts, which are 0 for a jump to the next stroke, and the other steps' lengths."""
     found = np.zeros((3, pauses.shape[0]))
     steps: cython.double[:, ::1] = found
+    inked: cython.Py_ssize_t = 0
     i: cython.Py_ssize_t
     for i in range(pauses.shape[0]):
         if pauses[i] == 0:
             across, along = path[i + 1, 0] - path[i, 0], path[i + 1, 1] - path[i, 1]
-            steps[0, i], steps[1, i], steps[2, i] = across, along, sqrt(across * across + along * along)
-    return found
+            steps[0, i], steps[1, i], steps[2, inked] = across, along, sqrt(across * across + along * along)
+            inked += 1
+    return found[0], found[1], found[2, :inked]
 
 
 def smoothed(values: Values, weights: Values):
     """The moving mean under these weights, with the first and the last value repeated."""
     count: cython.Py_ssize_t = values.shape[0]
-    padded: cython.double[::1] = np.empty(count + weights.shape[0])
-    found = np.zeros(count)
-    means: cython.double[::1] = found
+    room: cython.double[::1] = np.empty(count + weights.shape[0])
+    found = np.zeros(count + 1)
+    result: cython.double[::1] = found
+    padded, means = cython.address(room[0]), cython.address(result[0])
     i: cython.Py_ssize_t
     k: cython.Py_ssize_t
-    for i in range(padded.shape[0] if count else 0):
+    for i in range(room.shape[0] if count else 0):
         padded[i] = values[min(max(i - weights.shape[0] // 2, 0), count - 1)]
     for k in range(weights.shape[0]):
         weight: cython.double = weights[k]
         for i in range(count):
             means[i] += weight * padded[i + k]
-    return found
+    return found[:count]
 
 
 def size_and_change(across: Values, along: Values):
@@ -143,3 +167,12 @@ def size_and_change(across: Values, along: Values):
             x, y = across[i] - across[i - 1], along[i] - along[i - 1]
             change += sqrt(x * x + y * y)
     return size, change
+
+
+def total(values: Values):
+    """Their sum. On a few hundred values, numpy's own takes several times as long."""
+    found: cython.double = 0
+    i: cython.Py_ssize_t
+    for i in range(values.shape[0]):
+        found += values[i]
+    return found

@@ -25,7 +25,6 @@ FIRST_VARIANCE_FLOOR = 0.3  # while the model has seen one reference only
 MEAN_DEVIATION = 0.8  # a Gaussian's mean absolute deviation, over its standard deviation
 SKIP_COST = 0.1  # of a component that a path leaves out
 SHARPNESS = 3  # of posteriors: the features, which overlap, count as this many independent ones
-MAX_COST = 10  # beyond it a density is as good as 0
 POSITION = 2  # columns after the features. They give the mean line, and play no part in the alignment.
 
 
@@ -105,16 +104,19 @@ class Decoder:
             viterbi.PADDING * SKIP_COST
         )
         self._row[: viterbi.PADDING] = np.inf
-        self._costs = np.empty((MAX_POINTS, len(mixture)), dtype=np.float32)
+        self._densities = np.empty((MAX_POINTS, len(mixture)), dtype=np.float32)
         self._steps = np.empty((MAX_POINTS, len(mixture)), dtype=np.uint8)
 
     def push(self, frames: Array) -> None:
         mixture, new = self.mixture, slice(self.count, self.count + len(frames))
         if new.stop > MAX_POINTS or frames.shape[1] != mixture.means.shape[1]:
             raise ValueError("the frames do not fit the mixture")
-        require_finite(frames.sum())
+        frames, densities = padded(frames), self._densities[new]
         tables = mixture.columns, mixture.precisions, mixture.constants
-        viterbi.advance(padded(frames), *tables, SKIP_COST, self._row, self._costs[new], self._steps[new])
+        viterbi.advance(frames, *tables, SKIP_COST, SHARPNESS, self._row, densities, self._steps[new])
+        # A fault in a frame reaches every component's cost, so no minimum can lose it.
+        require_finite(self._row[-1])
+        np.exp(densities, out=densities)
         self.count = new.stop
 
     def path(self) -> Array:
@@ -122,13 +124,10 @@ class Decoder:
         path: Array = viterbi.trace(self._steps[: self.count])
         return path
 
-    def posteriors(self, components: Array) -> Array:
-        """Each frame's posterior for the component given, as if the components had no order."""
-        densities = np.minimum(self._costs[: self.count], MAX_COST)
-        densities *= -SHARPNESS
-        np.exp(densities, out=densities)
-        posteriors: Array = densities[np.arange(self.count), components] / np.einsum("ij->i", densities)
-        return posteriors
+    def histogram(self, components: Array) -> Array:
+        """The share of the frames in each component. A frame counts by its posterior for its component."""
+        shares: Array = viterbi.posterior_shares(self._densities[: self.count], components)
+        return shares
 
 
 class Decoding:
@@ -153,6 +152,4 @@ class Decoding:
         return averaged
 
     def histogram(self) -> Array:
-        """The share of the frames in each component, each counted by its posterior."""
-        posteriors = self._decoder.posteriors(self.components)
-        return np.bincount(self.components, posteriors, len(self.mixture)) / len(self.frames)
+        return self._decoder.histogram(self.components)

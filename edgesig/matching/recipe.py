@@ -8,6 +8,8 @@ from dataclasses import MISSING, asdict, dataclass, field, fields, replace
 from typing import Any, Self
 
 from edgesig.errors import EdgesigError
+from edgesig.ink.segmentation import DOT_SHARE
+from edgesig.ink.trace import Rules
 from edgesig.matching.calibration import NO_EVIDENCE, SECURITY_LEVELS, Calibration, usual
 from edgesig.matching.features.catalogue import CATALOGUE, channels_of
 from edgesig.matching.migrations import RECIPE_STEPS, Stored
@@ -69,6 +71,7 @@ class Recipe:
     measures: tuple[str, ...] = ()  # the method's, if not given
     feature_weights: Mapping[str, float] = field(default_factory=dict)
     air: bool = False
+    dot_share: float = DOT_SHARE
     normalisation: str = "scale-free"
     scaling: str = "references"
     warp_stride: int = 1
@@ -95,6 +98,8 @@ class Recipe:
                 raise RecipeError(f"{name} is {value!r}; it takes {allowed}")
         if not all(0 < value < math.inf for value in (self.variance_floor, *self.feature_weights.values())):
             raise RecipeError("variance_floor and feature_weights must be above 0")
+        if not 0 <= self.dot_share < 1:
+            raise RecipeError("dot_share must be at least 0, and under 1")
         if self.method == "global-gmm" and self.scaling == "signature":
             raise RecipeError("a global feature cannot be scaled by its own signature")
         object.__setattr__(self, "measures", self.measures or METHOD_MEASURES[self.method])
@@ -135,6 +140,10 @@ class Recipe:
     @property
     def terms(self) -> tuple[str, ...]:
         return (*self.measures, *map(usual, self.measures), *ENROLMENT_TERMS)
+
+    @property
+    def rules(self) -> Rules:
+        return Rules(self.air, self.dot_share)
 
     @property
     def centring(self) -> float:

@@ -37,15 +37,14 @@ _FINE, _MEDIUM, _COARSE = map(_gaussian, (1, 1.5, 3))  # in points
 def traits_of(path: Array, pauses: Array) -> Traits:
     across, along, lengths = motion.inked_steps(path, pauses)
     size, change = motion.size_and_change(motion.smoothed(across, _MEDIUM), motion.smoothed(along, _MEDIUM))
-    inked = pauses == 0
-    breaks = pauses[~inked].tolist()
+    breaks = pauses[pauses > 0].tolist()
     longest = max(breaks, default=0.0)
     counted = sum(min(seconds, COUNTED_PAUSE_SECONDS) for seconds in breaks)
     return Traits(
         air_time=counted - COUNTED_PAUSE_SECONDS * (longest > THOUGHT_SECONDS) + AIR_FLOOR_SECONDS,
         sluggishness=size / (change + TINY),
-        plainness=1 / (float(lengths.sum()) + TINY),
-        tremor=_tremor(lengths[inked]),
+        plainness=1 / (motion.total(lengths) + TINY),
+        tremor=_tremor(lengths),
         longest_pause=longest,
         pause_count=len(breaks),
     )
@@ -56,4 +55,4 @@ def _tremor(lengths: Array) -> float:
         return 0.0
     speed = motion.smoothed(lengths, _FINE)
     speed = np.minimum(speed, MAX_SPEED * quantiles(speed, 0.5)[0] + TINY)
-    return float(np.abs(speed - motion.smoothed(speed, _COARSE)).sum() / (speed.sum() + TINY))
+    return float(motion.total(np.abs(speed - motion.smoothed(speed, _COARSE))) / (motion.total(speed) + TINY))

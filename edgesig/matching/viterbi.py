@@ -9,6 +9,7 @@ from cython.cimports.libc.math import fabsf
 Frames = cython.typedef(cython.const[cython.float][:, :])
 
 PADDING = 4  # cells before a row's first: a step moves on by at most this many components
+MAX_COST = cython.declare(cython.float, 10)  # beyond it a density is as good as 0, and must not underflow
 
 
 @cython.cfunc
@@ -39,13 +40,14 @@ def advance(
     precisions: cython.float[:, ::1],
     constants: cython.float[::1],
     skip: cython.float,
+    sharpness: cython.float,
     row: cython.float[::1],
-    costs: cython.float[:, ::1],
+    log_densities: cython.float[:, ::1],
     steps: cython.uchar[:, ::1],
 ):
     """Moves `row`, the cost of the cheapest way into each component, on by `frames`.
 
-    It notes each frame's cost in each component, and the last step of each way. Each component that a step
+    It notes each frame's log density in each component, and each way's last step. Each component that a step
     leaves out costs `skip`. `means` and `precisions` are (features, components), with the features
     padded to a multiple of four.
     """
@@ -57,7 +59,7 @@ def advance(
     f: cython.Py_ssize_t
     k: cython.Py_ssize_t
     for i in range(frames.shape[0]):
-        cost: cython.p_float = cython.address(costs[i, 0])
+        cost: cython.p_float = cython.address(log_densities[i, 0])
         for k in range(count):
             cost[k] = constants[k]
         for f in range(0, frames.shape[1], 4):
@@ -81,6 +83,8 @@ def advance(
             step[k] = move[k]
         for k in range(count):
             cells[k] = best[k] + cost[k]
+        for k in range(count):
+            cost[k] = -sharpness * min(cost[k], MAX_COST)
 
 
 def trace(steps: cython.uchar[:, ::1]):
@@ -93,6 +97,27 @@ def trace(steps: cython.uchar[:, ::1]):
         before: cython.int = k - steps[i, k] if i else -1
         path[0, i], path[1, i] = k, min(before + 1, k)
         k = max(before, 0)
+    return found
+
+
+def posterior_shares(densities: cython.float[:, ::1], components: cython.int[::1]):
+    """For each component, the summed posteriors of the frames that it was given, as a share of all."""
+    found = np.zeros(densities.shape[1])
+    shares: cython.double[::1] = found
+    i: cython.Py_ssize_t
+    k: cython.Py_ssize_t
+    for i in range(densities.shape[0]):
+        # Four sums side by side, as one would wait for each addition in turn.
+        a: cython.float = 0
+        b: cython.float = 0
+        c: cython.float = 0
+        d: cython.float = 0
+        for k in range(0, densities.shape[1] - 3, 4):
+            a, b = a + densities[i, k], b + densities[i, k + 1]
+            c, d = c + densities[i, k + 2], d + densities[i, k + 3]
+        for k in range(densities.shape[1] - densities.shape[1] % 4, densities.shape[1]):
+            a += densities[i, k]
+        shares[components[i]] += densities[i, components[i]] / ((a + b + c + d) * densities.shape[0])
     return found
 
 

@@ -10,9 +10,10 @@ from edgesig.ink.alterations import at_rate
 from edgesig.ink.samples import without_pressure
 from edgesig.matching import learning
 from edgesig.matching.attempt import State, judge
+from edgesig.matching.calibration import usual
 from edgesig.matching.learning import MAX_LEARNT, is_near_miss, learn, pack_learnt, unpack_learnt
-from edgesig.matching.matcher import Matcher
-from tests.support.inks import OWNER, changed, dot, joined, owner_matcher
+from edgesig.matching.matcher import CONFIRMATION_GAIN, ConfirmedInk, Matcher
+from tests.support.inks import OWNER, changed, dot, joined, matcher_of, owner_matcher
 
 STRANGER = GeneratedWriter(2).genuine(0)
 
@@ -40,11 +41,46 @@ def test_the_newest_few_are_kept_in_order():
     assert list(map(len, learnt)) == [len(OWNER.genuine(n)) for n in range(7, 7 + MAX_LEARNT)]
 
 
-def test_learnt_signatures_bring_a_drifted_owner_nearer():
-    learnt = [drifted(number) for number in range(5, 10)]
-    later = Matcher(shipped_recipe(), owner_matcher().template, STRANGER.channels, learnt)
-    assert judge(later, drifted(10)).score > judge(owner_matcher(), drifted(10)).score + 0.5
+@pytest.mark.parametrize("method", ["fused", "compact"])
+def test_learnt_signatures_bring_a_drifted_owner_nearer(method):
+    learnt, first = [drifted(number) for number in range(5, 10)], owner_matcher(method)
+    later = Matcher(first.recipe, first.template, STRANGER.channels, learnt)
+    assert judge(later, drifted(10)).score > judge(first, drifted(10)).score + 0.5
     assert {judge(later, ink).state for ink in (STRANGER, OWNER.forged(0))} == {State.NO_MATCH}
+
+
+def test_learning_builds_the_model_that_enrolment_would_but_keeps_the_usual_values():
+    inks = [OWNER.genuine(number) for number in range(8)]
+    checks = []
+    judge(
+        Matcher(shipped_recipe(), owner_matcher().template, STRANGER.channels, inks[5:]),
+        drifted(9),
+        checks.append,
+    )
+    for matcher in (matcher_of(inks), owner_matcher()):
+        judge(matcher, drifted(9), checks.append)
+    learnt, all_enrolled, five_enrolled = (check.evidence for check in checks if not check.at_lift)
+    for name in shipped_recipe().measures:
+        assert learnt[name] == pytest.approx(all_enrolled[name], abs=0.01)
+        assert learnt[usual(name)] == five_enrolled[usual(name)]
+
+
+@pytest.mark.parametrize("method", ["fused", "compact"])
+def test_a_confirmed_signature_adds_no_more_than_the_limit_to_any_score(method):
+    first, ink = owner_matcher(method), drifted(5)
+    confirmed = [
+        unpack_learnt(pack_learnt(each)) for each in learn(first.recipe, first.template, [], ink, 0, True)
+    ]
+    assert [type(each) for each in confirmed] == [ConfirmedInk]
+
+    def gain(learnt):
+        return (
+            judge(Matcher(first.recipe, first.template, ink.channels, learnt), ink).score
+            - judge(first, ink).score
+        )
+
+    assert gain([ink]) > CONFIRMATION_GAIN + 0.2
+    assert gain(confirmed) == pytest.approx(CONFIRMATION_GAIN)
 
 
 @pytest.mark.parametrize("vouched", [False, True])

@@ -5,6 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 from edgesig.ink.samples import Array
+from edgesig.matching import motion
 from edgesig.matching.features.feature import DELTA_REACH, Feature, Signals, delta, difference
 
 SWING_POINTS = 20
@@ -37,9 +38,7 @@ def _turn_rate(s: Signals) -> Array:
 
 
 def _pressure_swing(s: Signals) -> Array:
-    pressure = s["pressure"]
-    sums = np.concatenate([pressure[:1].repeat(SWING_POINTS), pressure]).cumsum()
-    swing: Array = pressure - (sums[SWING_POINTS:] - sums[:-SWING_POINTS]) / SWING_POINTS
+    swing: Array = motion.swings(s["pressure"], SWING_POINTS)
     return swing
 
 
@@ -48,7 +47,7 @@ def _share(part: str, whole: str, floor: float) -> Callable[[Signals], Array]:
 
 
 def _length(across: str, along: str) -> Callable[[Signals], Array]:
-    return lambda s: np.sqrt(np.square(s[across]) + np.square(s[along]))
+    return lambda s: motion.lengths(s[across], s[along])
 
 
 def _applied(operation: Callable[[Array], Array], name: str) -> Callable[[Signals], Array]:

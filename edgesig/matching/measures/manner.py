@@ -6,6 +6,7 @@ from typing import ClassVar
 import numpy as np
 
 from edgesig.ink.samples import PRESSURE, Array
+from edgesig.matching import motion
 from edgesig.matching.measures.measure import Measure, Probe
 from edgesig.matching.recipe import NO_PRESSURE
 from edgesig.matching.traits import TINY
@@ -68,4 +69,4 @@ class PressureLevel(Measure):
 
 
 def pressure_level(points: Array) -> float:
-    return math.log(max(points[:, PRESSURE].sum() / len(points), 0) + 0.001)
+    return math.log(max(motion.total(points[:, PRESSURE]) / len(points), 0) + 0.001)

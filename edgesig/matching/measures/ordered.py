@@ -4,7 +4,8 @@ import math
 
 import numpy as np
 
-from edgesig.matching import viterbi
+from edgesig.ink.samples import Array
+from edgesig.matching import motion, viterbi
 from edgesig.matching.measures.measure import Measure, Probe
 from edgesig.matching.measures.warped import FLOOR, LOCAL_REACH
 from edgesig.matching.ordered import FRAMES_PER_COMPONENT
@@ -18,8 +19,7 @@ class Centroids(OfOrderedMixture):
     """How far the mean of the probe's frames in a component is from the component's own."""
 
     def value(self, probe: Probe) -> float:
-        distances = viterbi.distances(probe.decoding.averaged, probe.decoding.expected)
-        return float(distances.sum() / len(distances))
+        return _mean(viterbi.distances(probe.decoding.averaged, probe.decoding.expected))
 
 
 class ClosestQuarter(OfOrderedMixture):
@@ -28,15 +28,15 @@ class ClosestQuarter(OfOrderedMixture):
     def value(self, probe: Probe) -> float:
         distances = viterbi.distances(probe.decoding.frames, probe.decoding.expected)
         distances.sort()
-        quarter = distances[: max(len(distances) // 4, 1)]
-        return float(quarter.sum() / len(quarter))
+        return _mean(distances[: max(len(distances) // 4, 1)])
 
 
 class Occupancy(OfOrderedMixture):
     """What the probe's histogram over the components leaves uncovered of the references' histogram."""
 
     def value(self, probe: Probe) -> float:
-        return 1 - float(np.minimum(probe.decoding.histogram(), probe.decoding.mixture.histogram).sum())
+        shared = np.minimum(probe.decoding.histogram(), probe.decoding.mixture.histogram)
+        return 1 - float(motion.total(shared))
 
 
 class Flatness(OfOrderedMixture):
@@ -46,7 +46,7 @@ class Flatness(OfOrderedMixture):
 
     def value(self, probe: Probe) -> float:
         distances = viterbi.distances(probe.decoding.frames, probe.decoding.averaged)
-        return -math.log(distances.sum() / len(distances) + FLOOR)
+        return -math.log(_mean(distances) + FLOOR)
 
 
 class Damping(OfOrderedMixture):
@@ -63,4 +63,8 @@ class MeanShape(OfOrderedMixture):
 
     def value(self, probe: Probe) -> float:
         misfit = probe.mean_alignment.local_misfit(LOCAL_REACH // FRAMES_PER_COMPONENT)
-        return math.log(misfit.sum() / len(misfit) + FLOOR)
+        return math.log(_mean(misfit) + FLOOR)
+
+
+def _mean(values: Array) -> float:
+    return float(motion.total(values)) / len(values)

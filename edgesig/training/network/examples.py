@@ -88,7 +88,7 @@ def _example(recipe: Recipe, enrolled: list[Ink], genuine: list[Ink], forged: li
         return residuals(Comparison(others).upright(signature)[1]).astype(np.float16)
 
     def probes(inks: list[Ink]) -> list[Array]:
-        writings = [whole_writing(ink, recipe.air) for ink in inks]
+        writings = [whole_writing(ink, recipe.rules) for ink in inks]
         usable = [
             matcher.own_standard.points_of(each)
             for each in writings

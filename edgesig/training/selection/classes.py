@@ -19,7 +19,7 @@ TAIL = 1.0
 
 def frames_of(recipe: Recipe, features: Sequence[str], inks: Sequence[Ink]) -> Array:
     framing = Framing(recipe, tuple(features), None)
-    signatures = [signature_points(ink, recipe.air) for ink in inks]
+    signatures = [signature_points(ink, recipe.rules) for ink in inks]
     parts = [
         framing.unscaled(points) for points in signatures if points is not None and len(points) >= MIN_POINTS
     ]

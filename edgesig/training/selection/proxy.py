@@ -100,7 +100,13 @@ def _global_costs(recipe: Recipe, features: Sequence[str], world: Array, episode
 def _aligned_costs(recipe: Recipe, features: Sequence[str], episode: Episode) -> Costs:
     rows, genuine = [], []
     if references := _usable(episode):
-        wide = Recipe("dtw", tuple(features), air=recipe.air, normalisation=recipe.normalisation)
+        wide = Recipe(
+            "dtw",
+            tuple(features),
+            air=recipe.air,
+            dot_share=recipe.dot_share,
+            normalisation=recipe.normalisation,
+        )
         enrolled, points = start_template(wide, references)
         own = [enrolled.framing.frames(each)[::STRIDE] for each in points]
         guide = np.array(
@@ -108,7 +114,7 @@ def _aligned_costs(recipe: Recipe, features: Sequence[str], episode: Episode) ->
         )
         usual = np.concatenate([_path_costs(own[n], own[:n], guide) for n in range(1, len(own))]).mean(axis=0)
         for kind, ink in episode.probes:
-            probe = signature_points(ink, recipe.air)
+            probe = signature_points(ink, recipe.rules)
             if probe is not None and len(probe) >= MIN_POINTS:
                 rows.append(
                     _path_costs(enrolled.framing.frames(probe)[::STRIDE], own, guide).mean(axis=0) - usual
