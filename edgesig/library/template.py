@@ -131,8 +131,8 @@ def enroll(
         chosen.security,
         _digest(chosen),
         _packed(enrolment.template),
-        dropped=tuple(sorted((index_of[name], reason) for name, reason in dropped.items())),
-        advice=tuple(enrolment.advice),
+        dropped=tuple(sorted((index_of[name], _storable(reason)) for name, reason in dropped.items())),
+        advice=tuple(map(_storable, enrolment.advice)),
     )
     if recipe is None and "ink" in enrolment.template:
         kept = (ink for name, ink in inks.items() if name not in dropped)
@@ -178,6 +178,11 @@ def _opened(stored: Stored) -> tuple[Stored, Enrollee]:
             stored = replace(stored, recipe_digest=_digest(recipe), arrays=_packed(rebuilt))
     arrays = safetensors.numpy.load(storage.decompress(stored.arrays))
     return stored, Enrollee(recipe, arrays, tuple(map(unpack_learnt, stored.learnt)), stored.history)
+
+
+def _storable(message: str) -> str:
+    """A file's name in it may not be valid Unicode."""
+    return message.encode(errors="backslashreplace").decode()
 
 
 def _packed(arrays: TemplateArrays) -> bytes:

@@ -68,7 +68,7 @@ def test_a_compact_template_holds_no_signatures_and_learns():
 
 def test_enrolment_tells_which_signatures_it_dropped_and_why(references):
     stranger = signature_of(GeneratedWriter(2).genuine(0))
-    given = [b"nonsense", *references, references[1], signature_of(dot()), stranger]
+    given = ["missing-\udcff.csv", *references, references[1], signature_of(dot()), stranger]
     dropped = stored_and_opened(edgesig.enroll(iter(given))).dropped
     assert list(dropped) == [0, 6, 7, 8]
     assert "duplicate of signatures[2]" in dropped[6] and "dot" in dropped[7]
