@@ -24,11 +24,13 @@ from edgesig.matching.template import TemplateArrays
 from edgesig.names import user_name
 from edgesig.site.database import Site
 from edgesig.site.editing import check_badge_is_free, check_name_is_free
+from edgesig.site.importing.leavers import LEAVERS_NAME
 from edgesig.site.importing.proposals import import_files
 from edgesig.site.importing.roster import read_id
+from edgesig.site.importing.signatures import enrolment_id, file_digest
 from edgesig.site.migration import was_erased
-from edgesig.site.model import Person
-from edgesig.site.opening import open_folder
+from edgesig.site.model import TOO_VARIABLE, Person
+from edgesig.site.opening import open_folder, open_site
 from edgesig.site.people import Directory
 from edgesig.site.results import Refusal
 from edgesig.site.settings import read_settings
@@ -95,6 +97,10 @@ class EnrolmentSession:
         return self._template is not None
 
     @property
+    def is_too_variable(self) -> bool:
+        return TOO_VARIABLE in self.advice
+
+    @property
     def step(self) -> str:
         return "Trial signature" if self.is_trial else f"Signature {len(self._kept) + 1} of {SIGNATURES}"
 
@@ -109,13 +115,21 @@ class EnrolmentSession:
             self._kept.popitem()
         self._template, self.passed, self.advice = None, False, []
 
-    def save(self, root: Path | None = None) -> Path:
-        """`root` is where the folder is now, if it has moved. Gives the person's folder."""
+    def save(self, root: Path | None = None, accept_variable: bool = False) -> Path:
+        """Gives the person's folder. `root` is where the site is now, if it has moved.
+
+        Signatures that are too variable wait for `publish --accept`, unless staff `accept_variable`.
+        """
         if not self.passed:
             raise EdgesigError(f"{self.user}: the trial signature has not matched; nothing was saved")
         root = root or self.root
         with self._checked(root):  # minutes have passed
-            return save_references(root, self._folder, self.kept, self.mode is Mode.REPLACE)
+            folder = save_references(root, self._folder, self.kept, self.mode is Mode.REPLACE)
+        if accept_variable and self.is_too_variable:
+            enrolment = enrolment_id([file_digest(path) for path in reference_files(root, self._folder)])
+            with open_site(root, may_create=True) as site, site.transaction():
+                site.update_state(accepted_enrolments=(*site.state.accepted_enrolments, enrolment))
+        return folder
 
     def reject_signature(self, reason: str) -> str:
         """A signature cannot be used."""
@@ -139,8 +153,11 @@ class EnrolmentSession:
             return
         with open_folder(root) as site, site.transaction():
             settle_folder(root, self._folder)
-            folders = import_files(site).identities.folders
-            person = self._person(site)
+            reading = import_files(site)
+            folders, person = reading.identities.folders, self._person(site)
+            if self._claim in reading.leavers.unknown:
+                hint = f"to hire someone of that name, take it out of {LEAVERS_NAME}"
+                raise HasLeft(f"{self._claim}: revoked in {site.folder}", hint)
             self.user = person.latest_entry.name if person else self.user
             own = folders.get(person.id, person.folder) if person else None
             numbered = (f"{self.user} ({number})" for number in count_from(2))

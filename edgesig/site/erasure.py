@@ -7,6 +7,7 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
+from edgesig.bundle.keys import SiteKey
 from edgesig.errors import Code, EdgesigError
 from edgesig.names import first_person_id, user_name
 from edgesig.protocol.admin import Forget, Forgotten
@@ -20,6 +21,7 @@ from edgesig.site.importing.proposals import Reading, import_files
 from edgesig.site.importing.roster_writing import remove_lines
 from edgesig.site.importing.signatures import MIN_SHARED, claim_signatures
 from edgesig.site.likely import did_you_mean
+from edgesig.site.log.store import log_keys
 from edgesig.site.migration import was_erased
 from edgesig.site.model import Entry, Person
 from edgesig.site.opening import is_site, open_folder, open_site
@@ -104,13 +106,12 @@ def _look_at_site(site: Site, reading: Reading, plan: Plan) -> None:
     copies.look_in_folder(site.folder, own, is_site(site.folder))
     if (roster := reading.roster) is None:
         copies.missed += [problem.text for problem in reading.problems if problem.stops_all_gains]
-    elif (
-        lines := reading.identities.lines.get(person.id)
-        if person
-        else [x for x in roster.lines if x.user == name]
-    ):
-        copies.steps[roster.path] = partial(remove_lines, roster, lines)
-    for path in files_listing(site.folder, who := person.id if person else name, directory):
+    else:
+        named = [line for line in roster.lines if line.user == name]
+        if lines := reading.identities.lines.get(person.id) if person else named:
+            copies.steps[roster.path] = partial(remove_lines, roster, lines)
+    who = person.id if person else name
+    for path in files_listing(site.folder, who, directory):
         copies.steps[path] = partial(remove_leaver, path, who, directory)
     theirs = {*reading.scan.users.get(own or "", {}).values(), *(person.files if person else ())} - {""}
     copies.missed += [  # it may as well be someone's own, so a person must decide
@@ -125,22 +126,7 @@ def erase(plan: Plan) -> Report[Forgotten | None]:
     report = Report[Forgotten | None]()
     if plan.folder and is_site(plan.folder):
         with open_site(plan.folder) as site:
-            with site.transaction():
-                _erase_from_database(site, plan)
-            plan.erased = list(plan.copies.carry_out())
-            with syncing(
-                site, plan.key_path, refresh(site), Doors({}, plan.reach.socket, plan.reach.may_ask)
-            ) as sync:
-                sync.run()
-        report = sync.conclude(must_be_current=False)
-        for door, status in sync.statuses.items():
-            if unfinished := [each.text for each in status.warnings if each.code == Code.ERASURE_UNFINISHED]:
-                report.fail(door, unfinished[0])
-        report.answers = dict.fromkeys(door for door in sync.statuses if door not in report.faults)
-        if sync.key is None and sync.links and not plan.held:
-            report.problems.append(
-                Problem(f"{plan.key_path}: not the site's key, which erasing the collected log needs")
-            )
+            report = _erase_from_site(site, plan)
     else:
         plan.erased = list(plan.copies.carry_out())
     others = plan.reach.ask(lambda admin, _: _forget_at(admin, plan))
@@ -148,6 +134,35 @@ def erase(plan: Plan) -> Report[Forgotten | None]:
     report.faults |= others.faults
     report.problems += map(Problem, plan.copies.missed)
     return report
+
+
+def _erase_from_site(site: Site, plan: Plan) -> Report[Forgotten | None]:
+    with site.transaction():
+        _erase_from_database(site, plan)
+    plan.erased = list(plan.copies.carry_out())
+    with syncing(
+        site, plan.key_path, refresh(site), Doors({}, plan.reach.socket, plan.reach.may_ask)
+    ) as sync:
+        sync.run()
+    report = sync.conclude(must_be_current=False)
+    for door, status in sync.statuses.items():
+        for warning in status.warnings:
+            if warning.code == Code.ERASURE_UNFINISHED:
+                report.fail(door, warning.text)
+    report.answers = dict.fromkeys(sync.done_doors)
+    if not plan.held:
+        report.problems += _logs_not_reached(site, plan.key_path, sync.key)
+    return report
+
+
+def _logs_not_reached(site: Site, key_path: Path, key: SiteKey | None) -> list[Problem]:
+    others = sorted(log_keys(site) - {key.fingerprint if key else None})
+    if not others:
+        return []
+    if key is None:
+        return [Problem(f"{key_path}: not the site's key, which erasing the collected log needs")]
+    text = f"the log that was collected under an earlier key ({', '.join(others)}) may still name them"
+    return [Problem(text, hint="`publish --old-key KEY` carries it over, and erases them from it")]
 
 
 def _erase_from_database(site: Site, plan: Plan) -> None:
@@ -167,10 +182,9 @@ def _erase_from_database(site: Site, plan: Plan) -> None:
     if not plan.held:
         site.db.execute("UPDATE journal SET user = NULL, reason = NULL WHERE person = ?", (person.id,))
     for door in site.doors.each():
-        if status := door.status:
-            site.update_door(
-                door.name, status=replace(status, locks=[x for x in status.locks if x.person != person.id])
-            )
+        if door.status:
+            locks = [lock for lock in door.status.locks if lock.person != person.id]
+            site.update_door(door.name, status=replace(door.status, locks=locks))
 
 
 def _forget_at(admin: Caller, plan: Plan) -> Forgotten:

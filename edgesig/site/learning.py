@@ -58,8 +58,7 @@ def changes(folder: Path, key_path: Path, user: str | None, reach: Doors = NO_DO
             person = Directory(site).one(user).id if user else None
         with syncing(site, key_path, reading, reach) as sync:
             sync.run()
-            reached = [door for door in sync.links if door not in sync.report.faults]
-            sync.report.answers = sync.each(lambda link: kept_at(link.admin, person), reached)
+            sync.report.answers = sync.each(lambda link: kept_at(link.admin, person), sync.done_doors)
         return sync.conclude(must_be_current=False)
 
 
@@ -80,10 +79,9 @@ def undo(
             person = Directory(site).one(user) if user else None
             end = before if attempts else min(before or time.time(), time.time())
             span = Undo(person.id if person else None, since, end, tuple(attempts) if attempts else None)
-            earlier = {each.id for each in table.find(RecordKind.LEARNT, span.person, False) if each.ended}
-            table.end(
-                [each for each in table.find(RecordKind.LEARNT, span.person, False) if covers(span, each)], ""
-            )
+            learnt = table.find(RecordKind.LEARNT, span.person, with_data=False)
+            earlier = {each.id for each in learnt if each.ended}
+            table.end([each for each in learnt if covers(span, each)], "")
             site.update_state(undone=(*site.state.undone, span))
             site.audit(person.granted.doors if person else site.doors, "unlearn", person)
         with syncing(site, key_path, reading, reach) as sync:
@@ -93,7 +91,7 @@ def undo(
             if not (sync.report.faults or sync.setbacks):  # no door has anything left to report
                 site.update_state(undone=())
         undone = Undone([attempt for attempt in ended if attempt not in earlier])
-        sync.report.answers = {door: undone for door in sync.statuses if door not in sync.report.faults}
+        sync.report.answers = dict.fromkeys(sync.done_doors, undone)
         return sync.conclude(must_be_current=True)
 
 
@@ -145,5 +143,5 @@ def witness(folder: Path, key_path: Path, user: str, ink: Ink, reach: Doors = NO
             site.audit(person.granted.doors, "vouch", person, "signed before staff")
         with syncing(site, key_path, reading, reach) as sync:
             sync.run()
-        sync.report.answers = dict.fromkeys(sync.statuses.keys() - sync.report.faults.keys())
+        sync.report.answers = dict.fromkeys(sync.done_doors)
         return sync.conclude(must_be_current=True)

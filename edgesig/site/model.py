@@ -16,6 +16,8 @@ from edgesig.site.settings import Settings
 
 Row = dict[str, str]  # one line of the roster: the cells that bear on access, as typed, by their column
 
+TOO_VARIABLE = "the signatures are too variable to protect a door and will often be refused; enrol again"
+
 
 class Stored(Struct, frozen=True, omit_defaults=True):
     pass
@@ -163,6 +165,10 @@ class BuiltTemplate(Stored, frozen=True):
     fault: str | None = None  # why there is none
     remarks: tuple[str, ...] = ()
 
+    @property
+    def is_too_variable(self) -> bool:
+        return TOO_VARIABLE in self.remarks
+
 
 def template_key(builder: str, enrolment: str | None) -> str:
     return f"{builder} {enrolment}"
@@ -183,6 +189,7 @@ class State(Stored, frozen=True):
     retired: tuple[str, ...] = ()  # doors
     unemptied: tuple[str, ...] = ()  # doors whose former kiosk was not reached, and may still admit people
     undone: tuple[Undo, ...] = ()
+    accepted_enrolments: tuple[str, ...] = ()  # too variable, but staff have confirmed them
 
     # What the latest reading of the folder's files found.
     problems: tuple[Problem, ...] = ()

@@ -95,19 +95,12 @@ def take_files(site: Site, name: str, found: DoorFiles) -> Iterator[str]:
         if wanted and (not theirs or door.is_new_kiosk):  # an empty file is a failed save
             site.acknowledged.remove(name)
         elif theirs:
-            # If the site's own edit had not arrived, the folder's file becomes a proposal again.
-            agreed = (
-                replace(door.folder_files, **{kind: known})
-                if known and known != wanted
-                else door.folder_files
-            )
-            site.update_door(name, files=replace(door.files, **{kind: theirs}), folder_files=agreed)
+            site.update_door(name, files=replace(door.files, **{kind: theirs}))
+            if wanted not in (None, known):  # the site's own edit had not arrived, and is a proposal again
+                site.update_door(name, folder_files=replace(door.folder_files, **{kind: known or ""}))
             if wanted is not None:
-                site.audit(
-                    [name],
-                    "configure",
-                    reason=(text := f"{kind}, on the kiosk: {describe_edit(wanted, theirs)}"),
-                )
+                text = f"{kind}, on the kiosk: {describe_edit(wanted, theirs)}"
+                site.audit([name], "configure", reason=text)
                 yield f"{name}: {text}"
     site.update_door(name, kiosk_files=found, is_new_kiosk=False)
 

@@ -1,7 +1,7 @@
 """What each door should hold. It follows from the database and the date, and from nothing else."""
 
 from collections.abc import Iterator
-from functools import reduce
+from functools import cache, reduce
 from operator import and_
 
 from msgspec.structs import replace
@@ -32,7 +32,7 @@ class Policies:
         self._settings, self._timezone = site.state.settings, site.state.timezone
         self._readmitted = tuple(sorted(key for key, each in site.withdrawals.items() if each.is_lifted))
         self._doors = tuple(sorted(door.name for door in site.doors.each() if door.is_published))
-        self._refuse_pins = {*self._settings.refuse_pins}
+        self._refuses_pins = cache(self._settings.refuses_pins)
         for person in site.people.each():
             self._add(person)
 
@@ -75,7 +75,7 @@ class Policies:
             return
         last, name = None, None
         for door, schedule in person.access.doors.items():
-            if (terms := (schedule, door not in self._refuse_pins)) != last:  # most doors have the same
+            if (terms := (schedule, not self._refuses_pins(door))) != last:  # most doors have the same
                 last, name = terms, self._name(whole, *terms)
             if name:
                 self._names.setdefault(door, []).append(name)
@@ -84,8 +84,9 @@ class Policies:
         for person in self.site.people.each():
             doors = person.access.doors
             if doors and (whole := self._credentials(person)):
-                name = self._name(whole, reduce(and_, doors.values()), self._refuse_pins.isdisjoint(doors))
-                yield from filter(None, [name])
+                takes_pins = not any(map(self._refuses_pins, doors))
+                if name := self._name(whole, reduce(and_, doors.values()), takes_pins):
+                    yield name
 
     def _credentials(self, person: Person) -> Grant | None:
         access = person.access

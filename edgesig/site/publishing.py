@@ -12,7 +12,7 @@ from edgesig.site.database import Site, StorageError
 from edgesig.site.doors import NO_DOORS, Doors
 from edgesig.site.importing.granting import proposed_changes
 from edgesig.site.importing.proposals import Reading, faulty_templates, import_files
-from edgesig.site.importing.rules import RuleChange
+from edgesig.site.importing.rules import RuleChange, read_rules
 from edgesig.site.importing.signatures import Files, enrolment_id
 from edgesig.site.importing.writing import write_files, write_news
 from edgesig.site.keys import change_key, require_key, write_kiosk_key
@@ -60,6 +60,8 @@ def publish(
             sync.run()
         report = sync.conclude(must_be_current=True)
         write_news(site, reading, report.note)
+        with site.transaction():  # a kiosk may have turned out to have an edit of its own
+            problems += [each for each in read_rules(site).problems if each not in reading.problems]
         for door, status in sync.statuses.items():
             if key and status.owner is None:
                 write_kiosk_key(key, key_path, door)  # for a kiosk that is set up by hand
@@ -194,7 +196,7 @@ class Granting:
     def _timezone(self) -> str | None:
         """A door needs one only for weekly hours, and then by name, so that it can follow daylight saving."""
         site = self.site
-        schedules = (schedule for person in site.people.each() for schedule in person.granted.doors.values())
+        schedules = (schedule for person in site.people.each() for schedule in person.access.doors.values())
         if site.state.settings.timezone or all(schedule.hours is None for schedule in schedules):
             return site.state.settings.timezone
         from zoneinfo import ZoneInfo, ZoneInfoNotFoundError

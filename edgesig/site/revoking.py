@@ -78,7 +78,7 @@ def _revoke(site: Site, key_path: Path, user: str, reach: Doors) -> Report[Revoc
         directory = Directory(site)
         is_erased = not directory.named(user) and was_erased(site, user_name(user))
         person = None if is_erased else directory.one(user)
-        if person and (person.readmission or not site.tombstones.has_left(person.id)):
+        if person:  # also a leaver, since a later copy of the site may have lifted their tombstones
             site.audit(site.doors, "revoke", person)
             withdraw_person(site, person)
     with syncing(site, key_path, reading, reach) as sync:
@@ -104,7 +104,7 @@ def report_lost(
         with syncing(site, key_path, reading, reach) as sync:
             sync.run()
         names = ", ".join(person.name for person in owners)
-        sync.report.answers = {door: names for door in sync.statuses if door not in sync.report.faults}
+        sync.report.answers = dict.fromkeys(sync.done_doors, names)
         return sync.conclude(must_be_current=is_found)
 
 
@@ -119,8 +119,7 @@ def _lost(site: Site, reading: Reading, badge: str) -> list[Person]:
         raise EdgesigError(
             f"{badge}: nobody in {site.folder} has that badge; nothing was changed", Code.UNKNOWN_PERSON
         )
-    if not any(each.person is None for each in site.tombstones.against_badge(badge, "")):
-        withdraw(site, Withdrawn.BADGE, claim_digest(badge), None)
+    withdraw(site, Withdrawn.BADGE, claim_digest(badge), None)
     for person in owners:
         site.audit(person.granted.doors or site.doors, "lost", person, f"badge {badge}")
         kept = tuple(each for each in person.granted.badges if badge_name(each) != badge_name(badge))

@@ -51,6 +51,9 @@ class Settings(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=Tr
     def zone(self) -> ZoneInfo | None:
         return ZoneInfo(self.timezone) if self.timezone else None
 
+    def refuses_pins(self, door: str) -> bool:
+        return door in self.refuse_pins or not EVERY_DOOR.isdisjoint(self.refuse_pins)
+
 
 def read_settings(folder: Path) -> Settings:
     """A folder without site.toml has the defaults, and no doors."""

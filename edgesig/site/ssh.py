@@ -34,7 +34,7 @@ SSH_OPTIONS = (
 )
 REMEDIES = {  # the first that fits any line counts
     "IDENTIFICATION HAS CHANGED": "if it was reinstalled, run `ssh-keygen -R HOST` and adopt it again",
-    "sudo: ": "this login needs a sudoers rule for `edgesig relay`",
+    "sudo: ": "on the kiosk, run: sudo edgesig setup --login LOGIN",
     "edgesig: command not found": "install edgesig on the kiosk",
     "edgesig: not found": "install edgesig on the kiosk",
     "Host key verification failed": "log in once with ssh, and check the host's key",

@@ -73,6 +73,11 @@ class Sync:
         return {name: link.status for name, link in self.links.items() if link.status}
 
     @property
+    def done_doors(self) -> list[str]:
+        """Those that have answered, and have every tombstone."""
+        return [name for name in self.statuses if name not in self.report.faults]
+
+    @property
     def policies(self) -> Policies:
         with self.site.reading():
             if self._policies is None or self._policies[0] != self.site.version:

@@ -125,7 +125,7 @@ def test_add_takes_a_real_writers_later_signatures_and_nobody_elses():
         ("people", "nan", Mode.ADD, "not enrolled"),
         ("people", "gone", Mode.NEW, "revoked in people$"),
         ("people", "Ann", Mode.NEW, "differs only in case"),
-        ("people", "417", Mode.REPLACE, "a badge or former name of 'ann'"),
+        ("people", "417", Mode.REPLACE, "is a badge of 'ann'"),
         ("people", "a\x1b[2J", Mode.NEW, "control character"),
         ("people/revoked.txt/more", "ann", Mode.NEW, "not a folder"),
     ],

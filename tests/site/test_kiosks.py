@@ -96,7 +96,7 @@ def test_a_kiosk_that_hangs_is_given_up(ssh, monkeypatch):
 @pytest.mark.parametrize(
     ("complaint", "told"),
     [
-        ("sudo: a password is required", "needs a sudoers rule"),
+        ("sudo: a password is required", "setup --login"),
         ("bash: line 1: edgesig: command not found", "install edgesig"),
         ("\x1b[2Jwiped", r"\x1b[2Jwiped"),
     ],

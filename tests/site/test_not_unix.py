@@ -19,7 +19,8 @@ export people -o all.bundle --method dtw
 inspect all.bundle
 score all.bundle cy people/cy/1.csv
 convert people/cy/1.csv -o copy.csv
-install people/.bundles/front.bundle --kiosk pi
+export people -o front.bundle --door front
+install front.bundle --kiosk pi
 revoke bo --site people
 unlock --kiosk pi
 status --site people

@@ -319,3 +319,19 @@ def test_a_copied_row_is_a_new_person():
     copied = ROSTER.read_text().splitlines()[1].replace("bob,1", "dee,5")
     assert publish(f"{ROSTER.read_text()}{copied}\n") == []
     assert admitted("front") == {"bob": ["1"], "cy": ["2"], "Zoë": ["3"], "dee": ["5"]}
+
+
+def test_a_hire_that_another_copy_of_the_spreadsheet_lacks_is_asked_about():
+    publish("user,badge,doors\nbob,7,*\n")
+    opened = ROSTER.read_text()
+    publish(opened + "cy,8,front\n")
+    assert "cy: users.csv undoes a later change" in publish(opened)[0]
+    assert admitted("front") == {"bob": ["7"]}
+    assert publish(opened + "cy,8,front\n") == []
+    assert admitted("front") == {"bob": ["7"], "cy": ["8"]}
+
+
+def test_an_empty_group_grants_no_door():
+    publish("user,badge,group\nbob,7,staff\ncy,8,staff\n", DOORS + '[groups.staff]\ndoors = ["lab"]\n')
+    assert publish(ROSTER.read_text().replace("8,staff", "8,")) == []
+    assert (admitted("lab"), admitted("front")) == ({"bob": ["7"]}, {})

@@ -2,29 +2,44 @@
 
 import json
 import shutil
+import signal
 import socket
 import sqlite3
 import subprocess
+import sys
 import threading
 import time
 from pathlib import Path
 
 import pytest
 
+from edgesig.bundle.keys import SiteKey
 from edgesig.demo.kiosk import wait_until
+from edgesig.matching import screening
 from edgesig.protocol.admin import Log, Revoke, Status
 from edgesig.protocol.client import Client
 from edgesig.protocol.errors import Locked, NotEnrolled
 from edgesig.protocol.verifier import VerifyPin
 from edgesig.site import doors
 from edgesig.site.database import DATABASE, Site
+from edgesig.site.enrolling import EnrolmentSession, Mode
+from edgesig.site.log.entries import LogEntry
+from edgesig.site.log.store import CollectedLog
 from edgesig.site.opening import open_site
 from edgesig.site.publishing import publish
-from tests.support.enrolling import EDGESIG
+from tests.support.enrolling import EDGESIG, signatures
 from tests.support.kiosks import run
 from tests.support.sites import PEOPLE, new_kiosk, signature
 
 BOTH = ["front", "lab"]
+KILLED_AFTER_AN_INSTALL = """
+import os, signal
+from edgesig.protocol.client import Caller
+def install(*arguments, real=Caller.install, **options):
+    installed = real(*arguments, **options)
+    return installed if installed.missing else os.kill(os.getpid(), signal.SIGKILL)
+Caller.install = install
+"""
 
 
 def naming(user):
@@ -429,3 +444,48 @@ def test_a_sync_with_nothing_new_sends_nothing(clinic, monkeypatch):
         "Status",
         "SetDate",
     }
+
+
+def test_an_older_copy_revokes_someone_whom_a_later_one_has_admitted_again(clinic):
+    clinic.run("revoke", "bob")
+    clinic.back_up()
+    clinic.run("revoke", "bob", "--lift")
+    clinic.publish()
+    clinic.restore()
+    assert clinic.knows("bob") == BOTH
+    clinic.run("revoke", "bob")
+    assert clinic.knows("bob") == []
+
+
+def test_an_erasure_names_a_log_that_it_could_not_reach(clinic):
+    with open_site(PEOPLE) as site:
+        entry = LogEntry(time.time(), "lab", "door", "verify", "bob", "match", None)
+        CollectedLog(site, earlier := SiteKey.generate()).append([entry])
+    told = run("forget", "bob", PEOPLE, "--yes", exit_code=3).stderr
+    assert f"under an earlier key ({earlier.fingerprint})" in told
+
+
+def test_signatures_that_are_too_variable_wait_for_an_answer(clinic, monkeypatch):
+    monkeypatch.setattr(screening, "VARIABLE_DISTANCE", 0.01)
+    clinic.edit("carol,", "eve,00505,*\nfay,00506,*\ncarol,")
+    for seed, user in (11, "eve"), (12, "fay"):
+        session = EnrolmentSession(PEOPLE, user, Mode.NEW)
+        for ink in signatures(seed):
+            session.add_signature(ink)
+        assert session.is_too_variable
+        session.save(accept_variable=user == "fay")
+    assert "eve: their signatures are too variable" in clinic.publish(exit_code=3).stderr
+    assert (clinic.knows("eve"), clinic.knows("fay")) == ([], BOTH)
+    clinic.publish("--accept")
+    clinic.publish()
+    assert clinic.knows("eve") == BOTH
+
+
+def test_a_publication_that_is_killed_as_a_door_takes_it_has_been_logged(clinic):
+    program = f"{KILLED_AFTER_AN_INSTALL}\nfrom edgesig.cli.main import main\nmain()"
+    clinic.edit("00503,front", "00503,*")
+    assert subprocess.run([sys.executable, "-c", program, "publish", PEOPLE]).returncode == -signal.SIGKILL
+    assert clinic.knows("carol") == BOTH
+    entries = clinic.run("log", "--user", "carol", "--door", "lab").stdout
+    assert entries.count("gains this door") == 1
+    clinic.run("status")

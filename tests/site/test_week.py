@@ -4,17 +4,15 @@ import itertools
 import json
 import re
 import shlex
-import shutil
 import subprocess
 from contextlib import ExitStack
 from pathlib import Path
 
 import pytest
 
-from edgesig.bundle.keys import load_kiosk_key
-from edgesig.bundle.reader import Bundle, is_bundle
 from edgesig.demo.generated import GeneratedWriter, write_enrolment_folder
 from edgesig.demo.kiosk import VirtualKiosk
+from edgesig.protocol.admin import Status
 from edgesig.protocol.errors import VarlinkError
 from tests.support.enrolling import attend, signatures
 from tests.support.kiosks import LoopbackSsh, run, write_script
@@ -23,7 +21,7 @@ pytestmark = [pytest.mark.system, pytest.mark.timeout(900)]
 
 MANUAL = (Path(__file__).parents[2] / "docs/sites.md").read_text()
 DOORS = ("front", "lab", "pharmacy")
-SEEDS = {"alice": 1, "bob": 2, "carol": 3, "dana": 4}
+SEEDS = {"alice": 1, "robert": 2, "carol": 3, "dana": 4}
 PEOPLE, ROSTER = Path("people"), Path("people/users.csv")
 OUT = "NotEnrolled"
 
@@ -33,7 +31,8 @@ def manual(heading):
     section = MANUAL.partition(f"### {heading}\n")[2].partition("\n##")[0]
     lines = "".join(re.findall(r"```sh\n(.*?)```", section, re.DOTALL)).splitlines()
     assert 1 <= len(lines) <= 2
-    return [shlex.split(line.partition("edgesig ")[2]) for line in lines]
+    # Three letters would turn up by chance in what is encrypted.
+    return [shlex.split(line.partition("edgesig ")[2].replace("bob", "robert")) for line in lines]
 
 
 class Clinic:
@@ -41,19 +40,9 @@ class Clinic:
         self.ssh, self.cleanup, self.doors = ssh, cleanup, {}
         self.numbers = itertools.count(100)  # a signature used twice would be a replay
 
-    def new_card(self, door, key=None):
-        if old := self.doors.get(door):
-            old.kill()
-            shutil.rmtree(old.state)
+    def new_card(self, door):
         self.doors[door] = daemon = VirtualKiosk()
-        if key:
-            daemon.configure(key=shutil.copy(key, daemon.folder))
         self.ssh.add(f"{door}.example", self.cleanup.enter_context(daemon))
-
-    def setup(self, door, key, bundle):
-        """What `edgesig setup` does, less systemd."""
-        self.new_card(door, key)
-        run("install", bundle, "--socket", self.doors[door].socket)
 
     def tries(self, user, claim=None):
         """What each door says to the user's own signature."""
@@ -69,24 +58,16 @@ class Clinic:
 
     def files_naming(self, user):
         roots = [Path.cwd(), *(daemon.folder for daemon in self.doors.values())]
-        key, found = load_kiosk_key(Path("site.key")), []
-        for path in (path for root in roots for path in root.rglob("*")):
-            if is_bundle(path):
-                with Bundle(path, key) as bundle:
-                    found += [path] * (user in bundle.users())
-            elif "site.key" in path.name:
-                continue  # random letters
-            elif user in path.name or (path.is_file() and user.encode() in _plain(path)):
-                found.append(path)
-        return found
+        paths = [path for root in roots for path in root.rglob("*")]
+        return [p for p in paths if user in p.name or (p.is_file() and user.encode() in p.read_bytes())]
 
 
 @pytest.fixture
 def clinic(tmp_path, monkeypatch):
     with LoopbackSsh(tmp_path / "ssh", monkeypatch) as ssh, ExitStack() as cleanup:
         clinic = Clinic(ssh, cleanup)
-        write_enrolment_folder(PEOPLE, {name: SEEDS[name] for name in ("alice", "bob", "carol")})
-        ROSTER.write_text("user,badge,doors\nalice,0001,*\nbob,0002,*\ncarol,0003,front; lab\n")
+        write_enrolment_folder(PEOPLE, {name: SEEDS[name] for name in ("alice", "robert", "carol")})
+        ROSTER.write_text("user,badge,doors\nalice,00417,*\nrobert,0002,*\ncarol,0003,front; lab\n")
         doors = re.search(r"```toml\n(.*?)```", MANUAL, re.DOTALL)[1]
         (PEOPLE / "site.toml").write_text(f'method = "dtw"\nsecurity = "convenient"\n{doors}')
         for door in DOORS:
@@ -94,17 +75,15 @@ def clinic(tmp_path, monkeypatch):
         told = run("publish", PEOPLE, exit_code=3).stderr
         for door in DOORS:
             assert f"edgesig adopt {door} " in told
-            clinic.setup(door, f"site.key.{door}.kiosk", PEOPLE / f".bundles/{door}.bundle")
+        for door in DOORS:
+            fingerprint = clinic.doors[door].ask(Status()).fingerprint
+            adopt = "adopt", door, f"reception@{door}.example", PEOPLE, "--fingerprint", fingerprint
+            run(*adopt, exit_code=0 if door == DOORS[-1] else 3)
         yield clinic
 
 
-def _plain(path):
-    """Three letters turn up by chance in what is encrypted."""
-    return b"" if path.parent.parent.name == "log" else path.read_bytes()
-
-
 def test_the_week(clinic):
-    assert clinic.tries("bob") == ["match"] * 3
+    assert clinic.tries("robert") == ["match"] * 3
     assert clinic.tries("carol") == ["match", "match", OUT]
 
     enroll, publish = manual("A new hire")
@@ -114,16 +93,17 @@ def test_the_week(clinic):
     run(*publish)
     assert clinic.tries("dana", "0004") == [OUT, "match", "match"]
 
-    (publish,) = manual("A reissued badge")
-    ROSTER.write_text(ROSTER.read_text().replace("0001", "0005"))
+    (lost,) = manual("A lost badge")
+    run(*lost)
+    assert clinic.tries("alice", "00417") == [OUT] * 3
+    ROSTER.write_text(ROSTER.read_text().replace("alice,,", "alice,0005,"))
     run(*publish)
-    assert clinic.tries("alice", "0001") == [OUT] * 3
     assert clinic.tries("alice", "0005") == ["match"] * 3
 
-    revoke, publish = manual("A leaver")
+    (revoke,) = manual("A leaver")
     clinic.ssh.disconnect("lab.example")
     assert "edgesig: lab: not reached" in run(*revoke, exit_code=3).stderr
-    assert clinic.tries("bob") == [OUT, "match", OUT]
+    assert clinic.tries("robert") == [OUT, "match", OUT]
     assert "not done at lab;" in run(*publish, exit_code=3).stderr
     clinic.ssh.connect("lab.example")
     status, summary = manual("A look at the doors")
@@ -132,17 +112,17 @@ def test_the_week(clinic):
         ("lab", "BEHIND"),
     ]
     assert not re.search("OLD|BEHIND", run(*status).stdout)
-    assert clinic.tries("bob") == clinic.tries("bob", "0002") == [OUT] * 3
-    assert re.search(r"^bob +4 +0 +0%$", run(*summary).stdout, re.MULTILINE)
+    assert clinic.tries("robert") == clinic.tries("robert", "0002") == [OUT] * 3
+    assert re.search(r"^robert +4 +0 +0%$", run(*summary).stdout, re.MULTILINE)
 
     (forget,) = manual("An erasure")
     clinic.ssh.disconnect("pharmacy.example")
     assert "edgesig: pharmacy: not reached" in run(*forget, input="y\n", exit_code=3).stderr
-    assert clinic.files_naming("bob")
+    assert clinic.files_naming("robert")
     clinic.ssh.connect("pharmacy.example")
     run(*status)
-    assert clinic.files_naming("bob") == []
-    assert clinic.tries("bob") == [OUT] * 3
+    assert clinic.files_naming("robert") == []
+    assert clinic.tries("robert") == [OUT] * 3
 
 
 def test_names_reach_a_real_sshd_as_text(tmp_path, monkeypatch):

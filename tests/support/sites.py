@@ -3,8 +3,10 @@
 import itertools
 import os
 import shutil
+import tempfile
 import time
 from contextlib import ExitStack, contextmanager
+from functools import cache
 from pathlib import Path
 
 from edgesig.bundle.contents import recipe_part
@@ -13,7 +15,9 @@ from edgesig.bundle.policy import Part, Policy
 from edgesig.bundle.writer import write_bundle
 from edgesig.demo.generated import GeneratedWriter, write_enrolment_folder
 from edgesig.demo.kiosk import VirtualKiosk, wait_until
+from edgesig.formats.folders import user_folder
 from edgesig.formats.recipes import shipped_recipe
+from edgesig.private import private_folder
 from edgesig.protocol.admin import SetDate, Status, Unlock, Withdrawals
 from edgesig.protocol.errors import NotEnrolled
 from edgesig.protocol.verifier import Check
@@ -31,6 +35,19 @@ _numbers = itertools.count(100)  # a signature used twice would be a replay
 
 def signature(writer):
     return GeneratedWriter(SEEDS[writer]).genuine(next(_numbers))
+
+
+def write_signatures(name, writer):
+    folder = private_folder(user_folder(PEOPLE, name))
+    for file, content in _signature_files(writer).items():
+        (folder / file).write_bytes(content)
+
+
+@cache
+def _signature_files(writer):
+    with tempfile.TemporaryDirectory() as temporary:
+        folder = write_enrolment_folder(Path(temporary), {writer: SEEDS[writer]}) / writer
+        return {path.name: path.read_bytes() for path in folder.iterdir()}
 
 
 def new_kiosk(door):
@@ -57,9 +74,8 @@ def clear(door, kiosk):
     status, recipe = kiosk.ask(Status()), Part.of(recipe_part(shipped_recipe("dtw")))
     tombstones = tuple(each.id for page in kiosk.follow(Withdrawals()) for each in page.tombstones)
     path, policy = kiosk.folder / "empty.bundle", Policy(door, b"", recipe.digest, readmitted=tombstones)
-    for sequence, each in enumerate([policy, Policy(door, b"", recipe.digest)], start=status.sequence + 1):
-        write_bundle(path, KEY, each, sequence, [recipe])
-        kiosk.install(path)
+    write_bundle(path, KEY, policy, status.sequence + 1, [recipe])
+    kiosk.install(path)
     kiosk.ask(Unlock())
     kiosk.ask(SetDate(time.time(), overrule=True))
 
@@ -75,7 +91,8 @@ class Clinic:
 
     def __init__(self, doors, settings=""):
         self.doors = dict(doors)
-        write_enrolment_folder(PEOPLE, {name: SEEDS[name] for name in ("ann", "bob", "carol")})
+        for name in ("ann", "bob", "carol"):
+            write_signatures(name, name)
         Path("site.key").write_text(KEY.to_text())
         self.write("users.csv", ROSTER)
         listed = "".join(f'{door} = "unix:{door}.sock"\n' for door in doors)
@@ -95,7 +112,7 @@ class Clinic:
         self.write(name, text.replace(old, new))
 
     def hire(self, name, row=None, writer=None):
-        write_enrolment_folder(PEOPLE, {name: SEEDS[writer or name]})
+        write_signatures(name, writer or name)
         if row:
             self.write("users.csv", f"{(PEOPLE / 'users.csv').read_text()}{name},{row}\n")
 

@@ -32,4 +32,4 @@ def command(pad: PadOptions, user: str, folder: Path, add: bool, replace: bool) 
                 say(session.add_signature(take_signature(pen, session.step)).remarks)
             except UnusableInk as unusable:
                 say([session.reject_signature(str(unusable))])
-    say([f"Saved {SIGNATURES} signatures in {session.save()}. They reach the doors with the next bundle."])
+    say([f"Saved {SIGNATURES} signatures in {session.save()}. They reach the doors with the next `publish`."])

@@ -118,36 +118,50 @@ def _take_badge(site: Site, draft: Draft, place: int, others: list[Draft], named
 
 
 def check_signatures(site: Site, drafts: list[Draft], builder: str, allows_copies: bool) -> None:
-    """One set of signatures is one person's, or someone could be both of a two-person door's people."""
-    claimed: dict[str, str] = {}
+    claimed: dict[str, str] = {}  # who first had each new file in this reading
     for draft in drafts:
-        person = draft.person
-        if person.readmission is Readmission.IF_UNCHANGED:
-            is_new = {*map(badge_name, draft.badges)} - {*map(badge_name, person.granted.badges)}
-            if draft.files != person.files or (is_new and person.granted.doors):
-                draft.report(
-                    f"has signatures of the {person.name} who left, beside other signatures or a new badge",
-                    Doubt.UNCLEAR,
-                    "use `enroll --replace` or, if they are back, `revoke --lift --same-person --site`",
-                )
-        if draft.files and draft.files != person.files:
-            earlier = [claimed.setdefault(digest, person.id) for digest in {*draft.files} - {""}]
-            owners = owners_of(site, draft.files) + [
-                each for each in earlier if earlier.count(each) >= MIN_SHARED
-            ]
-            others = [owner for owner in owners if owner != person.id]
-            if others and (not allows_copies or any(map(site.tombstones.has_left, others))):
-                text = f"has the signatures of {_described(site, others[0])}"
-                draft.refuse_files(text, "take them out, or use `enroll --replace`")
-        built = site.templates.get(template_key(builder, draft.enrolment)) if draft.doors else None
-        if built and built.fault:
-            draft.refuse_files(built.fault)
-        enrolment = draft.enrolment
-        if not person.readmission and (
-            against := site.tombstones.naming(Withdrawn.ENROLMENT, enrolment or "")
-        ):
-            is_granted = enrolment == person.granted.enrolment
+        if draft.person.readmission is Readmission.IF_UNCHANGED:
+            _check_is_unchanged(draft)
+        if draft.files and draft.files != draft.person.files:
+            _check_are_their_own(site, draft, claimed, allows_copies)
+        if draft.doors:
+            _check_template(site, draft, builder)
+        against = site.tombstones.naming(Withdrawn.ENROLMENT, draft.enrolment or "")
+        if against and not draft.person.readmission:
+            is_granted = draft.enrolment == draft.person.granted.enrolment
             _note_withdrawn(site, draft, "this set of signatures", against, is_granted, "enrol them anew")
+
+
+def _check_is_unchanged(draft: Draft) -> None:
+    person = draft.person
+    new_badges = {*map(badge_name, draft.badges)} - {*map(badge_name, person.granted.badges)}
+    if draft.files != person.files or (new_badges and person.granted.doors):
+        draft.report(
+            f"has signatures of the {person.name} who left, beside other signatures or a new badge",
+            Doubt.UNCLEAR,
+            "use `enroll --replace` or, if they are back, `revoke --lift --same-person --site`",
+        )
+
+
+def _check_are_their_own(site: Site, draft: Draft, claimed: dict[str, str], allows_copies: bool) -> None:
+    """One set of signatures is one person's, or someone could be both of a two-person door's people."""
+    earlier = [claimed.setdefault(digest, draft.person.id) for digest in {*draft.files} - {""}]
+    owners = owners_of(site, draft.files) + [each for each in earlier if earlier.count(each) >= MIN_SHARED]
+    others = [owner for owner in owners if owner != draft.person.id]
+    if others and (not allows_copies or any(map(site.tombstones.has_left, others))):
+        text = f"has the signatures of {_described(site, others[0])}"
+        draft.refuse_files(text, "take them out, or use `enroll --replace`")
+
+
+def _check_template(site: Site, draft: Draft, builder: str) -> None:
+    built, granted = site.templates.get(template_key(builder, draft.enrolment)), draft.person.granted
+    if built and built.fault:
+        draft.refuse_files(built.fault)
+    elif built and built.is_too_variable and not site.is_temporary:  # a bare export has nobody to ask
+        is_in_service = granted.doors and granted.enrolment == draft.enrolment
+        if not (is_in_service or draft.enrolment in site.state.accepted_enrolments):
+            hint = "use `enroll --replace` or, to let them in all the same, `publish --accept`"
+            draft.report("their signatures are too variable to protect a door", Doubt.NEEDS_ACCEPT, hint)
 
 
 def _described(site: Site, person: str) -> str:

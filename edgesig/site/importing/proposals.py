@@ -98,7 +98,9 @@ def import_files(
 
 
 def faulty_templates(site: Site, builder: str) -> set[str]:
-    return {key for key, built in site.templates.items() if built.fault and key.startswith(f"{builder} ")}
+    """The keys of those that change what the files propose."""
+    faulty = (key for key, built in site.templates.all.items() if built.fault or built.is_too_variable)
+    return {key for key in faulty if key.startswith(f"{builder} ")}
 
 
 def hand_to_namesake(site: Site, leaver: Person, entry: Entry, folder: str | None) -> Person:

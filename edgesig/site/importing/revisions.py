@@ -52,8 +52,8 @@ def merge(site: Site, person: Person, revision: int, typed: Entry) -> Merge:
     base = seen or written or Entry(typed.name)
     if typed.rows == base.rows and (typed.name == base.name or not typed.rows):
         return Merge(person.entry)
-    if not typed.rows:
-        return Merge(Entry(person.name))
+    if not typed.rows:  # a row that was typed into this revision may be missing from another copy of it
+        return Merge(Entry(person.name), is_doubtful=not (written and written.rows))
     if not base.rows:  # a row that was typed anew
         return Merge(typed, is_doubtful=bool(seen) and typed == written)
     first, before, ours, theirs = map(_cells, (written or base, base, person.entry, typed))

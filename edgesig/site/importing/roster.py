@@ -165,11 +165,10 @@ def _overflow(table: Table, typed_id: str, person: str | None) -> str | None:
 
 
 def tidy_row(cells: Row) -> Row:
-    """Without the empty cells that say nothing. An empty `doors` says that there is none."""
+    """Without the empty cells that say nothing. An empty list of doors says that there is none."""
+    doors = "doors" if "doors" in cells else "group"
     row = {
-        column: cell
-        for column, cell in cells.items()
-        if cell or column == "doors" or column.startswith(OTHER)
+        column: cell for column, cell in cells.items() if cell or column == doors or column.startswith(OTHER)
     }
     if (badge := row.pop("badge", "")).lower() not in _NO_BADGE:
         row["badge"] = user_name(badge)

@@ -90,7 +90,7 @@ def _setting_changes(site: Site, new: Settings) -> Iterator[Change]:
             for name in DOOR_RULES
             if getattr(old, name) != getattr(new, name)
         ]
-        if (door.name in old.refuse_pins) != (refuses := door.name in new.refuse_pins):
+        if old.refuses_pins(door.name) != (refuses := new.refuses_pins(door.name)):
             texts.append("now refuses PINs" if refuses else "now takes PINs")
         yield from (Change(door.name, None, text, True, False) for text in texts if door.is_published)
 

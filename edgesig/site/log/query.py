@@ -173,11 +173,8 @@ class Timeline:
 
         conditions = []
         if wanted.users:
-            with self._site.reading():
-                people = self._site.people.each()
-            ids = [p.id for p in people if {f"p{p.id}", p.name, *p.former_names} & {*wanted.users}]
             claims = tags("claim", wanted.users)
-            anyone = f"{tags('person', [*ids, *wanted.users])}, {claims}"
+            anyone = f"{tags('person', [*self._ids_of_users(), *wanted.users])}, {claims}"
             conditions.append(f"(person IN ({anyone}) OR partner IN ({anyone}) OR badge IN ({claims}))")
         if wanted.doors:
             conditions.append(f"{plus}door IN ({tags('door', wanted.doors)})")
@@ -189,6 +186,15 @@ class Timeline:
         if wanted.before is not None:
             conditions.append(f"time < {wanted.before}")
         return f"FROM log_entries WHERE {' AND '.join(conditions)}"
+
+    def _ids_of_users(self) -> list[str]:
+        """Also of those who were erased while the site held its log. Only digests of their names are left."""
+        users, aliases = {*self.wanted.users}, {*map(alias_of, self.wanted.users)}
+        with self._site.reading():
+            people = self._site.people.each()
+            held = [each.tombstone for each in self._site.withdrawals.each() if each.tombstone.hold]
+        ids = [person.id for person in people if users & {f"p{person.id}", person.name, *person.former_names}]
+        return ids + [erasure.key for erasure in held if not aliases.isdisjoint(erasure.aliases)]
 
     def _samples(self, column: str) -> dict[int, LogEntry]:
         """One entry for each of the column's tags in the whole log, which tells what that tag stands for."""

@@ -160,7 +160,7 @@ def test_settings_and_wiring_follow_an_edit_on_either_side(people, new_kiosk):
     assert theirs.read_text() == moved
 
     ours.write_text("")
-    assert "is empty here" in run("publish", "people", exit_code=3).output
+    assert "it is empty" in run("publish", "people", exit_code=3).output
     assert theirs.read_text() == moved
 
     ours.write_text(WIRING)
@@ -203,7 +203,7 @@ def test_the_latest_backup_needs_no_confirming(people, new_kiosk):
     run("backup", "people", "site.backup", input=PASSPHRASE)
     lose_the_workstation_and_restore()
     run("publish", "people")
-    assert admits(kiosk, "bob") and not (people / ".restored").exists()
+    assert admits(kiosk, "bob")
 
 
 def test_an_older_backup_brings_back_no_leaver_badge_or_pin(people, new_kiosk):
