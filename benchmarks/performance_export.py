@@ -31,7 +31,7 @@ def measure(writers, folder):
     for method, limit in (("fused", 32), ("gmm-hist2", 8)):
         export(corpus, folder / method, "--method", method)
         with Bundle(folder / method, load_kiosk_key(folder / "key")) as bundle:
-            largest = max(len(person.packed_template) for person in bundle.people()) / 1000
+            largest = max(len(bundle.part(grant.template)) for grant in bundle.grants()) / 1000
         mean = (folder / method).stat().st_size / len(writers) / 1000
         measured = f"{mean:.1f} KB; the largest template {largest:.1f} KB"
         yield f"Bundle per user, `{method}`", f"{limit} KB", measured, max(mean, largest) <= limit

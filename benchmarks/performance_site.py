@@ -1,140 +1,163 @@
-"""A large site, through the commands and against real daemons. Its people are generated."""
+"""A large site, through the commands.
 
+Its doors are stand-ins on real sockets, so the figures are the command's own. Its people's files and
+templates are stand-ins too, but for one new hire's.
+"""
+
+import base64
+import os
 import re
-import sqlite3
+import socketserver
 import subprocess
 import sys
 import tempfile
+import threading
 import time
-from contextlib import ExitStack, closing
 from pathlib import Path
+from unittest.mock import patch
+
+import msgspec
 
 from edgesig.bundle.keys import SiteKey
-from edgesig.daemon.state import audit
+from edgesig.bundle.policy import TemplatePart
+from edgesig.bundle.reader import Bundle
 from edgesig.demo.generated import write_enrolment_folder
-from edgesig.demo.kiosk import VirtualKiosk
-from edgesig.protocol.admin import Entry, Status
-from edgesig.site.log.query import Filter, read_log
+from edgesig.names import first_person_id
+from edgesig.protocol import admin
+from edgesig.protocol.messages import Empty
+from edgesig.protocol.varlink import Framer, encode, parse_call
+from edgesig.site import templates
+from edgesig.site.log.entries import LogEntry
+from edgesig.site.log.store import CollectedLog
+from edgesig.site.opening import open_site
+from edgesig.site.publishing import publish
+from tests.support.stand_in_door import StandInDoor
 
-PEOPLE, LEAVERS, ENTRIES = 2000, 300, 100_000
-WRITERS = 40
-DOORS = ("front", "lab")
+PEOPLE, DOORS, ENTRIES = 5000, 30, 500_000
+MAX_MEGABYTES = 150
 # A child's own figure for its peak would include the parent that it was forked from.
-WITH_PEAK = """
-import atexit, sys
-atexit.register(lambda: print(open("/proc/self/status").read(), file=sys.stderr))
+WITH_USAGE = """
+import atexit, sys, time
+atexit.register(lambda: print("CPU:", time.process_time(), open("/proc/self/status").read(), file=sys.stderr))
 from edgesig.cli.main import main
 main()
 """
 
 
+class AdminConnection(socketserver.BaseRequestHandler):
+    def handle(self):
+        framer, self.uploaded = Framer(), b""
+        while data := self.request.recv(1 << 20):
+            framer.feed(data)
+            while message := framer.next_message():
+                call = parse_call(message)
+                answer = self.answer(msgspec.convert(call.parameters, getattr(admin, call.method)))
+                self.request.sendall(encode({"parameters": answer}))
+
+    def answer(self, request):
+        if isinstance(request, admin.Upload):
+            self.uploaded += base64.b64decode(request.data)
+            return Empty()
+        if not isinstance(request, admin.Install):
+            return self.server.door.answer(request)
+        (path := Path(f"{self.server.server_address}.bundle")).write_bytes(self.uploaded)
+        self.uploaded = b""
+        with Bundle(path, self.server.key) as bundle:
+            return self.server.door.install(bundle.policy, bundle.sequence, bundle.parts())
+
+
+def serve(folder, name, key):
+    server = socketserver.ThreadingUnixStreamServer(str(folder / name), AdminConnection)
+    server.door, server.key = StandInDoor(name, key), key.kiosk_key(name)
+    threading.Thread(target=server.serve_forever, daemon=True).start()
+    return server
+
+
 def edgesig(folder, *arguments):
-    """Seconds, peak megabytes, the number of lines printed, and the rest of what it told."""
+    """Its CPU seconds, its peak megabytes, and the number of lines that it printed."""
     with tempfile.TemporaryFile() as output:
-        began = time.monotonic()
-        command = [sys.executable, "-c", WITH_PEAK, *arguments, "--key", folder / "site.key"]
-        run = subprocess.run(command, stdout=output, stderr=subprocess.PIPE, text=True)
-        seconds = time.monotonic() - began
+        command = [sys.executable, "-c", WITH_USAGE, *arguments]
+        environment = os.environ | {"EDGESIG_KEY": str(folder / "site.key")}
+        run = subprocess.run(command, stdout=output, stderr=subprocess.PIPE, text=True, env=environment)
         assert run.returncode == 0, run.stderr
+        seconds, peak = (float(re.search(rf"{name}:\s*([\d.]+)", run.stderr)[1]) for name in ("CPU", "VmHWM"))
         output.seek(0)
-        return (
-            seconds,
-            int(re.search(r"VmHWM:\s*(\d+)", run.stderr)[1]) / 1024,
-            sum(1 for _ in output),
-            run.stderr,
-        )
+        return seconds, peak / 1024, sum(1 for _ in output)
 
 
-def write_people(folder, count):
-    """A few writers' files, each ending in a lift of its own, since a copy of a leaver's is barred."""
-    writers = write_enrolment_folder(folder / "writers", {str(seed): seed for seed in range(WRITERS)})
-    texts = [
-        [path.read_text() for path in sorted((writers / str(seed)).iterdir())] for seed in range(WRITERS)
-    ]
+def write_people(site, count, doors):
+    """One in ten has every door, and the others have the first two and three more."""
+    rows = []
     for person in range(count):
-        (own := folder / "people" / f"p{person}").mkdir(parents=True)
-        for number, text in enumerate(texts[person % WRITERS]):
-            moment, _, rest = text.splitlines()[-1].partition(",")
-            (own / f"{number}.csv").write_text(f"{text}{float(moment) + 0.01 + person * 1e-7},{rest}\n")
-    rows = "".join(f"p{person},{100_000 + person},*\n" for person in range(count))
-    (folder / "people/users.csv").write_text(f"user,badge,doors\n{rows}")
-    return folder / "people"
+        (own := site / f"p{person}").mkdir(parents=True)
+        for number in range(5):
+            (own / f"{number}.csv").write_text(f"{person} {number}")
+        own_doors = dict.fromkeys([*doors[:2], *(doors[(person + 7 * n) % len(doors)] for n in range(3))])
+        rows.append(f"p{person},{100_000 + person},{'; '.join(own_doors) if person % 10 else '*'}\n")
+    (site / "users.csv").write_text("user,badge,doors\n" + "".join(rows))
 
 
-def fill_log(kiosk, count, people):
-    """With the daemon's own code, since it would take a day to sign so often."""
-    kiosk.stop()
-    with closing(sqlite3.connect(kiosk.state / "state.db")) as db, db:
-        (running,), now = db.execute("SELECT seconds FROM clock").fetchone(), time.time()
-        for number in range(count):
-            moment, person = now - 60 * (count - number), number % people
-            outcome = "match" if number % 13 else "no_match"
-            entry = Entry(
-                audit.iso_time(moment),
-                "door",
-                "verify",
-                f"p{person}",
-                outcome,
-                None,
-                str(100_000 + person),
-                attempt=f"{number:016x}",
-            )
-            audit.append(db, audit.Note(audit.Kind.SCORED, entry), running, moment)
-    kiosk.start()
+def stand_in_templates(_, wanted):
+    return (TemplatePart(min(files).encode()) for files in wanted)
 
 
-def measure(writers, folder, people=PEOPLE, leavers=LEAVERS, entries=ENTRIES):
-    site, key = write_people(folder, people), SiteKey.generate()
+def log_entries(count, people, doors):
+    now = time.time()
+    for number in range(count):
+        moment, door, user = now - 60 * (count - number), doors[number % len(doors)], f"p{number % people}"
+        outcome = "match" if number % 13 else "no_match"
+        yield LogEntry(moment, door, "door", "verify", user, outcome, None, person=first_person_id(user))
+
+
+def build_site(folder, key, people, doors, entries):
+    write_people(site := folder / "people", people, doors)
     (folder / "site.key").write_text(key.to_text())
-    with ExitStack() as running:
-        kiosks = {}
-        for door in DOORS:
-            (folder / door).write_text(key.kiosk_key(door).to_text())
-            kiosks[door] = running.enter_context(VirtualKiosk(key=folder / door, log_entries=entries))
-        hosts = "".join(f'{door} = "unix:{kiosk.socket}"\n' for door, kiosk in kiosks.items())
-        (site / "site.toml").write_text(f"[doors]\n{hosts}")
-
-        seconds, _, _, told = edgesig(folder, "publish", site)
-        enrolled = sum(map(int, re.findall(r"enrolling 1 of (\d+)", told)))
-        measured = f"{enrolled:,} enrolments, {seconds:.0f} s"
-        yield (
-            f"First publication of {people:,} people to two doors",
-            "each enrolled once",
-            measured,
-            enrolled == people,
-        )
-
-        (site / "revoked.txt").write_text("".join(f"p{person}\n" for person in range(leavers)))
-        seconds = edgesig(folder, "publish", site)[0]
-        left = {kiosk.ask(Status()).bundle.users for kiosk in kiosks.values()}
-        yield (
-            f"Publication of {leavers} leavers",
-            "5 s",
-            f"{seconds:.1f} s",
-            seconds < 5 and left == {people - leavers},
-        )
-
-        fill_log(kiosks["lab"], entries, people)
-        for title, options in (
-            ("collected and printed", ["--site", site]),
-            ("printed from one kiosk", ["--socket", kiosks["lab"].socket]),
-        ):
-            seconds, peak, lines, _ = edgesig(folder, "log", *options)
-            measured = f"{peak:.0f} MB, {seconds:.1f} s"
-            yield f"{entries:,} log entries {title}", "100 MB", measured, peak < 100 and lines > entries
-
-    began = time.monotonic()
-    found = list(read_log(site, folder / "site.key", Filter(user=f"p{people - 1}")).entries(limit=50))
-    seconds = time.monotonic() - began
-    yield (
-        "One person's entries in that log",
-        "200 ms",
-        f"{1000 * seconds:.0f} ms",
-        seconds < 0.2 and bool(found),
+    (site / "site.toml").write_text(
+        "[doors]\n" + "".join(f'{door} = "unix:{folder / door}"\n' for door in doors)
     )
+    with patch.object(templates, "map_on_cores", stand_in_templates):
+        assert publish(site, folder / "site.key").done
+    with open_site(site) as opened:
+        CollectedLog(opened, key).append(log_entries(entries, people, doors))
+    return site
+
+
+def measure(writers, folder, people=PEOPLE, doors=DOORS, entries=ENTRIES):
+    key, names = SiteKey.generate(), [f"door{number}" for number in range(doors)]
+    servers = [serve(folder, name, key) for name in names]
+    site = build_site(folder, key, people, names, entries)
+    roster, last = site / "users.csv", servers[-1].door
+
+    def row(title, *arguments, max_seconds=None, is_right=lambda lines: True):
+        seconds, peak, lines = edgesig(folder, *arguments)
+        target = f"{max_seconds} s of CPU, " * bool(max_seconds) + f"{MAX_MEGABYTES} MB"
+        holds = seconds < (max_seconds or float("inf")) and peak < MAX_MEGABYTES and is_right(lines)
+        return title, target, f"{seconds:.2f} s of CPU, {peak:.0f} MB", holds
+
+    def has_badge(badge):
+        return lambda _: any(badge in grant.badges for grant in last.admitted())
+
+    size = f"{people:,} people, {doors} stand-in doors and {entries:,} entries"
+    yield row(f"Publish with no change: {size}", "publish", site, max_seconds=1)
+    roster.write_text(roster.read_text().replace(",100000,", ",99,"))
+    yield row("Publish a new badge to all doors", "publish", site, max_seconds=1, is_right=has_badge("99"))
+    write_enrolment_folder(site, {"newcomer": 1})
+    roster.write_text(roster.read_text() + "newcomer,98,*\n")
+    yield row("Publish a new hire to all doors", "publish", site, max_seconds=1, is_right=has_badge("98"))
+    yield row(
+        "Revoke at all doors", "revoke", "98", "--site", site, is_right=lambda n: not has_badge("98")(n)
+    )
+    yield row(
+        "One person's log", "log", "--user", "p1", "--site", site, is_right=lambda n: n > entries // people
+    )
+    yield row("The whole log, printed", "log", "--site", site, is_right=lambda lines: lines > entries)
+    yield row("Erase one person", "forget", "p10", site, "--yes")
+    for server in servers:
+        server.shutdown()
+        server.server_close()
 
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as temporary:
-        for row in measure(None, Path(temporary), *map(int, sys.argv[1:])):
-            print(*row, sep=" | ")
+        for result in measure(None, Path(temporary), *map(int, sys.argv[1:])):
+            print(*result, sep=" | ", flush=True)

@@ -55,7 +55,7 @@ class ForkedDaemon(VirtualKiosk):
 
 
 def run_kills(site, kills, seed):
-    FORKS.set_forkserver_preload([__name__, "edgesig.site.export.bundles", "edgesig.daemon.service"])
+    FORKS.set_forkserver_preload([__name__, "edgesig.site.exporting", "edgesig.daemon.service"])
     chance, broken = random.Random(seed), []
     many = {"lockout_failures": 10**6, "slowdown_failures": 10**6, "terminals": [os.getuid()]}
     with ForkedDaemon(site.bundle, site.kiosk_key, **many) as door:

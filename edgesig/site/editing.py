@@ -33,9 +33,9 @@ class NameTaken(Refusal):
 
 @dataclass(frozen=True)
 class Edit:
-    entry: (
-        Entry  # a row's keys are `badge`, `doors`, `from`, `until` and `hours`; keep any others as they are
-    )
+    """A row's keys are `badge`, `doors`, `from`, `until` and `hours`. Keep any others as they are."""
+
+    entry: Entry
     person: str | None = None  # None: someone new
     expected: Entry | None = None  # their `latest_entry` when the editing began
     is_namesake: bool = False  # the name may be someone else's too
@@ -107,13 +107,10 @@ def _apply(site: Site, edit: Edit) -> tuple[Reading, str, list[Change]]:
     if before.roster is None:
         raise Refusal(before.problems[0].text, before.problems[0].hint)
     person = _edited_person(site, edit, entry)
-    for badge in (
-        badges := {row["badge"] for row in entry.rows if "badge" in row} - {*person.granted.badges}
-    ):
+    badges = {row["badge"] for row in entry.rows if "badge" in row} - {*person.granted.badges}
+    for badge in badges:
         check_badge_is_free(site, badge, person.id)
-    give_back_badges(
-        site, person, badges
-    )  # typed for this one person it is meant, unlike one in an older file
+    give_back_badges(site, person, badges)  # typed here, a replaced badge is meant, unlike in an old file
     if edit.person is None:  # so that the next reading does not take them for a name that was taken out again
         site.people.put(person.id, with_entry(site, person, entry))
     reading = import_files(site, edits={person.id: entry})

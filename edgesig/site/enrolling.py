@@ -19,7 +19,7 @@ from edgesig.ink.samples import Ink
 from edgesig.matching.attempt import State, judge
 from edgesig.matching.enrolment import enrol
 from edgesig.matching.matcher import Matcher
-from edgesig.matching.screening import Screening, screen
+from edgesig.matching.screening import TOO_VARIABLE, Screening, screen
 from edgesig.matching.template import TemplateArrays
 from edgesig.names import user_name
 from edgesig.site.database import Site
@@ -29,7 +29,7 @@ from edgesig.site.importing.proposals import import_files
 from edgesig.site.importing.roster import read_id
 from edgesig.site.importing.signatures import enrolment_id, file_digest
 from edgesig.site.migration import was_erased
-from edgesig.site.model import TOO_VARIABLE, Person
+from edgesig.site.model import Person
 from edgesig.site.opening import open_folder, open_site
 from edgesig.site.people import Directory
 from edgesig.site.results import Refusal

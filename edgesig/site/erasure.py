@@ -25,7 +25,7 @@ from edgesig.site.log.store import log_keys
 from edgesig.site.migration import was_erased
 from edgesig.site.model import Entry, Person
 from edgesig.site.opening import is_site, open_folder, open_site
-from edgesig.site.operations import refresh, syncing
+from edgesig.site.operations import refresh, sync_doors
 from edgesig.site.people import Directory
 from edgesig.site.results import Problem, Report
 from edgesig.site.revoking import check_is_meant
@@ -140,10 +140,7 @@ def _erase_from_site(site: Site, plan: Plan) -> Report[Forgotten | None]:
     with site.transaction():
         _erase_from_database(site, plan)
     plan.erased = list(plan.copies.carry_out())
-    with syncing(
-        site, plan.key_path, refresh(site), Doors({}, plan.reach.socket, plan.reach.may_ask)
-    ) as sync:
-        sync.run()
+    sync = sync_doors(site, plan.key_path, refresh(site), Doors({}, plan.reach.socket, plan.reach.may_ask))
     report = sync.conclude(must_be_current=False)
     for door, status in sync.statuses.items():
         for warning in status.warnings:

@@ -21,7 +21,7 @@ from edgesig.site.keys import records_cipher, require_key
 from edgesig.site.model import Person, Undo, template_key
 from edgesig.site.news import covers
 from edgesig.site.opening import open_site
-from edgesig.site.operations import changing, refresh, require_doors, syncing
+from edgesig.site.operations import changing, refresh, require_doors, sync_doors, syncing
 from edgesig.site.people import Directory
 from edgesig.site.results import Report, quiet
 from edgesig.site.settings import SITE_NAME
@@ -84,8 +84,7 @@ def undo(
             table.end([each for each in learnt if covers(span, each)], "")
             site.update_state(undone=(*site.state.undone, span))
             site.audit(person.granted.doors if person else site.doors, "unlearn", person)
-        with syncing(site, key_path, reading, reach) as sync:
-            sync.run()
+        sync = sync_doors(site, key_path, reading, reach)
         with site.transaction():
             ended = [each.id for each in table.find(RecordKind.LEARNT, span.person, False) if each.ended]
             if not (sync.report.faults or sync.setbacks):  # no door has anything left to report
@@ -108,9 +107,8 @@ def confirm(folder: Path, key_path: Path, attempt: str, reach: Doors = NO_DOORS)
 
     with open_site(folder) as site:
         require_doors(site, reading := refresh(site))
-        with syncing(site, key_path, reading, reach) as sync:
-            sync.report.answers = {door: answer for door, answer in sync.run(vouch).items() if answer}
-        report = sync.conclude(must_be_current=False)
+        report = sync_doors(site, key_path, reading, reach, vouch).conclude(must_be_current=False)
+    report.answers = {door: answer for door, answer in report.answers.items() if answer}
     if not report.answers:
         unasked = "".join(f"; {name}: {fault}" for name, fault in report.faults.items())
         raise EdgesigError(
@@ -141,7 +139,6 @@ def witness(folder: Path, key_path: Path, user: str, ink: Ink, reach: Doors = NO
             )
             table.merge(record, "")
             site.audit(person.granted.doors, "vouch", person, "signed before staff")
-        with syncing(site, key_path, reading, reach) as sync:
-            sync.run()
+        sync = sync_doors(site, key_path, reading, reach)
         sync.report.answers = dict.fromkeys(sync.done_doors)
         return sync.conclude(must_be_current=True)

@@ -3,7 +3,7 @@
 import json
 import time
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import replace as replace_fields
 from itertools import chain
 
@@ -122,6 +122,7 @@ class DoorLink:
         with self._alone():
             status = self._look()
             if held_back:
+                self._send_records_alone(status)
                 raise EdgesigError(str(held_back))
             try:
                 self._check_is_this_door(status)
@@ -130,6 +131,7 @@ class DoorLink:
                 raise
             except (EdgesigError, OSError):
                 self._narrow(policies(), status)
+                self._send_records_alone(status)
                 raise
 
     def held_grants(self) -> list[Person]:
@@ -195,9 +197,9 @@ class DoorLink:
         with self.site.reading():
             cursor = self.site.doors[self.name].records_fetched
         table = RecordTable(self.site.db, records_cipher(key))
-        for page in (
-            self.admin.follow(admin.Records(cursor, relayed=not cursor)) if status.records > cursor else ()
-        ):
+        if status.records <= cursor:
+            return
+        for page in self.admin.follow(admin.Records(cursor, relayed=not cursor)):
             with self.site.transaction():
                 news.take_records(self.site, table, self.name, page.records)
                 self.site.update_door(self.name, records_fetched=page.number)
@@ -273,13 +275,30 @@ class DoorLink:
             self._remember(own)
         after = cursor or 0
         people = {*map(person_of, grant_names(policy.grants))} if after < last else set()
-        while after < last:
-            with self.site.reading():
-                page = table.after(after)
+        for page in self._record_pages(table, after) if after < last else ():
             theirs = (r for r in page if r.kind in SHARED and r.person in people)
             self._remember(r for r in theirs if cursor is None or r.origin != self.name)
-            after = page[-1].number if page else last
-        return after
+        return last
+
+    def _send_records_alone(self, status: KioskStatus) -> None:
+        """A door that gets no policy must still hear of locks, or a forger could move to it."""
+        if not (self.key and status.bundle and self._is_this_door(status)):
+            return
+        table = RecordTable(self.site.db, records_cipher(self.key))
+        with self.site.reading():
+            after = self.site.doors[self.name].records_sent  # it moves on only with a policy
+        with suppress(EdgesigError):  # the caller reports why there was no policy
+            for page in self._record_pages(table, after):
+                self._remember(record for record in page if record.kind in SHARED)
+
+    def _record_pages(self, table: RecordTable, after: int) -> Iterator[list[Record]]:
+        while True:
+            with self.site.reading():
+                page = table.after(after)
+            if not page:
+                return
+            yield page
+            after = page[-1].number
 
     def _remember(self, records: Iterable[Record]) -> None:
         if batch := list(records):

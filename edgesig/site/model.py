@@ -16,8 +16,6 @@ from edgesig.site.settings import Settings
 
 Row = dict[str, str]  # one line of the roster: the cells that bear on access, as typed, by their column
 
-TOO_VARIABLE = "the signatures are too variable to protect a door and will often be refused; enrol again"
-
 
 class Stored(Struct, frozen=True, omit_defaults=True):
     pass
@@ -164,10 +162,7 @@ class BuiltTemplate(Stored, frozen=True):
     digest: bytes | None = None  # of its part
     fault: str | None = None  # why there is none
     remarks: tuple[str, ...] = ()
-
-    @property
-    def is_too_variable(self) -> bool:
-        return TOO_VARIABLE in self.remarks
+    is_too_variable: bool = False  # to protect a door
 
 
 def template_key(builder: str, enrolment: str | None) -> str:

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 from msgspec.structs import replace
 
 from edgesig.bundle.policy import DoorFiles
+from edgesig.errors import Code
 from edgesig.names import claim_digest
 from edgesig.protocol.admin import KioskStatus
 from edgesig.protocol.records import Record, RecordKind, RecordTable
@@ -29,7 +30,8 @@ def take_status(site: Site, name: str, status: KioskStatus) -> None:
         site.acknowledged.remove(name)
     if is_new_kiosk or (before is None and not door.sequence):
         door = replace(door, kiosk_files=None, is_new_kiosk=True)
-    if sequence != door.sequence and name in site.acknowledged:
+    is_damaged = any(each.code == Code.BUNDLE_DAMAGED for each in (*status.faults, *status.warnings))
+    if (is_damaged or sequence != door.sequence) and name in site.acknowledged:
         site.acknowledged.remove(name)
     is_foreign = sequence > door.sequence and sequence not in door.issued
     is_ahead = is_foreign and bool(door.sequence or (status.bundle and status.bundle.published))
@@ -73,7 +75,9 @@ def _whom_it_shuts_out(site: Site, tombstone: Tombstone) -> list[Person]:
         return []
     # The door did not know whose it is. Left standing, it would bar whoever gets that badge next.
     lift(site, [tombstone])
-    people = [p for p in site.people.each() if _has(tombstone.key, p.name, p.latest_entry.name, *p.badges)]
+    people = [
+        p for p in site.people.each() if _has(tombstone.key, p.id, p.name, p.latest_entry.name, *p.badges)
+    ]
     people = people or [p for p in site.people.each() if _has(tombstone.key, *p.former_names)]
     if not people:
         withdraw(site, Withdrawn.BADGE, tombstone.key, None)
@@ -115,11 +119,12 @@ def take_records(site: Site, table: RecordTable, door: str, records: Iterable[Re
         if is_ink and not (site.state.settings.learning and record.enrolment == person.granted.enrolment):
             continue
         # A door with a date far ahead must not keep its records the newest for ever.
-        if (
-            table.merge(replace(record, time=min(record.time, now)), door)
-            and record.kind is RecordKind.LEARNT
-        ):
-            table.end([record] if any(covers(undo, record) for undo in site.state.undone) else [], "")
+        is_new = table.merge(replace(record, time=min(record.time, now)), door)
+        is_undone = record.kind is RecordKind.LEARNT and any(
+            covers(undo, record) for undo in site.state.undone
+        )
+        if is_new and is_undone:
+            table.end([record], "")
 
 
 def covers(undo: Undo, record: Record) -> bool:

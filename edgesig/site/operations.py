@@ -3,13 +3,14 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 from edgesig.errors import Code, EdgesigError
 from edgesig.protocol.admin import KioskStatus, Recover, Recovered, Unlock, Unlocked
 from edgesig.protocol.client import Caller
 from edgesig.protocol.records import RecordKind, RecordTable
 from edgesig.site.database import Site
-from edgesig.site.doors import NO_DOORS, Doors
+from edgesig.site.doors import NO_DOORS, Doors, Question
 from edgesig.site.importing.proposals import Reading, import_files
 from edgesig.site.importing.writing import write_files, write_news
 from edgesig.site.keys import records_cipher, site_key
@@ -53,12 +54,24 @@ def syncing(site: Site, key_path: Path, reading: Reading, reach: Doors = NO_DOOR
     write_news(site, reading, sync.report.note)
 
 
+def sync_doors(
+    site: Site,
+    key_path: Path,
+    reading: Reading,
+    reach: Doors = NO_DOORS,
+    errand: Question[Any] | None = None,
+) -> Sync:
+    """One whole sync. The report has each door's answer to `errand`."""
+    with syncing(site, key_path, reading, reach) as sync:
+        sync.report.answers = sync.run(errand)
+    return sync
+
+
 def check_doors(folder: Path, key_path: Path, reach: Doors = NO_DOORS) -> Report[KioskStatus]:
     """A site without doors is no fault here."""
     with open_site(folder) as site:
         notes: list[str] = []
-        with syncing(site, key_path, refresh(site, notes.append), reach) as sync:
-            sync.run()
+        sync = sync_doors(site, key_path, refresh(site, notes.append), reach)
         sync.report.notes[:0], sync.report.answers = notes, sync.statuses
         return sync.conclude(must_be_current=False)
 
@@ -66,8 +79,7 @@ def check_doors(folder: Path, key_path: Path, reach: Doors = NO_DOORS) -> Report
 def recover(folder: Path, key_path: Path, reach: Doors = NO_DOORS) -> Report[Recovered]:
     with open_site(folder) as site:
         require_doors(site, reading := refresh(site))
-        with syncing(site, key_path, reading, reach) as sync:
-            sync.report.answers = sync.run(lambda admin, _: admin.ask(Recover()))
+        sync = sync_doors(site, key_path, reading, reach, lambda admin, _: admin.ask(Recover()))
         return sync.conclude(must_be_current=False)
 
 
@@ -91,6 +103,4 @@ def unlock(folder: Path, key_path: Path, user: str | None, reach: Doors = NO_DOO
                     raise
                 return Unlocked([])  # the door does not hold them
 
-        with syncing(site, key_path, reading, reach) as sync:
-            sync.report.answers = sync.run(clear)
-        return sync.conclude(must_be_current=False)
+        return sync_doors(site, key_path, reading, reach, clear).conclude(must_be_current=False)

@@ -12,7 +12,7 @@ from edgesig.site.database import Site, StorageError
 from edgesig.site.doors import NO_DOORS, Doors
 from edgesig.site.importing.granting import proposed_changes
 from edgesig.site.importing.proposals import Reading, faulty_templates, import_files
-from edgesig.site.importing.rules import RuleChange, read_rules
+from edgesig.site.importing.rules import RuleChange, Rules, read_rules
 from edgesig.site.importing.signatures import Files, enrolment_id
 from edgesig.site.importing.writing import write_files, write_news
 from edgesig.site.keys import change_key, require_key, write_kiosk_key
@@ -101,10 +101,8 @@ class Granting:
                 reading = import_files(site, self.extra_door, builder=builder)
                 method = self._method(reading)
                 builder = method.builder(self.key)
-                unbuilt, version = (
-                    self._unbuilt(reading, builder),
-                    site.people.version + site.withdrawals.version,
-                )
+                unbuilt = self._unbuilt(reading, builder)
+                version = site.people.version + site.withdrawals.version
             if unbuilt:
                 self.built |= unbuilt.keys()
                 build_templates(parts, method, builder, unbuilt, self.tell)
@@ -119,12 +117,12 @@ class Granting:
     def _is_confirmed(self, changes: list[Change]) -> bool:
         return self.confirmed is None or all(change in self.confirmed for change in changes if change.widens)
 
-    def _takes(self, rule: RuleChange | None) -> bool:
-        return bool(rule and self._is_confirmed(rule.changes) and (self.accept or not rule.needs_accept))
+    def _takes(self, rule: RuleChange) -> bool:
+        return self._is_confirmed(rule.changes) and (self.accept or not rule.needs_accept)
 
     def _method(self, reading: Reading) -> Method:
         rules = reading.rules
-        settings = rules.settings if self._takes(rules.new_settings) else None
+        settings = rules.settings if rules.new_settings and self._takes(rules.new_settings) else None
         return self.method or Method.of(self.site.folder, settings or self.site.state.settings)
 
     def _unbuilt(self, reading: Reading, builder: str) -> dict[str, Files]:
@@ -157,19 +155,9 @@ class Granting:
         if reading.roster is None and site.state.scoring is None:
             return
         change_key(site, self.key)
-        for rule in filter(
-            self._takes, (rules.new_settings, *(() if self.must_be_clear else rules.new_files))
-        ):
-            assert rule
-            rule.apply()
-            self.changes += rule.changes
-            for change in rule.changes:
-                site.audit([change.door], "configure", reason=change.text)
-        allowed = (None, Doubt.NEEDS_ACCEPT) if self.accept else (None,)
-        for person in site.people.each() if reading.roster else ():
-            is_clear = person.proposal and person.proposal.doubt in allowed
-            if is_clear and (self.confirmed is None or self._is_confirmed(proposed_changes(site, person))):
-                self.changes += reading.grant(site, person)
+        self._grant_rules(rules)
+        if reading.roster:
+            self._grant_people(reading)
         proposed = tuple(change for change in rules.changes if change not in self.changes)
         problems = tuple(
             problem for problem in reading.problems if not (self.accept and problem.needs_accept)
@@ -180,6 +168,23 @@ class Granting:
         self._note_remarks(scoring)
         if not self.must_be_clear:
             self._put_in_service(reading, scoring)
+
+    def _grant_rules(self, rules: Rules) -> None:
+        files = [] if self.must_be_clear else rules.new_files  # an export carries none
+        for rule in (rules.new_settings, *files):
+            if rule and self._takes(rule):
+                rule.apply()
+                self.changes += rule.changes
+                for change in rule.changes:
+                    self.site.audit([change.door], "configure", reason=change.text)
+
+    def _grant_people(self, reading: Reading) -> None:
+        allowed = (None, Doubt.NEEDS_ACCEPT) if self.accept else (None,)
+        for person in self.site.people.each():
+            if not person.proposal or person.proposal.doubt not in allowed:
+                continue
+            if self.confirmed is None or self._is_confirmed(proposed_changes(self.site, person)):
+                self.changes += reading.grant(self.site, person)
 
     def _put_in_service(self, reading: Reading, scoring: Scoring) -> None:
         site = self.site

@@ -20,7 +20,7 @@ from edgesig.site.likely import Spellings, did_you_mean
 from edgesig.site.migration import was_erased
 from edgesig.site.model import Entry, Person, Readmission
 from edgesig.site.opening import open_site
-from edgesig.site.operations import changing, refresh, require_doors, syncing
+from edgesig.site.operations import changing, refresh, require_doors, sync_doors
 from edgesig.site.people import Directory, erasures, new_person
 from edgesig.site.results import Problem, Report
 from edgesig.site.settings import read_settings
@@ -81,8 +81,7 @@ def _revoke(site: Site, key_path: Path, user: str, reach: Doors) -> Report[Revoc
         if person:  # also a leaver, since a later copy of the site may have lifted their tombstones
             site.audit(site.doors, "revoke", person)
             withdraw_person(site, person)
-    with syncing(site, key_path, reading, reach) as sync:
-        sync.run()
+    sync = sync_doors(site, key_path, reading, reach)
     name = person.name if person else user_name(user)
     for door, link in sync.links.items():
         if link.first_status and door not in sync.report.faults:
@@ -101,8 +100,7 @@ def report_lost(
         with changing(site) as reading:
             require_doors(site, reading)
             owners = _found(site, badge) if is_found else _lost(site, reading, badge)
-        with syncing(site, key_path, reading, reach) as sync:
-            sync.run()
+        sync = sync_doors(site, key_path, reading, reach)
         names = ", ".join(person.name for person in owners)
         sync.report.answers = dict.fromkeys(sync.done_doors, names)
         return sync.conclude(must_be_current=is_found)
@@ -162,8 +160,7 @@ def admit_again(
     """
     with open_site(folder) as site:
         require_doors(site, reading := refresh(site))
-        with syncing(site, key_path, reading, reach) as sync:
-            sync.run()
+        sync = sync_doors(site, key_path, reading, reach)
         report = sync.conclude(must_be_current=False)
         if not report.faults:
             with changing(site, report.note) as reading:

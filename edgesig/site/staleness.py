@@ -39,11 +39,10 @@ def why_stale(
     held_back = dict.fromkeys(reached, OLDER) if is_older else {}
     if not is_older and (unheard or is_restored):
         held_back = dict.fromkeys(blank, UNCONFIRMED)
-    changes = (
-        [] if accept else [each for name in held_back for each in _changes(site, reached[name], policies())]
-    )
-    if not accept and held_back and (changes or (is_older and unheard)):
-        return held_back, changes
+    if held_back and not accept:
+        changes = [each for name in held_back for each in _changes(site, reached[name], policies())]
+        if changes or (is_older and unheard):
+            return held_back, changes
     with site.transaction():  # the doors give just what this folder does, or the user has vouched for it
         for door in site.doors.each():
             if door.is_ahead and door.status and door.status.bundle:
@@ -58,7 +57,7 @@ def _changes(site: Site, link: DoorLink, policies: Policies) -> Iterator[Change]
     with site.reading():
         held = {person: grant for person, own in held.items() if (grant := site.tombstones.remainder(own))}
         wanted = {grant.person: grant for grant in policies.grants_of(policies.of(link.name))}
-        settings = site.state.settings
+        settings, is_ahead = site.state.settings, site.doors[link.name].is_ahead
     for person in {**held, **wanted}:
         old = held.get(person)
         if person in wanted or not (old and old.schedule.has_ended(policies.now)):
@@ -66,6 +65,11 @@ def _changes(site: Site, link: DoorLink, policies: Policies) -> Iterator[Change]
     bundle = link.status.bundle if link.status else None
     if bundle and bundle.security != (settings.security or "balanced"):
         yield Change(link.name, None, f"security is no longer {bundle.security}", True, False)
+    # A door does not report these rules, so the user must vouch for them wherever they matter.
+    if is_ahead and any(grant.schedule.hours is not None for grant in wanted.values()):
+        yield Change(link.name, None, "weekly hours follow this folder's holidays and time zone", True, False)
+    if is_ahead and settings.log_days:
+        yield Change(link.name, None, f"the log is kept for {settings.log_days} days", False, True)
 
 
 def _grant(held: admin.Person) -> Grant:

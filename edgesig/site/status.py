@@ -6,7 +6,7 @@ from pathlib import Path
 from edgesig.protocol.admin import Bundle, KioskStatus, Status
 from edgesig.site.doors import NO_DOORS, Doors, is_outdated
 from edgesig.site.opening import open_site
-from edgesig.site.operations import refresh, require_doors, syncing
+from edgesig.site.operations import refresh, require_doors, sync_doors
 from edgesig.site.overview import OUTDATED, overview
 from edgesig.site.results import Report
 
@@ -27,8 +27,7 @@ def site_status(folder: Path, key_path: Path, reach: Doors = NO_DOORS) -> Report
     with open_site(folder) as site:
         notes: list[str] = []
         require_doors(site, reading := refresh(site, notes.append))
-        with syncing(site, key_path, reading, reach) as sync:
-            sync.run()
+        sync = sync_doors(site, key_path, reading, reach)
         seen = overview(site, sync.policies)
     report = sync.conclude(must_be_current=True)
     report.problems[:0], report.changes = reading.problems, seen.proposed

@@ -100,17 +100,7 @@ class Sync:
                 migrate_sealed_data(self.site, self.key)
         self.report.faults.clear()
         self.setbacks.clear()
-        with ThreadPoolExecutor(MAX_AT_ONCE) as threads:
-            if len(self.links) == 1:  # on this thread, where Ctrl-C and a password prompt reach it
-                self.each(fetch, self.links)
-            fetches = {
-                threads.submit(self.each, fetch, [name]): name for name in self.links if len(self.links) > 1
-            }
-            done, slow = wait(fetches, SLOW_DOOR_SECONDS)
-            if slow:
-                self._deliver([fetches[each] for each in done])
-        for each in fetches:
-            each.result()
+        self._fetch_from_all(fetch)
         self._deliver(self.links)
         with self._reporting():
             self._finish()
@@ -127,9 +117,25 @@ class Sync:
     def conclude(self, must_be_current: bool) -> Report[Any]:
         """With `must_be_current`, a door that is pending is a fault, and otherwise only worth a note."""
         for name, setback in self.setbacks.items():
-            self.report.fail(name, setback) if must_be_current else self.report.note(f"{name}: {setback}")
+            if must_be_current:
+                self.report.fail(name, setback)
+            else:
+                self.report.note(f"{name}: {setback}")
         self.report.faults = dict(sorted(self.report.faults.items()))
         return self.report
+
+    def _fetch_from_all(self, fetch: Callable[[DoorLink], None]) -> None:
+        """If some doors are slow, the others get their policies meanwhile."""
+        if len(self.links) == 1:  # on this thread, where Ctrl-C and a password prompt reach it
+            self.each(fetch, self.links)
+            return
+        with ThreadPoolExecutor(MAX_AT_ONCE) as threads:
+            fetches = {threads.submit(self.each, fetch, [name]): name for name in self.links}
+            done, slow = wait(fetches, SLOW_DOOR_SECONDS)
+            if slow:
+                self._deliver([fetches[each] for each in done])
+        for each in fetches:
+            each.result()
 
     def _deliver(self, names: Collection[str]) -> None:
         reached = [name for name in names if name not in self.report.faults]
@@ -169,8 +175,11 @@ class Sync:
     def _finish(self) -> None:
         site = self.site
         for name, status in self.statuses.items():
-            for warning in (each for each in status.warnings if each.code == Code.ERASURE_UNFINISHED):
-                self.setbacks[name] = warning.text
+            for warning in status.warnings:
+                if warning.code == Code.ERASURE_UNFINISHED:
+                    self.setbacks[name] = warning.text
+                elif warning.code == Code.STATE_UNWRITABLE:  # a restart would undo what it was just told
+                    self.report.fail(name, warning.text)
         with site.transaction():
             for door in site.doors.each():
                 if not door.host:

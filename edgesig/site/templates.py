@@ -106,10 +106,13 @@ class Parts:
 
     def keep_template(self, builder: str, enrolment: str, content: TemplatePart | str) -> None:
         """`content` is the template, or why there is none."""
+        from edgesig.matching.screening import TOO_VARIABLE
+
         if isinstance(content, str):
             built = BuiltTemplate(fault=content)
         else:
-            built = BuiltTemplate(self.store(Part.of(content)), remarks=content.remarks)
+            digest, remarks = self.store(Part.of(content)), content.remarks
+            built = BuiltTemplate(digest, remarks=remarks, is_too_variable=TOO_VARIABLE in remarks)
         self.site.templates.put(template_key(builder, enrolment), built)
 
     def scoring(self, method: Method, builder: str) -> Scoring:

@@ -231,3 +231,10 @@ def test_once_there_is_a_roster_access_needs_a_row(export, inspect):
     Path("people/users.csv").write_text("user,badge\nal,1\n")
     assert "bo: has no door in users.csv" in export().stderr
     assert inspect()["users"] == ["al"]
+
+
+@pytest.mark.parametrize(("method", "is_told"), [("gmm-hist2", True), ("dtw", False)])
+def test_a_papers_method_is_called_a_reproduction(edgesig, method, is_told):
+    write_enrolment_folder(Path("few"), {"ann": 1})
+    told = edgesig("export", "few", "-o", "few.bundle", "--method", method).stderr
+    assert ("reproduces a paper's method; for a door, use `compact`" in told) == is_told

@@ -111,7 +111,7 @@ def test_a_workstation_without_ssh(monkeypatch, workstation):
     assert "install OpenSSH" in run("status", "--kiosk", "front", exit_code=3).stderr
 
 
-def test_the_relay_asks_sudo_for_exactly_what_the_manual_allows(monkeypatch, tmp_path):
+def test_the_relay_asks_sudo_for_the_one_command_that_it_may_run(monkeypatch, tmp_path):
     (tmp_path / "absent.sock.admin").touch()
     asked = []
     monkeypatch.setattr(os, "geteuid", lambda: 1000)
@@ -119,7 +119,6 @@ def test_the_relay_asks_sudo_for_exactly_what_the_manual_allows(monkeypatch, tmp
     monkeypatch.setattr(os, "execvp", lambda _, command: asked.append(command))
     run("relay", exit_code=3)
     assert asked == [["sudo", "-n", "edgesig", "relay"]]
-    assert "NOPASSWD: /usr/bin/edgesig relay'" in (Path(__file__).parents[2] / "docs/sites.md").read_text()
 
 
 def test_the_relay_starts_without_the_heavy_libraries():

@@ -29,7 +29,7 @@ from edgesig.site.opening import open_site
 from edgesig.site.publishing import publish
 from tests.support.enrolling import EDGESIG, signatures
 from tests.support.kiosks import run
-from tests.support.sites import PEOPLE, new_kiosk, signature
+from tests.support.sites import PEOPLE, new_kiosk, people, signature
 
 BOTH = ["front", "lab"]
 KILLED_AFTER_AN_INSTALL = """
@@ -489,3 +489,17 @@ def test_a_publication_that_is_killed_as_a_door_takes_it_has_been_logged(clinic)
     entries = clinic.run("log", "--user", "carol", "--door", "lab").stdout
     assert entries.count("gains this door") == 1
     clinic.run("status")
+
+
+def test_an_id_revoked_at_a_door_that_lacks_its_owner_spreads(clinic):
+    clinic.doors["lab"].ask(Revoke(people()["carol"].id))
+    assert "carol: was revoked at lab" in clinic.run("status").stderr
+    assert clinic.knows("carol") == []
+
+
+def test_a_door_that_takes_no_policy_still_hears_what_the_others_accepted(clinic):
+    clinic.edit("lab =", "# lab =", "site.toml")
+    clinic.edit("00988", "00600")
+    assert clinic.doors["front"].submit("ann", ink := signature("ann")) == "match"
+    clinic.publish(exit_code=3)
+    assert clinic.doors["lab"].submit("ann", ink) == "no_match"

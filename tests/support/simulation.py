@@ -21,7 +21,7 @@ class Killed(BaseException):
 
 
 class Simulation:
-    """A `fault` is "kill", "full disk" or "lost connection". It begins once `countdown` events have passed."""
+    """A `fault` is "kill", "full disk" or "lost connection". It begins after `countdown` events."""
 
     def __init__(self, patch):
         self.doors, self.offline = {}, set()
@@ -41,7 +41,7 @@ class Simulation:
         patch.setattr(contents, "recipe_part", lambda _: RecipePart("{}"))
 
     def event(self, fault, error):
-        """A commit, a write or a call. It raises `error` if `fault` has begun, and any event may be killed."""
+        """A commit, a write or a call. It raises `error` once `fault` has begun. Any may be killed."""
         self.countdown -= 1
         if self.countdown < 0 and self.fault in ("kill", fault):
             raise Killed if self.fault == "kill" else error

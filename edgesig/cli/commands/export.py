@@ -7,7 +7,7 @@ import click
 from edgesig.cli.keys import key_option
 from edgesig.cli.output import printable, tell
 from edgesig.matching.calibration import SECURITY_LEVELS
-from edgesig.matching.recipe import METHODS
+from edgesig.matching.recipe import METHODS, PAPER_METHODS
 
 
 @click.command()
@@ -50,3 +50,5 @@ def command(
     summary = f"{count} user{'' if count == 1 else 's'}" + (f" ({unchanged} unchanged)" if unchanged else "")
     click.echo(printable(f"wrote {output}: {summary}, method {recipe.method}, sequence {export.sequence}"))
     click.echo(printable(f"the kiosk opens it with {export.kiosk_key_path}"))
+    if recipe.method in PAPER_METHODS:
+        tell(f"{recipe.method} reproduces a paper's method; for a door, use `compact` or the default")

@@ -85,9 +85,8 @@ class RowReader:
             try:
                 if (schedule := self._schedule(row)) is None:
                     return Granted()
-                names = door_names(
-                    f"{row.get('doors', '' if 'group' in row else '*')};{row.get('group', '')}"
-                )
+                cells = [row[column] for column in ("doors", "group") if column in row]
+                names = door_names(";".join(cells)) if cells else ["*"]
             except EdgesigError as error:
                 return Granted(faults=[(place, str(error))], is_clear=False)
             plain, fault = self._plain_names(names)
@@ -162,6 +161,5 @@ class RowReader:
         hint = nearest_hint(doubt, known) or f"; the doors are {', '.join(sorted(known))}"
         # Beside a word that may qualify them, such as a misspelt group, the other doors are not plain either.
         is_typing_error = not (everywhere or self.settings.groups or any(" " in name for name in unknown))
-        return [
-            name for name in named if is_typing_error and name in known
-        ], f"there is no door '{doubt}'{hint}"
+        plain = [name for name in named if name in known] if is_typing_error else []
+        return plain, f"there is no door '{doubt}'{hint}"

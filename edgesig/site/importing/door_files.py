@@ -41,11 +41,9 @@ def write_door_files(site: Site) -> None:
     for door in site.doors.each():
         for kind in KINDS:
             path, wanted = door_file(site.folder, door.name, kind), getattr(door.files, kind)
-            if wanted is not None and (text := _text(path)) in (
-                None,
-                wanted,
-                getattr(door.folder_files, kind),
-            ):
+            if wanted is None:
+                continue
+            if (text := _text(path)) in (None, wanted, getattr(door.folder_files, kind)):
                 if text != wanted:
                     write_private(path, wanted.encode())
                 agreed = replace(site.doors[door.name].folder_files, **{kind: wanted})

@@ -4,7 +4,7 @@ from msgspec.structs import replace
 
 from edgesig.names import badge_name, claim_digest
 from edgesig.protocol.records import RecordKind
-from edgesig.protocol.tombstones import Withdrawn
+from edgesig.protocol.tombstones import LEAVING, Withdrawn
 from edgesig.site.changes import person_changes
 from edgesig.site.database import Site
 from edgesig.site.importing.revisions import note_entry
@@ -73,21 +73,15 @@ def _lift_what_it_names(site: Site, person: Person, proposal: Proposal, was_leav
     against = tombstones.naming(Withdrawn.ENROLMENT, proposal.access.enrolment or "")
     if was_leaver:
         own = [each for each in against if each.person == person.id]
-        lift(
-            site,
-            own
-            + tombstones.naming(Withdrawn.PERSON, person.id)
-            + tombstones.naming(Withdrawn.ERASED, person.id),
-        )
+        lift(site, own + [each for kind in LEAVING for each in tombstones.naming(kind, person.id)])
     elif are_replacements(site, against) and proposal.access.enrolment != person.granted.enrolment:
         lift(site, against)
 
 
 def _withdraw_what_it_replaces(site: Site, person: Person, proposal: Proposal) -> None:
     old: Access = person.granted
-    if (
-        old.doors and proposal.entry.rows
-    ):  # someone who only loses their row may come back with the same badge
+    # Someone who only loses their row may come back with the same badge.
+    if old.doors and proposal.entry.rows:
         kept = {*map(badge_name, proposal.access.badges)}
         for badge in old.badges:
             if badge_name(badge) not in kept:

@@ -29,9 +29,7 @@ _HEADINGS = {"user", "users", "name", "names", "revoked", "leavers"}
 class Leavers:
     people: dict[str, str] = field(default_factory=dict)  # ids, by the text that means them
     suspects: set[str] = field(default_factory=set)  # probably meant, so kept out until that is clear
-    unknown: set[str] = field(
-        default_factory=set
-    )  # names that are nobody's, perhaps of a folder that has gone
+    unknown: set[str] = field(default_factory=set)  # names that are nobody's
     problems: list[Problem] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
 

@@ -106,9 +106,9 @@ class _Writer:
             return "; ".join(person.granted.doors)
         if column.startswith(OTHER) and column not in typed:
             meaning = self.meanings[column]
-            return (
-                meaning[0] if meaning and isinstance(meaning, list) else "yes" if meaning == "active" else ""
-            )
+            if meaning and isinstance(meaning, list):
+                return meaning[0]
+            return "yes" if meaning == "active" else ""
         return typed[column] if column.startswith(OTHER) else ""
 
     def _text(self, record: list[str]) -> str:
@@ -121,9 +121,8 @@ class _Writer:
 def _replace(roster: Roster, content: bytes) -> None:
     if content == roster.content:
         return
-    if (
-        roster.path.read_bytes() if roster.path.exists() else b""
-    ) != roster.content:  # a spreadsheet takes no lock
+    present = roster.path.read_bytes() if roster.path.exists() else b""
+    if present != roster.content:  # a spreadsheet takes no lock
         raise EdgesigError(f"{roster.path}: it was saved just now")
     remove_partials(roster.path)
     write_private(roster.path, content)

@@ -62,11 +62,8 @@ def adopt(
             with site.transaction():
                 change_key(site, key := _stored(key, key_path, tell))
                 site.audit([door], "adopt", reason=f"{host}, fingerprint {expected}")
-                if (
-                    (was := known[door].status if door in known else None)
-                    and was.bundle
-                    and was.fingerprint != expected
-                ):
+                former = known[door].status if door in known else None
+                if former and former.bundle and former.fingerprint != expected:
                     note_unemptied(site, door)
             _hand_over(admin, identity, key.kiosk_key(door).to_text(), host)
             set_door(folder, door, host)

@@ -1,4 +1,5 @@
 import json
+import resource
 import shutil
 import subprocess
 from pathlib import Path
@@ -266,3 +267,31 @@ def test_a_plain_site_on_the_kiosk_itself_needs_a_stick(new_kiosk, tmp_path, mon
     assert kiosk.ask(Status()).owner
     assert "--disown" in run("adopt", "shop", "local", "shop.sealed", input=PASSPHRASE, exit_code=3).output
     assert not Path("shop.sealed").exists()
+
+
+def test_wiring_that_was_changed_on_the_kiosk_outlasts_its_card(people, new_kiosk):
+    adopt("front", dead := new_kiosk())
+    (dead.folder / "door.toml").write_text(WIRING)
+    run("status", "--site", "people")
+    dead.kill()
+    card = new_kiosk()
+    settings = people / "front.settings.toml"
+    settings.write_text(settings.read_text().replace(dead.pad.spec, card.pad.spec))
+    adopt("front", card)
+    assert (card.folder / "door.toml").read_text() == WIRING
+
+
+def test_wiring_that_a_full_card_refuses_is_whole_there_and_follows_later(people, new_kiosk):
+    adopt("front", kiosk := new_kiosk())
+    ours, theirs = people / "front.wiring.toml", kiosk.folder / "door.toml"
+    ours.write_text(WIRING)
+    run("publish", "people")
+    ours.write_text(longer := "# moved to the other side\n" * 200 + WIRING.replace("17", "18"))
+    limits = resource.prlimit(kiosk.process.pid, resource.RLIMIT_FSIZE)
+    resource.prlimit(kiosk.process.pid, resource.RLIMIT_FSIZE, (1024, limits[1]))
+    run("publish", "people", exit_code=3)
+    assert (ours.read_text(), theirs.read_text()) == (longer, WIRING)
+    resource.prlimit(kiosk.process.pid, resource.RLIMIT_FSIZE, limits)
+    kiosk.restart()
+    run("publish", "people")
+    assert ours.read_text() == theirs.read_text() == longer
