@@ -4,6 +4,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from edgesig.errors import EdgesigError
 from edgesig.names import badge_name, user_name
 from edgesig.private import private_folder
@@ -107,6 +109,8 @@ def _apply(site: Site, edit: Edit) -> tuple[Reading, str, list[Change]]:
     if before.roster is None:
         raise Refusal(before.problems[0].text, before.problems[0].hint)
     person = _edited_person(site, edit, entry)
+    if person.folder is None:  # signatures that are not yet published must follow a new name too
+        site.people.put(person.id, person := replace(person, folder=before.identities.folders.get(person.id)))
     badges = {row["badge"] for row in entry.rows if "badge" in row} - {*person.granted.badges}
     for badge in badges:
         check_badge_is_free(site, badge, person.id)

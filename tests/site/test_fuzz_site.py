@@ -503,7 +503,7 @@ class Week:
         self.oracle.published = set()
         self.maybe_withdrawn |= {(person, "all") for person in self.ever_left}
         for door in DOORS:
-            self.wirings[door] |= self.backup_wirings[door]
+            self.wirings[door] |= {*self.backup_wirings[door], self.world.doors[door].files.wiring}
         later = [
             door for door in DOORS if self.world.doors[door].sequence not in (0, self.backup_sequences[door])
         ]

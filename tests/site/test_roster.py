@@ -335,3 +335,11 @@ def test_an_empty_group_grants_no_door():
     publish("user,badge,group\nbob,7,staff\ncy,8,staff\n", DOORS + '[groups.staff]\ndoors = ["lab"]\n')
     assert publish(ROSTER.read_text().replace("8,staff", "8,")) == []
     assert (admitted("lab"), admitted("front")) == ({"bob": ["7"]}, {})
+
+
+def test_a_hire_who_is_renamed_before_they_are_published_keeps_their_signatures():
+    ROSTER.write_text("user,badge,doors\nbob,7,*\n")
+    with open_site(HERE) as site, changing(site):
+        pass
+    edit("bob", name="robert")
+    assert people(HERE)["robert"].granted.enrolment and "bob" not in people(HERE)
