@@ -2,20 +2,13 @@
 
 import difflib
 import re
-import unicodedata
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping
 from functools import cached_property, lru_cache
 
-from edgesig.names import badge_name
+from edgesig import names
 
-
-@lru_cache(maxsize=16384)  # everyone's name, at each reading of the folder
-def loosely(text: str) -> str:
-    """Without what people and spreadsheets vary: case, accents, punctuation and a number's form."""
-    text = re.sub(r"(?<=\d)[.,]0+$", "", text.strip())
-    letters = "".join(filter(str.isalnum, unicodedata.normalize("NFKD", text).casefold()))
-    return badge_name(letters[:100]) if letters else text
+loosely = lru_cache(16384)(names.loosely)  # of everyone's name, at each reading of the folder
 
 
 def words(text: str) -> list[str]:

@@ -9,7 +9,7 @@ from edgesig.bundle.policy import DoorFiles
 from edgesig.errors import Code
 from edgesig.names import claim_digest
 from edgesig.protocol.admin import KioskStatus
-from edgesig.protocol.records import Record, RecordKind, RecordTable
+from edgesig.protocol.records import INK, Record, RecordKind, RecordTable
 from edgesig.protocol.tombstones import Tombstone, Withdrawn
 from edgesig.site.changes import describe_edit
 from edgesig.site.database import Site
@@ -115,8 +115,9 @@ def take_records(site: Site, table: RecordTable, door: str, records: Iterable[Re
         person = site.people.get(record.person)
         if person is None or site.tombstones.is_erased(person.id):
             continue
-        is_ink = record.kind in (RecordKind.LEARNT, RecordKind.NEAR_MISS)
-        if is_ink and not (site.state.settings.learning and record.enrolment == person.granted.enrolment):
+        if record.kind in INK and not (
+            site.state.settings.learning and record.enrolment == person.granted.enrolment
+        ):
             continue
         # A door with a date far ahead must not keep its records the newest for ever.
         is_new = table.merge(replace(record, time=min(record.time, now)), door)

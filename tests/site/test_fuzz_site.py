@@ -274,7 +274,8 @@ class Week:
 
     def claim_of(self, person):
         own = self.oracle.staff[person]
-        return self.chance.choice([own.user, own.badge or own.user])
+        has_badge = (person, f"badge {own.badge}") not in self.maybe_withdrawn
+        return self.chance.choice([own.user, own.badge if has_badge else own.user])
 
     def new_cell(self, person):
         column = self.chance.choice(["user", "badge", "doors", "doors", "until"])

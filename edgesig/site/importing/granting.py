@@ -3,7 +3,7 @@
 from msgspec.structs import replace
 
 from edgesig.names import badge_name, claim_digest
-from edgesig.protocol.records import RecordKind
+from edgesig.protocol.records import INK
 from edgesig.protocol.tombstones import LEAVING, Withdrawn
 from edgesig.site.changes import person_changes
 from edgesig.site.database import Site
@@ -91,5 +91,4 @@ def _withdraw_what_it_replaces(site: Site, person: Person, proposal: Proposal) -
     if old.pin and not (proposal.entry.rows or proposal.folder):
         withdraw(site, Withdrawn.PIN, old.pin.id, person.id)
     if old.enrolment != proposal.access.enrolment:
-        kinds = RecordKind.LEARNT, RecordKind.NEAR_MISS
-        site.db.execute("DELETE FROM records WHERE person = ? AND kind IN (?, ?)", (person.id, *kinds))
+        site.db.execute("DELETE FROM records WHERE person = ? AND kind IN (?, ?)", (person.id, *INK))
