@@ -51,7 +51,7 @@ def test_it_refuses_another_owner(door, workstation):
 
 def test_alice_enrols_at_its_pad_and_is_published(door, workstation):
     workstation.run(door, f"enroll alice people --kiosk {LOGIN}", signer="alice")
-    (workstation.folder / "people/users.csv").write_text(f"user,badge\nalice,{BADGE}\n")
+    (workstation.folder / "people/users.csv").write_text(f"user,badge,doors\nalice,{BADGE},front\n")
     workstation.run(door, "publish people")
     assert door.status()["bundle"]["users"] == 1
 
