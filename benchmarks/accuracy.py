@@ -29,7 +29,10 @@ ALTERED = [Run(condition == "half pressure", condition) for condition in list(CO
 # `compact` makes its frames as `fused` does, so it is tried only where having no ink could matter.
 ALTERED_FOR = {
     "fused": ALTERED,
-    "compact": [run for run in ALTERED if "33 Hz" in run.condition or run.condition == "thinned points"],
+    "compact": [
+        Run(False, condition)
+        for condition in ("nothing", "signed at 33 Hz", "enrolled at 33 Hz", "thinned points")
+    ],
 }
 
 
@@ -107,7 +110,7 @@ def level_table(studies, names):
 def condition_table(studies, names):
     yield ["Method", "What differs", "EER", "Owners refused", "Forgeries admitted, worst corpus"]
     for method, runs in ALTERED_FOR.items():
-        for run in (PLAIN_PAD, *runs):
+        for run in runs:
             rates = [studies[method].both(run, name) for name in names]
             worst = max(each["skilled_far"].value for each in rates)
             cells = plain(rates, ["skilled_eer"]), plain(rates, ["frr"]), f"{worst:.1f}"
@@ -115,7 +118,7 @@ def condition_table(studies, names):
 
 
 def life_table(studies, names):
-    yield ["Method", "", *names, "Mean"]
+    yield ["Method", "Door", *names, "Mean"]
     for method, study in studies.items():
         for label, run in (("Without learning", MAIN), ("Over a life", LIVES)):
             rates_of = partial(study.on_unseen_writers, run)

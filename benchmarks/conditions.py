@@ -18,6 +18,7 @@ def as_it_is(ink):
 # What is done to the references, and to the probes. A site's pad is the same at the desk and at the door.
 CONDITIONS = {
     "as recorded": (as_it_is, as_it_is),
+    "nothing": (as_it_is, as_it_is),  # on the same half of the signatures as the rest
     "half size": (as_it_is, partial(scaled, factor=0.5)),
     "unit ×10": (partial(scaled, factor=10),) * 2,
     "signed at 33 Hz": (as_it_is, partial(at_rate, rate=33)),
