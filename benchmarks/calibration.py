@@ -13,7 +13,9 @@ from edgesig.training.evaluation.protocol import RANDOM, SKILLED
 # The share of a level's FAR to aim at. No corpus here was written on a pad that really lacks pressure.
 CAUTION = {PRESSURE: 1.0, NO_PRESSURE: 0.75}
 FIRST_GUESS = -1.5  # of the allowance for learning, without which no life can be simulated
-SLACK = {"slow_pen": 0.75, "learnt": 0.0}  # points by which an allowance lets the mean skilled FAR rise
+# Points by which an allowance lets the mean skilled FAR rise. Lives must do a little better, as other
+# corpora's will differ.
+SLACK = {"slow_pen": 0.75, "learnt": -0.1}
 
 
 def calibrated(recipe, trials):
@@ -78,10 +80,12 @@ def allowing_for(term, calibration, plain, altered):
         forgers = [group.scores_by(tried)[group.probes["kind"] == SKILLED] for group in groups]
         return 100 * np.array([[np.mean(each >= t) for t in tried.thresholds.values()] for each in forgers])
 
-    before = admitted(calibration, plain).mean(axis=0)
-    for tenths in range(51):
+    # Lives are lived at `balanced`. A strict door would learn less, so it is held only to its limit.
+    levels = slice(-1 if term == "learnt" else None)
+    allowed = admitted(calibration, plain).mean(axis=0) + SLACK[term]
+    for tenths in range(31):
         tried = weighted(calibration, term, -tenths / 10)
         after = admitted(tried, altered)
-        if (after <= limits).all() and (after.mean(axis=0) <= before + SLACK[term]).all():
+        if (after <= limits).all() and (after.mean(axis=0) <= allowed)[levels].all():
             break
     return tried

@@ -80,8 +80,9 @@ def _modelled(
 ) -> References:
     references = framed_references(recipe, points, variant)
     template, signatures = references.template, _signatures(references, points)
+    template |= _traits(signatures)
     if resolution:
-        template |= {"resolution": np.array(resolution)} | _traits(signatures)
+        template["resolution"] = np.array(resolution)
     if needs_of(recipe).ordered:
         template |= pack_ordered(fit_ordered(signatures))
     if needs_of(recipe).mixture:

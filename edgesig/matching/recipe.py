@@ -36,6 +36,7 @@ METHOD_MEASURES = {
 METHODS = tuple(METHOD_MEASURES)
 # Reproductions, which depend on size and rate and do not learn. `compact` is their like for a door.
 PAPER_METHODS = ("gmm-hist1", "gmm-hist2", "gmm-like", "gmm-world", "global-gmm")
+_PAPER_MEASURES = {measure for method in PAPER_METHODS for measure in METHOD_MEASURES[method]}
 # Learnt references and a pen slower than RATE bring forgers nearer too. Each term is 0 without them.
 ALLOWANCES = ("learnt", "slow_pen")
 # The logarithm of the references' mean seconds of ink, and 1 / their number.
@@ -161,8 +162,9 @@ class Recipe:
 
     @property
     def learns(self) -> bool:
-        """Only where the thresholds allow for learnt references."""
-        return bool(self.calibrations) and all("learnt" in c.forger for c in self.calibrations.values())
+        """Only where the thresholds allow for learnt references, and never with the papers' measures."""
+        allowed = bool(self.calibrations) and all("learnt" in c.forger for c in self.calibrations.values())
+        return allowed and _PAPER_MEASURES.isdisjoint(self.measures)
 
     def variant(self, channels: frozenset[str]) -> str:
         return PRESSURE if "pressure" in channels & channels_of(self.features) else NO_PRESSURE

@@ -11,7 +11,7 @@ from edgesig.ink.samples import Ink
 from edgesig.matching.attempt import Attempt
 from edgesig.matching.matcher import Matcher
 from edgesig.matching.recipe import Recipe
-from edgesig.matching.template import Template
+from edgesig.matching.template import TemplateArrays
 
 
 class Timing(NamedTuple):
@@ -20,7 +20,7 @@ class Timing(NamedTuple):
     left: float  # from the arrival of the last batch, which ends with the lift, to its score
 
 
-def time_attempt(recipe: Recipe, template: Template, ink: Ink) -> Timing:
+def time_attempt(recipe: Recipe, template: TemplateArrays, ink: Ink) -> Timing:
     ink = with_last_lift(ink)
     last_lift = int(np.flatnonzero(ink.down)[-1]) + 1
     batches, start, times, down = [], 0, ink.column("t"), ink.down

@@ -136,3 +136,9 @@ def test_packed_ink_comes_back_and_damage_is_named():
     assert judge(owner_matcher(), again).score == pytest.approx(judge(owner_matcher(), ink).score, abs=0.02)
     with pytest.raises(EdgesigError, match="damaged"):
         unpack_learnt(pack_learnt(ink)[:-9])
+
+
+def test_a_recipe_that_adds_a_papers_measure_learns_nothing():
+    recipe = shipped_recipe()
+    assert recipe.learns
+    assert not replace(recipe, measures=(*recipe.measures, "histogram")).learns

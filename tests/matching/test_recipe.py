@@ -26,7 +26,8 @@ def test_each_method_ships_rising_thresholds_for_both_kinds_of_pad(method, tmp_p
     assert (recipe.network is not None) == (method == "neural")
     for variant in VARIANTS:
         convenient, balanced, strict = (recipe.calibrations[variant].thresholds[s] for s in SECURITY_LEVELS)
-        assert 0 < convenient <= balanced < strict
+        assert 0 < convenient <= balanced <= strict  # one stranger's score may set two levels
+        assert convenient < strict
 
 
 @pytest.mark.parametrize(

@@ -42,11 +42,13 @@ def test_the_shared_work_gives_the_doors_scores(episode):
 @pytest.mark.parametrize("method", METHODS)
 def test_the_departures_lead_to_the_shipped_recipe(method):
     *_, last = departures(method).values()
-    assert last.to_json() == replace(shipped_recipe(method), calibrations={}).to_json()
+    assert last.to_json() == replace(shipped_recipe(method), calibrations={}, fitted_on=()).to_json()
 
 
-def test_a_gmm_hist2_template_leaves_room_in_8_kb(episode):
-    assert len(pack_template(build_template(shipped_recipe("gmm-hist2"), episode.references))) < 7500
+def test_a_gmm_hist2_template_takes_under_7_kb_without_its_replay_entries(episode):
+    template = build_template(shipped_recipe("gmm-hist2"), episode.references)
+    del template["profiles"]
+    assert len(pack_template(template)) < 7000
 
 
 @pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
