@@ -33,6 +33,8 @@ def arm_python(request, tmp_path_factory):
     root = tmp_path_factory.mktemp("arm") / "root"
     subprocess.run(["cp", "-a", CACHE / f"{name}-arm64", root], check=True)
     subprocess.run(["dpkg-deb", "-x", package("arm64"), root / "package"], check=True)
+    if not (root / "lib").exists():  # in Debian 13 it is a link, from a package that is not unpacked
+        (root / "lib").symlink_to("usr/lib")
     # onnxruntime crashes on the host's description of an x86 processor. qemu looks in the root first.
     processors = {f"sys/devices/system/cpu/{each}": "0\n" for each in ("possible", "present")}
     for place, text in {"proc/cpuinfo": CORTEX_A53, **processors}.items():
