@@ -50,8 +50,8 @@ class Run(NamedTuple):
         strangers = Protocol().strangers if self == MAIN else FEW_STRANGERS
         pen = as_it_is if self.pressure else without_pressure
         enrolled, signed = CONDITIONS[self.condition]
-        # To save time, a run that varies the usual protocol tries only every second signature.
-        step = 1 if self == Run(self.pressure, learn=self.learn) else 2
+        # To save time, runs with altered ink or another number of references try every second signature.
+        step = 1 if self.references == 5 and self.condition == "as recorded" else 2
         return [
             replace(
                 episode,
