@@ -18,6 +18,7 @@ def as_it_is(ink):
 # What is done to the references, and to the probes. A site's pad is the same at the desk and at the door.
 CONDITIONS = {
     "as recorded": (as_it_is, as_it_is),
+    "nothing": (as_it_is, as_it_is),  # on the same half of the signatures as the rest
     "half size": (as_it_is, partial(scaled, factor=0.5)),
     "unit ×10": (partial(scaled, factor=10),) * 2,
     "signed at 33 Hz": (as_it_is, partial(at_rate, rate=33)),
@@ -49,8 +50,8 @@ class Run(NamedTuple):
         strangers = Protocol().strangers if self == MAIN else FEW_STRANGERS
         pen = as_it_is if self.pressure else without_pressure
         enrolled, signed = CONDITIONS[self.condition]
-        # To save time, a run that varies the usual protocol tries only every second signature.
-        step = 1 if self == Run(self.pressure, learn=self.learn) else 2
+        # To save time, runs with altered ink or another number of references try every second signature.
+        step = 1 if self.references == 5 and self.condition == "as recorded" else 2
         return [
             replace(
                 episode,
