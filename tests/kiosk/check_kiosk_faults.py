@@ -4,10 +4,11 @@ import json
 import os
 
 import pytest
-from edgesig.site.export.bundles import export_folder
 
 from edgesig.demo.generated import write_enrolment_folder
 from edgesig.formats.recipes import choose_recipe
+from edgesig.site.exporting import export_folder
+from edgesig.site.templates import Method
 from firmware_io.virtual import VirtualPad
 from tests.kiosk.door import GUEST, MATCH, NO_MATCH, SEEDS
 
@@ -20,16 +21,13 @@ SHOP, PASSPHRASE = "/var/lib/edgesig-terminal/shop.sealed", "correct horse batte
 def send_bundle(workstation, door, method=None):
     """Exports on the host, copies new.bundle to the kiosk, and gives the export."""
     folder = workstation.folder
-    export = export_folder(
-        folder / "people", folder / "new.bundle", folder / "new.key", choose_recipe(method, None)
-    )
+    export = export_folder(folder / "people", folder / "new.bundle", folder / "new.key", Method(method))
     door.machine.put(folder / "new.bundle")
     return export
 
 
 def test_one_box_enrols_and_opens_with_the_default_method_and_keeps_nothing_readable(door):
     door.boot_new_card("installed")
-    door.run("""echo 'admins = ["edgesig-terminal"]' >> /etc/edgesig/edgesig.toml""")
     door.run("useradd door; edgesig setup --controller door --terminal")
     door.run(f"echo {PASSPHRASE} | edgesig adopt shop local {SHOP}")
     status, output = door.attend(f"echo {PASSPHRASE} | edgesig enroll alice {SHOP}", "alice", ["genuine"] * 6)

@@ -16,6 +16,7 @@ pytestmark = pytest.mark.timeout(0)  # the machine has its own patience
 
 DROP_IN = "/run/systemd/system/edgesig.service.d/test.conf"
 PACKAGED = "/usr/lib/edgesig/packaged/lib/python3/site-packages/edgesig"
+POLICY_READER = f"{PACKAGED}/daemon/policy/installed.py"
 
 
 def released(folder, *arguments):
@@ -70,6 +71,10 @@ def test_a_new_workstation_shows_that_it_is_behind(door, workstation):
     workstation.known_hosts.write_text(f"{HOST} {door.run('cat /etc/ssh/ssh_host_ed25519_key.pub')}\n")
     _, output = workstation.attempt(door, "status --site people --key site.key")
     assert "0.1.0" in output and "upgrade" in output
+    before = door.status()["bundle"]
+    status, output = workstation.attempt(door, "publish people --key site.key")
+    assert status != 0 and "must be upgraded" in output, output
+    assert door.status()["bundle"] == before
 
 
 def test_a_takeover_that_fails_after_migrating_the_state_leaves_the_old_version_serving(door):
@@ -103,10 +108,10 @@ def test_a_version_that_cannot_open_the_bundle_never_replaces_the_daemon(door):
     daemon = door.service("MainPID")
     door.run("dpkg --unpack edgesig.deb")
     # Makes it a faulty version, as the next one might be: in its code and in its unit.
-    door.run(f"cp {PACKAGED}/bundle/reader.py /lib/systemd/system/edgesig.service .")
-    fault = "def fail(*_): raise BundleError('cannot read this')\nBundle.__init__ = fail\n"
+    door.run(f"cp {POLICY_READER} /lib/systemd/system/edgesig.service .")
+    fault = "def fail(*_): raise BundleError('cannot read this')\nInstalledPolicy.__init__ = fail\n"
     door.run(
-        f"cat >> {PACKAGED}/bundle/reader.py; sed -i 's/ serve/ fail/' /lib/systemd/system/edgesig.service",
+        f"cat >> {POLICY_READER}; sed -i 's/ serve/ fail/' /lib/systemd/system/edgesig.service",
         fault,
     )
     status, output = door.machine.attempt("dpkg --configure edgesig")
@@ -118,7 +123,7 @@ def test_a_version_that_cannot_open_the_bundle_never_replaces_the_daemon(door):
 
 
 def test_a_sound_version_then_takes_over_and_leaves_off_what_was_off(door):
-    door.run(f"cp reader.py {PACKAGED}/bundle/; cp edgesig.service /lib/systemd/system/")
+    door.run(f"cp installed.py {POLICY_READER}; cp edgesig.service /lib/systemd/system/")
     door.run("systemctl disable edgesig-door")
     before, daemon = remembered(door), door.service("MainPID")
     door.run("dpkg --configure edgesig")
@@ -132,6 +137,6 @@ def test_removing_keeps_the_data_and_purging_does_not(door):
     traces = "find /etc /usr /var/lib -name '*edgesig*' -prune -not -path '/var/lib/dpkg/*' | sort"
     door.run("apt-get remove -y edgesig; test ! -e /run/edgesig/verifier.sock")
     assert door.run(traces).split() == ["/etc/edgesig", "/var/lib/edgesig"]
-    door.run("test -s /etc/edgesig/key.kiosk -a -s /var/lib/edgesig/bundle -a -s /var/lib/edgesig/state.db")
+    door.run("test -s /etc/edgesig/key.kiosk; cd /var/lib/edgesig; test -s policy.db -a -s state.db")
     door.run("apt-get purge -y edgesig")
     assert door.run(traces) == ""
