@@ -1,7 +1,6 @@
 """The daemon's life: start, reload on SIGHUP, stop on SIGTERM."""
 
 import asyncio
-import ctypes
 import fcntl
 import logging
 import os
@@ -12,7 +11,7 @@ from contextlib import ExitStack, closing, contextmanager, suppress
 from functools import partial
 from pathlib import Path
 
-from edgesig.daemon import admin
+from edgesig.daemon import admin, heap
 from edgesig.daemon.admin.installing import finish_files
 from edgesig.daemon.config import Config
 from edgesig.daemon.erasure import finish_erasures
@@ -28,22 +27,13 @@ from edgesig.protocol import verifier as verifier_interface
 from edgesig.protocol.interface import Interface
 from firmware_io.errors import PenError
 
-M_MMAP_THRESHOLD, M_ARENA_MAX = -3, -8  # from malloc.h
-
 log = logging.getLogger(__name__)
 
 
 def serve(read_config: Callable[[], Config]) -> None:
     os.umask(0o077)
-    keep_heap_small()
+    heap.keep_small()
     asyncio.run(run(read_config))
-
-
-def keep_heap_small() -> None:
-    """By itself glibc keeps a heap for each thread, and soon takes the scorer's roomy buffers from them."""
-    if mallopt := getattr(ctypes.CDLL(None), "mallopt", None):
-        mallopt(M_ARENA_MAX, 1)
-        mallopt(M_MMAP_THRESHOLD, 128 << 10)
 
 
 async def run(read_config: Callable[[], Config]) -> None:

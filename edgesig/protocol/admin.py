@@ -212,7 +212,10 @@ class Install(AdminMethod[Installed], frozen=True):
 
 
 class Narrow(AdminMethod[Empty], frozen=True):
-    """Takes away all that the uploaded list of grants (MessagePack) lacks, until a later policy comes."""
+    """Takes away all that the uploaded list of grants (MessagePack) lacks, until a later policy comes.
+
+    The list is in the order of its people's ids.
+    """
 
 
 class Person(Message, frozen=True):

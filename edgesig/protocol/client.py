@@ -106,7 +106,7 @@ class Caller(ABC):
         return self.ask(Install(name, whole))
 
     def narrow(self, grants: list[Grant]) -> None:
-        self._upload([msgspec.msgpack.encode(grants)])
+        self._upload([msgspec.msgpack.encode(sorted(grants, key=lambda grant: grant.person))])
         self.ask(Narrow())
 
     def withdraw(self, tombstones: Iterable[Tombstone]) -> None:

@@ -119,6 +119,14 @@ def test_it_gives_the_packages_version(door):
     assert door.admin("Status")["version"] == project["version"]
 
 
+def test_the_daemon_starts_without_the_command_line(tmp_path):
+    command = [sys.executable, "-X", "importtime", "-m", "edgesig", "serve", "--config", tmp_path / "missing"]
+    result = subprocess.run(command, capture_output=True, text=True)
+    before_the_fault, _, rest = result.stderr.partition("edgesig.daemon.service\n")
+    assert result.returncode == 3 and f"edgesig: {tmp_path}/missing: " in rest
+    assert "click" not in before_the_fault
+
+
 def test_the_daemon_loads_no_second_openssl(door):
     """It would cost 3 MB, and comes with any import of hashlib before `serve` has ruled it out."""
     assert "/_hashlib" not in Path(f"/proc/{door.process.pid}/maps").read_text()

@@ -1,18 +1,15 @@
 """`edgesig serve`."""
 
-import logging
-import sys
 from pathlib import Path
 from typing import Any
 
 import click
 
 from edgesig.daemon.config import DEFAULT_CONFIG, DEFAULT_KEY, DEFAULT_STATE, load_config
+from edgesig.daemon.launching import launch
 from edgesig.protocol.varlink import DEFAULT_SOCKET
 
 PATH = click.Path(path_type=Path, readable=False)
-# The standard library does without these, which would load a second OpenSSL and take some 5 MB.
-DONE_WITHOUT = ("ssl", "_hashlib", "bz2", "lzma")
 
 
 @click.command()
@@ -31,10 +28,5 @@ def command(config: Path | None, check: bool, **flags: Any) -> None:
 
         rehearse(load_config(config, flags))
         click.echo("this version can serve the key, bundle and state that are here")
-        return
-    for module in DONE_WITHOUT:
-        sys.modules.setdefault(module, None)  # type: ignore[arg-type]
-    from edgesig.daemon.service import serve
-
-    logging.basicConfig(format="edgesig: %(message)s", level=logging.INFO)
-    serve(lambda: load_config(config, flags))
+    else:
+        launch(config, flags)

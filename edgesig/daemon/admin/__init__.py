@@ -3,6 +3,7 @@
 import asyncio
 from typing import Any
 
+from edgesig.daemon import heap
 from edgesig.daemon.admin import access, enrollers, health, installing, ownership, records, templates
 from edgesig.daemon.kiosk import Kiosk
 from edgesig.daemon.rpc.connection import Call
@@ -33,4 +34,6 @@ async def handle(kiosk: Kiosk, call: Call, request: Method[Any]) -> Message:
         raise Failed(str(error)) from None
     except OSError as error:
         raise Failed(f"{error.filename or 'the state folder'}: {error.strerror}") from None
+    finally:
+        heap.trim()  # or what a sync has freed would add to the next signature's peak
     return reply

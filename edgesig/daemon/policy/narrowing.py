@@ -1,6 +1,7 @@
 """What a site has taken out of the signed policy without its key. The next signed policy ends it."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable, Iterator
+from itertools import pairwise
 from pathlib import Path
 
 import msgspec
@@ -45,10 +46,8 @@ class Narrowing:
 
     def narrow(self, grants: Iterable[Grant], packed: bytes) -> int:
         """Keeps of `grants` only what the list in `packed` allows, and counts the people who lose by it."""
-        limit_of = _unpacked(packed)
         changes: Limits = {}
-        for grant in filter(None, map(self.remainder, grants)):
-            limit = limit_of(grant.person)
+        for grant, limit in _with_limits(filter(None, map(self.remainder, grants)), packed):
             left = limit and grant.within(limit)
             if left != grant:
                 changes[grant.person] = left and replace(left, name="", template=None)
@@ -71,11 +70,21 @@ class Narrowing:
                 path.unlink()
 
 
-def _unpacked(packed: bytes) -> Callable[[str], Grant | None]:
-    """Looks a grant up by its person's id. They stay packed, in a tenth of the memory."""
+def _with_limits(grants: Iterable[Grant], packed: bytes) -> Iterator[tuple[Grant, Grant | None]]:
+    """Pairs each grant with its person's in `packed`. Both are in the order of their ids."""
     try:
-        every = msgspec.msgpack.decode(packed, type=list[msgspec.Raw])
-        by_person = {msgspec.msgpack.decode(each, type=Grant).person: each for each in every}
+        every = msgspec.msgpack.decode(packed, type=list[msgspec.Raw])  # in a tenth of the memory
+        if any(first.person > second.person for first, second in pairwise(map(_unpack, every))):
+            raise EdgesigError("the uploaded grants are not in the order of their ids")
+        limits = map(_unpack, every)
+        limit = next(limits, None)
+        for grant in grants:
+            while limit and limit.person < grant.person:
+                limit = next(limits, None)
+            yield grant, limit if limit and limit.person == grant.person else None
     except msgspec.DecodeError as error:
         raise EdgesigError(f"the upload is not a list of grants: {error}") from None
-    return lambda id: msgspec.msgpack.decode(by_person[id], type=Grant) if id in by_person else None
+
+
+def _unpack(packed: msgspec.Raw) -> Grant:
+    return msgspec.msgpack.decode(packed, type=Grant)

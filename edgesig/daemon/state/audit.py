@@ -15,7 +15,7 @@ from edgesig.protocol import chain
 from edgesig.protocol.admin import Entry as Entry
 from edgesig.protocol.admin import LogHead, Tally
 
-PAGE = 500
+PAGE = 100  # a reply takes some 4 KB of memory for each entry
 DAY = 86_400
 COLUMNS = ", ".join(Entry.__struct_fields__)
 _PEOPLE, _NAMES = "(SELECT value FROM json_each(:people))", "(SELECT value FROM json_each(:names))"
