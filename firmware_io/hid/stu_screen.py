@@ -1,6 +1,7 @@
 """A Wacom STU's screen. A thread of its own talks to it, so that a slow screen holds up nobody."""
 
 import atexit
+import errno
 import logging
 import queue
 import threading
@@ -71,7 +72,7 @@ class StuScreen:
             self._draw(scene)
             self._shown = scene
         except OSError as error:
-            if self._shown:
+            if self._shown and error.errno != errno.ENODEV:  # the pen's reader tells of unplugging
                 log.warning("the pad's screen does not work: %s", error)
             self._shown = None
             self._clear_any_ink(scene)
