@@ -61,7 +61,7 @@ def publish(
         report = sync.conclude(must_be_current=True)
         write_news(site, reading, report.note)
         with site.transaction():  # a kiosk may have turned out to have an edit of its own
-            problems += [each for each in read_rules(site).problems if each not in reading.problems]
+            problems += read_rules(site).problems
         for door, status in sync.statuses.items():
             if key and status.owner is None:
                 write_kiosk_key(key, key_path, door)  # for a kiosk that is set up by hand
@@ -69,10 +69,8 @@ def publish(
                 report.answers[door] = status.bundle
         held_back = {change.door for change in report.changes}
         report.changes += [change for change in changes if change.door not in held_back]
-        report.problems[:0] = [
-            *problems,
-            *(p for p in reading.problems if not (accept and key and p.needs_accept)),
-        ]
+        problems += [each for each in reading.problems if not (accept and key and each.needs_accept)]
+        report.problems[:0] = dict.fromkeys(problems)
         report.notes[:0] = dict.fromkeys([*notes, *reading.warnings])
         return report
 

@@ -160,7 +160,7 @@ class Week:
         else:
             self.steps.append(f"    {getattr(result, 'faults', '')} {getattr(result, 'problems', '')}")
         has_met_fault, world.fault = world.fault and world.countdown < 0, None
-        if has_met_fault and not getattr(result, "done", False):
+        if has_met_fault and not getattr(result, "done", True):
             result = None
         if syncs and result:
             self.share_withdrawals()
@@ -321,7 +321,7 @@ class Week:
         def edit(folder, column, cell):
             with open_site(folder) as site:
                 refresh(site)
-                (known,) = people_named(site, self.oracle.staff[person].user)
+                (known,) = people_named(site, self.oracle.staff[person].user) or people_named(site, cell)
             cells = {"user": known.latest_entry.name, **known.latest_entry.rows[0], column: cell}
             entry = Entry(cells.pop("user"), (cells,))
             return editing.save(folder, editing.Edit(entry, known.id, known.latest_entry))
@@ -433,7 +433,7 @@ class Week:
             report = self.insist(
                 partial(revoking.admit_again, self.folder, self.key, claim, same_person=True)
             )
-            if report and report.done:
+            if report and report.done and all(answer.changed for answer in report.answers.values()):
                 copies = [self.oracle, *filter(None, [self.backup])]
                 for place in (
                     self.maybe_withdrawn,

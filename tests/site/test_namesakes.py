@@ -201,3 +201,11 @@ def test_a_leaver_comes_back_without_a_badge_that_was_reissued(clinic):
     assert "comes back without '00988'" in clinic.publish().stderr
     assert (clinic.admits("00988", "dana"), clinic.admits("bob")) == (BOTH, BOTH)
     clinic.publish()
+
+
+def test_a_leaver_may_come_back_under_a_new_name(clinic):
+    clinic.run("revoke", "bob")
+    clinic.run("revoke", "bob", "--lift", "--same-person")
+    clinic.edit("bob,", "robert,")
+    clinic.publish()
+    assert clinic.admits("robert", "bob") == BOTH

@@ -8,7 +8,7 @@ from edgesig.site.database import Site
 from edgesig.site.importing.roster import NAMESAKE, Line
 from edgesig.site.importing.signatures import Scan, owners_of
 from edgesig.site.migration import was_erased
-from edgesig.site.model import Person
+from edgesig.site.model import Person, Readmission
 from edgesig.site.people import Directory, new_person
 
 
@@ -112,7 +112,9 @@ class _Finder:
         badges = {badge_name(line.row["badge"]) for line in lines if "badge" in line.row}
         by_id = self.directory.people.get(lines[0].id or "")
         holders = [holder for badge in badges for holder in self.directory.by_badge.get(badge, [])]
-        for person in self.directory.without_leavers([by_id] if by_id else holders):
+        for person in [by_id] if by_id else holders:
+            if self.site.tombstones.has_left(person.id) and person.readmission is not Readmission.SAME_PERSON:
+                continue
             has_other_signatures = person.files and self.scan.users.get(name)
             if person.id in self.found.lines or not person.entry.rows or has_other_signatures:
                 continue

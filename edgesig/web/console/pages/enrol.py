@@ -50,7 +50,7 @@ def start() -> ResponseReturnValue:
         return _form(person, door, asked, str(error)), HTTPStatus.UNPROCESSABLE_ENTITY
 
     def save(tell: Tell) -> Report[Any]:
-        sitting.save()
+        sitting.save(accept_variable=sitting.is_too_variable)
         return desk.publish_for(person.id, access, tell)
 
     job = Job(f"Enrol {person.name}", person.id)
