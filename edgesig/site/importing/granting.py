@@ -73,9 +73,18 @@ def _lift_what_it_names(site: Site, person: Person, proposal: Proposal, was_leav
     against = tombstones.naming(Withdrawn.ENROLMENT, proposal.access.enrolment or "")
     if was_leaver:
         own = [each for each in against if each.person == person.id]
+        if own and _left_with_other_signatures(site, person, own[0].key):
+            own = []
         lift(site, own + [each for kind in LEAVING for each in tombstones.naming(kind, person.id)])
     elif are_replacements(site, against) and proposal.access.enrolment != person.granted.enrolment:
         lift(site, against)
+
+
+def _left_with_other_signatures(site: Site, person: Person, enrolment: str) -> bool:
+    """Then this is an older copy of the site, and `enrolment` had been replaced before they left."""
+    own = [each for each in site.tombstones.of_kind(Withdrawn.ENROLMENT) if each.person == person.id]
+    replaced = {each.key for each in own if are_replacements(site, [each])}
+    return bool({each.key for each in own} - replaced - {enrolment})
 
 
 def _withdraw_what_it_replaces(site: Site, person: Person, proposal: Proposal) -> None:
