@@ -9,15 +9,15 @@ from edgesig.bundle.errors import BundleError
 from edgesig.bundle.policy import RecipePart, TemplatePart, decoded
 from edgesig.errors import Code, EdgesigError
 from edgesig.matching.recipe import Recipe
-from edgesig.matching.template import Template
+from edgesig.matching.template import TemplateArrays
 
 
-def pack_template(template: Template) -> bytes:
+def pack_template(template: TemplateArrays) -> bytes:
     contiguous = {name: np.asarray(array, order="C") for name, array in template.items()}
     return zlib.compress(safetensors.numpy.save(contiguous))
 
 
-def template_in(content: bytes) -> Template:
+def template_in(content: bytes) -> TemplateArrays:
     """Takes the content of a `TemplatePart`."""
     return safetensors.numpy.load(zlib.decompress(decoded(content, TemplatePart).packed))
 

@@ -17,7 +17,7 @@ from edgesig.private import private_file
 
 if TYPE_CHECKING:
     from edgesig.matching.recipe import Recipe
-    from edgesig.matching.template import Template
+    from edgesig.matching.template import TemplateArrays
 
 __all__ = ["Bundle", "BundleError", "erase_users", "is_bundle"]
 
@@ -94,7 +94,7 @@ class Bundle:
     def find(self, claim: str) -> Grant | None:
         return find_grant(claim, self.grants())
 
-    def template(self, claim: str) -> "Template":
+    def template(self, claim: str) -> "TemplateArrays":
         from edgesig.bundle.contents import template_in
 
         grant = self.find(claim)

@@ -11,7 +11,7 @@ from edgesig.ink.alterations import at_rate
 from edgesig.matching.building import build_template
 from edgesig.matching.matcher import prepare
 from edgesig.matching.recipe import Recipe
-from edgesig.matching.template import Template
+from edgesig.matching.template import TemplateArrays
 from edgesig.training.timing import time_attempt
 
 SIGNATURES = 15
@@ -19,7 +19,7 @@ MAX_CORE_PERCENT = 50  # beyond this, a busy moment makes scoring fall behind th
 TOO_SLOW = "use a faster machine, or export with --method dtw and at most five signatures a user"
 
 
-def speed_findings(example: tuple[Recipe, Template] | None) -> list[Finding]:
+def speed_findings(example: tuple[Recipe, TemplateArrays] | None) -> list[Finding]:
     writer = GeneratedWriter(0)
     if example is None:
         recipe, whose = shipped_recipe("fused"), "a generated user, as there is no bundle yet"

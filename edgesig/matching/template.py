@@ -14,7 +14,6 @@ from edgesig.matching.ordered import OrderedMixture, moments_of, totals_of
 from edgesig.matching.recipe import NO_PRESSURE, PRESSURE
 
 TemplateArrays = dict[str, Array]
-Template = TemplateArrays
 
 ORDERED_LEVELS = 31  # on each side of 0. Finer steps tell no more, and compress worse.
 
