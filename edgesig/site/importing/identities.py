@@ -78,8 +78,9 @@ class _Finder:
 
     def _names_of(self, person: Person) -> tuple[str, ...]:
         """Someone who left while a plain renaming was unpublished has both names."""
-        is_plain = person.proposal and not person.proposal.doubt and self.site.tombstones.has_left(person.id)
-        return (person.name, person.latest_entry.name) if is_plain else (person.name,)
+        is_plain = person.proposal and not person.proposal.is_suspended
+        has_both = is_plain and self.site.tombstones.has_left(person.id)
+        return (person.name, person.latest_entry.name) if has_both else (person.name,)
 
     def _take_by_name(self, line: Line) -> bool:
         namesakes = [
