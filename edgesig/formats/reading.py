@@ -1,16 +1,19 @@
 """What every reader shares: limits, and errors that name the file."""
 
 import json
+import math
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 import msgspec
-import numpy as np
 
 from edgesig.errors import EdgesigError
-from edgesig.ink.samples import Array, InkError
+from edgesig.ink.errors import InkError
+
+if TYPE_CHECKING:  # a site reads its roster through this module, and need not wait for numpy
+    from edgesig.ink.samples import Array
 
 MAX_FILE_BYTES = 8 * 2**20
 USUAL_FILE_BYTES = 2**16
@@ -73,9 +76,9 @@ def check_sample_count(count: int) -> None:
         raise FormatError(f"the file holds more than the limit of {MAX_SAMPLES:,} samples")
 
 
-def check_numbers(values: Array) -> Array:
-    largest = np.abs(values).max(initial=0)
-    if not np.isfinite(largest):
+def check_numbers(values: "Array") -> "Array":
+    largest = abs(values).max(initial=0)
+    if not math.isfinite(largest):
         raise FormatError("a sample holds NaN or infinity")
     if largest > MAX_VALUE:
         raise FormatError(f"a sample holds a number above the limit of {MAX_VALUE:g}")

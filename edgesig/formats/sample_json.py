@@ -7,7 +7,8 @@ import numpy as np
 
 from edgesig.formats.reading import FormatError, check_numbers, check_sample_count, decode_json
 from edgesig.ink.cleaning import clean
-from edgesig.ink.samples import Array, Ink, InkError
+from edgesig.ink.errors import InkError
+from edgesig.ink.samples import Array, Ink
 from firmware_io.sample import OPTIONAL_CHANNELS
 
 

@@ -12,7 +12,8 @@ from edgesig.formats.reading import FormatError, as_text, check_sample_count, ch
 from edgesig.formats.signature_csv import parse_csv, parse_plain_csv
 from edgesig.formats.untimed import check_has_times, check_is_no_picture
 from edgesig.ink.cleaning import clean
-from edgesig.ink.samples import Ink, InkError
+from edgesig.ink.errors import InkError
+from edgesig.ink.samples import Ink
 from firmware_io.errors import PenError
 
 Source = str | os.PathLike[str] | bytes | bytearray | memoryview | Sequence[object]

@@ -3,10 +3,11 @@
 import numpy as np
 
 from edgesig.ink.clock import with_sound_clock
+from edgesig.ink.errors import InkError
 from edgesig.ink.leaps import find_leaps
 from edgesig.ink.limits import MAX_VALUE
 from edgesig.ink.pressure import with_pressure_in_range, without_pseudo_pressure
-from edgesig.ink.samples import Ink, InkError, X
+from edgesig.ink.samples import Ink, X
 
 MAX_ROUNDS = 8
 

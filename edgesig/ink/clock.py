@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from edgesig.ink.samples import Array, Ink, InkError, T
+from edgesig.ink.errors import InkError
+from edgesig.ink.samples import Array, Ink, T
 from edgesig.ink.segmentation import quantiles
 from edgesig.ink.ticks import even_out, is_coarse
 

@@ -2,8 +2,9 @@
 
 import numpy as np
 
+from edgesig.ink.errors import InkError
 from edgesig.ink.levels import count_pressures
-from edgesig.ink.samples import PRESSURE, Ink, InkError
+from edgesig.ink.samples import PRESSURE, Ink
 
 FEWEST_LEVELS, FEWEST_SATURATED_LEVELS = 6, 4
 LEAST_VARYING_SHARE = 0.15

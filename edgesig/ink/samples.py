@@ -7,17 +7,12 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from edgesig.errors import EdgesigError
 from firmware_io.sample import OPTIONAL_CHANNELS, Sample
 
 Array = NDArray[Any]
 
 COLUMNS = Sample._fields
 T, X, Y, DOWN, PRESSURE, AZIMUTH, ALTITUDE = range(len(COLUMNS))
-
-
-class InkError(EdgesigError):
-    """The ink has a fault that cannot be repaired."""
 
 
 @dataclass(frozen=True, eq=False)

@@ -9,7 +9,8 @@ from numpy.typing import ArrayLike
 from edgesig.formats.reading import FormatError, check_sample_count
 from edgesig.formats.signatures import Source, read_signature
 from edgesig.ink.cleaning import clean
-from edgesig.ink.samples import COLUMNS, Array, Ink, InkError
+from edgesig.ink.errors import InkError
+from edgesig.ink.samples import COLUMNS, Array, Ink
 from edgesig.library.svg import draw_svg
 
 

@@ -10,7 +10,6 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 import msgspec
-import numpy as np
 from cryptography.exceptions import InvalidTag
 
 import edgesig
@@ -72,7 +71,7 @@ def code_digest() -> str:
     folders += [Path(firmware_io.__path__[0]), Path(str(files("edgesig.models")))]
     paths = [Path(inner, name) for top in folders for inner, _, names in os.walk(top) for name in names]
     code = [_digest(path.read_bytes()) for path in sorted(paths, key=str) if path.suffix in _CODE]
-    return _digest(" ".join([np.__version__, *code]).encode())
+    return _digest(" ".join(code).encode())
 
 
 class Parts:

@@ -8,7 +8,8 @@ from edgesig.formats.corpora import parse_mcyt
 from edgesig.formats.strokes import with_lifts
 from edgesig.ink.alterations import at_rate, thinned
 from edgesig.ink.cleaning import clean
-from edgesig.ink.samples import PRESSURE, Ink, InkError, T, X, Y
+from edgesig.ink.errors import InkError
+from edgesig.ink.samples import PRESSURE, Ink, T, X, Y
 from tests.support.data import shared
 
 STROKE = 90  # samples

@@ -1,5 +1,6 @@
 """`edgesig publish`."""
 
+import gc
 from collections import defaultdict
 from pathlib import Path
 
@@ -60,4 +61,5 @@ def command(folder: Path, key_path: Path, accept: bool, old_key: Path | None, as
     """
     from edgesig.site.publishing import publish
 
+    gc.set_threshold(100_000)  # a large site is many small objects, and nearly all live to the end
     show_publication(publish(folder, key_path, tell, accept, old_key_path=old_key, reach=doors_of()), as_json)
