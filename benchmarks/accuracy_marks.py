@@ -3,12 +3,12 @@
 import numpy as np
 
 from benchmarks.pages import markdown
-from edgesig.demo.marks import MARKS, drawn_mark
 from edgesig.formats.recipes import shipped_recipe
 from edgesig.matching.attempt import State, judge
 from edgesig.matching.building import build_template
 from edgesig.matching.enrolment import EnrolmentError, usable_references
 from edgesig.matching.matcher import Matcher
+from tests.support.marks import MARKS, drawn_mark
 
 OWNERS, OTHERS, HASTES = range(6), range(10, 20), (0.5, 1, 2)
 

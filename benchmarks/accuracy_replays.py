@@ -16,7 +16,6 @@ import numpy as np
 
 from benchmarks.copies import COPIES, part
 from benchmarks.pages import markdown, rewritten
-from edgesig.demo.steadiness import steady_signatures
 from edgesig.formats.folders import scan_folder
 from edgesig.formats.recipes import shipped_recipe
 from edgesig.formats.signatures import read_signature
@@ -26,6 +25,7 @@ from edgesig.library.core import Enrollee
 from edgesig.matching.attempt import Attempt, State
 from edgesig.matching.building import build_template
 from edgesig.matching.replay import MAX_HISTORY, History, history_entry
+from tests.support.steadiness import steady_signatures
 
 PAGE = Path(__file__).parents[1] / "docs" / "replays.md"
 # The constants were chosen on the first, third, fifth... writers of these corpora, who are left out here.

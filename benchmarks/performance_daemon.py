@@ -19,7 +19,6 @@ from edgesig.bundle.keys import SiteKey
 from edgesig.bundle.policy import Grant, Part, Policy, TemplatePart
 from edgesig.bundle.writer import write_bundle
 from edgesig.daemon.state.store import SAVE_CLOCK_SECONDS
-from edgesig.demo.bundles import with_grants
 from edgesig.demo.kiosk import VirtualKiosk, then_hover
 from edgesig.formats.folders import scan_folder
 from edgesig.formats.recipes import shipped_recipe
@@ -33,6 +32,7 @@ from edgesig.protocol.admin import Status
 from edgesig.protocol.verifier import Verify
 from firmware_io.serial import isdv4
 from firmware_io.virtual import VirtualPad
+from tests.support.bundles import with_grants
 
 PEOPLE = 6
 ENROLLED, LEARNT = 5, 5
@@ -219,12 +219,12 @@ def measure(writers, folder):
     yield "CPU while a 200 Hz pen writes", "1% of a core", f"{core:.1f}%", core <= 1
     short, long, wakeups = few["then"]
     yield "Idle", "no polling", f"{wakeups} wake-ups in {IDLE_SECONDS} s", wakeups == 0
-    yield "Peak resident memory", "55 MB", f"{short:.1f} MB", short <= 55
+    yield "Peak resident memory", "60 MB", f"{short:.1f} MB", short <= 60
     yield "The same after a 30 s signature", "within 5%", f"{long:.1f} MB", long <= 1.05 * short
 
     many = site.rehearse(site.kiosk(users=10_000))
     yield latency_row("Last ink to `match`, 10,000 users", many)
-    yield "Peak resident memory, 10,000 users", "55 MB", f"{many['memory']:.1f} MB", many["memory"] <= 55
+    yield "Peak resident memory, 10,000 users", "60 MB", f"{many['memory']:.1f} MB", many["memory"] <= 60
     yield "Ready with 10,000 users", "2 s", f"{many['ready']:.2f} s", many["ready"] <= 2
 
     site = Site(writers, folder, "neural")

@@ -12,11 +12,11 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
-from edgesig.demo.bundles import make_bundle
-from edgesig.demo.door import VirtualDoor
 from edgesig.demo.generated import GeneratedWriter
 from edgesig.demo.kiosk import VirtualKiosk, wait_until
 from edgesig.door.turns import REPEAT_SECONDS
+from tests.support.bundles import make_bundle
+from tests.support.virtual_door import VirtualDoor
 
 VISITS = 20
 RELAY, GREEN = 17, 27

@@ -10,7 +10,7 @@ import click
 from benchmarks.stress_attempts import run_attempts
 from benchmarks.stress_kills import run_kills
 from benchmarks.stress_limits import run_limits
-from edgesig.demo.bundles import SEEDS, make_bundle
+from tests.support.bundles import SEEDS, make_bundle
 
 
 @click.command()

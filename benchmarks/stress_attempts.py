@@ -8,13 +8,13 @@ from collections import Counter, defaultdict, deque
 from contextlib import suppress
 from pathlib import Path
 
-from edgesig.demo.bundles import SEEDS
 from edgesig.demo.generated import GeneratedWriter
 from edgesig.demo.kiosk import VirtualKiosk, then_hover, wait_until
 from edgesig.protocol.errors import VarlinkError
 from edgesig.protocol.samples import wire_samples
 from edgesig.protocol.varlink import VERIFIER, encode
 from firmware_io.sample import Sample
+from tests.support.bundles import SEEDS
 
 MAX_GROWTH = {"resident KB": 2048, "descriptors": 2, "state KB": 256}  # over the second half of the run
 HOVER = then_hover([Sample(0, 50, 50, False, 0)])

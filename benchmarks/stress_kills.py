@@ -18,13 +18,13 @@ from edgesig.bundle.writer import write_bundle
 from edgesig.cli.main import cli
 from edgesig.daemon.config import load_config
 from edgesig.daemon.rehearsal import rehearse
-from edgesig.demo.bundles import SEEDS, with_grants
 from edgesig.demo.generated import GeneratedWriter, write_enrolment_folder
 from edgesig.demo.kiosk import VirtualKiosk
 from edgesig.errors import EdgesigError
 from edgesig.names import first_person_id
 from edgesig.protocol.errors import VarlinkError
 from edgesig.protocol.varlink import ADMIN
+from tests.support.bundles import SEEDS, with_grants
 
 COPIES = 60  # of each person in an installed bundle, so that an install lasts long enough to be hit
 FORKS = multiprocessing.get_context("forkserver")

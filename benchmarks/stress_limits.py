@@ -9,10 +9,10 @@ import time
 from contextlib import ExitStack, suppress
 
 from benchmarks.stress_attempts import memory_kb
-from edgesig.demo.bundles import SEEDS
 from edgesig.demo.generated import GeneratedWriter
 from edgesig.demo.kiosk import VirtualKiosk
 from edgesig.protocol.varlink import MAX_MESSAGE_BYTES, MAX_VALUES, SERVICE, VERIFIER, encode
+from tests.support.bundles import SEEDS
 
 HEADROOM_MB = 32  # over what the daemon has at rest
 COMMAND_MB = 256

@@ -5,9 +5,9 @@ from edgesig.bundle.contents import pack_template, recipe_part
 from edgesig.bundle.keys import SiteKey
 from edgesig.bundle.policy import Grant, Part, Policy, TemplatePart
 from edgesig.bundle.writer import write_bundle
-from edgesig.demo.bundles import with_grants
 from edgesig.formats.recipes import shipped_recipe
 from edgesig.names import first_person_id
+from tests.support.bundles import with_grants
 
 
 @pytest.fixture(scope="session")

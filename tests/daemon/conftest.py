@@ -2,8 +2,8 @@ import os
 
 import pytest
 
-from edgesig.demo.bundles import amend_bundle, make_bundle
 from edgesig.demo.kiosk import VirtualKiosk
+from tests.support.bundles import amend_bundle, make_bundle
 from tests.support.signers import ROSTER, SEEDS, Signers
 
 

@@ -11,10 +11,10 @@ import pytest
 
 from edgesig.bundle.keys import load_kiosk_key
 from edgesig.bundle.reader import Bundle
-from edgesig.demo.bundles import make_bundle
 from edgesig.demo.kiosk import wait_until
 from edgesig.protocol.client import Client
 from edgesig.protocol.varlink import ADMIN
+from tests.support.bundles import make_bundle
 from tests.support.signers import ROSTER, SEEDS, log_of, refusal, states
 
 

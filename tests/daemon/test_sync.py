@@ -16,7 +16,6 @@ from edgesig.bundle.schedule import Schedule
 from edgesig.bundle.writer import bundle_chunks
 from edgesig.daemon import overwriting
 from edgesig.daemon.door_files import portable
-from edgesig.demo.bundles import with_grants
 from edgesig.demo.kiosk import wait_until
 from edgesig.names import claim_digest
 from edgesig.protocol import admin
@@ -25,6 +24,7 @@ from edgesig.protocol.samples import wire_samples
 from edgesig.protocol.tombstones import Tombstone, Tombstones, Withdrawn
 from edgesig.protocol.varlink import ADMIN
 from edgesig.protocol.verifier import Check, Stands, Verify, VerifyInk, VerifyPin
+from tests.support.bundles import with_grants
 from tests.support.signers import log_of, refusal
 
 

@@ -3,11 +3,11 @@ import itertools
 import pytest
 
 from edgesig.bundle.pins import hash_pin
-from edgesig.demo.bundles import amend_bundle, make_bundle
-from edgesig.demo.door import VirtualDoor
 from edgesig.demo.generated import GeneratedWriter
 from edgesig.demo.kiosk import VirtualKiosk, wait_until
 from edgesig.protocol.admin import Log, Unlock
+from tests.support.bundles import amend_bundle, make_bundle
+from tests.support.virtual_door import VirtualDoor
 
 SEEDS = {"alice": 1, "bob": 2}
 ROSTER = "user,badge\nalice,0008106606\nalice,11\nbob,22\n"

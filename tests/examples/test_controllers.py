@@ -6,10 +6,10 @@ import subprocess
 
 import pytest
 
-from edgesig.demo.bundles import make_bundle
 from edgesig.demo.generated import GeneratedWriter
 from edgesig.demo.kiosk import VirtualKiosk
 from edgesig.protocol.admin import Revoke
+from tests.support.bundles import make_bundle
 from tests.support.checkout import CHECKOUT
 
 pytestmark = pytest.mark.system

@@ -6,9 +6,9 @@ import pytest
 from click.testing import CliRunner
 
 from edgesig.cli.main import cli
-from edgesig.demo.bundles import make_bundle
 from edgesig.demo.kiosk import VirtualKiosk, wait_until
 from edgesig.protocol.admin import Status
+from tests.support.bundles import make_bundle
 
 
 @pytest.fixture(scope="module")

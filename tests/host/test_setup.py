@@ -13,10 +13,10 @@ from click.testing import CliRunner
 
 from edgesig.cli.main import cli
 from edgesig.daemon.config import DEFAULT_KEY, KEY_CREDENTIAL, load_config
-from edgesig.demo.bundles import make_bundle
 from edgesig.errors import EdgesigError
 from edgesig.host.system_files import PACKAGE_COMMAND, UNITS, SystemFiles, require_within_reach, shipped
 from edgesig.host.way_back import SavedFiles, SavedState
+from tests.support.bundles import make_bundle
 
 PYTHON, PROGRAM = Path(sys.executable), Path("/opt/edgesig/bin/edgesig")
 

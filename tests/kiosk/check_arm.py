@@ -6,10 +6,10 @@ import sys
 
 import pytest
 
-from edgesig.demo.bundles import make_bundle
 from edgesig.demo.generated import GeneratedWriter
 from edgesig.formats.signature_csv import write_csv
 from tests.kiosk.roots import CACHE, package
+from tests.support.bundles import make_bundle
 from tests.support.checkout import CHECKOUT
 
 pytestmark = pytest.mark.timeout(1800)

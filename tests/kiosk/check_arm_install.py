@@ -2,8 +2,8 @@
 
 import pytest
 
-from edgesig.demo.bundles import make_bundle
 from tests.kiosk.door import MATCH, NO_MATCH, SEEDS, Door, fingerprint_in
+from tests.support.bundles import make_bundle
 
 pytestmark = pytest.mark.timeout(0)  # the machine has its own patience
 

@@ -5,10 +5,10 @@ from pathlib import Path
 
 import pytest
 
-from edgesig.demo.bundles import make_bundle
 from edgesig.demo.generated import GeneratedWriter
 from tests.kiosk.door import GUEST, SEEDS
 from tests.support import pad_firmware
+from tests.support.bundles import make_bundle
 from tests.support.hidraw import as_seen_by
 
 pytestmark = pytest.mark.timeout(0)  # the machine has its own patience

@@ -2,7 +2,6 @@ import numpy as np
 import pytest
 
 from edgesig.demo.generated import GeneratedWriter
-from edgesig.demo.steadiness import steady_signatures
 from edgesig.formats.folders import scan_folder
 from edgesig.formats.recipes import shipped_recipe
 from edgesig.formats.signatures import read_signature
@@ -13,6 +12,7 @@ from edgesig.matching.enrolment import EnrolmentError, enrol, usable_references
 from edgesig.matching.screening import screen
 from tests.support.data import shared
 from tests.support.inks import OWNER, changed, doodles, dot, hovering, joined, matcher_of, named
+from tests.support.steadiness import steady_signatures
 
 GOOD = [OWNER.genuine(n) for n in range(5)]
 STRANGERS = [GeneratedWriter(seed).genuine(0) for seed in range(2, 7)]

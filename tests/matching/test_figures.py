@@ -1,6 +1,5 @@
 import pytest
 
-from edgesig.demo.marks import MARKS, drawn_mark
 from edgesig.formats.folders import scan_folder
 from edgesig.formats.recipes import shipped_recipe
 from edgesig.formats.signatures import read_signature
@@ -10,6 +9,7 @@ from edgesig.matching.enrolment import EnrolmentError, enrol
 from edgesig.matching.figures import is_plain_figure
 from tests.support.data import shared
 from tests.support.inks import named
+from tests.support.marks import MARKS, drawn_mark
 
 
 @pytest.mark.parametrize("name", [name for name in MARKS if name != "spiral"])  # which is not recognised

@@ -10,7 +10,6 @@ from benchmarks.copies import COPIES, part, retimed, sheared
 from edgesig.bundle.keys import load_site_key
 from edgesig.bundle.reader import Bundle
 from edgesig.demo.generated import GeneratedWriter
-from edgesig.demo.steadiness import steady_signatures
 from edgesig.formats.recipes import shipped_recipe
 from edgesig.formats.signatures import read_signature
 from edgesig.ink.alterations import scaled, turned, with_last_lift
@@ -32,6 +31,7 @@ from edgesig.matching.replay_speeds import speed_profile
 from edgesig.matching.template import pack_profiles, unpack_ink
 from tests.support.data import shared
 from tests.support.inks import OWNER, drawn, owner_matcher
+from tests.support.steadiness import steady_signatures
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"
 ORIGINAL = OWNER.genuine(0)

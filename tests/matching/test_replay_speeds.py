@@ -5,7 +5,6 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from edgesig.demo.steadiness import steady_signatures
 from edgesig.formats.signatures import read_signature
 from edgesig.ink.alterations import at_rate, paused, turned
 from edgesig.ink.trace import signature_points
@@ -13,6 +12,7 @@ from edgesig.matching.attempt import Attempt
 from edgesig.matching.replay import History
 from edgesig.matching.replay_speeds import is_copy, speed_profile
 from tests.support.inks import OWNER, changed, owner_matcher
+from tests.support.steadiness import steady_signatures
 
 ORIGINAL = OWNER.genuine(0)
 COPIES = {

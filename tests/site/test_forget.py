@@ -5,10 +5,10 @@ from pathlib import Path
 
 import pytest
 
-from edgesig.demo.bundles import make_bundle
 from edgesig.demo.kiosk import VirtualKiosk
 from edgesig.private import private_folder
 from edgesig.training.journal import journal_folder
+from tests.support.bundles import make_bundle
 from tests.support.enrolling import signatures
 from tests.support.kiosks import run
 

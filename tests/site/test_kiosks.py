@@ -7,13 +7,13 @@ from pathlib import Path
 
 import pytest
 
-from edgesig.demo.bundles import make_bundle
 from edgesig.demo.kiosk import VirtualKiosk
 from edgesig.protocol.admin import Bundle
 from edgesig.site import ssh as ssh_module
 from edgesig.site.hosts import checked_host
 from edgesig.site.ssh import RemoteAdmin, Unreachable
 from edgesig.site.status import ONE_ROUND_MS, why_old
+from tests.support.bundles import make_bundle
 from tests.support.kiosks import run
 
 

@@ -4,9 +4,9 @@ import re
 import sys
 from pathlib import Path
 
-from edgesig.demo.bundles import make_bundle
 from edgesig.demo.generated import write_enrolment_folder
 from edgesig.demo.kiosk import VirtualKiosk
+from tests.support.bundles import make_bundle
 from tests.support.enrolling import attend, signatures
 from tests.support.workstation import corpus_folder
 

@@ -8,8 +8,6 @@ import pytest
 
 from edgesig.bundle.keys import load_kiosk_key
 from edgesig.bundle.reader import Bundle
-from edgesig.demo.bundles import ODD_NAME as ODD_NAME
-from edgesig.demo.bundles import SEEDS
 from edgesig.demo.generated import GeneratedWriter
 from edgesig.matching.attempt import Attempt, State
 from edgesig.matching.matcher import Matcher
@@ -18,6 +16,8 @@ from edgesig.protocol.client import Client
 from edgesig.protocol.errors import VarlinkError
 from edgesig.protocol.samples import wire_samples
 from edgesig.protocol.varlink import ADMIN
+from tests.support.bundles import ODD_NAME as ODD_NAME
+from tests.support.bundles import SEEDS
 
 ROSTER = "user,badge\nalice,0042\n"
 

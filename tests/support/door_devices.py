@@ -1,7 +1,7 @@
 """Stands in for the kernel's GPIO chip and keyboards, where there are none, with files in a folder.
 
-`python -m edgesig.demo.door_devices MODULE ARGUMENTS` runs MODULE with them. As on a Raspberry Pi, an
-output keeps its level when its owner dies. `edgesig.demo.door` works the other end of each wire.
+`python door_devices.py MODULE ARGUMENTS` runs MODULE with them. As on a Raspberry Pi, an
+output keeps its level when its owner dies. `tests.support.virtual_door` works the other end of each wire.
 """
 
 import errno

@@ -11,9 +11,10 @@ from typing import Self
 
 from evdev import ecodes
 
-from edgesig.demo.door_devices import DEVICES, LEVELS
 from edgesig.demo.kiosk import wait_until
 from edgesig.door.checkup import CONDITIONS
+from tests.support import door_devices
+from tests.support.door_devices import DEVICES, LEVELS
 
 PULSE_NANOSECONDS, BIT_NANOSECONDS = 50_000, 2_000_000
 
@@ -78,7 +79,7 @@ class VirtualDoor:
     def launch(self, *arguments: str, module: str = "edgesig", **environment: str) -> "subprocess.Popen[str]":
         with (self.folder / "output").open("a") as output:
             process = subprocess.Popen(
-                [sys.executable, "-m", "edgesig.demo.door_devices", module, *arguments],
+                [sys.executable, "-P", door_devices.__file__, module, *arguments],
                 env=os.environ
                 | dict.fromkeys(["RUNTIME_DIRECTORY", DEVICES], str(self.folder))
                 | environment,
