@@ -29,7 +29,7 @@ def test_a_kiosk_reads_what_was_written(path, key):
     with Bundle(path, key.kiosk_key()) as bundle:
         assert names_in(bundle) == ["Zoë Müller", "bob/b", "carol"]
         assert (bundle.sequence, bundle.door) == (1, None)
-        assert bundle.recipe.to_json() == shipped_recipe("dtw").to_json()
+        assert bundle.recipe.to_json(compact=True) == shipped_recipe("dtw").to_json(compact=True)
         assert bundle.template("bob/b")["ink"].tolist() == [1, 2, 3]
 
 

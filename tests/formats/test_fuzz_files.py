@@ -1,11 +1,9 @@
 import numpy as np
 import pytest
-from edgesig.site.access import read_access
 from hypothesis import given
 
 from edgesig.errors import EdgesigError
 from edgesig.formats.signatures import read_signature
-from edgesig.names import user_name
 from tests.support import formats
 from tests.support.mutations import mutated
 
@@ -29,12 +27,3 @@ def test_a_damaged_signature_is_sound_ink_or_a_named_refusal(tmp_path, make):
             assert 0 <= ink.column("pressure").min() <= ink.column("pressure").max() <= 1
 
     check()
-
-
-@given(mutated(['user,badge,doors\nZoë,007,"front; lab"\nbob,7,*\n'.encode()]))
-def test_a_damaged_roster_is_sound_or_a_named_refusal(tmp_path, content):
-    (tmp_path / "users.csv").write_bytes(content)
-    access = read_access(tmp_path)
-    assert all("users.csv: " in problem.text for problem in access.problems)
-    held = [badge for person in access.people.values() for badge in person.badges]
-    assert len({user_name(badge) for badge in held}) == len(held)

@@ -125,7 +125,7 @@ class HidrawPad:
             if number == 7:
                 return firmware.get_feature(buffer[0])[: len(buffer)]
         except OSError as error:
-            return error
+            return OSError(*error.args)  # with tblib loaded, its traceback would be pickled too
         size = struct.pack("I", len(DESCRIPTOR))
         return {1: size, 2: size + DESCRIPTOR, 3: struct.pack("IHH", 3, firmware.vendor, firmware.product)}[
             number

@@ -98,6 +98,7 @@ def _door(folder: Path, register: Register, name: str, host: str, old: OldDoor) 
         is_published=bool(old.made) and all(enrolment.startswith("files-") for enrolment in enrolments),
         files=files,
         folder_files=files,
+        kiosk_files=files,
         status=old.status and replace(old.status, revoked=[]),  # the tombstones tell that
         last_contact=old.last_contact,
         answered=old.answered,
