@@ -1,4 +1,4 @@
-"""`make bench`: rewrites the tables in docs/performance.md, measured side by side on real signatures."""
+"""`make bench`: prints each figure beside its target, and writes the figures into docs/performance.md."""
 
 import os
 
@@ -30,7 +30,8 @@ def main(corpus, only):
             for measure, target, measured, holds in part.measure(writers, Path(folder)):
                 rows.append([measure, target, measured, "yes" if holds else "**no**"])
         click.echo(f"{markdown(rows)}\n")
-        PAGE.write_text(rewritten(PAGE.read_text(encoding="utf-8"), {name: markdown(rows)}), encoding="utf-8")
+        figures = markdown([[measure, measured] for measure, _, measured, _ in rows])
+        PAGE.write_text(rewritten(PAGE.read_text(encoding="utf-8"), {name: figures}), encoding="utf-8")
     click.echo(f"{corpus.name}, {os.cpu_count()} {platform.machine()} cores")
 
 

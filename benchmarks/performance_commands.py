@@ -48,7 +48,6 @@ def measure(writers, folder):
     commands = {
         f"`export`, {EXPORTED} users": ["export", people, "-o", "site.bundle", *key],
         f"`score`, {len(files)} files": ["score", "site.bundle", "w0", *files, *key],
-        "`score`, one file": ["score", "site.bundle", "w0", files[0], *key],
         f"`evaluate`, {EVALUATED} writers": ["evaluate", corpus],
     }
     versions = {"then": released(folder), "now": {}}

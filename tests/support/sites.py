@@ -30,7 +30,7 @@ SEEDS = {"ann": 1, "bob": 2, "carol": 3, "dana": 4, "stranger": 5}
 ROSTER = "user,badge,doors\nann,00417,*\nbob,00988,*\ncarol,00503,front\n"
 PEOPLE = Path("people")
 
-_numbers = itertools.count(100)  # a signature used twice would be a replay
+_numbers = itertools.count(1000)  # a signature used twice, or by the stored sites, would be a replay
 
 
 def signature(writer):
