@@ -9,10 +9,10 @@ from pathlib import Path
 import numpy as np
 from playwright.sync_api import sync_playwright
 
-from edgesig.demo.counter import VirtualCounter, pointer_events, send_together
 from edgesig.demo.generated import GeneratedWriter
 from edgesig.demo.kiosk import VirtualKiosk
 from tests.support.bundles import make_bundle
+from tests.support.virtual_counter import VirtualCounter, pointer_events, send_together
 
 SEEDS = {f"user{n}": n for n in range(1, 11)}
 TARGET_MS = 100

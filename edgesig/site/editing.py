@@ -1,6 +1,5 @@
 """Changes one person's rows, as the console and the counter do. It is a proposal like any in the files."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -65,17 +64,6 @@ def save(folder: Path, edit: Edit) -> tuple[str, list[Change]]:
             reading, person, changes = _apply(site, edit)
         write_files(site, reading, quiet)
     return person, changes
-
-
-def add_person(folder: Path, name: str, badge: str | None = None, doors: Iterable[str] = ("*",)) -> str:
-    """Gives their id. It changes nothing if they have a row."""
-    with open_site(private_folder(folder), may_create=True) as site, site.transaction():
-        import_files(site)
-        known = Directory(site).one(name) if user_name(name) in Directory(site).by_name else None
-    if known and any(known.latest_entry.rows):
-        return known.id
-    entry = Entry(user_name(name), ({"badge": badge or "", "doors": "; ".join(doors)},))
-    return save(folder, Edit(entry, known.id if known else None, known.latest_entry if known else None))[0]
 
 
 def check_name_is_free(site: Site, name: str, is_namesake: bool = False, person: str | None = None) -> None:

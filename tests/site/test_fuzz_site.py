@@ -32,7 +32,7 @@ from edgesig.site.people import people_named
 from edgesig.site.publishing import publish
 from edgesig.site.status import site_status
 from tests.support.simulation import Killed, Simulation
-from tests.support.sites import KEY
+from tests.support.sites import KEY, add_person
 from tests.support.stand_in_door import StandInDoor
 
 DOORS = ("front", "lab")
@@ -303,9 +303,7 @@ class Week:
 
     def hire_at_the_console(self):
         person, own = self.new_staff()
-        assert self.insist(
-            partial(editing.add_person, self.folder, own.user, own.badge, [own.doors]), syncs=False
-        )
+        assert self.insist(partial(add_person, self.folder, own.user, own.badge, [own.doors]), syncs=False)
         self.oracle.staff[person] = own
         self.read_files()
 

@@ -8,10 +8,10 @@ import pytest
 from edgesig.protocol.admin import Revoke
 from edgesig.protocol.verifier import VerifyPin
 from edgesig.site.doors import Doors
-from edgesig.site.editing import Edit, NameTaken, add_person, save
+from edgesig.site.editing import Edit, NameTaken, save
 from edgesig.site.model import Entry
 from tests.support.kiosks import run
-from tests.support.sites import PEOPLE, ROSTER, people
+from tests.support.sites import PEOPLE, ROSTER, add_person, people
 
 BOTH = ["front", "lab"]
 

@@ -6,11 +6,11 @@ import pytest
 
 from edgesig.errors import EdgesigError
 from edgesig.site.changes import describe_schedule
-from edgesig.site.editing import Conflict, Edit, add_person, preview, save
+from edgesig.site.editing import Conflict, Edit, preview, save
 from edgesig.site.model import Entry
 from edgesig.site.opening import open_site
 from edgesig.site.operations import changing
-from tests.support.sites import people
+from tests.support.sites import add_person, people
 
 HERE, ROSTER = Path(), Path("Users.CSV")
 USERS = ["bob", "cy", "dee", "Zoë"]
@@ -257,7 +257,6 @@ def test_a_preview_tells_who_gains_what_and_refuses_what_saving_would():
             preview(HERE, Edit(Entry(name, (row,))))
     with pytest.raises(Conflict):
         save(HERE, Edit(entry, bob.id, entry))
-    add_person(HERE, "bob", "9")
     assert ROSTER.read_text() == before
 
 

@@ -8,11 +8,11 @@ from contextlib import contextmanager
 import msgspec
 from playwright.sync_api import expect
 
-from edgesig.demo.counter import VirtualCounter, pointer_events, send_together
 from edgesig.demo.generated import GeneratedWriter
 from edgesig.demo.kiosk import VirtualKiosk
 from edgesig.protocol.samples import wire_samples
 from tests.support.bundles import make_bundle
+from tests.support.virtual_counter import VirtualCounter, pointer_events, send_together
 
 ODD_NAME = "<img src=x onerror=alert(1)> {name}"
 SEEDS = {"alice": 1, "bob": 2, ODD_NAME: 3}

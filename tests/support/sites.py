@@ -17,11 +17,16 @@ from edgesig.demo.generated import GeneratedWriter, write_enrolment_folder
 from edgesig.demo.kiosk import VirtualKiosk, wait_until
 from edgesig.formats.folders import user_folder
 from edgesig.formats.recipes import shipped_recipe
+from edgesig.names import user_name
 from edgesig.private import private_folder
 from edgesig.protocol.admin import SetDate, Status, Unlock, Withdrawals
 from edgesig.protocol.errors import NotEnrolled
 from edgesig.protocol.verifier import Check
+from edgesig.site.editing import Edit, save
+from edgesig.site.importing.proposals import import_files
+from edgesig.site.model import Entry
 from edgesig.site.opening import open_site
+from edgesig.site.people import Directory
 from tests.support.kiosks import run
 
 KEY = SiteKey.from_master(bytes(32))
@@ -155,3 +160,14 @@ def _passes(attempt):
         return attempt() is not False
     except NotEnrolled:
         return False
+
+
+def add_person(folder, name, badge="", doors=("*",)):
+    """Gives a row to someone new, or to someone who has only signatures. Anyone else stays as they are."""
+    with open_site(folder) as site, site.transaction():
+        import_files(site)
+        known = Directory(site).one(name) if user_name(name) in Directory(site).by_name else None
+    if known and any(known.latest_entry.rows):
+        return known.id
+    entry = Entry(user_name(name), ({"badge": badge, "doors": "; ".join(doors)},))
+    return save(folder, Edit(entry, known and known.id, known and known.latest_entry))[0]

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from edgesig.ink.samples import Array, without_pressure
+from edgesig.ink.samples import Array
 from edgesig.matching.recipe import Recipe
 from edgesig.training.corpus import Writer
 from edgesig.training.evaluation.protocol import GENUINE, KIND_NAMES, RANDOM, SKILLED, Protocol
@@ -134,13 +134,6 @@ class Evaluation:
 
     def _probe_counts(self) -> dict[str, int]:
         return {name: int((self.probes["kind"] == kind).sum()) for kind, name in KIND_NAMES.items()}
-
-
-def on_a_pad_without_pressure(writers: Sequence[Writer]) -> list[Writer]:
-    return [
-        Writer(s.name, *(tuple(map(without_pressure, inks)) for inks in (s.genuine, s.forged)))
-        for s in writers
-    ]
 
 
 def lacks_world(recipe: Recipe) -> bool:

@@ -5,13 +5,13 @@ import numpy as np
 import pytest
 
 from edgesig.formats.recipes import read_recipe, shipped_recipe
+from edgesig.ink.samples import without_pressure
 from edgesig.matching.calibration import SECURITY_LEVELS, Calibration
 from edgesig.matching.recipe import PRESSURE, VARIANTS
 from edgesig.training.calibration.site_calibration import calibrate, fit_trials, plan
 from edgesig.training.calibration.site_thresholds import fit_site
 from edgesig.training.corpus import Writer
 from edgesig.training.evaluation.protocol import GENUINE, KINDS, SKILLED, Protocol
-from edgesig.training.evaluation.summary import on_a_pad_without_pressure
 from edgesig.training.evaluation.trials import PROBE, Trials
 from tests.support.workstation import corpus_folder, generated_writers, run, run_json
 
@@ -53,6 +53,13 @@ def test_an_edited_recipe_exports_only_once_it_is_calibrated(tmp_path, corpus):
     assert "calibrate" in run(tmp_path, *export, edited, exit_code=3).stderr
     run(tmp_path, "calibrate", corpus, "--recipe", edited, "-o", fitted)
     run(tmp_path, *export, fitted)
+
+
+def on_a_pad_without_pressure(writers):
+    return [
+        Writer(each.name, *(tuple(map(without_pressure, inks)) for inks in (each.genuine, each.forged)))
+        for each in writers
+    ]
 
 
 def test_a_folder_without_pressure_still_serves_a_pad_that_has_it():

@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 from playwright.sync_api import expect
 
-from edgesig.demo.counter import PIXELS_PER_MM
 from tests.support.browser import browsing
 from tests.support.counter import Visitor, genuine
+from tests.support.virtual_counter import PIXELS_PER_MM
 
 pytestmark = pytest.mark.system
 

@@ -8,7 +8,6 @@ import pytest
 from playwright.sync_api import expect
 
 from edgesig.bundle.keys import SiteKey, load_site_key
-from edgesig.demo.counter import VirtualCounter
 from edgesig.demo.generated import GeneratedWriter, write_enrolment_folder
 from edgesig.demo.kiosk import VirtualKiosk
 from edgesig.matching import screening
@@ -30,6 +29,7 @@ from edgesig.web.terminal.enrolment import Enrolment, SiteLocation
 from edgesig.web.terminal.refusal import Refusal
 from tests.support.browser import browsing
 from tests.support.counter import Shop, Visitor
+from tests.support.virtual_counter import VirtualCounter
 
 NOBODY = 65534
 PASSPHRASE = "behind the counter"

@@ -5,10 +5,10 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from edgesig.demo.counter import VirtualCounter
 from edgesig.web.terminal.settings import phrases
 from tests.support.browser import browsing
 from tests.support.counter import Visitor, genuine
+from tests.support.virtual_counter import VirtualCounter
 
 pytestmark = pytest.mark.system
 

@@ -7,9 +7,9 @@ from contextlib import contextmanager
 import pytest
 from playwright.sync_api import expect
 
-from edgesig.demo.counter import pointer_events
 from edgesig.protocol.admin import Unlock
 from tests.support.counter import ODD_NAME, SHOP, genuine, strangers
+from tests.support.virtual_counter import pointer_events
 
 pytestmark = pytest.mark.system
 
