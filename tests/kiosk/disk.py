@@ -20,8 +20,10 @@ def make_disk(base, disk, login_key, contents, arch):
         shutil.copy(package(arch), root / "root/edgesig.deb")
         (root / "home/pi/.ssh").mkdir()
         shutil.copy(login_key, root / "home/pi/.ssh/authorized_keys")
-        in_chroot(root, "ssh-keygen -q -t ed25519 -N '' -f /etc/ssh/ssh_host_ed25519_key")
-        in_chroot(root, "systemctl --quiet enable /srv/guest/agent.service")
+        # By the host's own programs, since the root may be for another processor.
+        host_key = root / "etc/ssh/ssh_host_ed25519_key"
+        subprocess.run(["ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-f", host_key], check=True)
+        subprocess.run(["systemctl", "-q", "--root", root, "enable", "/srv/guest/agent.service"], check=True)
         if contents == "installed":
             in_chroot(root, "SUDO_USER=builder dpkg --force-unsafe-io -i /root/edgesig.deb")
         if contents == "released":
