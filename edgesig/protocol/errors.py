@@ -34,6 +34,9 @@ class InterfaceNotFound(VarlinkError):
 class MethodNotFound(VarlinkError):
     method: str
 
+    def __str__(self) -> str:
+        return f"runs an older edgesig, which lacks {self.method}, and must be upgraded; it goes on serving"
+
 
 @dataclass(eq=False)
 class MethodNotImplemented(VarlinkError):

@@ -95,6 +95,8 @@ def _door_overview(site: Site, policies: Policies, door: Door) -> DoorOverview:
     for person in (person for person in site.people.each() if person.id in excess or person.id in lacking):
         if person.id not in lacking:
             text = "is revoked" if site.tombstones.has_left(person.id) else "loses this door"
+        elif door.status and door.status.bundle and door.name not in site.acknowledged:
+            text = "is to be sent again"  # as after an upgrade, the site does not know what the door holds
         else:
             text = "has changed" if person.id in excess else "gains this door"
         pending[person.id] = f"{person.name}: {text}"

@@ -69,8 +69,8 @@ def test_a_kiosk_is_installed_by_the_old_manual(door, workstation):
 def test_a_new_workstation_shows_that_it_is_behind(door, workstation):
     (workstation.folder / "people/site.toml").write_text(f'[doors]\nfront = "{LOGIN}"\n')
     workstation.known_hosts.write_text(f"{HOST} {door.run('cat /etc/ssh/ssh_host_ed25519_key.pub')}\n")
-    _, output = workstation.attempt(door, "status --site people --key site.key")
-    assert "0.1.0" in output and "upgrade" in output
+    status, output = workstation.attempt(door, "status --site people --key site.key")
+    assert status == 3 and "must be upgraded" in output, output
     before = door.status()["bundle"]
     status, output = workstation.attempt(door, "publish people --key site.key")
     assert status != 0 and "must be upgraded" in output, output

@@ -1,6 +1,7 @@
 """Exit 0 means every door. Any sync finishes what is pending, and none gives back what was withdrawn."""
 
 import json
+import re
 import shutil
 import signal
 import socket
@@ -13,12 +14,15 @@ from pathlib import Path
 
 import pytest
 
+from edgesig.bundle import layout
 from edgesig.bundle.keys import SiteKey
 from edgesig.demo.kiosk import wait_until
 from edgesig.matching import screening
+from edgesig.protocol import admin
 from edgesig.protocol.admin import Log, Revoke, Status
 from edgesig.protocol.client import Client
 from edgesig.protocol.errors import Locked, NotEnrolled
+from edgesig.protocol.messages import Empty
 from edgesig.protocol.verifier import VerifyPin
 from edgesig.site import doors
 from edgesig.site.database import DATABASE, Site
@@ -503,3 +507,23 @@ def test_a_door_that_takes_no_policy_still_hears_what_the_others_accepted(clinic
     assert clinic.doors["front"].submit("ann", ink := signature("ann")) == "match"
     clinic.publish(exit_code=3)
     assert clinic.doors["lab"].submit("ann", ink) == "no_match"
+
+
+@pytest.mark.parametrize("lack", ["the policy's format", "a method"])
+def test_a_door_that_must_be_upgraded_is_named_and_goes_on_serving(clinic, monkeypatch, lack):
+    class Unheard(admin.AdminMethod[Empty], frozen=True):
+        pass
+
+    with monkeypatch.context() as newer:
+        if lack == "a method":
+            newer.setattr(Client, "introduce", lambda client: client.ask(Unheard()))
+        else:
+            newer.setattr(layout, "VERSION", layout.VERSION + 1)
+        for command in ["status"], ["revoke", "bob"]:
+            output = clinic.run(*command, exit_code=3).output
+            assert all(
+                re.search(f"{door}: runs an older edgesig.* must be upgraded", output) for door in BOTH
+            )
+    assert clinic.admits("ann") == clinic.knows("bob") == BOTH
+    clinic.run("status")
+    assert clinic.knows("bob") == []
