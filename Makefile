@@ -5,7 +5,7 @@ INSTALL := $(BIN)/pip install --quiet --constraint constraints.txt --editable
 CORPORA ?= ../shared/corpora
 CORPUS ?= $(CORPORA)/mcyt-50
 
-.PHONY: demo demo-console deb deb-amd64 deb-arm64 wheel test lint
+.PHONY: demo demo-console deb deb-amd64 deb-arm64 wheel test lint every-extra kiosk-root
 .PHONY: test-network test-system test-deb test-kiosk test-arm test-arm-install fuzz stress bench accuracy models papers
 
 demo: $(VENV)/with-dist
@@ -24,7 +24,7 @@ wheel: $(VENV)/with-dist
 	$(BIN)/python -m build
 
 test: $(VENV)/with-checks
-	$(BIN)/pytest --numprocesses=auto --maxprocesses=4 -m "not system" --ignore=tests/training/network
+	$(BIN)/pytest --numprocesses=3 -m "not system" --ignore=tests/training/network
 
 lint: $(VENV)/with-checks $(VENV)/with-network
 	$(BIN)/ruff check
@@ -67,6 +67,14 @@ models: $(VENV)/with-network
 
 papers: $(VENV)/with-train
 	$(BIN)/python -m benchmarks.papers $(CORPUS)
+
+kiosk-root: | $(BIN)/pip
+	tests/kiosk/build-kiosk-root.sh ~/.cache/edgesig/kiosk $(BIN)/python
+
+# In one go, since each installation compiles the modules again.
+every-extra: | $(BIN)/pip
+	$(INSTALL) '.[checks,network,dist]'
+	touch $(addprefix $(VENV)/with-,checks network dist)
 
 $(BIN)/pip:
 	$(PYTHON) -m venv $(VENV)

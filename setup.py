@@ -27,4 +27,5 @@ setup(
         ],
         build_dir="build/cython",
     ),
+    options={"build_ext": {"parallel": 2}},  # more compilers at once would not fit in a small Pi's memory
 )
