@@ -59,7 +59,7 @@ def arm_python(request, tmp_path_factory):
 
 @pytest.mark.parametrize("arm_python", PYTHONS, indirect=True)
 def test_every_compiled_library_loads_and_the_kernel_is_compiled(arm_python):
-    libraries = "evdev._input, gpiod, osdp, onnxruntime, pyrage, tomlkit, tzdata, yaml"
+    libraries = "evdev._input, gpiod, osdp, onnxruntime, tomlkit, tzdata, yaml"
     libraries += ", edgesig.daemon.service, edgesig.door.service"
     script = f"import platform, {libraries}; from edgesig.matching import kernel; print(kernel.__file__)"
     assert arm_python("-c", script).strip().endswith(b"-aarch64-linux-gnu.so")
