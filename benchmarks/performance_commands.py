@@ -7,6 +7,8 @@ import sys
 import time
 from pathlib import Path
 
+from benchmarks.performance_export import enrolment_folder
+
 RELEASE = "0ea5ede"
 CHECKOUT = Path(__file__).parents[1]
 EXPORTED = 200
@@ -27,27 +29,25 @@ def released(folder):
     return {"PYTHONPATH": str(source)}
 
 
-def copied(writers, target, count, genuine=None):
+def copied(writers, target, count):
     for number in range(count):
         writer, own = writers[number % len(writers)], target / f"w{number}"
         (own / "forged").mkdir(parents=True)
-        for index, path in enumerate(writer.genuine[:genuine]):
+        for index, path in enumerate(writer.genuine):
             shutil.copy(path, own / f"{index}{path.suffix}")
-        for index, path in enumerate(() if genuine else writer.forged):
+        for index, path in enumerate(writer.forged):
             shutil.copy(path, own / "forged" / f"{index}{path.suffix}")
     return target
 
 
 def measure(writers, folder):
-    people, corpus = (
-        copied(writers, folder / "people", EXPORTED, 5),
-        copied(writers, folder / "corpus", EVALUATED),
-    )
+    people = enrolment_folder(writers, folder / "people", EXPORTED)
+    corpus = copied(writers, folder / "corpus", EVALUATED)
     files = [path for writer in writers[:10] for path in (*writer.genuine[5:], *writer.forged)]
     key = ["--key", "site.key"]
     commands = {
         f"`export`, {EXPORTED} users": ["export", people, "-o", "site.bundle", *key],
-        f"`score`, {len(files)} files": ["score", "site.bundle", "w0", *files, *key],
+        f"`score`, {len(files)} files": ["score", "site.bundle", "user0", *files, *key],
         f"`evaluate`, {EVALUATED} writers": ["evaluate", corpus],
     }
     versions = {"then": released(folder), "now": {}}

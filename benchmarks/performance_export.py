@@ -8,14 +8,19 @@ import time
 
 from edgesig.bundle.keys import load_kiosk_key
 from edgesig.bundle.reader import Bundle
+from edgesig.formats.signature_csv import write_csv
+from edgesig.formats.signatures import read_signature
+from edgesig.ink.alterations import scaled
 
 
 def enrolment_folder(writers, folder, users):
-    """Users beyond the corpus's writers repeat them."""
+    """Users beyond the corpus's writers repeat them a little larger, since equal files are enrolled once."""
+    inks = [[read_signature(path) for path in writer.genuine[:5]] for writer in writers]
     for user in range(users):
-        (folder / f"user{user}").mkdir(parents=True)
-        for number, path in enumerate(writers[user % len(writers)].genuine[:5]):
-            shutil.copyfile(path, folder / f"user{user}" / f"{number}{path.suffix}")
+        (own := folder / f"user{user}").mkdir(parents=True)
+        repeat, writer = divmod(user, len(writers))
+        for number, ink in enumerate(inks[writer]):
+            write_csv(scaled(ink, 1 + repeat / 100), own / f"{number}.csv")
     return folder
 
 
