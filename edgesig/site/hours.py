@@ -101,6 +101,9 @@ def _times(fields: tuple[str | None, ...]) -> tuple[int, int]:
     # 9-5 and 9:00-5:00 mean an office day, and must not be taken for a night of twenty hours.
     if not any(in_twelve_hours) and 60 <= last < first < 13 * 60 and len(fields[3] or "") == 1:
         raise ValueError
+    # 1-5 and 6-9 may mean the afternoon or evening, and must not open the door before dawn.
+    if not any(in_twelve_hours) and fields[1] is None and len(fields[0] or "") == 1 and last < 12 * 60:
+        raise ValueError
     return first, last if last > first else last + MINUTES_IN_A_DAY
 
 

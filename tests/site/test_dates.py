@@ -97,6 +97,8 @@ def test_hours_as_people_type_them(typed, meant):
             "37.5",
             "evenings",
             "Mon-Fri 9-5",
+            "Mon-Fri 1-5",
+            "Sat 6-9",
             "Mon 9:00-5:00",
             "Mon 9-5pm",
             "Mon 08:00-08:00",

@@ -304,6 +304,14 @@ def test_a_form_that_is_sent_twice_at_once_acts_once(console, front):
     assert front.ask(VerifyPin("alice", pin)).state == "match"
 
 
+def test_a_site_that_refuses_pins_everywhere_shows_it_at_each_door(console, front):
+    assert "Refused" not in console.get("/doors") and "front" in console.get(f"/person/pin?{ALICE}")
+    settings = console.desk.folder / "site.toml"
+    settings.write_text('refuse_pins = ["*"]\n' + settings.read_text())
+    console.desk.publish(console.desk.read_files().proposed, print)
+    assert "Refused" in console.get("/doors") and "front" not in console.get(f"/person/pin?{ALICE}")
+
+
 def test_a_temps_pin_ends_with_their_last_day(console, front):
     last = date.today() + timedelta(3)
     console.send(f"/person/edit?{ALICE}", until_0=str(last))

@@ -135,8 +135,8 @@ def admit() -> ResponseReturnValue:
 def pin() -> ResponseReturnValue:
     desk, person = the_desk(), the_person()
     if request.method == "GET":
-        refusing = desk.overview().state.settings.refuse_pins
-        doors = {door: schedule for door, schedule in person.access.doors.items() if door not in refusing}
+        refuses_pins = desk.overview().state.settings.refuses_pins
+        doors = {door: schedule for door, schedule in person.access.doors.items() if not refuses_pins(door)}
         return render_template("pin.html", person=person, doors=doors, limits=pins)
     days = request.form.get("days", 0, type=int)
 
