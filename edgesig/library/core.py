@@ -15,7 +15,7 @@ from edgesig.matching.attempt import Attempt, Check, State, Verdict
 from edgesig.matching.calibration import NO_EVIDENCE
 from edgesig.matching.matcher import Matcher
 from edgesig.matching.recipe import Recipe
-from edgesig.matching.replay import MAX_HISTORY, History, enrolled_entries
+from edgesig.matching.replay import MAX_HISTORY, History, originals_of
 from edgesig.matching.template import TemplateArrays
 
 REPLAY = "replay"  # the reason for which a copy is refused
@@ -37,7 +37,7 @@ class Enrollee:
     @cached_property
     def originals(self) -> History:
         """The enrolled and the accepted signatures, of which copies are refused."""
-        return History([*enrolled_entries(self.template), *self.history])
+        return originals_of(self.template, self.history)
 
     def matcher(self, channels: frozenset[str]) -> Matcher:
         if channels not in self._matchers:

@@ -4,7 +4,7 @@ However steady a writer is, a new signature is about as far from the nearest ear
 A copy is far nearer to its original.
 """
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from statistics import median_low
 
 import numpy as np
@@ -54,12 +54,24 @@ def enrolled_entries(template: TemplateArrays) -> list[bytes]:
     return entries
 
 
+def originals_of(template: TemplateArrays, accepted: Sequence[bytes]) -> "History":
+    """An earlier release's speed profiles need those of the enrolled signatures to be compared with."""
+    enrolled = enrolled_entries(template)
+    if "ink" in template and all(map(_is_line, enrolled)) and not all(map(_is_line, accepted)):
+        enrolled += map(replay_speeds.speed_profile, unpack_ink(template))
+    return History([*enrolled, *accepted])
+
+
+def _is_line(entry: bytes) -> bool:
+    return len(entry) == ENTRY_BYTES and entry.startswith(MARK)
+
+
 class History:
     """One person's entries, of any release and in any order. It never changes, so threads may share it."""
 
     def __init__(self, entries: Iterable[bytes]) -> None:
         entries = list(entries)
-        lines = [entry for entry in entries if len(entry) == ENTRY_BYTES and entry.startswith(MARK)]
+        lines = list(filter(_is_line, entries))
         table = np.frombuffer(b"".join(lines), np.uint8).reshape(len(lines), ENTRY_BYTES)
         self._keys, self._steps = table[:, KEYS], table[:, STEPS].view(np.int8)
         self._speed_profiles = set(entries).difference(lines) if len(lines) < len(entries) else set()

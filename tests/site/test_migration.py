@@ -2,6 +2,7 @@
 
 import csv
 import io
+import itertools
 import json
 import os
 import shutil
@@ -11,6 +12,7 @@ from pathlib import Path
 
 import pytest
 
+from edgesig.demo.generated import GeneratedWriter
 from edgesig.demo.kiosk import VirtualKiosk
 from edgesig.errors import EdgesigError
 from edgesig.names import first_person_id
@@ -22,8 +24,9 @@ from edgesig.site.migration import migrate_sealed_data, was_erased
 from edgesig.site.model import Readmission
 from edgesig.site.opening import open_site
 from edgesig.site.recovery import sealing
+from tests.support import sites
 from tests.support.kiosks import run
-from tests.support.sites import DOORS, KEY, PEOPLE, Clinic
+from tests.support.sites import DOORS, KEY, PEOPLE, SEEDS, Clinic
 
 FIXTURES = Path(__file__).parents[1] / "fixtures/sites"
 PASSPHRASE = "five plain words will do\n"
@@ -160,8 +163,9 @@ def test_a_damaged_register_is_named_and_nothing_is_removed():
 
 
 @pytest.fixture
-def upgraded():
+def upgraded(monkeypatch):
     """Unpacks a release's site, and runs today's daemons on its kiosks' state."""
+    monkeypatch.setattr(sites, "_numbers", itertools.count(1000))  # whichever tests ran before
 
     def start(version):
         unpack(version)
@@ -200,6 +204,13 @@ def test_the_second_release_goes_on_with_todays_doors(upgraded):
     clinic.edit("dana,", "copy,")
     clinic.hire("copy", writer="dana")
     assert "has the signatures of" in clinic.publish(exit_code=3).output and clinic.knows("copy") == []
+
+
+def test_a_short_history_of_the_second_release_takes_no_new_signature_for_a_copy(upgraded):
+    clinic = upgraded("v2")
+    clinic.publish()
+    fresh = (GeneratedWriter(SEEDS["bob"]).genuine(number) for number in range(1000, 1080))
+    assert {clinic.doors["front"].submit("robert", ink) for ink in fresh} == {"match"}
 
 
 def test_its_backup_goes_on_with_todays_doors_also_without_the_key(upgraded):
