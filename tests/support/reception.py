@@ -50,6 +50,11 @@ class Reception:
                 field.press("Control+A")
                 field.press_sequentially(text)
 
+    def swipe(self, badge, into):
+        """Types as a reader does. A browser gives a field the focus only a moment after the page loads."""
+        expect(self.page.get_by_label(into)).to_be_focused()
+        self.page.keyboard.type(f"{badge}\n")
+
     def sees(self, text):
         expect(self.page.get_by_role("main")).to_contain_text(text, use_inner_text=True)
 

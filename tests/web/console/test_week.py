@@ -64,7 +64,7 @@ def first_door_and_person(desk):
     desk.fill(Name=ZOE)
     desk.page.wait_for_load_state()
     desk.page.get_by_label("Badge").click()
-    desk.page.keyboard.type("00417\n")  # as a reader does; it must not send the form
+    desk.swipe("00417", into="Badge")  # it must not send the form
     desk.page.get_by_label("All doors").first.check()
     desk.press("Hire")
     desk.sees(f"{ZOE} gains front")
@@ -120,13 +120,12 @@ def badges_and_spreadsheets(desk):
         sheet.writeheader()
         sheet.writerows([zoe | {"team": "Nursing"}, mallet | {"doors": "front;lab", "team": "Temps"}])
 
-    expect(desk.page.get_by_label("New badge")).to_be_focused()
-    desk.page.keyboard.type("00988\n")
+    desk.swipe("00988", into="New badge")
     desk.sees("the column 'team' is unknown")
     desk.press("Today", "Answer", "It has nothing to do with access")
     desk.does_not_see("What does the column")
     desk.press("People", ZOE, "Re-badge")
-    desk.page.keyboard.type("00988\n")
+    desk.swipe("00988", into="New badge")
     desk.sees("badge 00988 added at front and lab")
     desk.press("Confirm")
     desk.sees(f"Done: Change {ZOE}")
