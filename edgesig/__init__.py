@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from edgesig.matching.enrolment import EnrolmentError as EnrolmentError
     from edgesig.training.comparison import evaluate as evaluate
 
-__version__ = "0.2.0"  # also in pyproject.toml; asking importlib.metadata would cost the daemon a megabyte
+__version__ = "0.3.0"  # also in pyproject.toml; asking importlib.metadata would cost the daemon a megabyte
 
 # Each name is imported at its first use, because every command and service imports this package too.
 _MODULE_OF = {
