@@ -7,7 +7,7 @@ from edgesig.formats.recipes import shipped_recipe
 from edgesig.ink.alterations import with_last_lift
 from edgesig.ink.samples import T
 from edgesig.ink.trace import signature_points
-from edgesig.matching.attempt import Attempt, State, judge
+from edgesig.matching.attempt import Attempt, VerdictState, judge
 from edgesig.matching.enrolment import build_template, usable_references
 from edgesig.matching.learning import learn
 from edgesig.matching.matcher import Matcher
@@ -36,7 +36,7 @@ def taught(writer):
 
     def matches(inks, learnt=()):
         matcher = Matcher(recipe, template, writer.genuine[0].channels, learnt)
-        return [judge(matcher, ink).state is State.MATCH for ink in inks]
+        return [judge(matcher, ink).state is VerdictState.MATCH for ink in inks]
 
     def confirming(inks, before):
         """Staff confirm the first near miss. It is left out, as the door would refuse a copy of it."""
@@ -71,7 +71,7 @@ def at_the_pad(matcher, ink):
     """The attempt, whether it matched at a lift, and the seconds from its last ink to its end."""
     attempt = Attempt(matcher)
     attempt.feed(with_last_lift(ink))
-    early = bool(attempt.verdict) and attempt.verdict.state is State.MATCH and not attempt.ended
+    early = bool(attempt.verdict) and attempt.verdict.state is VerdictState.MATCH and not attempt.ended
     wait = attempt.deadline and attempt.deadline - ink.rows[ink.down, T][-1]
     attempt.finish()
     return attempt, early, wait
@@ -86,8 +86,8 @@ def pad_outcomes(writer):
         points = signature_points(ink)
         owners.append(
             {
-                "refused": attempt.verdict.state is not State.MATCH,
-                "file refused": judge(matcher, ink).state is not State.MATCH,
+                "refused": attempt.verdict.state is not VerdictState.MATCH,
+                "file refused": judge(matcher, ink).state is not VerdictState.MATCH,
                 "early": early,
                 "wait": wait,
                 "cut": len(signature_points(attempt.ink())) < len(points),
@@ -96,7 +96,7 @@ def pad_outcomes(writer):
         )
     for ink in writer.forged:
         states = at_the_pad(matcher, ink)[0].verdict.state, judge(matcher, ink).state
-        forgers.append([state is State.MATCH for state in states])
+        forgers.append([state is VerdictState.MATCH for state in states])
     return owners, forgers
 
 

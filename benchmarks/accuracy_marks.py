@@ -4,7 +4,7 @@ import numpy as np
 
 from benchmarks.pages import markdown
 from edgesig.formats.recipes import shipped_recipe
-from edgesig.matching.attempt import State, judge
+from edgesig.matching.attempt import VerdictState, judge
 from edgesig.matching.building import build_template
 from edgesig.matching.enrolment import EnrolmentError, usable_references
 from edgesig.matching.matcher import Matcher
@@ -33,7 +33,9 @@ def row(recipe, name):
         )
         for channels, verdicts in admitted.items():
             matcher = Matcher(recipe, template, channels)
-            verdicts += [judge(matcher, ink.with_channels(channels)).state is State.MATCH for ink in tries]
+            verdicts += [
+                judge(matcher, ink.with_channels(channels)).state is VerdictState.MATCH for ink in tries
+            ]
     return [name.capitalize(), *(f"{100 * np.mean(each):.0f}%" for each in [*admitted.values(), refused])]
 
 

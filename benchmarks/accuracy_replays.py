@@ -22,7 +22,7 @@ from edgesig.formats.signatures import read_signature
 from edgesig.ink.alterations import at_rate, with_last_lift
 from edgesig.ink.trace import signature_points
 from edgesig.library.core import Enrollee
-from edgesig.matching.attempt import Attempt, State
+from edgesig.matching.attempt import Attempt, VerdictState
 from edgesig.matching.building import build_template
 from edgesig.matching.replay import MAX_HISTORY, History, history_entry
 from tests.support.steadiness import steady_signatures
@@ -78,10 +78,10 @@ def passes_at_the_pad(inks):
         return attempt
 
     for ink in inks[REFERENCES : REFERENCES + 2]:
-        if (accepted := attempt_with(ink)).verdict.state is State.MATCH:
+        if (accepted := attempt_with(ink)).verdict.state is VerdictState.MATCH:
             door = Enrollee(enrollee.recipe, enrollee.template, history=(accepted.profile(),))
             for kind, copy in COPIES.items():
-                yield kind, door.verdict_of(attempt_with(copy(ink))).state is State.MATCH
+                yield kind, door.verdict_of(attempt_with(copy(ink))).state is VerdictState.MATCH
 
 
 def milliseconds(work, *arguments):

@@ -7,7 +7,7 @@ import sys
 import time
 
 from edgesig.bundle.keys import load_kiosk_key
-from edgesig.bundle.reader import Bundle
+from edgesig.bundle.reader import OpenBundle
 from edgesig.formats.signature_csv import write_csv
 from edgesig.formats.signatures import read_signature
 from edgesig.ink.alterations import scaled
@@ -35,7 +35,7 @@ def measure(writers, folder):
     corpus = enrolment_folder(writers, folder / "corpus", len(writers))
     for method, limit in (("fused", 32), ("gmm-hist2", 8)):
         export(corpus, folder / method, "--method", method)
-        with Bundle(folder / method, load_kiosk_key(folder / "key")) as bundle:
+        with OpenBundle(folder / method, load_kiosk_key(folder / "key")) as bundle:
             largest = max(len(bundle.part(grant.template)) for grant in bundle.grants()) / 1000
         mean = (folder / method).stat().st_size / len(writers) / 1000
         measured = f"{mean:.1f} KB; the largest template {largest:.1f} KB"

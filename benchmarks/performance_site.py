@@ -20,7 +20,7 @@ import msgspec
 
 from edgesig.bundle.keys import SiteKey
 from edgesig.bundle.policy import TemplatePart
-from edgesig.bundle.reader import Bundle
+from edgesig.bundle.reader import OpenBundle
 from edgesig.demo.generated import write_enrolment_folder
 from edgesig.names import first_person_id
 from edgesig.protocol import admin
@@ -62,7 +62,7 @@ class AdminConnection(socketserver.BaseRequestHandler):
             return self.server.door.answer(request)
         (path := Path(f"{self.server.server_address}.bundle")).write_bytes(self.uploaded)
         self.uploaded = b""
-        with Bundle(path, self.server.key) as bundle:
+        with OpenBundle(path, self.server.key) as bundle:
             return self.server.door.install(bundle.policy, bundle.sequence, bundle.parts())
 
 

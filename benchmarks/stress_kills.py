@@ -13,7 +13,7 @@ from msgspec.structs import replace
 
 from edgesig.bundle.keys import load_site_key
 from edgesig.bundle.policy import Part
-from edgesig.bundle.reader import Bundle
+from edgesig.bundle.reader import OpenBundle
 from edgesig.bundle.writer import write_bundle
 from edgesig.cli.main import cli
 from edgesig.daemon.config import load_config
@@ -122,7 +122,7 @@ def could_serve(door):
 
 def kill_installing(door, site, chance, kills):
     key, path = load_site_key(site.key), site.bundle.with_name("next.bundle")
-    with Bundle(site.bundle, key) as bundle:
+    with OpenBundle(site.bundle, key) as bundle:
         policy, sequence, parts, grants = (
             bundle.policy,
             bundle.sequence,
@@ -190,7 +190,7 @@ def kill_exporting(site, chance, kills):
 
 
 def is_whole(path, key):
-    with suppress(EdgesigError), Bundle(path, key) as bundle:
+    with suppress(EdgesigError), OpenBundle(path, key) as bundle:
         bundle.authenticate()
         return True
     return False

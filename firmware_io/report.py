@@ -7,7 +7,7 @@ TILT_SPREAD = math.radians(64)
 LIFT_DELAY = 0.001  # an inferred lift follows the last ink by this many seconds
 
 
-class Report(NamedTuple):
+class PadReport(NamedTuple):
     x: int  # counts from the axis's minimum
     y: int
     down: bool | None  # the tip switch; None if only pressure can tell
@@ -18,9 +18,9 @@ class Report(NamedTuple):
     eraser: bool = False
 
 
-TimedReport = tuple[float, Report]
+TimedReport = tuple[float, PadReport]
 
-AWAY = Report(0, 0, down=False, near=False)
+AWAY = PadReport(0, 0, down=False, near=False)
 ERASER = AWAY._replace(eraser=True)
 
 

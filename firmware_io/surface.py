@@ -3,7 +3,7 @@
 import math
 from typing import NamedTuple
 
-from firmware_io.report import Report
+from firmware_io.report import PadReport
 from firmware_io.sample import Sample
 from firmware_io.spec import SIDE_MM, PenSpec
 
@@ -28,7 +28,7 @@ class Surface:
         self.x_scale, self.y_scale = self._width / x.counts, self._height / y.counts
         self._rotate, self._mirror = spec.rotate, spec.mirror
 
-    def sample(self, t: float, report: Report) -> Sample:
+    def sample(self, t: float, report: PadReport) -> Sample:
         x, y, down = report.x * self.x_scale, report.y * self.y_scale, bool(report.down)
         if self._rotate or self._mirror:
             x, y = self._upright(x, y, self._width, self._height)

@@ -8,7 +8,7 @@ are held back while they could be either. A lift that the switch reports is neve
 from enum import Enum, auto
 from itertools import pairwise
 
-from firmware_io.report import Report, TimedReport
+from firmware_io.report import PadReport, TimedReport
 
 # Fractions of the pressure range.
 MOST_WEAR, FAINT = 0.2, 0.05
@@ -21,7 +21,7 @@ SHORTEST_TOUCH, SHORTEST_LIFT = 0.012, 0.05  # seconds; a real pen has been seen
 FAR = 0.5  # of the distance range
 
 
-class Doubt(Enum):
+class TipDoubt(Enum):
     """Why reports are held back."""
 
     TAP = auto()  # a faint touch may be over at once: nobody made it
@@ -29,7 +29,7 @@ class Doubt(Enum):
     STICKING = auto()  # pressure sagged in a stroke: the pen has lifted, or it writes lightly
 
 
-LONGEST_DOUBT = {Doubt.TAP: 0.25, Doubt.WEAR: 1.5, Doubt.STICKING: 0.1}  # seconds
+LONGEST_DOUBT = {TipDoubt.TAP: 0.25, TipDoubt.WEAR: 1.5, TipDoubt.STICKING: 0.1}  # seconds
 LONGEST_STROKE = 30.0  # seconds for which flat pressure stays in doubt, if the pen may never hover
 
 
@@ -39,7 +39,7 @@ class Tip:
     def __init__(self) -> None:
         self._resting: float | None = None  # the pressure in the air; None while the switch can be believed
         self._held: list[TimedReport] = []
-        self._doubt = Doubt.TAP
+        self._doubt = TipDoubt.TAP
         self._peak = 0.0  # of the current stroke
         self._down = self._in_range = self._has_pressed = self._was_in_air = False
         self._hovers = True  # as it did last time
@@ -49,7 +49,7 @@ class Tip:
     def in_doubt(self) -> bool:
         return bool(self._held)
 
-    def add(self, t: float, report: Report) -> list[TimedReport]:
+    def add(self, t: float, report: PadReport) -> list[TimedReport]:
         settled = []
         if self._held:
             if self._prolongs_doubt(t, report):
@@ -69,24 +69,24 @@ class Tip:
         """The pen has been silent up to `t`."""
         return self._settle(t, None) if self._held else []
 
-    def _doubt_about(self, report: Report) -> Doubt | None:
+    def _doubt_about(self, report: PadReport) -> TipDoubt | None:
         pressure, entering = report.pressure or 0.0, not self._in_range
         self._in_range = True
         if pressure > MOST_WEAR:
             return None
         if self._down:
             sagged = pressure < SAG * self._peak and self._touches(report)
-            return Doubt.STICKING if sagged else None
+            return TipDoubt.STICKING if sagged else None
         if entering and pressure > 0:
             if report.down is False or (report.distance or 0) >= FAR:
                 self._resting = pressure
             elif self._hovers and report.distance is None and self._touches(report):
-                return Doubt.WEAR
+                return TipDoubt.WEAR
         if pressure < FAINT and self._resting is None and self._touches(report):
-            return Doubt.WEAR if report.down is None else Doubt.TAP
+            return TipDoubt.WEAR if report.down is None else TipDoubt.TAP
         return None
 
-    def _prolongs_doubt(self, t: float, report: Report) -> bool:
+    def _prolongs_doubt(self, t: float, report: PadReport) -> bool:
         began, first = self._held[0]
         pressure, level = report.pressure or 0.0, first.pressure or 0.0
         if not _is_closed(report):
@@ -95,43 +95,43 @@ class Tip:
             return pressure <= level + _margin(level)
         if t - began > LONGEST_DOUBT[self._doubt]:
             return False
-        if self._doubt is Doubt.TAP:
+        if self._doubt is TipDoubt.TAP:
             return pressure == 0 or (pressure < FAINT and t - began < SHORTEST_TOUCH)
         return abs(pressure - level) <= _margin(level)
 
     @property
     def _may_not_hover(self) -> bool:
         """If so, only its leaving or a harder press tells whether flat pressure was ink or wear."""
-        return self._doubt is Doubt.WEAR and not self._has_hovered
+        return self._doubt is TipDoubt.WEAR and not self._has_hovered
 
     def _stays_flat(self, t: float) -> bool:
-        began, usual_doubt = self._held[0][0], LONGEST_DOUBT[Doubt.WEAR]
+        began, usual_doubt = self._held[0][0], LONGEST_DOUBT[TipDoubt.WEAR]
         if self._held[-1][0] - began <= usual_doubt < t - began:  # judged once, as it takes a sort
             return _is_flat([report.pressure or 0.0 for _, report in self._held])
         return t - began < LONGEST_STROKE
 
-    def _settle(self, t: float, following: Report | None) -> list[TimedReport]:
+    def _settle(self, t: float, following: PadReport | None) -> list[TimedReport]:
         held, self._held = self._held, []
         pressures, seconds = [report.pressure or 0.0 for _, report in held], t - held[0][0]
         ended = following is not None and not _is_closed(following)
         if ended and not self._down and self._is_phantom(pressures, seconds):
             return [(t, report._replace(down=False)) for t, report in held]
         switch_works = following is not None and ended and (following.near or self._may_not_hover)
-        too_brief = self._doubt is Doubt.STICKING and seconds < SHORTEST_LIFT
-        if self._doubt is not Doubt.TAP and not switch_works and not too_brief and _is_flat(pressures):
+        too_brief = self._doubt is TipDoubt.STICKING and seconds < SHORTEST_LIFT
+        if self._doubt is not TipDoubt.TAP and not switch_works and not too_brief and _is_flat(pressures):
             self._resting, self._down = min(pressures), False
         return [(t, self._decide(report)) for t, report in held]
 
     def _is_phantom(self, pressures: list[float], seconds: float) -> bool:
         return seconds < SHORTEST_TOUCH or (self._has_pressed and not any(pressures))
 
-    def _touches(self, report: Report) -> bool:
+    def _touches(self, report: PadReport) -> bool:
         if self._resting is None:
             return _is_closed(report)
         margin = _margin(self._resting) * (HYSTERESIS if self._down else 1)
         return _is_closed(report) and (report.pressure or 0.0) > self._resting + margin
 
-    def _decide(self, report: Report) -> Report:
+    def _decide(self, report: PadReport) -> PadReport:
         pressure = report.pressure or 0.0
         if self._resting is not None:
             self._resting = min(self._resting, pressure) if pressure or report.down else None
@@ -154,7 +154,7 @@ class Tip:
         self._peak = 0.0
 
 
-def _is_closed(report: Report) -> bool:
+def _is_closed(report: PadReport) -> bool:
     """Whether the pen itself claims to touch."""
     return bool(report.pressure) if report.down is None else report.down
 

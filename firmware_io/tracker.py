@@ -4,7 +4,7 @@ import math
 from collections import deque
 
 from firmware_io.pen import Notice
-from firmware_io.report import LIFT_DELAY, Report
+from firmware_io.report import LIFT_DELAY, PadReport
 from firmware_io.sample import Sample
 from firmware_io.surface import Surface
 from firmware_io.tip import Tip
@@ -37,7 +37,7 @@ class Tracker:
     def may_be_down(self) -> bool:
         return self._down or bool(self._tip and self._tip.in_doubt)
 
-    def add(self, t: float, report: Report) -> None:
+    def add(self, t: float, report: PadReport) -> None:
         if report.eraser and not self._erasing:
             self.tell(ERASER_SEEN)
         self._erasing = report.eraser
@@ -61,7 +61,7 @@ class Tracker:
     def _down(self) -> bool:
         return self._last is not None and self._last.down
 
-    def _follow(self, t: float, report: Report) -> None:
+    def _follow(self, t: float, report: PadReport) -> None:
         if report.near:
             self._screen(self._surface.sample(t, report), max(t - self._previous_t, SHORTEST_STEP))
             self._previous_t = t

@@ -19,10 +19,10 @@ if TYPE_CHECKING:
     from edgesig.matching.recipe import Recipe
     from edgesig.matching.template import TemplateArrays
 
-__all__ = ["Bundle", "BundleError", "erase_users", "is_bundle"]
+__all__ = ["BundleError", "OpenBundle", "erase_users", "is_bundle"]
 
 
-class Bundle:
+class OpenBundle:
     """Holds the file open, so it goes on serving after `path` is replaced."""
 
     def __init__(self, path: Path, key: KioskKey) -> None:
@@ -133,7 +133,7 @@ class Bundle:
 
 def erase_users(path: Path, key: KioskKey, claims: Collection[str]) -> bool:
     """Rewrites the bundle without their grants and templates. False if none was in it."""
-    with Bundle(path, key) as bundle:
+    with OpenBundle(path, key) as bundle:
         if not (digests := bundle.digests_of(claims)):
             return False
         with private_file(path) as stream:

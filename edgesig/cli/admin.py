@@ -20,7 +20,7 @@ from edgesig.protocol.admin import Bundle
 from edgesig.protocol.varlink import DEFAULT_SOCKET
 from edgesig.site.dates import read_period
 from edgesig.site.hosts import HERE, checked_host
-from edgesig.site.results import Problem, Refusal, Report
+from edgesig.site.results import Problem, Refusal, SiteReport
 
 if TYPE_CHECKING:
     from edgesig.site.doors import Doors
@@ -107,7 +107,9 @@ def period_of(since: str, until: str) -> Schedule:
         raise click.BadParameter(printable(str(error))) from None
 
 
-def report(outcome: Report[T], show: Callable[[T], Iterable[str]], as_json: bool, advice: str = "") -> None:
+def report(
+    outcome: SiteReport[T], show: Callable[[T], Iterable[str]], as_json: bool, advice: str = ""
+) -> None:
     """Prints what the doors answered, and then fails unless it is true at all of them."""
     if HERE in outcome.answers:
         answer = outcome.answers[HERE]
@@ -119,12 +121,12 @@ def report(outcome: Report[T], show: Callable[[T], Iterable[str]], as_json: bool
     conclude(outcome, advice)
 
 
-def failures(outcome: Report[Any]) -> dict[str, object]:
+def failures(outcome: SiteReport[Any]) -> dict[str, object]:
     problems = [*map(str, outcome.problems)]
     return {"failed": outcome.faults, **({"problems": problems} if problems else {})}
 
 
-def conclude(outcome: Report[Any], advice: str = "") -> None:
+def conclude(outcome: SiteReport[Any], advice: str = "") -> None:
     for note in outcome.notes:
         tell(note)
     if HERE in outcome.faults:

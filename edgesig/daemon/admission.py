@@ -12,7 +12,7 @@ from edgesig.names import badge_name, user_name
 from edgesig.protocol.tombstones import Tombstones
 
 
-class Refusal(StrEnum):
+class RefusalReason(StrEnum):
     """The log's reason for `NotEnrolled`."""
 
     REVOKED = auto()
@@ -33,20 +33,20 @@ class Admission:
     tombstones: Tombstones
     clock: Clock
 
-    def decide(self, signed: Grant, badge: str | None) -> Grant | Refusal:
+    def decide(self, signed: Grant, badge: str | None) -> Grant | RefusalReason:
         """What is left of a signed grant for someone who shows `badge`, or why nothing is."""
         if (grant := self.tombstones.remainder(signed)) is None:
-            return Refusal.REVOKED
+            return RefusalReason.REVOKED
         if (grant := self.policy.narrowing.remainder(grant)) is None or not (grant.enrolment or grant.pin):
-            return Refusal.SUSPENDED
+            return RefusalReason.SUSPENDED
         if badge and (
             badge_name(badge) not in grant.numbers or self.tombstones.against_badge(badge, grant.person)
         ):
-            return Refusal.BADGE_WITHDRAWN
+            return RefusalReason.BADGE_WITHDRAWN
         if grant.schedule.has_ended(self.clock.latest_date):
-            return Refusal.EXPIRED
+            return RefusalReason.EXPIRED
         if not grant.schedule.has_begun(time.time()):
-            return Refusal.NOT_YET
+            return RefusalReason.NOT_YET
         return grant if grant.schedule.hours is None else self._within_hours(grant)
 
     def clock_doubt(self) -> str | None:
@@ -55,13 +55,13 @@ class Admission:
             return f"this kiosk does not know the site's time zone ({self.policy.settings.timezone})"
         return self.clock.doubt()
 
-    def _within_hours(self, grant: Grant) -> Grant | Refusal:
+    def _within_hours(self, grant: Grant) -> Grant | RefusalReason:
         now = self._local_time()
         if now is None or self.clock.doubt():
-            return Refusal.CLOCK
+            return RefusalReason.CLOCK
         if now.date() in self.policy.settings.holidays:
-            return Refusal.HOLIDAY
-        return grant if grant.schedule.is_within_hours(now) else Refusal.OUTSIDE_HOURS
+            return RefusalReason.HOLIDAY
+        return grant if grant.schedule.is_within_hours(now) else RefusalReason.OUTSIDE_HOURS
 
     def _local_time(self) -> datetime | None:
         from zoneinfo import ZoneInfo  # a door without weekly hours does without its memory

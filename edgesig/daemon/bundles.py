@@ -9,7 +9,7 @@ from functools import partial
 from pathlib import Path
 
 from edgesig.bundle.keys import KioskKey, load_kiosk_key
-from edgesig.bundle.reader import Bundle, erase_users
+from edgesig.bundle.reader import OpenBundle, erase_users
 from edgesig.daemon.config import Config, default_key
 from edgesig.daemon.policy import tables, writing
 from edgesig.daemon.policy.installed import InstalledPolicy
@@ -79,7 +79,7 @@ class BundleStore:
 
     def install(
         self,
-        bundle: Bundle,
+        bundle: OpenBundle,
         key: KioskKey,
         whole: bool = False,
         in_place: bool = False,
@@ -144,7 +144,7 @@ class BundleStore:
         return self.open(key)
 
     def _install_if_newer(self, path: Path, key: KioskKey) -> None:
-        with Bundle(path, key) as bundle:
+        with OpenBundle(path, key) as bundle:
             with suppress(EdgesigError), closing(self.open(key)) as present:
                 if present.policy and present.policy.sequence >= bundle.sequence:
                     return

@@ -30,7 +30,7 @@ Amount = Annotated[float, Meta(gt=0, le=MAX_SETTING)]
 Text = Annotated[str, Meta(pattern=r"\A[^\x00-\x1f\x7f]+\Z")]
 
 
-class Settings(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
+class DaemonSettings(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     """What the file may say."""
 
     socket: Path = DEFAULT_SOCKET
@@ -56,7 +56,7 @@ class Settings(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     log_days: Amount = 90
 
 
-class Config(Settings, frozen=True, kw_only=True):
+class Config(DaemonSettings, frozen=True, kw_only=True):
     """The settings in force, and where they came from."""
 
     admin_socket: Path
@@ -74,7 +74,7 @@ def load_config(path: Path | None, flags: Mapping[str, Any] | None = None, text:
         path = DEFAULT_CONFIG
     if path and text is None:
         text = decoded_text(path, overwriting.read(path))
-    given = parse_settings(path, text, Settings) if path and text else Settings()
+    given = parse_settings(path, text, DaemonSettings) if path and text else DaemonSettings()
     if given.lockout_seconds > given.lockout_max_seconds:
         raise EdgesigError(
             f"{path}: lockout_seconds is over lockout_max_seconds ({given.lockout_max_seconds:g})"

@@ -4,7 +4,7 @@ from contextlib import suppress
 
 import msgspec
 
-from edgesig.daemon.pad.capture import Capture, NoSignature
+from edgesig.daemon.pad.capture import NoSignature, PadCapture
 from edgesig.daemon.rpc.connection import Call
 from edgesig.daemon.signing import Signing
 from edgesig.daemon.verification import Verification
@@ -31,7 +31,7 @@ async def judge_ink(verification: Verification, ink: Ink, sent: Ink) -> Answer:
 
 
 async def judge_at_pad(
-    call: Call, verification: Verification, signing: Signing, capture: Capture, show_ink: bool
+    call: Call, verification: Verification, signing: Signing, capture: PadCapture, show_ink: bool
 ) -> Answer:
     unsent: list[Sample] = []
     shown: list[Sample] = []
@@ -69,7 +69,7 @@ async def _conclude(
     verification: Verification,
     signing: Signing,
     ink: Ink,
-    capture: Capture | None = None,
+    capture: PadCapture | None = None,
 ) -> Answer:
     assert signing.verdict
     state, failures = State(signing.verdict.state), None
@@ -86,7 +86,7 @@ async def _conclude(
     return answer
 
 
-async def _whole_ink(signing: Signing, capture: Capture | None) -> Ink:
+async def _whole_ink(signing: Signing, capture: PadCapture | None) -> Ink:
     """After an early match, the strokes that follow."""
     with suppress(NoSignature):
         while capture and not signing.attempt.ended:

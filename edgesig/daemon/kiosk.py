@@ -7,14 +7,14 @@ from dataclasses import dataclass
 from sqlite3 import Connection
 
 from edgesig.bundle.policy import Grant
-from edgesig.daemon.admission import Admission, Refusal
+from edgesig.daemon.admission import Admission, RefusalReason
 from edgesig.daemon.bundles import BundleStore, InService
 from edgesig.daemon.config import NO_PEN, Config
 from edgesig.daemon.learning import Learning
-from edgesig.daemon.pad.capture import Capture
+from edgesig.daemon.pad.capture import PadCapture
 from edgesig.daemon.pad.pad import Pad, check_pen
 from edgesig.daemon.policy.installed import InstalledPolicy
-from edgesig.daemon.rpc.peers import Access, Peer
+from edgesig.daemon.rpc.peers import Peer, PeerRights
 from edgesig.daemon.state.errors import StateError
 from edgesig.daemon.state.store import Store
 from edgesig.errors import Code, EdgesigError
@@ -42,14 +42,14 @@ class Claimant:
 class Kiosk:
     def __init__(self, config: Config) -> None:
         self.config = config
-        self.access = Access(config)
+        self.access = PeerRights(config)
         self.pad = Pad(config.pen)
         self.store = Store(config.state, config)
         self.ledger = self.store.ledger
         self.bundles = BundleStore(config.state, self.ledger)
         self.in_service = self.bundles.load(config)
         self.learning = Learning(self.store)
-        self.signing: dict[str, tuple[Claimant, Capture | None]] = {}  # attempts in progress, by person
+        self.signing: dict[str, tuple[Claimant, PadCapture | None]] = {}  # attempts in progress, by person
         self.standing: dict[str, Claimant] = {}  # recent matches, by attempt
         self.changing = asyncio.Lock()  # held to change the policy or the tombstones
         self.held_up = asyncio.Event()  # wakes `keep_trying`
@@ -83,15 +83,15 @@ class Kiosk:
         grant = self.enrolled(person)
         return grant.name if grant else self.ledger.tombstones.name_of(person)
 
-    def decide(self, claimant: Claimant) -> Grant | Refusal:
+    def decide(self, claimant: Claimant) -> Grant | RefusalReason:
         """The person's grant as it stands now, if that still holds the claimant's credentials."""
         signed = self.policy.grant(claimant.person)
-        grant = self.admission.decide(signed, claimant.badge) if signed else Refusal.REVOKED
-        if isinstance(grant, Refusal):
+        grant = self.admission.decide(signed, claimant.badge) if signed else RefusalReason.REVOKED
+        if isinstance(grant, RefusalReason):
             return grant
         pin = grant.pin.id if grant.pin and not self.has_passed(grant.pin.until) else None
         holds = claimant.enrolment in (None, grant.enrolment) and claimant.pin in (None, pin)
-        return grant if holds else Refusal.REVOKED
+        return grant if holds else RefusalReason.REVOKED
 
     def admits(self, claimant: Claimant) -> bool:
         with suppress(EdgesigError):
@@ -161,11 +161,11 @@ class Kiosk:
         for setting in ("socket", "admin_socket", "socket_group", "state"):
             if getattr(config, setting) != getattr(self.config, setting):
                 raise EdgesigError(f"a new {setting} needs a restart")
-        Access(config)
+        PeerRights(config)
         check_pen(config.pen)
 
     def use_config(self, config: Config) -> None:
-        self.config, self.access, self.store.settings = config, Access(config), config
+        self.config, self.access, self.store.settings = config, PeerRights(config), config
         self.pad.use(config.pen)
 
     async def reload(self, config: Config) -> None:

@@ -17,7 +17,7 @@ from edgesig.daemon.config import Config
 from edgesig.daemon.erasure import finish_erasures
 from edgesig.daemon.kiosk import Kiosk
 from edgesig.daemon.rpc.listeners import bound_socket, inherited_sockets
-from edgesig.daemon.rpc.server import Server
+from edgesig.daemon.rpc.server import VarlinkServer
 from edgesig.daemon.verifier import ASIDES, Verifier
 from edgesig.errors import EdgesigError
 from edgesig.notify import feed_watchdog, notify
@@ -63,8 +63,10 @@ async def run(read_config: Callable[[], Config]) -> None:
             log.info("listening on %s", verifier.getsockname())
             notify("READY=1")
             jobs = (
-                Server(verifier, Interface(verifier_interface), Verifier(kiosk).handle, asides=ASIDES).run(),
-                Server(
+                VarlinkServer(
+                    verifier, Interface(verifier_interface), Verifier(kiosk).handle, asides=ASIDES
+                ).run(),
+                VarlinkServer(
                     owners,
                     Interface(admin_interface),
                     partial(admin.handle, kiosk),

@@ -7,7 +7,7 @@ from edgesig.errors import Code, EdgesigError
 from edgesig.ink.pressure import without_pseudo_pressure
 from edgesig.ink.samples import Ink
 from edgesig.library.core import REPLAY, Enrollee
-from edgesig.matching.attempt import Attempt, State, Verdict
+from edgesig.matching.attempt import Attempt, Verdict, VerdictState
 from edgesig.matching.recipe import Recipe
 from edgesig.matching.template import TemplateArrays
 
@@ -50,7 +50,7 @@ class Signing:
         else:
             self.attempt.finish()
         if self.attempt.verdict and not self.verdict:
-            if self.attempt.verdict.state is not State.RETRY:
+            if self.attempt.verdict.state is not VerdictState.RETRY:
                 self._judge_again_without_pseudo_pressure()
             if self.attempt.verdict:
                 self.verdict = self._enrollee.verdict_of(self.attempt)

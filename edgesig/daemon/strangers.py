@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from edgesig.daemon.admission import Refusal
+from edgesig.daemon.admission import RefusalReason
 from edgesig.daemon.kiosk import Kiosk
 from edgesig.errors import EdgesigError
 from edgesig.names import badge_name, claim_digest, user_name
@@ -30,11 +30,11 @@ def identify(kiosk: Kiosk, claim: str) -> Stranger:
     tombstones, policy = kiosk.ledger.tombstones, kiosk.in_service.policy
     if badges := tombstones.naming(Withdrawn.BADGE, claim_digest(text)):
         owner = next((each.person for each in reversed(badges) if each.person), None)
-        return _owned(kiosk, text, owner or tombstones.leaver_behind(text), Refusal.BADGE_WITHDRAWN)
+        return _owned(kiosk, text, owner or tombstones.leaver_behind(text), RefusalReason.BADGE_WITHDRAWN)
     if leaver := tombstones.leaver_behind(text):
-        return _owned(kiosk, text, leaver, Refusal.REVOKED)
+        return _owned(kiosk, text, leaver, RefusalReason.REVOKED)
     if tombstones.naming(Withdrawn.CLAIM, claim_digest(text)):
-        return Stranger(text, Refusal.REVOKED)
+        return Stranger(text, RefusalReason.REVOKED)
     if not (number.isascii() and number.isdigit()):
         return Stranger(text)
     hint = REVERSED if any(map(kiosk.enrolled, _reversals(int(number)))) else None
@@ -43,7 +43,7 @@ def identify(kiosk: Kiosk, claim: str) -> Stranger:
     return Stranger(text, hint)
 
 
-def _owned(kiosk: Kiosk, claim: str, person: str | None, reason: Refusal) -> Stranger:
+def _owned(kiosk: Kiosk, claim: str, person: str | None, reason: RefusalReason) -> Stranger:
     name = (kiosk.name_of(person) if person else None) or claim
     return Stranger(name, reason, person, None if name == claim else claim)
 

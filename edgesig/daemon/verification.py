@@ -13,13 +13,13 @@ from typing import Any, Self
 
 from edgesig.bundle.policy import Grant
 from edgesig.daemon import strangers
-from edgesig.daemon.admission import Refusal, badge_behind
+from edgesig.daemon.admission import RefusalReason, badge_behind
 from edgesig.daemon.kiosk import Claimant, Kiosk
-from edgesig.daemon.pad.capture import Capture
+from edgesig.daemon.pad.capture import PadCapture
 from edgesig.daemon.pad.pad import HANG_UP_SECONDS
 from edgesig.daemon.signing import Signing
 from edgesig.daemon.state import audit, lockout
-from edgesig.daemon.state.audit import Entry, Kind, Note
+from edgesig.daemon.state.audit import Entry, Kind, PendingEntry
 from edgesig.daemon.state.store import PIN_ACTION, outcome
 from edgesig.errors import Code, EdgesigError
 from edgesig.ink.samples import Ink
@@ -43,7 +43,7 @@ OUTCOMES: dict[type[errors.VarlinkError], str] = {
 log = logging.getLogger(__name__)
 
 
-def answer_of(note: Note) -> Answer:
+def answer_of(note: PendingEntry) -> Answer:
     """It holds no score, and no word of why someone was refused."""
     entry, state = note.entry, State(note.entry.outcome)
     if state is not State.MATCH:
@@ -80,7 +80,7 @@ class Verification:
         self._charge: Future[None] | None = None
         self._claimant: Claimant | None = None
         entry = Entry(audit.iso_time(), peer, action, None, "interrupted", None, attempt=self.attempt)
-        self.note = Note(Kind.UNSCORED, entry)
+        self.note = PendingEntry(Kind.UNSCORED, entry)
         if known := kiosk.enrolled(claim):
             badge = badge_behind(claim, known)
             self._claimant = Claimant(claim, known.person, badge)
@@ -117,7 +117,7 @@ class Verification:
                 raise errors.PinOnly
             self._rest_on(enrolment=self.person.enrolment)
 
-    def repeat(self, first: Note) -> Answer:
+    def repeat(self, first: PendingEntry) -> Answer:
         """The answer that an earlier call got. A match is given again only while its person may come in."""
         answer = answer_of(first)
         if answer.state is State.MATCH:
@@ -128,7 +128,7 @@ class Verification:
         return answer
 
     @asynccontextmanager
-    async def alone(self, capture: Capture | None) -> AsyncIterator[None]:
+    async def alone(self, capture: PadCapture | None) -> AsyncIterator[None]:
         """Two attempts at once for one person would both slip past the lock and the replay check."""
         assert self._claimant
         person, signing = self.person.person, self.kiosk.signing
@@ -180,7 +180,7 @@ class Verification:
         """The charge goes to the disk now, while the person writes."""
         if self._charge is None:
             self.owe()
-            note = Note(self.note.kind, self.note.entry, self.note.enrolment)
+            note = PendingEntry(self.note.kind, self.note.entry, self.note.enrolment)
 
             def work(db: Connection, now: float) -> None:
                 if self._count_failure(db, now):
@@ -225,7 +225,7 @@ class Verification:
         if self._claimant is None:
             self.kiosk.policy.find(self.claim)  # raises, if a fault is why nobody was found
             raise errors.NotEnrolled(self.claim)
-        if isinstance(grant := self.kiosk.decide(self._claimant), Refusal):
+        if isinstance(grant := self.kiosk.decide(self._claimant), RefusalReason):
             raise errors.NotEnrolled(self.claim)
         self.person = grant
 
@@ -237,11 +237,13 @@ class Verification:
             reason = stranger.reason
         elif is_not_enrolled:
             with suppress(EdgesigError):
-                reason = found if isinstance(found := self.kiosk.decide(self._claimant), Refusal) else None
+                reason = (
+                    found if isinstance(found := self.kiosk.decide(self._claimant), RefusalReason) else None
+                )
         if is_not_enrolled:
             self.note.amend(reason=reason)
             if not self._owes:
-                self.note.kind = Kind.SHUT_OUT if isinstance(reason, Refusal) else Kind.UNKNOWN
+                self.note.kind = Kind.SHUT_OUT if isinstance(reason, RefusalReason) else Kind.UNKNOWN
 
     def _receipt(self, ink: Ink) -> str:
         keys, entry = self.store.keys, self.note.entry

@@ -14,7 +14,7 @@ from edgesig.daemon.pad.capture import NoSignature
 from edgesig.daemon.rpc.connection import Call
 from edgesig.daemon.rpc.server import handler_name
 from edgesig.daemon.state import audit
-from edgesig.daemon.state.audit import Entry, Kind, Note
+from edgesig.daemon.state.audit import Entry, Kind, PendingEntry
 from edgesig.daemon.state.store import PIN_ACTION
 from edgesig.daemon.verification import Verification, as_reply
 from edgesig.errors import EdgesigError
@@ -135,7 +135,7 @@ class Verifier:
         if not 0 <= request.ago <= MAX_AGO_SECONDS:
             raise errors.InvalidParameter("ago")
         store, when = self.kiosk.store, audit.iso_time(max(0, time.time() - request.ago))
-        note = Note(Kind.DOOR, Entry(when, call.peer.name, "door", None, request.event, None))
+        note = PendingEntry(Kind.DOOR, Entry(when, call.peer.name, "door", None, request.event, None))
 
         def work(db: Connection, now: float) -> None:
             if matches := [match for each in request.attempts if (match := audit.matched(db, each))]:

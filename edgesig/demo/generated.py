@@ -21,7 +21,7 @@ WRITER, GENUINE, FORGED = range(3)  # keep the random streams apart
 
 
 @dataclass(frozen=True)
-class Plan:
+class Movements:
     """One row per movement."""
 
     targets: Array  # (movements, 2) mm from the first contact
@@ -66,7 +66,7 @@ def write_enrolment_folder(
     return path
 
 
-def _invent(random: np.random.Generator) -> Plan:
+def _invent(random: np.random.Generator) -> Movements:
     strokes = random.integers(7, 11, size=3)
     in_air = np.concatenate([np.arange(count) == 0 for count in strokes])
     in_air[0] = False
@@ -77,10 +77,10 @@ def _invent(random: np.random.Generator) -> Plan:
     targets = reach + np.column_stack([advance, random.uniform(-0.2, 0.2) * advance])
     seconds = random.uniform(0.07, 0.16, count) + 0.08 * in_air
     seconds *= random.uniform(2.8, 3.5) / seconds.sum()
-    return Plan(targets, seconds, random.uniform(0.3, 0.9, count), in_air)
+    return Movements(targets, seconds, random.uniform(0.3, 0.9, count), in_air)
 
 
-def _write(plan: Plan, random: np.random.Generator) -> Ink:
+def _write(plan: Movements, random: np.random.Generator) -> Ink:
     """One performance of the plan; no two are quite alike."""
     count = len(plan.seconds)
     seconds = plan.seconds * random.lognormal(0, 0.09, count) * random.uniform(0.96, 1.04)

@@ -10,7 +10,7 @@ from edgesig.door import gpio
 from edgesig.door.leftovers import runtime_file
 from edgesig.door.panel import Panel
 from edgesig.door.readers.watching import readings
-from edgesig.door.settings import DEFAULT_DOOR_CONFIG, NoDoorError, Settings, load_settings
+from edgesig.door.settings import DEFAULT_DOOR_CONFIG, DoorSettings, NoDoorError, load_settings
 from edgesig.door.signals import Signal
 from edgesig.errors import EdgesigError
 from edgesig.private import write_private
@@ -22,7 +22,7 @@ RESTART = "sudo systemctl restart edgesig-door"
 Finding = tuple[str, str, str | None]  # subject, text, and the remedy unless all is well
 
 
-def publish_conditions(settings: Settings, problems: Mapping[str, str | None]) -> None:
+def publish_conditions(settings: DoorSettings, problems: Mapping[str, str | None]) -> None:
     """A running controller holds its devices, and only it knows what its sandbox lets it see."""
     if path := runtime_file(CONDITIONS):
         write_private(path, json.dumps([_checksum(settings), problems]).encode())
@@ -54,7 +54,7 @@ def check_door(path: Path = DEFAULT_DOOR_CONFIG, service_folder: Path = SERVICE_
     return [service, *_findings(settings, held | problems, path)]
 
 
-def probe(settings: Settings) -> dict[str, str | None]:
+def probe(settings: DoorSettings) -> dict[str, str | None]:
     """Each part's problem, or None."""
 
     async def connect_all() -> dict[str, str | None]:
@@ -81,7 +81,7 @@ async def _connect(stream: AsyncIterator[object]) -> str | None:
     return None
 
 
-def _findings(settings: Settings, problems: Mapping[str, str | None], path: Path) -> Iterator[Finding]:
+def _findings(settings: DoorSettings, problems: Mapping[str, str | None], path: Path) -> Iterator[Finding]:
     for name, part in settings.parts.items():
         if problem := problems.get(name, "still connecting"):
             yield name, problem, f"check its wiring, and its settings in {path}"
@@ -89,5 +89,5 @@ def _findings(settings: Settings, problems: Mapping[str, str | None], path: Path
             yield name, str(part), None
 
 
-def _checksum(settings: Settings) -> int:
+def _checksum(settings: DoorSettings) -> int:
     return zlib.crc32(repr(settings).encode())

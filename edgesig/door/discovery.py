@@ -11,7 +11,7 @@ from edgesig.door.badges import Badge, Misread
 from edgesig.door.faults import device_faults
 from edgesig.door.osdp_frames import FrameFilter, plain_frame
 from edgesig.door.readers.watching import readings
-from edgesig.door.settings import BadgeReader, Baud, KeyboardReader, OsdpReader, Settings, WiegandReader
+from edgesig.door.settings import BadgeReader, Baud, DoorSettings, KeyboardReader, OsdpReader, WiegandReader
 from edgesig.door.signals import Signal
 from edgesig.errors import EdgesigError
 from firmware_io.serial.line import SerialLine
@@ -32,7 +32,7 @@ def serial_ports() -> list[Path]:
     return sorted(gpio.DEVICES.glob("serial/by-id/*"))
 
 
-def swiped_readers(before: Settings, lines_in_use: set[int]) -> list[BadgeReader]:
+def swiped_readers(before: DoorSettings, lines_in_use: set[int]) -> list[BadgeReader]:
     """Those that show only when a badge is read. Listening to a relay's line could switch it on."""
     wired = [each for each in before.reader if isinstance(each, WiegandReader)] or [WIEGAND]
     return [
@@ -42,7 +42,7 @@ def swiped_readers(before: Settings, lines_in_use: set[int]) -> list[BadgeReader
 
 
 async def find_reader(
-    readers: Iterable[BadgeReader], ports: Iterable[Path], settings: Settings, misread: list[str]
+    readers: Iterable[BadgeReader], ports: Iterable[Path], settings: DoorSettings, misread: list[str]
 ) -> tuple[BadgeReader, Badge | None] | None:
     """The first of `readers` to give a badge, or else an OSDP reader that answers on one of `ports`.
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from math import inf
 
-from edgesig.door.settings import Settings
+from edgesig.door.settings import DoorSettings
 from edgesig.protocol.verifier import DoorEvent
 
 SENSOR_LAG_SECONDS = 2  # a door pulled at the last moment reaches the sensor after the lock is back
@@ -12,7 +12,7 @@ SENSOR_LAG_SECONDS = 2  # a door pulled at the last moment reaches the sensor af
 class Doorway:
     """Each timer is the time at which it runs out, or inf while it is not running."""
 
-    def __init__(self, settings: Settings, note: Callable[[DoorEvent, tuple[str, ...]], None]) -> None:
+    def __init__(self, settings: DoorSettings, note: Callable[[DoorEvent, tuple[str, ...]], None]) -> None:
         self._note = note
         self._seconds = settings.relay.seconds if settings.relay else 0
         self._held_seconds = settings.sensor.held_seconds if settings.sensor else inf

@@ -21,7 +21,7 @@ class Key:
 
 
 @dataclass(frozen=True)
-class Contact:
+class InputChange:
     """The exit button is pressed, or the door is open. The first of each tells how it was found."""
 
     name: str
@@ -84,14 +84,14 @@ class Match:
 
 
 @dataclass(frozen=True)
-class Answer:
+class Reply:
     question: Question
     outcome: Outcome
     match: Match | None = None
 
 
 @dataclass(frozen=True)
-class Note:
+class LogEvent:
     """For the daemon's log."""
 
     event: DoorEvent
@@ -100,4 +100,4 @@ class Note:
 
 
 Reading = Swipe | Key
-Event = Reading | Contact | Condition | Answer
+Event = Reading | InputChange | Condition | Reply

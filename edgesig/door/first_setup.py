@@ -20,11 +20,11 @@ from edgesig.door.settings import (
     BadgeReader,
     Badges,
     Bus,
+    DoorSettings,
+    GpioLine,
     KeyboardReader,
-    Line,
     OsdpReader,
     Relay,
-    Settings,
     check_settings,
 )
 from edgesig.door.wiring import find_active_level, try_relay
@@ -52,7 +52,7 @@ class Installer(Protocol):
 
 def set_up_door(path: Path, installer: Installer) -> None:
     """Replaces the badge readers and the lock, and keeps the rest. It writes nothing unless both work."""
-    before = read_settings(path, Settings) if path.exists() else Settings()
+    before = read_settings(path, DoorSettings) if path.exists() else DoorSettings()
     if before.reader and not installer.confirm(f"{path} describes a door. Replace its readers and its lock?"):
         raise EdgesigError("nothing was changed")
     # The lock comes first, so that the search for a reader keeps off its line or its bus.
@@ -71,8 +71,8 @@ def set_up_door(path: Path, installer: Installer) -> None:
         _write(path, before, _add_panel(installer, settings, lock))
 
 
-def _find_reader(installer: Installer, settings: Settings, lock: Relay | Bus) -> BadgeReader:
-    lines = {each.line for each in [*settings.outputs.values(), lock] if isinstance(each, Line)}
+def _find_reader(installer: Installer, settings: DoorSettings, lock: Relay | Bus) -> BadgeReader:
+    lines = {each.line for each in [*settings.outputs.values(), lock] if isinstance(each, GpioLine)}
     ports = [port for port in discovery.serial_ports() if isinstance(lock, Relay) or port != lock.port]
     installer.say(
         f"Show a badge to the reader. Keyboards do not type until then, or for {discovery.SWIPE_SECONDS} s."
@@ -92,7 +92,7 @@ def _find_reader(installer: Installer, settings: Settings, lock: Relay | Bus) ->
 
 
 def _await_reader(
-    readers: list[BadgeReader], ports: list[Path], settings: Settings
+    readers: list[BadgeReader], ports: list[Path], settings: DoorSettings
 ) -> tuple[BadgeReader, Badge | None]:
     misread: list[str] = []
     if found := asyncio.run(discovery.find_reader(readers, ports, settings, misread)):
@@ -128,7 +128,7 @@ def _ask_for_panel(installer: Installer) -> Bus:
     return msgspec.convert({"port": Path(port), "address": address, "baud": int(baud)}, Bus)
 
 
-def _add_panel(installer: Installer, settings: Settings, panel: Bus) -> Settings:
+def _add_panel(installer: Installer, settings: DoorSettings, panel: Bus) -> DoorSettings:
     if isinstance(settings.reader[0], KeyboardReader) and not settings.badges.bits:
         bits = installer.number("How many bits does the panel expect of a badge?", range(16, 129), TYPED_BITS)
         settings = replace(settings, badges=Badges(bits))
@@ -147,7 +147,7 @@ def _add_panel(installer: Installer, settings: Settings, panel: Bus) -> Settings
     return settings
 
 
-def _add_relay(installer: Installer, settings: Settings, relay: Relay) -> Settings:
+def _add_relay(installer: Installer, settings: DoorSettings, relay: Relay) -> DoorSettings:
     check_settings(replace(settings, relay=relay))
     installer.say("Stay at the door: it may unlock while the relay's level is found.")
     active = find_active_level(gpio.find_chip(settings.chip), relay.line, installer.confirm, relay.active)
@@ -156,7 +156,7 @@ def _add_relay(installer: Installer, settings: Settings, relay: Relay) -> Settin
     return settings
 
 
-def _write(path: Path, before: Settings, settings: Settings) -> None:
+def _write(path: Path, before: DoorSettings, settings: DoorSettings) -> None:
     """Keeps the file's comments and its owner."""
     document = tomlkit.parse(path.read_text("utf-8-sig") if path.exists() else "")
     for name in ("reader", "relay", "panel"):

@@ -13,21 +13,21 @@ from edgesig.door.doorway import Doorway
 from edgesig.door.events import (
     CLEAR,
     ENTER,
-    Answer,
     CheckPin,
     CheckSignature,
     CheckStanding,
     Condition,
-    Contact,
     Event,
+    InputChange,
     Key,
+    LogEvent,
     Match,
-    Note,
     Outcome,
     PassOn,
     Question,
+    Reply,
 )
-from edgesig.door.settings import KeyboardReader, Settings
+from edgesig.door.settings import DoorSettings, KeyboardReader
 from edgesig.door.signals import Signal
 from edgesig.door.turns import Turns
 from edgesig.protocol.verifier import DoorEvent
@@ -69,8 +69,8 @@ class Visit:
 
 
 class Machine:
-    def __init__(self, settings: Settings) -> None:
-        self.notes: list[Note] = []
+    def __init__(self, settings: DoorSettings) -> None:
+        self.notes: list[LogEvent] = []
         self._faulty_parts: set[str] = set()
         self._settings = settings
         self._has_keypad = any(
@@ -134,11 +134,11 @@ class Machine:
                 self._finish(Signal.REFUSED)
             case Key(character) if visit and visit.takes_keys:
                 self._key(visit, character)
-            case Answer(question) if visit and question is visit.question:
+            case Reply(question) if visit and question is visit.question:
                 self._answer(visit, event)
-            case Contact("sensor", is_open):
+            case InputChange("sensor", is_open):
                 self._doorway.sensor(is_open, now)
-            case Contact("exit_button", pressed):
+            case InputChange("exit_button", pressed):
                 self._doorway.exit_button(pressed, now)
             case Condition(part, None):
                 self._faulty_parts.discard(part)
@@ -161,7 +161,7 @@ class Machine:
             return False
         return reading.name == visit.badge.name or self._turns.has_stayed(reading.name, self._now)
 
-    def _answer(self, visit: Visit, answer: Answer) -> None:
+    def _answer(self, visit: Visit, answer: Reply) -> None:
         match answer.question, answer.outcome:
             case CheckSignature(), Outcome.READY:
                 visit.signal, visit.expires_at = Signal.SIGN_NOW, self._now + SILENCE_SECONDS
@@ -265,4 +265,4 @@ class Machine:
         self._verdict_until = inf if verdict is Signal.IDLE else self._now + VERDICT_SECONDS
 
     def _note(self, event: DoorEvent, attempts: tuple[str, ...]) -> None:
-        self.notes.append(Note(event, attempts, self._now))
+        self.notes.append(LogEvent(event, attempts, self._now))

@@ -11,12 +11,12 @@ from gpiod.line import Value
 from edgesig.door import gpio
 from edgesig.door.faults import device_faults
 from edgesig.door.leftovers import record_outputs
-from edgesig.door.settings import Settings
+from edgesig.door.settings import DoorSettings
 from edgesig.door.signals import TICK_SECONDS, Signal
 
 
 class Outputs:
-    def __init__(self, settings: Settings, request: LineRequest | None) -> None:
+    def __init__(self, settings: DoorSettings, request: LineRequest | None) -> None:
         self._lines = settings.outputs
         self._request = request
 
@@ -39,7 +39,7 @@ class Outputs:
 
 
 @contextmanager
-def open_outputs(settings: Settings) -> Iterator[Outputs]:
+def open_outputs(settings: DoorSettings) -> Iterator[Outputs]:
     """All are off at the start, and again at the end."""
     levels: dict[int, str] = {line.line: line.active for line in settings.outputs.values()}
     with ExitStack() as stack:

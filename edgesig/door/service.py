@@ -13,19 +13,19 @@ from gpiod import LineRequest
 from edgesig.door.badges import Misread
 from edgesig.door.checkup import publish_conditions
 from edgesig.door.contacts import open_contacts, watch_contacts
-from edgesig.door.events import Answer, Condition, Event, PassOn, Question
+from edgesig.door.events import Condition, Event, PassOn, Question, Reply
 from edgesig.door.machine import Machine
 from edgesig.door.outputs import Outputs, open_outputs
 from edgesig.door.panel import Panel
 from edgesig.door.readers.watching import keep_watching, watch_readers
-from edgesig.door.settings import Settings
-from edgesig.door.verifier import Verifier
+from edgesig.door.settings import DoorSettings
+from edgesig.door.verifier import DaemonLink
 from edgesig.notify import feed_watchdog, notify
 
 log = logging.getLogger(__name__)
 
 
-async def serve(settings: Settings) -> None:
+async def serve(settings: DoorSettings) -> None:
     """Readers, panel and daemon may come and go. Any other fault ends it, with every output off."""
     with open_outputs(settings) as outputs, ExitStack() as stack:
         contacts = stack.enter_context(open_contacts(settings)) if settings.contacts else None
@@ -48,10 +48,10 @@ class Errand:
 
 
 class Controller:
-    def __init__(self, settings: Settings, outputs: Outputs, tasks: asyncio.TaskGroup) -> None:
+    def __init__(self, settings: DoorSettings, outputs: Outputs, tasks: asyncio.TaskGroup) -> None:
         self._settings, self._outputs, self._tasks = settings, outputs, tasks
         self._machine = Machine(settings)
-        self._verifier = Verifier(settings)
+        self._verifier = DaemonLink(settings)
         self._panel = Panel(settings.panel) if settings.panel else None
         self._events: asyncio.Queue[Event] = asyncio.Queue()
         self._tell = self._events.put_nowait
@@ -97,7 +97,7 @@ class Controller:
         if not isinstance(question, PassOn):
             await self._verifier.answer(question, self._tell)
         elif self._panel:
-            await self._panel.pass_on(question.badge, lambda outcome: self._tell(Answer(question, outcome)))
+            await self._panel.pass_on(question.badge, lambda outcome: self._tell(Reply(question, outcome)))
 
     async def _watch(self, contacts: LineRequest) -> None:
         async for contact in watch_contacts(self._settings, contacts):

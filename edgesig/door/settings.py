@@ -22,11 +22,11 @@ Level = Literal["high", "low"]
 Baud = Literal[9600, 19200, 38400, 57600, 115200, 230400]
 
 
-class Table(Struct, frozen=True, forbid_unknown_fields=True):
+class SettingsTable(Struct, frozen=True, forbid_unknown_fields=True):
     pass
 
 
-class Line(Table, frozen=True):
+class GpioLine(SettingsTable, frozen=True):
     line: Offset
     active: Level
 
@@ -34,21 +34,21 @@ class Line(Table, frozen=True):
         return f"line {self.line}, active {self.active}"
 
 
-class Relay(Line, frozen=True):
+class Relay(GpioLine, frozen=True):
     seconds: Annotated[float, Meta(ge=0.1, le=60)] = 5
 
 
-class ExitButton(Line, frozen=True):
+class ExitButton(GpioLine, frozen=True):
     unlocks: bool = False
 
 
-class Sensor(Table, frozen=True):
+class Sensor(SettingsTable, frozen=True):
     line: Offset
     open: Level
     held_seconds: Annotated[float, Meta(ge=1, le=3600)] = 30
 
 
-class Bus(Table, frozen=True):
+class Bus(SettingsTable, frozen=True):
     port: Path
     baud: Baud = 9600
     address: Annotated[int, Meta(ge=0, le=126)] = 0
@@ -78,7 +78,7 @@ class Bus(Table, frozen=True):
         return None
 
 
-class KeyboardReader(Table, tag_field="kind", tag="keyboard", frozen=True):
+class KeyboardReader(SettingsTable, tag_field="kind", tag="keyboard", frozen=True):
     device: Path
     hex: bool = False
     reverse_bytes: bool = False
@@ -88,14 +88,14 @@ class KeyboardReader(Table, tag_field="kind", tag="keyboard", frozen=True):
         return f"keyboard reader {self.device}"
 
 
-class Keypad(Table, tag_field="kind", tag="keypad", frozen=True):
+class Keypad(SettingsTable, tag_field="kind", tag="keypad", frozen=True):
     device: Path
 
     def __str__(self) -> str:
         return f"keypad {self.device}"
 
 
-class WiegandReader(Table, tag_field="kind", tag="wiegand", frozen=True):
+class WiegandReader(SettingsTable, tag_field="kind", tag="wiegand", frozen=True):
     d0: Offset
     d1: Offset
     active: Level = "low"
@@ -115,7 +115,7 @@ BadgeReader = KeyboardReader | WiegandReader | OsdpReader
 Reader = KeyboardReader | Keypad | WiegandReader | OsdpReader
 
 
-class Badges(Table, frozen=True):
+class Badges(SettingsTable, frozen=True):
     bits: Annotated[int, Meta(ge=16, le=MAX_BITS)] | None = None
     facilities: Annotated[list[Annotated[int, Meta(ge=0)]], Meta(min_length=1)] | None = None
 
@@ -129,11 +129,11 @@ class BadgeRules(NamedTuple):
     pin_as_card: bool = False
 
 
-class TwoPeople(Table, frozen=True):
+class TwoPeople(SettingsTable, frozen=True):
     window_seconds: Annotated[float, Meta(ge=1, le=300)] = 60
 
 
-class Settings(Table, frozen=True):
+class DoorSettings(SettingsTable, frozen=True):
     socket: Path = DEFAULT_SOCKET
     chip: Path | None = None  # None is the header of a Raspberry Pi, or else the first chip
     sign_seconds: Annotated[float, Meta(ge=1, le=300)] = 15
@@ -144,9 +144,9 @@ class Settings(Table, frozen=True):
     two_people: TwoPeople | None = None
     exit_button: ExitButton | None = None
     sensor: Sensor | None = None
-    green: Line | None = None
-    red: Line | None = None
-    buzzer: Line | None = None
+    green: GpioLine | None = None
+    red: GpioLine | None = None
+    buzzer: GpioLine | None = None
 
     @property
     def readers(self) -> dict[str, Reader]:
@@ -156,18 +156,18 @@ class Settings(Table, frozen=True):
         return BadgeRules(self.badges.bits, self.badges.facilities, reader.reverse_bytes, reader.pin_as_card)
 
     @property
-    def outputs(self) -> dict[str, Line]:
+    def outputs(self) -> dict[str, GpioLine]:
         lines = {"relay": self.relay, "green": self.green, "red": self.red, "buzzer": self.buzzer}
         return {name: line for name, line in lines.items() if line}
 
     @property
-    def contacts(self) -> dict[str, Line]:
-        sensor = self.sensor and Line(line=self.sensor.line, active=self.sensor.open)
+    def contacts(self) -> dict[str, GpioLine]:
+        sensor = self.sensor and GpioLine(line=self.sensor.line, active=self.sensor.open)
         lines = {"exit_button": self.exit_button, "sensor": sensor}
         return {name: line for name, line in lines.items() if line}
 
     @property
-    def parts(self) -> dict[str, Table]:
+    def parts(self) -> dict[str, SettingsTable]:
         return {
             **self.readers,
             **({"panel": self.panel} if self.panel else {}),
@@ -184,9 +184,9 @@ class NoDoorError(EdgesigError):
     """Nothing is set, as on a kiosk that serves a terminal or another controller."""
 
 
-def load_settings(path: Path) -> Settings:
-    settings = read_settings(path, Settings)
-    if settings == Settings():
+def load_settings(path: Path) -> DoorSettings:
+    settings = read_settings(path, DoorSettings)
+    if settings == DoorSettings():
         raise NoDoorError(f"{path}: no door is set up; run: sudo edgesig door setup")
     try:
         check_settings(settings)
@@ -195,14 +195,14 @@ def load_settings(path: Path) -> Settings:
     return settings
 
 
-def check_settings(settings: Settings) -> None:
+def check_settings(settings: DoorSettings) -> None:
     """Raises for the first thing that is missing, or that does not go with the rest."""
     for problems in (_missing_parts, _badge_problems, _key_problems, _shared_wires):
         for problem in problems(settings):
             raise EdgesigError(problem)
 
 
-def _missing_parts(settings: Settings) -> Iterator[str]:
+def _missing_parts(settings: DoorSettings) -> Iterator[str]:
     if all(isinstance(reader, Keypad) for reader in settings.reader):
         yield "there is no [[reader]] that reads badges"
     if (settings.relay is None) == (settings.panel is None):
@@ -212,7 +212,7 @@ def _missing_parts(settings: Settings) -> Iterator[str]:
             yield f"[{name}] cannot go with [panel], which also opens the door itself; wire it to the panel"
 
 
-def _badge_problems(settings: Settings) -> Iterator[str]:
+def _badge_problems(settings: DoorSettings) -> Iterator[str]:
     bits, facilities = settings.badges.bits, settings.badges.facilities
     if bits is None and facilities:
         yield "badges.facilities needs badges.bits, which says where the facility is"
@@ -226,13 +226,13 @@ def _badge_problems(settings: Settings) -> Iterator[str]:
             yield f"badges.facilities: {max(facilities)} does not fit a {bits}-bit badge"
 
 
-def _key_problems(settings: Settings) -> Iterator[str]:
+def _key_problems(settings: DoorSettings) -> Iterator[str]:
     for name, bus in settings.buses.items():
         if bus.key_problem:
             yield f"{name}: {bus.key_problem}"
 
 
-def _shared_wires(settings: Settings) -> Iterator[str]:
+def _shared_wires(settings: DoorSettings) -> Iterator[str]:
     wires: dict[str, object] = {f"{name}.port": bus.port for name, bus in settings.buses.items()}
     wires |= {f"{name}.line": line.line for name, line in (settings.outputs | settings.contacts).items()}
     for name, reader in settings.readers.items():

@@ -9,16 +9,16 @@ from time import monotonic
 from typing import NoReturn
 
 from edgesig.door.events import (
-    Answer,
     CheckPin,
     CheckSignature,
     CheckStanding,
     Condition,
+    LogEvent,
     Match,
-    Note,
     Outcome,
+    Reply,
 )
-from edgesig.door.settings import Settings
+from edgesig.door.settings import DoorSettings
 from edgesig.errors import EdgesigError
 from edgesig.protocol import errors
 from edgesig.protocol.messages import Method, R
@@ -47,33 +47,33 @@ OUTCOME_OF_ERROR: dict[type, Outcome] = {
 log = logging.getLogger(__name__)
 
 
-class Verifier:
-    def __init__(self, settings: Settings) -> None:
+class DaemonLink:
+    def __init__(self, settings: DoorSettings) -> None:
         self._socket = settings.socket
         self._sign_seconds = settings.sign_seconds
-        self._unsent: deque[Note] = deque(maxlen=MAX_UNSENT_NOTES)
+        self._unsent: deque[LogEvent] = deque(maxlen=MAX_UNSENT_NOTES)
         self._noted = asyncio.Event()
 
     async def answer(
-        self, question: CheckSignature | CheckPin | CheckStanding, tell: Callable[[Answer], None]
+        self, question: CheckSignature | CheckPin | CheckStanding, tell: Callable[[Reply], None]
     ) -> None:
         """Cancelling it hangs up, which frees the pad."""
         heartbeat = None
         try:
             if isinstance(question, CheckStanding):
                 standing = await self._ask(Stands(question.attempt))
-                return tell(Answer(question, Outcome.YES if standing.stands else Outcome.NO))
+                return tell(Reply(question, Outcome.YES if standing.stands else Outcome.NO))
             if isinstance(question, CheckPin):
                 replies = self._call(VerifyPin(question.badge.name, question.pin, swiped=True))
             else:
                 replies = self._call(Verify(question.badge.name, self._sign_seconds, swiped=True), more=True)
             async for reply in replies:
                 match = Match(reply.signer, reply.attempt) if reply.signer and reply.attempt else None
-                tell(Answer(question, OUTCOME_OF_STATE.get(reply.state, Outcome.NO), match))
+                tell(Reply(question, OUTCOME_OF_STATE.get(reply.state, Outcome.NO), match))
                 if reply.state is State.READY and not heartbeat:
-                    heartbeat = asyncio.create_task(self._beat(lambda: tell(Answer(question, Outcome.ALIVE))))
+                    heartbeat = asyncio.create_task(self._beat(lambda: tell(Reply(question, Outcome.ALIVE))))
         except EdgesigError as error:
-            tell(Answer(question, OUTCOME_OF_ERROR.get(type(error), Outcome.FAULT)))
+            tell(Reply(question, OUTCOME_OF_ERROR.get(type(error), Outcome.FAULT)))
         finally:
             if heartbeat:
                 heartbeat.cancel()
@@ -90,7 +90,7 @@ class Verifier:
                 pass  # a refusal is an answer too
             tell_alive()
 
-    def note(self, note: Note) -> None:
+    def note(self, note: LogEvent) -> None:
         self._unsent.append(note)
         self._noted.set()
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from edgesig.door import gpio
 from edgesig.door.contacts import contacts_now, open_contacts
 from edgesig.door.outputs import Outputs, open_outputs
-from edgesig.door.settings import Level, Settings
+from edgesig.door.settings import DoorSettings, Level
 from edgesig.door.waiting import run_until_stopped
 from edgesig.errors import EdgesigError
 
@@ -28,7 +28,7 @@ Confirm = Callable[[str], bool]
 Step = tuple[str, str]  # a question, and what is wrong if the answer is no
 
 
-def try_wiring(settings: Settings, confirm: Confirm) -> None:
+def try_wiring(settings: DoorSettings, confirm: Confirm) -> None:
     if relay := settings.relay:
         active = find_active_level(gpio.find_chip(settings.chip), relay.line, confirm, relay.active)
         if active != relay.active:
@@ -36,7 +36,7 @@ def try_wiring(settings: Settings, confirm: Confirm) -> None:
     _go_through([_relay_steps, _indicator_steps, _contact_steps], settings, confirm)
 
 
-def try_relay(settings: Settings, confirm: Confirm) -> None:
+def try_relay(settings: DoorSettings, confirm: Confirm) -> None:
     _go_through([_relay_steps], settings, confirm)
 
 
@@ -57,7 +57,7 @@ def find_active_level(chip: Path, line: int, confirm: Confirm, likely: Level = "
 
 
 def _go_through(
-    parts: list[Callable[[Settings, Outputs], Iterator[Step]]], settings: Settings, confirm: Confirm
+    parts: list[Callable[[DoorSettings, Outputs], Iterator[Step]]], settings: DoorSettings, confirm: Confirm
 ) -> None:
     with open_outputs(settings) as outputs:
         for steps in parts:
@@ -66,7 +66,7 @@ def _go_through(
                     raise EdgesigError(fault)
 
 
-def _relay_steps(settings: Settings, outputs: Outputs) -> Iterator[Step]:
+def _relay_steps(settings: DoorSettings, outputs: Outputs) -> Iterator[Step]:
     if relay := settings.relay:
         # Changing the polarity instead would leave the door unlocked whenever nothing drives the line.
         yield "Is the door locked?", "relay: move the lock to its other contact; leave relay.active as it is"
@@ -75,7 +75,7 @@ def _relay_steps(settings: Settings, outputs: Outputs) -> Iterator[Step]:
         yield "Did it unlock, and lock again?", f"relay: check line {relay.line}'s wire, and the lock's power"
 
 
-def _indicator_steps(settings: Settings, outputs: Outputs) -> Iterator[Step]:
+def _indicator_steps(settings: DoorSettings, outputs: Outputs) -> Iterator[Step]:
     for name in settings.outputs:
         if name != "relay":
             yield f"Switch {name} on for a moment?", f"{name}: not tested"
@@ -83,7 +83,7 @@ def _indicator_steps(settings: Settings, outputs: Outputs) -> Iterator[Step]:
             yield "Did it come on, and go off again?", f"{name}: check its wire, and {name}.active"
 
 
-def _contact_steps(settings: Settings, outputs: Outputs) -> Iterator[Step]:
+def _contact_steps(settings: DoorSettings, outputs: Outputs) -> Iterator[Step]:
     for name, contact in settings.contacts.items():
         found = []
         with open_contacts(settings) as lines:

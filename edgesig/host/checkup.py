@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from edgesig.bundle.keys import KioskKey, SiteKey, load_kiosk_key
-from edgesig.bundle.reader import Bundle
+from edgesig.bundle.reader import OpenBundle
 from edgesig.daemon.bundles import ADOPTED_KEY
 from edgesig.daemon.config import DEFAULT_CONFIG, Config, default_key
 from edgesig.daemon.rehearsal import policy_at_start, read_every_part
@@ -150,7 +150,7 @@ class Checkup:
             return Finding("bundle", "it cannot be opened without the key", "mend the key first")
         try:
             if self._config.bundle:
-                with Bundle(self._config.bundle, self._key) as bundle:
+                with OpenBundle(self._config.bundle, self._key) as bundle:
                     bundle.authenticate()
             with policy_at_start(self._config) as policy:
                 read_every_part(policy)

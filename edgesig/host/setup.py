@@ -12,7 +12,7 @@ from pathlib import Path
 
 import edgesig
 from edgesig.bundle.keys import SiteKey, load_kiosk_key
-from edgesig.bundle.reader import Bundle
+from edgesig.bundle.reader import OpenBundle
 from edgesig.daemon.bundles import ADOPTED_KEY
 from edgesig.daemon.config import Config, load_config
 from edgesig.daemon.state import database
@@ -58,12 +58,12 @@ class Changes:
 
 
 @dataclass(frozen=True)
-class Outcome:
+class SetupResult:
     status: KioskStatus | None = None  # None if the daemon is switched off, or the machine is not booted
     installed: Installed | None = None
 
 
-def set_up(changes: Changes, tell: Callable[[str], None]) -> Outcome:
+def set_up(changes: Changes, tell: Callable[[str], None]) -> SetupResult:
     # Whatever can be refused is refused before anything changes.
     if changes.pen is not None:
         parse_pen(changes.pen)
@@ -92,7 +92,7 @@ class _Setup:
         self._companions = [unit for unit in (DOOR, TERMINAL) if unit in self._running]
         self._wanted = self._wanted_units()
 
-    def run(self, new_key: bytes | None) -> Outcome:
+    def run(self, new_key: bytes | None) -> SetupResult:
         # What served before must serve after, unless the point is to serve something else.
         must_serve = (
             bool(self._before and self._before.bundle) and new_key is None and not self._changes.bundle
@@ -110,7 +110,7 @@ class _Setup:
             outcome = self._switch(new_key, must_serve)
         else:
             self._write_files(new_key)
-            outcome = Outcome()
+            outcome = SetupResult()
         systemctl("reenable", self._wanted)  # the links may name units that have moved
         for advice in Safeguards().apply():
             self._tell(advice)
@@ -143,7 +143,7 @@ class _Setup:
         except EdgesigError as error:
             raise self._refusal(error) from None
 
-    def _switch(self, new_key: bytes | None, must_serve: bool) -> Outcome:
+    def _switch(self, new_key: bytes | None, must_serve: bool) -> SetupResult:
         saved_files, saved_state = SavedFiles([*self._files.changeable, self._adopted_key]), None
         restarted = False
         with ExitStack() as stack:
@@ -188,7 +188,7 @@ class _Setup:
     def _pen_is_busy(self) -> bool:
         return bool((status := self._status()) and status.pen.busy)
 
-    def _restart(self, must_serve: bool) -> Outcome:
+    def _restart(self, must_serve: bool) -> SetupResult:
         """The sockets are left open if they work, so that calls wait for the new daemon."""
         sockets_work = self._before and DEFAULT_SOCKET.exists()
         systemctl("start" if sockets_work else "restart", SOCKETS)
@@ -211,7 +211,7 @@ class _Setup:
                 admin.introduce()
                 with bundle.open("rb") as stream:
                     installed = admin.install(stream, str(bundle))
-            return Outcome(admin.ask(Status()), installed)
+            return SetupResult(admin.ask(Status()), installed)
 
     def _new_problem(self, status: KioskStatus) -> EdgesigError | None:
         assert self._before
@@ -242,7 +242,7 @@ class _Setup:
 def _key_that_opens(bundle: Path, key_path: Path) -> bytes:
     """The kiosk key's file. Given the site's key, only the part that this door needs."""
     key = load_kiosk_key(key_path)
-    with Bundle(bundle, key) as opened:
+    with OpenBundle(bundle, key) as opened:
         opened.authenticate()
         return (key.kiosk_key(opened.door) if isinstance(key, SiteKey) else key).to_text().encode()
 

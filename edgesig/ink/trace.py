@@ -22,7 +22,7 @@ from edgesig.ink.samples import COLUMNS, DOWN, Array, Ink, T, Y
 from edgesig.ink.segmentation import DOT_SHARE, find_strokes, with_air
 
 
-class Rules(NamedTuple):
+class StrokeRules(NamedTuple):
     """Which samples count as writing."""
 
     air: bool = False  # whether those between strokes do
@@ -30,7 +30,7 @@ class Rules(NamedTuple):
     rest_points: int = REST_POINTS
 
 
-USUAL_RULES = Rules()
+USUAL_RULES = StrokeRules()
 
 
 class Writing(NamedTuple):
@@ -44,7 +44,7 @@ class Writing(NamedTuple):
         return coarsened(self.points, self.resolution, resolution) if resolution else self.points
 
 
-def writing_of(rows: Array, rules: Rules) -> Writing:
+def writing_of(rows: Array, rules: StrokeRules) -> Writing:
     strokes = find_strokes(rows, rules.dot_share)
     if not len(strokes.starts):
         return Writing()
@@ -59,7 +59,7 @@ class Trace:
     """`patience` tells how long the pen may stay away after these points."""
 
     def __init__(
-        self, rules: Rules = USUAL_RULES, patience: Callable[[Array], float] = lambda _: QUIET_SECONDS
+        self, rules: StrokeRules = USUAL_RULES, patience: Callable[[Array], float] = lambda _: QUIET_SECONDS
     ) -> None:
         self.began: float | None = None
         self.ended = False
@@ -151,13 +151,13 @@ class Trace:
             self._count, self._writing = count, None
 
 
-def whole_writing(ink: Ink, rules: Rules = USUAL_RULES) -> Writing | None:
+def whole_writing(ink: Ink, rules: StrokeRules = USUAL_RULES) -> Writing | None:
     """What an attempt would make of a whole signature, or None if it is over the limit."""
     trace = Trace(rules)
     trace.add(ink)
     return None if trace.overran or len(trace.writing.points) >= MAX_POINTS else trace.writing
 
 
-def signature_points(ink: Ink, rules: Rules = USUAL_RULES) -> Array | None:
+def signature_points(ink: Ink, rules: StrokeRules = USUAL_RULES) -> Array | None:
     writing = whole_writing(ink, rules)
     return None if writing is None else writing.points

@@ -11,7 +11,7 @@ from typing import Self
 from edgesig.ink.cleaning import clean
 from edgesig.ink.samples import Ink
 from edgesig.matching import learning
-from edgesig.matching.attempt import Attempt, Check, State, Verdict
+from edgesig.matching.attempt import Attempt, ScoreCheck, Verdict, VerdictState
 from edgesig.matching.calibration import NO_EVIDENCE
 from edgesig.matching.matcher import Matcher
 from edgesig.matching.recipe import Recipe
@@ -20,7 +20,7 @@ from edgesig.matching.template import TemplateArrays
 
 REPLAY = "replay"  # the reason for which a copy is refused
 
-Observer = Callable[[Check], None]
+Observer = Callable[[ScoreCheck], None]
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,7 +64,7 @@ class Enrollee:
         verdict = attempt.verdict
         assert verdict is not None
         if verdict.score is not None and attempt.is_copy_of(self.originals):
-            return Verdict(State.NO_MATCH, min(verdict.score, NO_EVIDENCE), REPLAY)
+            return Verdict(VerdictState.NO_MATCH, min(verdict.score, NO_EVIDENCE), REPLAY)
         return verdict
 
     def after_match(self, judgement: "Judgement", learn: bool, failures: int) -> Self:

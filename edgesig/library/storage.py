@@ -18,7 +18,7 @@ class TemplateError(EdgesigError):
     """These bytes are not a template that can be used: they are damaged, foreign or of a later release."""
 
 
-class Stored(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
+class StoredTemplate(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
     """A template holds either its references or its whole recipe, so it outlives the recipe as shipped."""
 
     method: str
@@ -34,12 +34,12 @@ class Stored(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_fie
     history: tuple[bytes, ...] = ()
 
 
-def encode(stored: Stored) -> bytes:
+def encode(stored: StoredTemplate) -> bytes:
     body = msgspec.msgpack.encode(stored)
     return _HEADER.pack(MAGIC, VERSION, hashlib.sha256(body).digest()) + body
 
 
-def decode(data: bytes | bytearray | memoryview) -> Stored:
+def decode(data: bytes | bytearray | memoryview) -> StoredTemplate:
     if not isinstance(data, bytes | bytearray | memoryview):
         raise TemplateError(f"a stored template is bytes, not {type(data).__name__}")
     if not _HEADER.size < len(data) <= MAX_BYTES or bytes(data[: len(MAGIC)]) != MAGIC:
@@ -50,7 +50,7 @@ def decode(data: bytes | bytearray | memoryview) -> Stored:
     body = data[_HEADER.size :]
     if hashlib.sha256(body).digest() != digest:
         raise TemplateError("the template is damaged or cut short; restore it, or enrol the person again")
-    return msgspec.msgpack.decode(body, type=Stored)
+    return msgspec.msgpack.decode(body, type=StoredTemplate)
 
 
 def decompress(part: bytes) -> bytes:

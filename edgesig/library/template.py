@@ -21,8 +21,8 @@ from edgesig.formats.signatures import Source
 from edgesig.library import storage
 from edgesig.library.core import Enrollee
 from edgesig.library.signature import Signature, read
-from edgesig.library.storage import Stored, TemplateError
-from edgesig.matching.attempt import State
+from edgesig.library.storage import StoredTemplate, TemplateError
+from edgesig.matching.attempt import VerdictState
 from edgesig.matching.enrolment import EnrolmentError, build_template, enrol
 from edgesig.matching.learning import pack_learnt, unpack_learnt
 from edgesig.matching.recipe import METHODS, Recipe, RecipeError
@@ -33,7 +33,7 @@ from edgesig.matching.template import TemplateArrays
 class Template:
     """One person's enrolment, what was learnt since, and the replay history. `enroll` makes one."""
 
-    _stored: Stored
+    _stored: StoredTemplate
     _enrollee: Enrollee
 
     @property
@@ -126,7 +126,7 @@ def enroll(
         reasons = "".join(f"; dropped {name}: {reason}" for name, reason in unreadable.items())
         raise EnrolmentError(f"{error}{reasons}") from None
     dropped = unreadable | enrolment.dropped
-    stored = Stored(
+    stored = StoredTemplate(
         chosen.method,
         chosen.security,
         _digest(chosen),
@@ -158,7 +158,7 @@ def verify(
     before = template._enrollee
     judgement = before.judge(read(signature)._ink)
     verdict = judgement.verdict
-    if verdict.state is State.MATCH:
+    if verdict.state is VerdictState.MATCH:
         after = before.after_match(judgement, learn, failures)
         stored = replace(template._stored, history=after.history)
         if after.learnt is not before.learnt:
@@ -167,7 +167,7 @@ def verify(
     return Result(verdict.state.value, verdict.score, verdict.reason, template)
 
 
-def _opened(stored: Stored) -> tuple[Stored, Enrollee]:
+def _opened(stored: StoredTemplate) -> tuple[StoredTemplate, Enrollee]:
     """Builds the template again from its references if the shipped recipe has changed since it was stored."""
     if stored.recipe:
         recipe = _embedded_recipe(stored.recipe, stored.network)

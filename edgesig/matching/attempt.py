@@ -37,7 +37,7 @@ FLOURISH_SHARE = 0.2
 FLOURISH_STROKES = 2
 
 
-class State(StrEnum):
+class VerdictState(StrEnum):
     MATCH = "match"
     NO_MATCH = "no_match"
     RETRY = "retry"
@@ -45,13 +45,13 @@ class State(StrEnum):
 
 @dataclass(frozen=True)
 class Verdict:
-    state: State
+    state: VerdictState
     score: float | None = None
     reason: str | None = None
 
 
 @dataclass(frozen=True)
-class Check:
+class ScoreCheck:
     """One test of the ink so far."""
 
     evidence: Evidence
@@ -68,7 +68,7 @@ class Attempt:
     """
 
     def __init__(
-        self, matcher: Matcher, live: bool = True, observe: Callable[[Check], None] | None = None
+        self, matcher: Matcher, live: bool = True, observe: Callable[[ScoreCheck], None] | None = None
     ) -> None:
         self.verdict: Verdict | None = None
         self.scorable = False  # once true, the attempt is no longer free
@@ -129,14 +129,14 @@ class Attempt:
             return
         writing = self._note_progress()
         if reason := self._why_not_judged(writing):
-            self.verdict = Verdict(State.RETRY, reason=reason)
+            self.verdict = Verdict(VerdictState.RETRY, reason=reason)
             return
         if not self._live:
             for earlier in self._before_flourish(writing):
                 self._test(earlier, at_lift=True)
         self._test(writing, at_lift=False)
         self.verdict = Verdict(
-            State.MATCH if self._best >= self._matcher.threshold else State.NO_MATCH, self._best
+            VerdictState.MATCH if self._best >= self._matcher.threshold else VerdictState.NO_MATCH, self._best
         )
 
     def ink(self) -> Ink:
@@ -174,7 +174,7 @@ class Attempt:
         if self._worth_a_test(writing):
             self._test(writing, at_lift=True)
             if self._best >= self._matcher.threshold:
-                self.verdict = Verdict(State.MATCH, self._best)
+                self.verdict = Verdict(VerdictState.MATCH, self._best)
 
     def _before_flourish(self, whole: Writing) -> list[Writing]:
         rows = self._trace.rows
@@ -203,7 +203,7 @@ class Attempt:
             if not math.isfinite(score + sum(evidence.values())) or math.isnan(ceiling):
                 raise EdgesigError("the score is not a finite number; check the bundle")
             self._judged, self._evidence, self._score = writing, evidence, min(score, ceiling)
-        check = Check(
+        check = ScoreCheck(
             self._evidence, self._score, at_lift, len(writing.points) < MATCH_SHARE * matcher.shortest
         )
         self._best = max(self._best, float(door_score(check.score, at_lift, check.too_short)))
@@ -229,7 +229,7 @@ def _has_a_line(points: Array) -> bool:
     return bool(np.count_nonzero(pauses(points)) < len(points) - 1)
 
 
-def judge(matcher: Matcher, ink: Ink, observe: Callable[[Check], None] | None = None) -> Verdict:
+def judge(matcher: Matcher, ink: Ink, observe: Callable[[ScoreCheck], None] | None = None) -> Verdict:
     """The verdict on all of this ink, with a score that does not depend on the threshold."""
     attempt = Attempt(matcher, live=False, observe=observe)
     attempt.feed(ink)

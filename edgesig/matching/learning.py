@@ -9,7 +9,7 @@ import safetensors.numpy
 
 from edgesig.errors import EdgesigError
 from edgesig.ink.samples import COLUMNS, DOWN, Ink, Y
-from edgesig.matching.attempt import Check, judge
+from edgesig.matching.attempt import ScoreCheck, judge
 from edgesig.matching.matcher import ConfirmedInk, Matcher
 from edgesig.matching.recipe import Recipe
 from edgesig.matching.template import TemplateArrays
@@ -55,7 +55,7 @@ def is_near_miss(recipe: Recipe, template: TemplateArrays, ink: Ink) -> bool:
 
 def _clearance(matcher: Matcher, ink: Ink) -> float:
     """Of the whole signature: what follows an early match is learnt too, so it has to be as good."""
-    checks: list[Check] = []
+    checks: list[ScoreCheck] = []
     judge(matcher, ink, checks.append)
     if not checks or checks[-1].too_short:
         return -math.inf

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 from edgesig.ink.samples import Array
 
 
-class Stored(NamedTuple):
+class StoredRecipe(NamedTuple):
     document: dict[str, Any]
     network: bytes | None
     intact: bool | None = None  # whether its thresholds were fitted to its settings, if an old digest told
@@ -44,7 +44,7 @@ _V1_DEFAULTS = {
 _V1_TERMS = {"fewness": "inverse_count", "encoder": "dtw", "usual_encoder": "usual_dtw"}
 
 
-def _recipe_1_to_2(stored: Stored) -> Stored:
+def _recipe_1_to_2(stored: StoredRecipe) -> StoredRecipe:
     """Version 2 names its measures, and has no encoder."""
     document: dict[str, Any] = _V1_DEFAULTS | stored.document
     settings = {name: document[name] for name in ("method", "features", *_V1_DEFAULTS)}
@@ -61,10 +61,10 @@ def _recipe_1_to_2(stored: Stored) -> Stored:
                     weights[new] = weights.get(new, 0) + weights.pop(old)
             if old in calibration["ranges"]:
                 calibration["ranges"][new] = calibration["ranges"].pop(old)
-    return Stored(document, None, document.get("calibrated_for") == digest.hexdigest()[:16])
+    return StoredRecipe(document, None, document.get("calibrated_for") == digest.hexdigest()[:16])
 
 
-RECIPE_STEPS: dict[int, Callable[[Stored], Stored]] = {1: _recipe_1_to_2}
+RECIPE_STEPS: dict[int, Callable[[StoredRecipe], StoredRecipe]] = {1: _recipe_1_to_2}
 
 
 def migrate_template(template: dict[str, Array], measures: Sequence[str]) -> dict[str, Array]:

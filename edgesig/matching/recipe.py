@@ -9,10 +9,10 @@ from typing import Any, Self
 
 from edgesig.errors import EdgesigError
 from edgesig.ink.segmentation import DOT_SHARE
-from edgesig.ink.trace import Rules
+from edgesig.ink.trace import StrokeRules
 from edgesig.matching.calibration import NO_EVIDENCE, SECURITY_LEVELS, Calibration, usual
 from edgesig.matching.features.catalogue import CATALOGUE, channels_of
-from edgesig.matching.migrations import RECIPE_STEPS, Stored
+from edgesig.matching.migrations import RECIPE_STEPS, StoredRecipe
 from edgesig.matching.world import World
 
 VERSION = 2
@@ -143,8 +143,8 @@ class Recipe:
         return (*self.measures, *map(usual, self.measures), *ENROLMENT_TERMS)
 
     @property
-    def rules(self) -> Rules:
-        return Rules(self.air, self.dot_share)
+    def rules(self) -> StrokeRules:
+        return StrokeRules(self.air, self.dot_share)
 
     @property
     def centring(self) -> float:
@@ -233,7 +233,7 @@ class Recipe:
     def from_json(cls, text: str | bytes, network: bytes | None = None) -> Self:
         """A recipe whose settings were edited after its calibration comes back without thresholds."""
         try:
-            document, network, intact = _migrated(Stored(dict(json.loads(text)), network))
+            document, network, intact = _migrated(StoredRecipe(dict(json.loads(text)), network))
             if unknown := document.keys() - {f.name for f in fields(cls)} - {"calibrated_for"}:
                 raise RecipeError(f"a recipe has no field {min(unknown)!r}")
             fingerprint, calibrations = document.pop("calibrated_for", None), document.pop("calibrations", {})
@@ -250,7 +250,7 @@ class Recipe:
         )
 
 
-def _migrated(stored: Stored) -> Stored:
+def _migrated(stored: StoredRecipe) -> StoredRecipe:
     version = stored.document.pop("version", 1 if "calibrated_for" in stored.document else VERSION)
     if type(version) is not int or version < 1:
         raise RecipeError(f"{version!r} is not the version of a recipe")

@@ -14,7 +14,7 @@ from edgesig.ink.points import pauses, positions
 from edgesig.ink.samples import Array
 from edgesig.matching import replay_speeds
 from edgesig.matching.replay_index import Index
-from edgesig.matching.replay_lines import Line
+from edgesig.matching.replay_lines import DrawnLine
 from edgesig.matching.replay_speeds import V1_REST_POINTS as V1_REST_POINTS
 from edgesig.matching.template import TemplateArrays, unpack_ink, unpack_profiles
 
@@ -87,7 +87,7 @@ class History:
             return True
         return bool(self._speed_profiles) and replay_speeds.is_copy(points, self._speed_profiles, v1_points)
 
-    def _has_line_of(self, line: Line) -> bool:
+    def _has_line_of(self, line: DrawnLine) -> bool:
         keys = line.keys()
         index = Index(keys)
 
@@ -112,5 +112,5 @@ def _distance(misfits: list[float]) -> float:
     return len(misfits) / sum(1 / (misfit + MISFIT_FLOOR) for misfit in misfits) - MISFIT_FLOOR
 
 
-def _line(points: Array) -> Line:
-    return Line(positions(points), (pauses(points) > 0).view(np.uint8))
+def _line(points: Array) -> DrawnLine:
+    return DrawnLine(positions(points), (pauses(points) > 0).view(np.uint8))

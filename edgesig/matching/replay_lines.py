@@ -120,7 +120,7 @@ def _misfit(stored: cython.pointer[Position], piece: cython.pointer[Position]) -
 
 @cython.final
 @cython.cclass
-class Line:
+class DrawnLine:
     """Takes positions, and whether the pen was lifted after each. It changes both in place."""
 
     path: Position[::1]

@@ -17,7 +17,7 @@ Prompt = Callable[[], None]  # called when ink begins to count
 OnInk = Callable[[list[admin.Sample]], None]  # called with each run of samples as it is written
 
 
-class Pad(Protocol):
+class RemotePad(Protocol):
     def follow(self, request: Capture, /) -> Iterator[Captured]: ...
 
 
@@ -26,7 +26,7 @@ class UnusableInk(Exception):
 
 
 class DaemonsPen:
-    def __init__(self, pad: Pad, timeout: float) -> None:
+    def __init__(self, pad: RemotePad, timeout: float) -> None:
         self.pad, self.timeout = pad, timeout
 
     def capture(self, prompt: Prompt, on_ink: OnInk | None = None) -> Ink:

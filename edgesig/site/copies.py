@@ -9,7 +9,7 @@ from functools import partial
 from pathlib import Path
 
 from edgesig.bundle.keys import load_kiosk_key
-from edgesig.bundle.reader import Bundle, erase_users, is_bundle
+from edgesig.bundle.reader import OpenBundle, erase_users, is_bundle
 from edgesig.errors import EdgesigError
 from edgesig.formats.folders import scan_folder, top_files, user_folders
 from edgesig.formats.reading import as_text
@@ -73,7 +73,7 @@ class Copies:
         """Those for whose name or badge `user` may be a slip."""
         badges: dict[str, tuple[str, ...]] = {}
         for path in self._without_them:
-            with self._noting(path), Bundle(path, load_kiosk_key(key_path)) as bundle:
+            with self._noting(path), OpenBundle(path, load_kiosk_key(key_path)) as bundle:
                 badges |= {grant.name: grant.badges for grant in bundle.grants()}
         return Spellings(badges).likely(self.user)
 
@@ -111,7 +111,7 @@ class Copies:
             self.steps[path] = partial(path.unlink, missing_ok=True)
             return
         key = load_kiosk_key(key_path)
-        with Bundle(path, key) as bundle:
+        with OpenBundle(path, key) as bundle:
             if any(map(bundle.find, self.claims)):
                 self.steps[path] = partial(erase_users, path, key, self.claims)
             else:

@@ -18,7 +18,7 @@ from edgesig.private import private_folder
 from edgesig.protocol.client import present_login
 from edgesig.protocol.tombstones import Tombstones
 from edgesig.site import schema
-from edgesig.site.model import BuiltTemplate, Door, Person, State, Withdrawal
+from edgesig.site.model import BuiltTemplate, Door, Person, SiteState, Withdrawal
 
 T = TypeVar("T")
 
@@ -98,7 +98,7 @@ class Site:
                 "" if is_temporary else self.path, WAIT_SECONDS, isolation_level=None, check_same_thread=False
             )
             self.db.execute("PRAGMA secure_delete = ON")  # what is erased must not linger in free pages
-        self._state = self.documents("state", State)
+        self._state = self.documents("state", SiteState)
         self.people = self.documents("people", Person)
         self.withdrawals = self.documents("withdrawals", Withdrawal)
         self.doors = self.documents("doors", Door)
@@ -128,8 +128,8 @@ class Site:
             yield
 
     @property
-    def state(self) -> State:
-        return self._state.get("site") or State()
+    def state(self) -> SiteState:
+        return self._state.get("site") or SiteState()
 
     @property
     def tombstones(self) -> Tombstones:

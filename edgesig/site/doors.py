@@ -12,7 +12,7 @@ from edgesig.protocol.admin import KioskStatus
 from edgesig.protocol.client import Caller, Client
 from edgesig.protocol.varlink import ADMIN, admin_socket_of
 from edgesig.site.hosts import HERE, LOCAL, UNIX
-from edgesig.site.results import Report, cause_of
+from edgesig.site.results import SiteReport, cause_of
 from edgesig.site.ssh import ANSWER_SECONDS, RemoteAdmin
 
 T = TypeVar("T")
@@ -69,7 +69,7 @@ def is_on_this_machine(host: str) -> bool:
     return host == LOCAL or host.startswith(UNIX)
 
 
-def at_once(step: Callable[[str], T], doors: Collection[str]) -> Report[T]:
+def at_once(step: Callable[[str], T], doors: Collection[str]) -> SiteReport[T]:
     """One door's fault does not hold up the others."""
 
     def guarded(door: str) -> T | EdgesigError | OSError:
@@ -78,7 +78,7 @@ def at_once(step: Callable[[str], T], doors: Collection[str]) -> Report[T]:
         except (EdgesigError, OSError) as error:
             return error
 
-    report = Report[T]()
+    report = SiteReport[T]()
     with ThreadPoolExecutor(MAX_AT_ONCE) as threads:
         # A lone door is asked on this thread, where Ctrl-C reaches it.
         outcomes = (threads.map if len(doors) > 1 else map)(guarded, doors)
@@ -117,7 +117,7 @@ class Doors:
         may_ask = self.may_ask and len(self.hosts) == 1  # several would all ask at once
         return connect(self.hosts[name], self.socket, may_ask, patience)
 
-    def ask(self, question: Question[T]) -> Report[T]:
+    def ask(self, question: Question[T]) -> SiteReport[T]:
         def ask_one(name: str) -> T:
             with self.connect(name) as admin:
                 return question(admin, name)

@@ -14,7 +14,7 @@ from edgesig.site.importing.proposals import Reading, import_files
 from edgesig.site.importing.roster import ROSTER_NAME, tidy_row
 from edgesig.site.importing.writing import write_files
 from edgesig.site.migration import was_erased
-from edgesig.site.model import Entry, Person
+from edgesig.site.model import Person, RosterEntry
 from edgesig.site.opening import open_site
 from edgesig.site.people import Directory, new_person
 from edgesig.site.results import Change, Refusal, quiet
@@ -36,9 +36,9 @@ class NameTaken(Refusal):
 class Edit:
     """A row's keys are `badge`, `doors`, `from`, `until` and `hours`. Keep any others as they are."""
 
-    entry: Entry
+    entry: RosterEntry
     person: str | None = None  # None: someone new
-    expected: Entry | None = None  # their `latest_entry` when the editing began
+    expected: RosterEntry | None = None  # their `latest_entry` when the editing began
     is_namesake: bool = False  # the name may be someone else's too
 
 
@@ -92,7 +92,7 @@ def check_badge_is_free(site: Site, badge: str, person: str | None) -> None:
 
 
 def _apply(site: Site, edit: Edit) -> tuple[Reading, str, list[Change]]:
-    entry = Entry(user_name(edit.entry.name), tuple(map(tidy_row, edit.entry.rows)))
+    entry = RosterEntry(user_name(edit.entry.name), tuple(map(tidy_row, edit.entry.rows)))
     before = import_files(site)
     if before.roster is None:
         raise Refusal(before.problems[0].text, before.problems[0].hint)
@@ -122,7 +122,7 @@ def _apply(site: Site, edit: Edit) -> tuple[Reading, str, list[Change]]:
     return reading, person.id, changes
 
 
-def _edited_person(site: Site, edit: Edit, entry: Entry) -> Person:
+def _edited_person(site: Site, edit: Edit, entry: RosterEntry) -> Person:
     person = site.people.get(edit.person) if edit.person else None
     if edit.person and (person is None or person.latest_entry != edit.expected):
         raise Conflict(f"{entry.name}: someone else has changed their row in {ROSTER_NAME}; look again")

@@ -16,7 +16,7 @@ from edgesig.formats.folders import user_folder
 from edgesig.ink.cleaning import clean
 from edgesig.ink.limits import MAX_REFERENCES
 from edgesig.ink.samples import Ink
-from edgesig.matching.attempt import State, judge
+from edgesig.matching.attempt import VerdictState, judge
 from edgesig.matching.enrolment import enrol
 from edgesig.matching.matcher import Matcher
 from edgesig.matching.screening import TOO_VARIABLE, Screening, screen
@@ -35,7 +35,7 @@ from edgesig.site.people import Directory
 from edgesig.site.results import Refusal
 from edgesig.site.settings import read_settings
 from edgesig.site.signature_files import read_references, reference_files, save_references, settle_folder
-from edgesig.site.templates import Method
+from edgesig.site.templates import ScoringMethod
 
 SIGNATURES = 5
 MAX_REJECTED = 8
@@ -48,7 +48,7 @@ class Mode(Enum):
     REPLACE = auto()
 
 
-class Outcome(Enum):
+class SignatureOutcome(Enum):
     KEPT = auto()
     NOT_KEPT = auto()
     TRIAL_FAILED = auto()
@@ -57,7 +57,7 @@ class Outcome(Enum):
 
 @dataclass(frozen=True)
 class Progress:
-    outcome: Outcome
+    outcome: SignatureOutcome
     remarks: list[str]
 
 
@@ -83,7 +83,9 @@ class EnrolmentSession:
         self._claim = self._folder = self.user
         with self._checked(root):
             self._earlier = read_references(root, self._folder) if mode is Mode.ADD else {}
-        self._recipe = Method.of(root, read_settings(root)).recipe  # the trial is judged as the doors will
+        self._recipe = ScoringMethod.of(
+            root, read_settings(root)
+        ).recipe  # the trial is judged as the doors will
         self._kept: dict[str, Ink] = {}
         self._template: TemplateArrays | None = None
         self._offered = self._rejected = self._failed_trials = 0
@@ -213,7 +215,7 @@ class EnrolmentSession:
         for key, reason in dropped.items():
             remarks.append(self.reject_signature(reason if key == name else f"{key}, since {reason}"))
         remarks += self._enrol() if len(self._kept) == SIGNATURES else []
-        return Progress(Outcome.NOT_KEPT if name in dropped else Outcome.KEPT, remarks)
+        return Progress(SignatureOutcome.NOT_KEPT if name in dropped else SignatureOutcome.KEPT, remarks)
 
     def _enrol(self) -> list[str]:
         references = self._earlier | self._kept
@@ -231,15 +233,17 @@ class EnrolmentSession:
 
     def _try(self, template: TemplateArrays, ink: Ink) -> Progress:
         verdict = judge(Matcher(self._recipe, template, ink.channels), ink)
-        if verdict.state is State.RETRY:
-            return Progress(Outcome.NOT_KEPT, [self.reject_signature(str(verdict.reason))])
-        if verdict.state is State.MATCH:
+        if verdict.state is VerdictState.RETRY:
+            return Progress(SignatureOutcome.NOT_KEPT, [self.reject_signature(str(verdict.reason))])
+        if verdict.state is VerdictState.MATCH:
             self.passed = True
-            return Progress(Outcome.PASSED, ["The trial signature matches."])
+            return Progress(SignatureOutcome.PASSED, ["The trial signature matches."])
         self._failed_trials += 1
         if self._failed_trials == MAX_TRIALS:
             raise EdgesigError(
                 f"{self.user}: {MAX_TRIALS} trial signatures did not match, and nothing was saved; "
                 "enrol again, signing at your usual speed"
             )
-        return Progress(Outcome.TRIAL_FAILED, ["The trial signature does not match. Please sign again."])
+        return Progress(
+            SignatureOutcome.TRIAL_FAILED, ["The trial signature does not match. Please sign again."]
+        )

@@ -23,18 +23,18 @@ from edgesig.site.importing.signatures import MIN_SHARED, claim_signatures
 from edgesig.site.likely import did_you_mean
 from edgesig.site.log.store import log_keys
 from edgesig.site.migration import was_erased
-from edgesig.site.model import Entry, Person
+from edgesig.site.model import Person, RosterEntry
 from edgesig.site.opening import is_site, open_folder, open_site
 from edgesig.site.operations import refresh, sync_doors
 from edgesig.site.people import Directory
-from edgesig.site.results import Problem, Report
+from edgesig.site.results import Problem, SiteReport
 from edgesig.site.revoking import check_is_meant
 from edgesig.site.templates import drop_templates
 from edgesig.site.withdrawing import withdraw_person
 
 
 @dataclass
-class Plan:
+class ErasurePlan:
     user: str
     folder: Path | None
     key_path: Path
@@ -64,14 +64,14 @@ def plan_erasure(
     reach: Doors = NO_DOORS,
     exact: bool = False,
     or_here: bool = False,
-) -> Plan:
+) -> ErasurePlan:
     """It looks in `bundles`, and for bundles in the folder, beside it, beside KEY and in `nearby`.
 
     A name that is nobody's but resembles someone's is refused, unless `exact`. With `or_here`, the daemon
     on this machine is asked if there is no other door.
     """
     name, nearby = user_name(user), [*nearby, key_path.parent]
-    plan = Plan(name, folder, key_path, reach, Copies(name), exact)
+    plan = ErasurePlan(name, folder, key_path, reach, Copies(name), exact)
     if folder:
         with open_site(folder) if is_site(folder) else open_folder(folder) as site, site.transaction():
             _look_at_site(site, import_files(site), plan)
@@ -88,7 +88,7 @@ def plan_erasure(
     return plan
 
 
-def _look_at_site(site: Site, reading: Reading, plan: Plan) -> None:
+def _look_at_site(site: Site, reading: Reading, plan: ErasurePlan) -> None:
     directory, name = Directory(site), plan.user
     plan.site_doors, plan.held = list(site.doors), (reading.rules.settings or site.state.settings).hold_log
     if directory.named(name):
@@ -121,9 +121,9 @@ def _look_at_site(site: Site, reading: Reading, plan: Plan) -> None:
     ]
 
 
-def erase(plan: Plan) -> Report[Forgotten | None]:
+def erase(plan: ErasurePlan) -> SiteReport[Forgotten | None]:
     """In a site, the tombstone is committed first, so that the next sync finishes what cannot be done now."""
-    report = Report[Forgotten | None]()
+    report = SiteReport[Forgotten | None]()
     if plan.folder and is_site(plan.folder):
         with open_site(plan.folder) as site:
             report = _erase_from_site(site, plan)
@@ -136,7 +136,7 @@ def erase(plan: Plan) -> Report[Forgotten | None]:
     return report
 
 
-def _erase_from_site(site: Site, plan: Plan) -> Report[Forgotten | None]:
+def _erase_from_site(site: Site, plan: ErasurePlan) -> SiteReport[Forgotten | None]:
     with site.transaction():
         _erase_from_database(site, plan)
     plan.erased = list(plan.copies.carry_out())
@@ -162,12 +162,14 @@ def _logs_not_reached(site: Site, key_path: Path, key: SiteKey | None) -> list[P
     return [Problem(text, hint="`publish --old-key KEY` carries it over, and erases them from it")]
 
 
-def _erase_from_database(site: Site, plan: Plan) -> None:
+def _erase_from_database(site: Site, plan: ErasurePlan) -> None:
     """What stays is their id and digests, so that no old file or backup can bring them back."""
     person = site.people.get(plan.person.id) if plan.person else None
     if person is None and (plan.person or was_erased(site, plan.user)):
         return
-    person = person or Person(first_person_id(plan.user), Entry(plan.user))  # a door may still hold them
+    person = person or Person(
+        first_person_id(plan.user), RosterEntry(plan.user)
+    )  # a door may still hold them
     site.audit(site.doors, "forget", person if plan.held else None)
     withdraw_person(site, person, Withdrawn.ERASED, plan.held)
     claim_signatures(site, person.id, person.proposal.files if person.proposal else ())
@@ -184,7 +186,7 @@ def _erase_from_database(site: Site, plan: Plan) -> None:
             site.update_door(door.name, status=replace(door.status, locks=locks))
 
 
-def _forget_at(admin: Caller, plan: Plan) -> Forgotten:
+def _forget_at(admin: Caller, plan: ErasurePlan) -> Forgotten:
     person = plan.person
     aliases = sorted({*person.badges, *person.former_badges, *person.former_names}) if person else []
     forgotten = admin.ask(Forget(plan.user, aliases, plan.held, plan.exact))

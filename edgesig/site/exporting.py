@@ -9,7 +9,7 @@ from pathlib import Path
 from edgesig.bundle.keys import SiteKey
 from edgesig.bundle.layout import MAX_USERS
 from edgesig.bundle.policy import Grant, Part
-from edgesig.bundle.reader import Bundle, BundleError, is_bundle
+from edgesig.bundle.reader import BundleError, OpenBundle, is_bundle
 from edgesig.bundle.writer import write_bundle
 from edgesig.errors import EdgesigError
 from edgesig.names import door_name
@@ -27,7 +27,7 @@ from edgesig.site.policies import Policies
 from edgesig.site.publishing import Granting
 from edgesig.site.results import Tell, quiet
 from edgesig.site.settings import read_settings
-from edgesig.site.templates import Method, Parts, template_in
+from edgesig.site.templates import Parts, ScoringMethod, template_in
 
 
 @dataclass(frozen=True)
@@ -36,7 +36,7 @@ class Export:
     enrolled: list[str]  # the others' templates had been built before
     sequence: int
     kiosk_key_path: Path
-    method: Method
+    method: ScoringMethod
 
 
 @dataclass(frozen=True)
@@ -52,7 +52,7 @@ def export_folder(
     folder: Path,
     output: Path,
     key_path: Path,
-    method: Method = Method(),  # noqa: B008
+    method: ScoringMethod = ScoringMethod(),  # noqa: B008
     door: str | None = None,
     tell: Tell = quiet,
 ) -> Export:
@@ -62,7 +62,7 @@ def export_folder(
     """
     door = None if door is None else door_name(door)
     with open_folder(folder) as site:
-        method = _completed(method, Method.of(folder, read_settings(folder)))
+        method = _completed(method, ScoringMethod.of(folder, read_settings(folder)))
         method.recipe  # noqa: B018
         check_output(output, key_path, door)
         key = require_key(site, key_path, tell)
@@ -96,9 +96,9 @@ def export_folder(
     )
 
 
-def _completed(given: Method, own: Method) -> Method:
+def _completed(given: ScoringMethod, own: ScoringMethod) -> ScoringMethod:
     chosen = given if given.name or given.recipe_path else own
-    return Method(chosen.name, chosen.recipe_path, given.security or own.security)
+    return ScoringMethod(chosen.name, chosen.recipe_path, given.security or own.security)
 
 
 def _all_parts(parts: Parts, recipe: bytes, grants: list[Grant]) -> Iterator[Part]:
@@ -107,9 +107,9 @@ def _all_parts(parts: Parts, recipe: bytes, grants: list[Grant]) -> Iterator[Par
     yield from map(parts.get, dict.fromkeys(grant.template for grant in grants if grant.template))
 
 
-def _reuse(parts: Parts, method: Method, key: SiteKey, output: Path) -> _Previous:
+def _reuse(parts: Parts, method: ScoringMethod, key: SiteKey, output: Path) -> _Previous:
     """Without a database, only the previous bundle has the templates. A damaged one is simply built again."""
-    with Bundle(output, key) as bundle, parts.site.transaction():
+    with OpenBundle(output, key) as bundle, parts.site.transaction():
         grants: list[Grant] = []
         with suppress(BundleError):
             grants += bundle.grants()

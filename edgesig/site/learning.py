@@ -23,7 +23,7 @@ from edgesig.site.news import covers
 from edgesig.site.opening import open_site
 from edgesig.site.operations import changing, refresh, require_doors, sync_doors, syncing
 from edgesig.site.people import Directory
-from edgesig.site.results import Report, quiet
+from edgesig.site.results import SiteReport, quiet
 from edgesig.site.settings import SITE_NAME
 from edgesig.site.templates import Parts
 
@@ -50,7 +50,9 @@ def template_of(site: Site, key: SiteKey, person: Person) -> tuple[Recipe, Templ
     return recipe_in(parts.get(scoring.recipe).content), template_in(parts.get(built.digest).content)
 
 
-def changes(folder: Path, key_path: Path, user: str | None, reach: Doors = NO_DOORS) -> Report[list[KeptInk]]:
+def changes(
+    folder: Path, key_path: Path, user: str | None, reach: Doors = NO_DOORS
+) -> SiteReport[list[KeptInk]]:
     """What each door has learnt or holds, once they have shared it."""
     with open_site(folder) as site:
         with changing(site) as reading:
@@ -70,7 +72,7 @@ def undo(
     before: float | None = None,
     attempts: list[str] | None = None,
     reach: Doors = NO_DOORS,
-) -> Report[Undone]:
+) -> SiteReport[Undone]:
     """Undoes all that meets every condition given, also what a door that is down has yet to report."""
     with open_site(folder) as site:
         table = RecordTable(site.db, records_cipher(require_key(site, key_path, quiet)))
@@ -94,7 +96,7 @@ def undo(
         return sync.conclude(must_be_current=True)
 
 
-def confirm(folder: Path, key_path: Path, attempt: str, reach: Doors = NO_DOORS) -> Report[Vouched]:
+def confirm(folder: Path, key_path: Path, attempt: str, reach: Doors = NO_DOORS) -> SiteReport[Vouched]:
     """Staff vouch that a refused attempt was its owner's."""
 
     def vouch(door: Caller, _: str) -> Vouched | None:
@@ -117,7 +119,7 @@ def confirm(folder: Path, key_path: Path, attempt: str, reach: Doors = NO_DOORS)
     return report
 
 
-def witness(folder: Path, key_path: Path, user: str, ink: Ink, reach: Doors = NO_DOORS) -> Report[None]:
+def witness(folder: Path, key_path: Path, user: str, ink: Ink, reach: Doors = NO_DOORS) -> SiteReport[None]:
     """Learns a signature that was given under the eyes of staff."""
     with open_site(folder) as site:
         key = require_key(site, key_path, quiet)

@@ -12,7 +12,7 @@ from edgesig.names import badge_name
 from edgesig.protocol.admin import KioskStatus
 from edgesig.protocol.tombstones import Tombstone
 from edgesig.site.results import Change, Problem
-from edgesig.site.settings import Settings
+from edgesig.site.settings import SiteToml
 
 Row = dict[str, str]  # one line of the roster: the cells that bear on access, as typed, by their column
 
@@ -21,7 +21,7 @@ class Stored(Struct, frozen=True, omit_defaults=True):
     pass
 
 
-class Entry(Stored, frozen=True):
+class RosterEntry(Stored, frozen=True):
     """A person's lines in the roster."""
 
     name: str
@@ -60,7 +60,7 @@ class Proposal(Stored, frozen=True):
     What it takes away counts at once, for as long as the files say so. What it adds waits for `publish`.
     """
 
-    entry: Entry
+    entry: RosterEntry
     access: Access
     folder: str | None = None
     files: tuple[str, ...] = ()
@@ -77,7 +77,7 @@ class Readmission(StrEnum):
 
 class Person(Stored, frozen=True):
     id: str
-    entry: Entry
+    entry: RosterEntry
     granted: Access = Access()
     folder: str | None = None  # of their signatures, named as a person is; it is usually their name
     files: tuple[str, ...] = ()  # the digests of the signatures that were granted last
@@ -91,7 +91,7 @@ class Person(Stored, frozen=True):
         return self.entry.name
 
     @property
-    def latest_entry(self) -> Entry:
+    def latest_entry(self) -> RosterEntry:
         """As the roster has it now."""
         return self.proposal.entry if self.proposal else self.entry
 
@@ -169,11 +169,11 @@ def template_key(builder: str, enrolment: str | None) -> str:
     return f"{builder} {enrolment}"
 
 
-class State(Stored, frozen=True):
+class SiteState(Stored, frozen=True):
     """What concerns the site as a whole."""
 
     key: str | None = None  # KEY's fingerprint
-    settings: Settings = Settings()  # as last published
+    settings: SiteToml = SiteToml()  # as last published
     timezone: str | None = None  # in which weekly hours are meant
     scoring: Scoring | None = None
     sequence: int = 0  # the highest that was given to any policy

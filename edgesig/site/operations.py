@@ -16,7 +16,7 @@ from edgesig.site.importing.writing import write_files, write_news
 from edgesig.site.keys import records_cipher, site_key
 from edgesig.site.opening import open_site
 from edgesig.site.people import Directory
-from edgesig.site.results import Report, Tell, quiet
+from edgesig.site.results import SiteReport, Tell, quiet
 from edgesig.site.settings import SITE_NAME
 from edgesig.site.sync import Sync
 
@@ -67,7 +67,7 @@ def sync_doors(
     return sync
 
 
-def check_doors(folder: Path, key_path: Path, reach: Doors = NO_DOORS) -> Report[KioskStatus]:
+def check_doors(folder: Path, key_path: Path, reach: Doors = NO_DOORS) -> SiteReport[KioskStatus]:
     """A site without doors is no fault here."""
     with open_site(folder) as site:
         notes: list[str] = []
@@ -76,14 +76,14 @@ def check_doors(folder: Path, key_path: Path, reach: Doors = NO_DOORS) -> Report
         return sync.conclude(must_be_current=False)
 
 
-def recover(folder: Path, key_path: Path, reach: Doors = NO_DOORS) -> Report[Recovered]:
+def recover(folder: Path, key_path: Path, reach: Doors = NO_DOORS) -> SiteReport[Recovered]:
     with open_site(folder) as site:
         require_doors(site, reading := refresh(site))
         sync = sync_doors(site, key_path, reading, reach, lambda admin, _: admin.ask(Recover()))
         return sync.conclude(must_be_current=False)
 
 
-def unlock(folder: Path, key_path: Path, user: str | None, reach: Doors = NO_DOORS) -> Report[Unlocked]:
+def unlock(folder: Path, key_path: Path, user: str | None, reach: Doors = NO_DOORS) -> SiteReport[Unlocked]:
     """A door that is down gets the end of a final lock with its next sync."""
     with open_site(folder) as site:
         key = site_key(site, key_path)

@@ -10,7 +10,7 @@ from edgesig.protocol.tombstones import Tombstones
 from edgesig.site.database import Site
 from edgesig.site.doors import is_outdated
 from edgesig.site.importing.granting import proposed_changes
-from edgesig.site.model import Access, Door, Person, State
+from edgesig.site.model import Access, Door, Person, SiteState
 from edgesig.site.policies import Policies
 from edgesig.site.results import Change
 
@@ -18,7 +18,7 @@ MAX_CLOCK_ERROR = 300  # seconds
 OUTDATED = "outdated", "runs an older edgesig, and takes no change until it is upgraded"
 
 
-class Standing(StrEnum):
+class AccessStatus(StrEnum):
     REVOKED = "revoked"
     KEPT_OUT = "kept out"  # until a problem in the files is mended
     NOT_ENROLLED = "not enrolled"
@@ -55,26 +55,28 @@ class DoorOverview:
 
 @dataclass(frozen=True)
 class Overview:
-    state: State
+    state: SiteState
     people: dict[str, Person]  # by id
     tombstones: Tombstones
     doors: dict[str, DoorOverview]
     proposed: list[Change]  # what the files say and `publish` has not granted
 
-    def standing(self, person: Person, access: Access | None = None) -> Standing:
+    def standing(self, person: Person, access: Access | None = None) -> AccessStatus:
         """By the access that they have now, unless another is given."""
         access, now = access or person.access, time.time()
         schedules: list[Schedule] = list(access.doors.values())
         has_pin = access.pin and not Schedule(end=access.pin.until).has_ended(now)
         standings = {
-            Standing.REVOKED: self.tombstones.has_left(person.id),
-            Standing.KEPT_OUT: person.proposal and person.proposal.doubt and not person.access.doors,
-            Standing.NOT_ENROLLED: not (access.enrolment or has_pin),
-            Standing.NO_DOOR: not schedules,
-            Standing.ENDED: all(each.has_ended(now) for each in schedules),
-            Standing.NOT_YET: not any(each.has_begun(now) and not each.has_ended(now) for each in schedules),
+            AccessStatus.REVOKED: self.tombstones.has_left(person.id),
+            AccessStatus.KEPT_OUT: person.proposal and person.proposal.doubt and not person.access.doors,
+            AccessStatus.NOT_ENROLLED: not (access.enrolment or has_pin),
+            AccessStatus.NO_DOOR: not schedules,
+            AccessStatus.ENDED: all(each.has_ended(now) for each in schedules),
+            AccessStatus.NOT_YET: not any(
+                each.has_begun(now) and not each.has_ended(now) for each in schedules
+            ),
         }
-        return next((standing for standing, applies in standings.items() if applies), Standing.ACTIVE)
+        return next((standing for standing, applies in standings.items() if applies), AccessStatus.ACTIVE)
 
 
 def overview(site: Site, policies: Policies | None = None) -> Overview:

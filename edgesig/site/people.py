@@ -11,7 +11,7 @@ from edgesig.names import badge_name, first_person_id, name_digest, user_name
 from edgesig.protocol.tombstones import Tombstone, Withdrawn
 from edgesig.site.database import Site
 from edgesig.site.likely import Spellings, did_you_mean
-from edgesig.site.model import Entry, Person
+from edgesig.site.model import Person, RosterEntry
 
 
 class Directory:
@@ -86,7 +86,7 @@ def new_person(site: Site, name: str, wanted_id: str | None = None) -> Person:
 
     later = (name_digest(f"{name}\0{number}") for number in count(2))
     candidates = filter(is_free, filter(None, [wanted_id, first_person_id(name)]))
-    person = Person(next(candidates, None) or next(filter(is_free, later)), Entry(name))
+    person = Person(next(candidates, None) or next(filter(is_free, later)), RosterEntry(name))
     site.people.put(person.id, person)
     return person
 

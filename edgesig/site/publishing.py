@@ -12,7 +12,7 @@ from edgesig.site.database import Site, StorageError
 from edgesig.site.doors import NO_DOORS, Doors
 from edgesig.site.importing.granting import proposed_changes
 from edgesig.site.importing.proposals import Reading, faulty_templates, import_files
-from edgesig.site.importing.rules import RuleChange, Rules, read_rules
+from edgesig.site.importing.rules import ProposedRules, RuleChange, read_rules
 from edgesig.site.importing.signatures import Files, enrolment_id
 from edgesig.site.importing.writing import write_files, write_news
 from edgesig.site.keys import change_key, require_key, write_kiosk_key
@@ -21,10 +21,10 @@ from edgesig.site.migration import migrate_sealed_data
 from edgesig.site.model import Doubt, Scoring, template_key
 from edgesig.site.opening import open_site
 from edgesig.site.operations import refresh, require_doors
-from edgesig.site.results import Change, Problem, Report, Tell, cause_of, hint_of, quiet
+from edgesig.site.results import Change, Problem, SiteReport, Tell, cause_of, hint_of, quiet
 from edgesig.site.settings import SITE_NAME
 from edgesig.site.sync import Sync
-from edgesig.site.templates import Method, Parts, build_templates, drop_templates
+from edgesig.site.templates import Parts, ScoringMethod, build_templates, drop_templates
 
 
 def publish(
@@ -35,7 +35,7 @@ def publish(
     confirmed: Collection[Change] | None = None,
     old_key_path: Path | None = None,
     reach: Doors = NO_DOORS,
-) -> Report[admin.Bundle]:
+) -> SiteReport[admin.Bundle]:
     """With `accept`, the folder counts though it looks out of date.
 
     With `confirmed`, nothing widens but those changes, and a person gains all that is proposed or nothing.
@@ -84,7 +84,7 @@ class Granting:
     tell: Tell = quiet
     accept: bool = False
     confirmed: Collection[Change] | None = None
-    method: Method | None = None  # in place of the site's, for one export
+    method: ScoringMethod | None = None  # in place of the site's, for one export
     extra_door: str | None = None
     must_be_clear: bool = False  # any problem stops it all
     changes: list[Change] = field(default_factory=list)
@@ -118,10 +118,10 @@ class Granting:
     def _takes(self, rule: RuleChange) -> bool:
         return self._is_confirmed(rule.changes) and (self.accept or not rule.needs_accept)
 
-    def _method(self, reading: Reading) -> Method:
+    def _method(self, reading: Reading) -> ScoringMethod:
         rules = reading.rules
         settings = rules.settings if rules.new_settings and self._takes(rules.new_settings) else None
-        return self.method or Method.of(self.site.folder, settings or self.site.state.settings)
+        return self.method or ScoringMethod.of(self.site.folder, settings or self.site.state.settings)
 
     def _unbuilt(self, reading: Reading, builder: str) -> dict[str, Files]:
         """A template that failed is tried once more, since the cause may have lain outside the files."""
@@ -167,7 +167,7 @@ class Granting:
         if not self.must_be_clear:
             self._put_in_service(reading, scoring)
 
-    def _grant_rules(self, rules: Rules) -> None:
+    def _grant_rules(self, rules: ProposedRules) -> None:
         files = [] if self.must_be_clear else rules.new_files  # an export carries none
         for rule in (rules.new_settings, *files):
             if rule and self._takes(rule):

@@ -54,7 +54,7 @@ class Refusal(EdgesigError):
 
 
 @dataclass
-class Report(Generic[T]):
+class SiteReport(Generic[T]):
     answers: dict[str, T] = field(default_factory=dict)  # by door
     faults: dict[str, str] = field(default_factory=dict)  # by door: why it is not done there
     problems: list[Problem] = field(default_factory=list)

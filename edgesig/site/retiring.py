@@ -15,14 +15,14 @@ from edgesig.site.link import DoorLink, issue_sequence
 from edgesig.site.opening import open_site
 from edgesig.site.operations import refresh, syncing
 from edgesig.site.policies import Policies
-from edgesig.site.results import Report
+from edgesig.site.results import SiteReport
 from edgesig.site.settings import set_door
 from edgesig.site.templates import Parts
 
 
 def retire_door(
     folder: Path, key_path: Path, door: str, gone: bool = False, reach: Doors = NO_DOORS
-) -> Report[None]:
+) -> SiteReport[None]:
     """Empties the door and forgets it; its log and receipt keys stay. With `gone`, it need not answer."""
     door = door_name(door)
     with open_site(folder) as site:

@@ -18,17 +18,17 @@ from edgesig.site.importing.leavers import files_listing, remove_leaver
 from edgesig.site.importing.proposals import Reading, hand_to_namesake
 from edgesig.site.likely import Spellings, did_you_mean
 from edgesig.site.migration import was_erased
-from edgesig.site.model import Entry, Person, Readmission
+from edgesig.site.model import Person, Readmission, RosterEntry
 from edgesig.site.opening import open_site
 from edgesig.site.operations import changing, refresh, require_doors, sync_doors
 from edgesig.site.people import Directory, erasures, new_person
-from edgesig.site.results import Problem, Report
+from edgesig.site.results import Problem, SiteReport
 from edgesig.site.settings import read_settings
 from edgesig.site.sync import Sync
 from edgesig.site.withdrawing import lift, withdraw, withdraw_person
 
 
-def revoke_at(doors: Doors, user: str, lift: bool = False, exact: bool = False) -> Report[Revocation]:
+def revoke_at(doors: Doors, user: str, lift: bool = False, exact: bool = False) -> SiteReport[Revocation]:
     """At kiosks alone, with no folder to say who is meant."""
 
     def ask(admin: Caller, door: str) -> Revocation:
@@ -59,7 +59,7 @@ def check_is_meant(admin: Caller, claim: str) -> None:
         )
 
 
-def revoke(folder: Path, key_path: Path, user: str, reach: Doors = NO_DOORS) -> Report[Revocation]:
+def revoke(folder: Path, key_path: Path, user: str, reach: Doors = NO_DOORS) -> SiteReport[Revocation]:
     try:
         with open_site(folder) as site:
             return _revoke(site, key_path, user, reach)
@@ -71,7 +71,7 @@ def revoke(folder: Path, key_path: Path, user: str, reach: Doors = NO_DOORS) -> 
         return report
 
 
-def _revoke(site: Site, key_path: Path, user: str, reach: Doors) -> Report[Revocation]:
+def _revoke(site: Site, key_path: Path, user: str, reach: Doors) -> SiteReport[Revocation]:
     with changing(site) as reading:
         if not site.doors and not reach.hosts:
             require_doors(site, reading)
@@ -94,7 +94,7 @@ def _revoke(site: Site, key_path: Path, user: str, reach: Doors) -> Report[Revoc
 
 def report_lost(
     folder: Path, key_path: Path, badge: str, reach: Doors = NO_DOORS, is_found: bool = False
-) -> Report[str]:
+) -> SiteReport[str]:
     """A lost badge opens nothing, for anyone. Its owner keeps all else. The answers are the owner's name."""
     with open_site(folder) as site:
         with changing(site) as reading:
@@ -124,7 +124,7 @@ def _lost(site: Site, reading: Reading, badge: str) -> list[Person]:
         former = tuple(sorted({*person.former_badges, *person.granted.badges} - {*kept}))
         if person.latest_entry == person.entry:  # or the user's own edit of the row would be lost
             rows = (_without(row, badge) for row in person.entry.rows)
-            person = with_entry(site, person, Entry(person.name, tuple(rows)))
+            person = with_entry(site, person, RosterEntry(person.name, tuple(rows)))
             person = replace(
                 person, proposal=person.proposal and replace(person.proposal, entry=person.entry)
             )
@@ -153,7 +153,7 @@ def _found(site: Site, badge: str) -> list[Person]:
 
 def admit_again(
     folder: Path, key_path: Path, user: str, reach: Doors = NO_DOORS, same_person: bool | None = None
-) -> Report[Revocation]:
+) -> SiteReport[Revocation]:
     """Frees the name, from the next `publish`. It needs every door, since one may know of a later revocation.
 
     The leaver's signatures count again for the `same_person`; with None, if nothing about them has changed.
@@ -180,7 +180,7 @@ def _free_name(
             if claim_digest(name) in each.aliases and each.key not in site.people
         ]
         is_back = same_person and len({*ids}) == 1
-        person = Person(ids[0], Entry(name)) if is_back else new_person(site, name)
+        person = Person(ids[0], RosterEntry(name)) if is_back else new_person(site, name)
         site.people.put(person.id, replace(person, readmission=Readmission.SAME_PERSON))
         site.audit(site.doors, "lift", person)
         return name, True

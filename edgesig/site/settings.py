@@ -31,7 +31,7 @@ class Group(Struct, frozen=True, forbid_unknown_fields=True):
     hours: str = ""
 
 
-class Settings(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
+class SiteToml(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
     method: str | None = None
     recipe: str | None = None  # a file, from the site's folder
     security: Literal["convenient", "balanced", "strict"] | None = None
@@ -55,7 +55,7 @@ class Settings(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=Tr
         return door in self.refuse_pins or not EVERY_DOOR.isdisjoint(self.refuse_pins)
 
 
-def read_settings(folder: Path) -> Settings:
+def read_settings(folder: Path) -> SiteToml:
     """A folder without site.toml has the defaults, and no doors."""
     return _parsed(folder, _text(folder))
 
@@ -109,18 +109,18 @@ def _text(folder: Path) -> str:
     return settings_text(path) if path.exists() or path.is_symlink() else ""
 
 
-def _parsed(folder: Path, text: str) -> Settings:
-    settings = parse_settings(folder / SITE_NAME, text, Settings)
+def _parsed(folder: Path, text: str) -> SiteToml:
+    settings = parse_settings(folder / SITE_NAME, text, SiteToml)
     try:
         return _checked(settings)
     except EdgesigError as error:
         raise EdgesigError(f"{folder / SITE_NAME}: {error}") from None
 
 
-def _checked(settings: Settings) -> Settings:
+def _checked(settings: SiteToml) -> SiteToml:
     """With the names of doors and groups in their one form."""
     for name in (*settings.doors, *settings.groups):
-        if name in Settings.__struct_fields__:
+        if name in SiteToml.__struct_fields__:
             raise EdgesigError(f"{name} must stand above [doors]")
         if door_name(name) in EVERY_DOOR or re.search(r"[,;|]", name):
             raise EdgesigError(f"users.csv could not name a door or group that is called '{name}'")

@@ -8,7 +8,7 @@ from edgesig.site.doors import NO_DOORS, Doors, is_outdated
 from edgesig.site.opening import open_site
 from edgesig.site.operations import refresh, require_doors, sync_doors
 from edgesig.site.overview import OUTDATED, overview
-from edgesig.site.results import Report
+from edgesig.site.results import SiteReport
 
 ONE_ROUND_MS = 3600_000  # different doors' bundles are exported one after another, within this
 
@@ -22,7 +22,7 @@ class DoorStatus:
     last_contact: float | None = None
 
 
-def site_status(folder: Path, key_path: Path, reach: Doors = NO_DOORS) -> Report[DoorStatus]:
+def site_status(folder: Path, key_path: Path, reach: Doors = NO_DOORS) -> SiteReport[DoorStatus]:
     """Done only if every door answers and holds what it should, and the folder is clear."""
     with open_site(folder) as site:
         notes: list[str] = []
@@ -49,7 +49,7 @@ def site_status(folder: Path, key_path: Path, reach: Doors = NO_DOORS) -> Report
     return report
 
 
-def kiosks_status(doors: Doors) -> Report[DoorStatus]:
+def kiosks_status(doors: Doors) -> SiteReport[DoorStatus]:
     asked = doors.ask(lambda admin, _: admin.ask(Status()))
     bundles = {door: status.bundle for door, status in asked.answers.items() if status.bundle}
     answers = {
@@ -60,7 +60,7 @@ def kiosks_status(doors: Doors) -> Report[DoorStatus]:
         )
         for door, status in asked.answers.items()
     }
-    return Report(answers, asked.faults)
+    return SiteReport(answers, asked.faults)
 
 
 def why_old(bundle: Bundle, others: dict[str, Bundle]) -> str | None:

@@ -25,7 +25,7 @@ from edgesig.site.link import DoorLink
 from edgesig.site.log.store import CollectedLog
 from edgesig.site.migration import migrate_sealed_data
 from edgesig.site.policies import Policies
-from edgesig.site.results import Problem, Report, cause_of
+from edgesig.site.results import Problem, SiteReport, cause_of
 from edgesig.site.settings import SITE_NAME
 from edgesig.site.staleness import why_stale
 
@@ -46,7 +46,7 @@ class Sync:
     ) -> None:
         """`reach` gives further kiosks, which get only tombstones, and how to connect."""
         self.site, self.key, self.accept = site, key, accept
-        self.report = Report[Any]()  # its faults are the doors that may lack a tombstone
+        self.report = SiteReport[Any]()  # its faults are the doors that may lack a tombstone
         self.setbacks: dict[str, str] = {}  # why a door that has them all is still pending
         self._policies: tuple[object, Policies] | None = None
         with site.reading():
@@ -114,7 +114,7 @@ class Sync:
             self.links[name].hang_up()
         return outcome.answers
 
-    def conclude(self, must_be_current: bool) -> Report[Any]:
+    def conclude(self, must_be_current: bool) -> SiteReport[Any]:
         """With `must_be_current`, a door that is pending is a fault, and otherwise only worth a note."""
         for name, setback in self.setbacks.items():
             if must_be_current:

@@ -23,7 +23,7 @@ from edgesig.site.importing.signatures import Files, file_digest
 from edgesig.site.keys import parts_cipher
 from edgesig.site.model import BuiltTemplate, Scoring, template_key
 from edgesig.site.results import Tell
-from edgesig.site.settings import SITE_NAME, Settings
+from edgesig.site.settings import SITE_NAME, SiteToml
 from edgesig.site.workers import map_on_cores
 
 if TYPE_CHECKING:
@@ -35,7 +35,7 @@ _CODE = (".py", ".so", ".pyd", ".toml", ".json", ".onnx")
 
 
 @dataclass(frozen=True)
-class Method:
+class ScoringMethod:
     """How signatures are compared. The scorer is loaded only if something has to be built."""
 
     name: str | None = None
@@ -43,7 +43,7 @@ class Method:
     security: str | None = None
 
     @classmethod
-    def of(cls, folder: Path, settings: Settings) -> "Method":
+    def of(cls, folder: Path, settings: SiteToml) -> "ScoringMethod":
         return cls(settings.method, folder / settings.recipe if settings.recipe else None, settings.security)
 
     @cached_property
@@ -114,7 +114,7 @@ class Parts:
             built = BuiltTemplate(digest, remarks=remarks, is_too_variable=TOO_VARIABLE in remarks)
         self.site.templates.put(template_key(builder, enrolment), built)
 
-    def scoring(self, method: Method, builder: str) -> Scoring:
+    def scoring(self, method: ScoringMethod, builder: str) -> Scoring:
         present = self.site.state.scoring
         if present and (present.builder, present.security) == (builder, method.security):
             return present
@@ -124,7 +124,7 @@ class Parts:
 
 
 def build_templates(
-    parts: Parts, method: Method, builder: str, wanted: Mapping[str, Files], tell: Tell
+    parts: Parts, method: ScoringMethod, builder: str, wanted: Mapping[str, Files], tell: Tell
 ) -> None:
     """`wanted` gives the files of each enrolment. No transaction is held while they are built."""
     site, enrolments = parts.site, list(wanted)

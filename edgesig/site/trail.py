@@ -24,12 +24,12 @@ from edgesig.site.log.store import log_keys
 from edgesig.site.migration import migrate_sealed_data
 from edgesig.site.opening import open_site
 from edgesig.site.operations import check_doors
-from edgesig.site.results import Problem, Report
+from edgesig.site.results import Problem, SiteReport
 
 
 @dataclass
 class Trail:
-    report: Report[Any]
+    report: SiteReport[Any]
     doors: list[str]
     entries: Callable[[str | None], Iterator[LogEntry]]  # of one door or of all, oldest first
     tallies: Callable[[str | None], list[Tally]]  # of one door or of all, by name

@@ -52,7 +52,7 @@ def listen(port: int) -> socket.socket:
         raise EdgesigError(f"{HOST}:{port}: {cause}; choose another port with --port") from None
 
 
-class Server:
+class WebServer:
     """Listens from the moment that it is made."""
 
     def __init__(self, app: Flask, port: int, prefix: str = "") -> None:
@@ -74,7 +74,7 @@ class Server:
         self._server.run()
 
 
-class PrivateServer(Server):
+class PrivateServer(WebServer):
     """Answers only a browser that has opened `address`, whose secret is new at each start."""
 
     def __init__(self, app: Flask, port: int) -> None:

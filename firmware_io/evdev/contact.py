@@ -2,7 +2,7 @@
 
 from collections import deque
 
-from firmware_io.report import Report
+from firmware_io.report import PadReport
 
 WINDOW = 0.25  # seconds over which `reach` is taken
 CHORD_SECONDS, CHORD_STEPS = 0.05, 4  # chords at least this long pass over a panel's jitter
@@ -10,13 +10,13 @@ COHERENT, TURNING = 0.4, 1.25
 HELD_SECONDS, MAX_POINTS = 2.0, 1024
 
 
-class Contact:
+class Touch:
     def __init__(self, t: float, place: complex) -> None:
         self.landed_at = t
         self.is_palm = False
         self.place = place
         self.reach = 0.0  # the farthest that it has gone within one WINDOW
-        self.held: deque[tuple[float, complex, Report]] = deque(maxlen=MAX_POINTS)
+        self.held: deque[tuple[float, complex, PadReport]] = deque(maxlen=MAX_POINTS)
         self._recent: deque[tuple[float, complex]] = deque(maxlen=MAX_POINTS)
         self._start = self._chord_start = place
         self._chord_t, self._chord_steps = t, 0
@@ -31,7 +31,7 @@ class Contact:
     def has_turned(self) -> bool:
         return self._smooth_path > TURNING * abs(self.place - self._start)
 
-    def move(self, t: float, place: complex, report: Report) -> None:
+    def move(self, t: float, place: complex, report: PadReport) -> None:
         self._path += abs(place - self.place)
         self.place = place
         self._chord_steps += 1

@@ -5,10 +5,10 @@ from collections.abc import Iterable
 
 from firmware_io.errors import PenError
 from firmware_io.evdev import events as ev
-from firmware_io.evdev.panel import Panel
+from firmware_io.evdev.panel import TouchPanel
 from firmware_io.evdev.stylus import Stylus
 from firmware_io.pen import Notice
-from firmware_io.report import LIFT_DELAY, Report
+from firmware_io.report import LIFT_DELAY, PadReport
 from firmware_io.sample import Sample
 from firmware_io.spec import PenSpec
 from firmware_io.surface import Extent, Surface
@@ -31,7 +31,7 @@ class EvdevDecoder:
         if min(x.counts, y.counts) <= 0:
             raise PenError(f"{spec}: the device reports no range for x or y")
         surface = Surface(x, y, spec)
-        self._tool = Panel(device, surface) if is_panel else Stylus(device)
+        self._tool = TouchPanel(device, surface) if is_panel else Stylus(device)
         self.channels = self._tool.channels
         self._tracker = Tracker(surface, self.channels)
         self._silence = math.inf if is_panel else SILENCE  # a panel always tells of a lift
@@ -65,7 +65,7 @@ class EvdevDecoder:
 
     def finish(self) -> list[Sample | Notice]:
         """Nothing more will come."""
-        if isinstance(self._tool, Panel):
+        if isinstance(self._tool, TouchPanel):
             for t, report in self._tool.finish(self._frame_t + LIFT_DELAY):
                 self._tracker.add(t, report)
         return self.advance(math.inf)
@@ -87,7 +87,7 @@ class EvdevDecoder:
             self._tracker.tell(EVENTS_LOST)  # ahead of the lift, at which a signature may be judged
             self._tracker.fall_silent(t)
 
-    def _watch_diagonal(self, report: Report) -> None:
+    def _watch_diagonal(self, report: PadReport) -> None:
         if report.x != report.y:
             self._diagonal.clear()
         elif report.down or report.pressure:

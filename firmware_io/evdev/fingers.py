@@ -6,7 +6,7 @@ held back until it moves as writing does, or lifts. A palm rests, jitters or sli
 
 import math
 
-from firmware_io.evdev.contact import WINDOW, Contact
+from firmware_io.evdev.contact import WINDOW, Touch
 from firmware_io.report import AWAY, TimedReport
 
 # A contact's reach, in diagonals of the panel: the least that is a stroke, a clear one, and beyond any palm.
@@ -47,11 +47,11 @@ class InkSoFar:
 
 class WritingFinger:
     def __init__(self) -> None:
-        self._writer: Contact | None = None
+        self._writer: Touch | None = None
         self._inked_at = -math.inf
         self._ink = InkSoFar()
 
-    def follow(self, t: float, touching: list[Contact], lifted: list[Contact]) -> list[TimedReport]:
+    def follow(self, t: float, touching: list[Touch], lifted: list[Touch]) -> list[TimedReport]:
         """The writing finger's reports that are ready after this frame, and AWAY at each of its lifts."""
         if self._writer is None and t - self._inked_at > FORGET_SECONDS:
             self._ink = InkSoFar()
@@ -72,7 +72,7 @@ class WritingFinger:
             reports += self._release(writer)
         return reports
 
-    def _writes(self, contact: Contact, t: float) -> bool:
+    def _writes(self, contact: Touch, t: float) -> bool:
         if self._writer:
             return contact.reach > max(OUTDOES * self._writer.reach, CLEAR) and self._is_stroke(contact)
         if contact.reach >= BRISK:
@@ -80,7 +80,7 @@ class WritingFinger:
         waited = t - contact.landed_at >= (PATIENCE if self._ink else FIRST_PATIENCE)
         return waited and self._is_writing(contact)
 
-    def _wrote(self, contact: Contact, t: float, touching: list[Contact]) -> bool:
+    def _wrote(self, contact: Touch, t: float, touching: list[Touch]) -> bool:
         """Of a contact that lifted before it was taken for the finger."""
         seconds = t - contact.landed_at
         is_dot = seconds <= LONGEST_TAP and contact.landed_at >= self._inked_at
@@ -90,11 +90,11 @@ class WritingFinger:
             return False
         return self._is_stroke(contact) or (is_dot and self._ink.is_near(contact.place))
 
-    def _is_writing(self, contact: Contact) -> bool:
+    def _is_writing(self, contact: Touch) -> bool:
         """With no ink to set the pace, only its lift tells a straight stroke from a slide."""
         return (contact.has_turned or bool(self._ink)) and self._is_stroke(contact)
 
-    def _is_stroke(self, contact: Contact) -> bool:
+    def _is_stroke(self, contact: Touch) -> bool:
         if contact.is_palm or contact.reach < SMALLEST or not contact.is_coherent:
             return False
         keeps_pace = contact.reach >= SLIDE * self._ink.reach
@@ -102,13 +102,13 @@ class WritingFinger:
             return keeps_pace or contact.has_turned
         return contact.reach >= BRISK or (keeps_pace and contact.has_turned)
 
-    def _is_challenged(self, writer: Contact, t: float, rivals: list[Contact]) -> bool:
+    def _is_challenged(self, writer: Touch, t: float, rivals: list[Touch]) -> bool:
         """A contact that has just landed needs one WINDOW to show that it is the brisker."""
         return writer.reach < BRISK and any(
             rival is not writer and t - rival.landed_at < WINDOW for rival in rivals
         )
 
-    def _end_stroke(self, contact: Contact, t: float, touching: list[Contact]) -> list[TimedReport]:
+    def _end_stroke(self, contact: Touch, t: float, touching: list[Touch]) -> list[TimedReport]:
         self._writer = None
         if contact.reach >= CLEAR:
             for other in touching:
@@ -119,7 +119,7 @@ class WritingFinger:
         self._writer = None
         return [(self._inked_at, AWAY)]
 
-    def _release(self, contact: Contact) -> list[TimedReport]:
+    def _release(self, contact: Touch) -> list[TimedReport]:
         reports = []
         for t, place, report in contact.held:
             if t >= self._inked_at:

@@ -1,15 +1,15 @@
 """The contacts on a type B touch panel. A panel's "pressure" is contact area, so it is left out."""
 
 from firmware_io.evdev import events as ev
-from firmware_io.evdev.contact import Contact
+from firmware_io.evdev.contact import Touch
 from firmware_io.evdev.fingers import WritingFinger
-from firmware_io.report import Report, TimedReport
+from firmware_io.report import PadReport, TimedReport
 from firmware_io.surface import Surface
 
 MAX_SLOTS = 256
 
 
-class Panel:
+class TouchPanel:
     channels: frozenset[str] = frozenset()
 
     def __init__(self, device: ev.Device, surface: Surface) -> None:
@@ -21,7 +21,7 @@ class Panel:
         self._slot = snapshot.values.get(ev.ABS_MT_SLOT, 0)
         self._slots = {slot: dict(values) for slot, values in snapshot.slots.items()}
         self._changed: set[int] = set()
-        self._contacts: dict[tuple[int, int], Contact] = {}  # by slot and tracking id
+        self._contacts: dict[tuple[int, int], Touch] = {}  # by slot and tracking id
         self._finger = WritingFinger()
 
     def key(self, code: int, value: int) -> None:
@@ -43,10 +43,10 @@ class Panel:
             x = values[ev.ABS_MT_POSITION_X] - self._x.minimum
             y = values[ev.ABS_MT_POSITION_Y] - self._y.minimum
             place = complex(x * self._x_share, y * self._y_share)
-            contacts[key] = contact = self._contacts.get(key) or Contact(t, place)
+            contacts[key] = contact = self._contacts.get(key) or Touch(t, place)
             contact.is_palm |= values.get(ev.ABS_MT_TOOL_TYPE) == ev.MT_TOOL_PALM
             if slot in self._changed or not self._changed:  # another contact's frame is no sample of this one
-                contact.move(t, place, Report(x, y, down=True))
+                contact.move(t, place, PadReport(x, y, down=True))
         lifted = [contact for key, contact in self._contacts.items() if key not in contacts]
         self._contacts = contacts
         self._changed.clear()

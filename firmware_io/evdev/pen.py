@@ -27,7 +27,7 @@ READ_EVERY = 0.025  # the kernel's queue may hold only 128 events: 45 ms of a pe
 DEVICE_FAULTS = (OSError, SystemError, UnicodeDecodeError)
 
 
-class Transcript(Protocol):
+class EventListener(Protocol):
     """Hears all that a device sends, for a recording."""
 
     def describe(self, name: str, device: ev.Device) -> None: ...
@@ -41,7 +41,7 @@ class EvdevPen:
     read_every = READ_EVERY
 
     def __init__(
-        self, device: "InputDevice[str]", spec: PenSpec, grab_screen: bool, transcript: Transcript | None
+        self, device: "InputDevice[str]", spec: PenSpec, grab_screen: bool, transcript: EventListener | None
     ) -> None:
         self.name = f"{spec} ({device.name})"
         self._device, self._transcript = device, transcript
@@ -111,7 +111,7 @@ def open_pen(spec: PenSpec) -> EvdevPen:
     return open_node(spec, grab_screen=True)
 
 
-def open_node(spec: PenSpec, grab_screen: bool, transcript: Transcript | None = None) -> EvdevPen:
+def open_node(spec: PenSpec, grab_screen: bool, transcript: EventListener | None = None) -> EvdevPen:
     """The node is grabbed, which hides it from other programs. A screen's is only if `grab_screen`."""
     try:
         with ExitStack() as on_failure:

@@ -1,7 +1,7 @@
 """The state of a stylus, or of a single-touch panel, as input events describe it."""
 
 from firmware_io.evdev import events as ev
-from firmware_io.report import AWAY, ERASER, Report, TimedReport, channels_of, spread_tilt
+from firmware_io.report import AWAY, ERASER, PadReport, TimedReport, channels_of, spread_tilt
 
 FEWEST_PRESSURE_LEVELS = 16  # an axis with fewer is a switch
 
@@ -49,9 +49,9 @@ class Stylus:
         tilt = (self._tilt(ev.ABS_TILT_X), self._tilt(ev.ABS_TILT_Y)) if len(self._tilts) == 2 else None
         pressure = self._fraction(ev.ABS_PRESSURE, self._pressure) or 0.0
         if not self._measures:
-            return [(t, Report(x, y, pressure > 0 if self._touch is None else self._touch, None, tilt))]
+            return [(t, PadReport(x, y, pressure > 0 if self._touch is None else self._touch, None, tilt))]
         distance = self._fraction(ev.ABS_DISTANCE, self._distance)
-        return [(t, Report(x, y, self._touch, pressure, tilt, distance))]
+        return [(t, PadReport(x, y, self._touch, pressure, tilt, distance))]
 
     def _fraction(self, code: int, axis: ev.Axis | None) -> float | None:
         if axis is None or code not in self._values:

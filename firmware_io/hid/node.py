@@ -17,7 +17,7 @@ HIDIOCGRDESCSIZE, HIDIOCGRDESC, HIDIOCGRAWINFO = 0x80044801, 0x90044802, 0x80084
 HIDIOCSFEATURE, HIDIOCGFEATURE = 0xC0004806, 0xC0004807
 
 
-class Transcript(Protocol):
+class HidListener(Protocol):
     """Hears all that passes through a node, for a recording."""
 
     def describe(self, identity: tuple[int, int, int], descriptor: bytes) -> None: ...
@@ -28,7 +28,7 @@ class Transcript(Protocol):
 
 
 class HidNode:
-    def __init__(self, path: str, transcript: Transcript | None = None) -> None:
+    def __init__(self, path: str, transcript: HidListener | None = None) -> None:
         self._fd = os.open(path, os.O_RDWR | os.O_NONBLOCK | os.O_NOCTTY)
         self._transcript = transcript
         try:

@@ -6,7 +6,7 @@ from firmware_io.errors import PenError, device_error
 from firmware_io.hid.discovery import find_pad
 from firmware_io.hid.hsb_decoder import HsbDecoder
 from firmware_io.hid.models import MODELS, STU, Model
-from firmware_io.hid.node import HidNode, Transcript
+from firmware_io.hid.node import HidListener, HidNode
 from firmware_io.hid.stu_control import StuControl
 from firmware_io.hid.stu_decoder import StuDecoder
 from firmware_io.hid.stu_screen import StuScreen
@@ -54,7 +54,7 @@ class HidPen:
         (self.screen or self._node).close()  # a screen closes the node once it has been cleared
 
 
-def open_pen(spec: PenSpec, transcript: Transcript | None = None) -> HidPen:
+def open_pen(spec: PenSpec, transcript: HidListener | None = None) -> HidPen:
     try:
         with ExitStack() as on_failure:
             node = HidNode(spec.path or find_pad(spec.kind), transcript)

@@ -24,7 +24,7 @@ LARGEST_SCREEN = 2048  # pixels along a side
 POLL_SECONDS, PATIENCE_SECONDS, BOOT_SECONDS = 0.01, 1.25, 3.0
 
 
-class State(IntEnum):
+class StuState(IntEnum):
     READY = 0
     IMAGE = 1
     ENCRYPTED = 2
@@ -53,10 +53,10 @@ class StuControl:
 
         Pen reports flow unasked, so a pad that refuses any of this is still read.
         """
-        self._await_start(lambda state: state not in (State.BOOTING, State.RESETTING))
+        self._await_start(lambda state: state not in (StuState.BOOTING, StuState.RESETTING))
         with suppress(OSError):
             self._set(RESET, 0)  # a soft reset, which ends encryption
-        self._await_start(lambda state: state == State.READY)
+        self._await_start(lambda state: state == StuState.READY)
         self._get_if_any(INFORMATION, 17)  # its firmware's version, for a recording
         capability = parse_capability(self._get_if_any(CAPABILITY, 17), model)
         with suppress(OSError):
@@ -75,20 +75,20 @@ class StuControl:
 
     def clear_screen(self) -> None:
         """Pauses the pen meanwhile, for over half a second on some models."""
-        self._await(State.READY)
+        self._await(StuState.READY)
         self._set(CLEAR_SCREEN, 0)
-        self._await(State.READY)
+        self._await(StuState.READY)
 
     def send_image(self, encoding: int, image: bytes) -> None:
         try:
-            self._await(State.READY)
+            self._await(StuState.READY)
             self._set(START_IMAGE, encoding)
-            self._await(State.IMAGE, check_result=True)
+            self._await(StuState.IMAGE, check_result=True)
             for start in range(0, len(image), BLOCK_BYTES):
                 block = image[start : start + BLOCK_BYTES]
                 self._node.set_feature(struct.pack(f"<BH{BLOCK_BYTES}s", IMAGE_BLOCK, len(block), block))
             self._set(END_IMAGE, SHOW)
-            self._await(State.READY, check_result=True)
+            self._await(StuState.READY, check_result=True)
         except OSError:
             with suppress(OSError):
                 self._set(END_IMAGE, ABANDON)
@@ -110,12 +110,16 @@ class StuControl:
         give_up_at = time.monotonic() + BOOT_SECONDS
         while len(status := self._get_if_any(STATUS, 5)) < 2 or not is_done(status[1]):
             if time.monotonic() > give_up_at:
-                if len(status) > 1 and status[1] in (State.BOOTING, State.RESETTING, State.ENCRYPTED):
-                    raise OSError(f"the pad is still {State(status[1]).name.lower()}; plug it in again")
+                if len(status) > 1 and status[1] in (
+                    StuState.BOOTING,
+                    StuState.RESETTING,
+                    StuState.ENCRYPTED,
+                ):
+                    raise OSError(f"the pad is still {StuState(status[1]).name.lower()}; plug it in again")
                 return
             time.sleep(POLL_SECONDS)
 
-    def _await(self, wanted: State, check_result: bool = False) -> None:
+    def _await(self, wanted: StuState, check_result: bool = False) -> None:
         give_up_at = time.monotonic() + PATIENCE_SECONDS
         while True:
             state, result = self._node.get_feature(STATUS, 5).ljust(3, b"\xff")[1:3]

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from firmware_io.hid.models import TIME, Capability, Model
 from firmware_io.hid.node import QUEUE_LENGTH
 from firmware_io.pen import REPORTS_LOST, Notice
-from firmware_io.report import AWAY, Report, TimedReport
+from firmware_io.report import AWAY, PadReport, TimedReport
 from firmware_io.sample import Sample
 from firmware_io.serial.timing import KEPT_SILENCE, SILENCE, PacketClock
 from firmware_io.spec import PenSpec
@@ -30,7 +30,7 @@ LATE_SECONDS = 0.3  # a pen that comes back this much later than its clock says 
 
 
 class PenReport(NamedTuple):
-    report: Report
+    report: PadReport
     milliseconds: int | None
     sequence: int | None
 
@@ -44,7 +44,7 @@ class PadClock:
         self._milliseconds = 0
         self._was_near = False
 
-    def stamp(self, report: Report, milliseconds: int, now: float) -> TimedReport:
+    def stamp(self, report: PadReport, milliseconds: int, now: float) -> TimedReport:
         step, elapsed = (milliseconds - self._milliseconds) % WRAP / 1000, now - self.heard_at
         if elapsed > KEPT_SILENCE:
             self._t = max(now, self._t + KEPT_SILENCE)
@@ -117,7 +117,7 @@ class StuDecoder:
         if data[0] == ONE_COUNTER:
             counters = [*counters, None] if self._model.counters == TIME else [None, *counters]
         pressure = min((flags & PRESSURE) / self._capability.pressure, 1.0)
-        report = Report(x, y, bool(flags & TIP), pressure) if flags & NEAR else AWAY
+        report = PadReport(x, y, bool(flags & TIP), pressure) if flags & NEAR else AWAY
         return PenReport(report, *counters or (None, None))
 
     def _count_lost(self, following: PenReport) -> int:
@@ -137,7 +137,7 @@ class StuDecoder:
         return 0
 
 
-def _between(before: Report, after: Report, count: int) -> list[Report]:
+def _between(before: PadReport, after: PadReport, count: int) -> list[PadReport]:
     """Stands in for lost reports, so that those after them are counted off at the right times."""
     shares = ((index + 1) / (count + 1) for index in range(count))
     return [

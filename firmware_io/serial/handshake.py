@@ -10,19 +10,19 @@ from firmware_io.serial.packets import PacketDecoder, mismatch, usual_length
 from firmware_io.spec import PenSpec
 
 
-class Patience(NamedTuple):
+class Timeouts(NamedTuple):
     """Seconds to wait for a pad to stop streaming, and then for its reply."""
 
     settle: float
     reply: float
 
 
-QUICK, PATIENT = Patience(0.05, 0.25), Patience(0.25, 1.0)
+QUICK, PATIENT = Timeouts(0.05, 0.25), Timeouts(0.25, 1.0)
 
 
 class Handshake(NamedTuple):
     bauds: tuple[int, ...]  # the likeliest first
-    greet: Callable[[SerialLine, Patience], PacketDecoder | None]  # None: no answer at this baud rate
+    greet: Callable[[SerialLine, Timeouts], PacketDecoder | None]  # None: no answer at this baud rate
     answers: bool = True  # if not, only the pad's packets can show that the baud rate is wrong
 
     def probe(self, spec: PenSpec, line: SerialLine, bauds: Sequence[int]) -> PacketDecoder:

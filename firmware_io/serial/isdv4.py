@@ -3,8 +3,8 @@
 import re
 from typing import NamedTuple
 
-from firmware_io.report import AWAY, ERASER, Report, channels_of, spread_tilt
-from firmware_io.serial.handshake import Handshake, Patience
+from firmware_io.report import AWAY, ERASER, PadReport, channels_of, spread_tilt
+from firmware_io.serial.handshake import Handshake, Timeouts
 from firmware_io.serial.line import SerialLine
 from firmware_io.serial.packets import PacketDecoder
 from firmware_io.serial.pen import SerialPen, open_serial
@@ -33,7 +33,7 @@ def open_pen(spec: PenSpec) -> SerialPen:
     return open_serial(spec, Handshake(BAUDS, _greet))
 
 
-def _greet(line: SerialLine, patience: Patience) -> PacketDecoder | None:
+def _greet(line: SerialLine, patience: Timeouts) -> PacketDecoder | None:
     line.ask(STOP, patience.settle)
     limits = find_limits(line.ask(QUERY, patience.reply, find_limits))
     if limits is None:
@@ -84,7 +84,7 @@ class Isdv4Decoder(PacketDecoder):
             return len(packet) == 11
         return len(packet) in ((5, 7, 13) if packet[0] & FINGER else (9,))
 
-    def decode(self, packet: bytes) -> Report | None:
+    def decode(self, packet: bytes) -> PadReport | None:
         header, limits = packet[0], self._limits
         if header & (CONTROL | FINGER):
             return None
@@ -98,6 +98,6 @@ class Isdv4Decoder(PacketDecoder):
         x, y, force, tilt_x, tilt_y = _unpack(packet)
         pressure = min(force / limits.pressure, 1.0) if limits.pressure else None
         if not self._tilts:
-            return Report(x, y, bool(header & TIP), pressure)
+            return PadReport(x, y, bool(header & TIP), pressure)
         tilt = spread_tilt(tilt_x, 0, limits.tilt_x), spread_tilt(tilt_y, 0, limits.tilt_y)
-        return Report(x, y, bool(header & TIP), pressure, tilt)
+        return PadReport(x, y, bool(header & TIP), pressure, tilt)

@@ -6,7 +6,7 @@ from collections import Counter
 from typing import ClassVar
 
 from firmware_io.drivers import SERIAL_KINDS
-from firmware_io.report import Report
+from firmware_io.report import PadReport
 from firmware_io.surface import Extent
 
 CONVINCING = 8  # packets in a row; noise does not repeat one length so often
@@ -27,7 +27,7 @@ class PacketDecoder(ABC):
         self._run_of = (0, False)  # the length of the latest packets, and whether it was proper
         self._run = 0
 
-    def feed(self, data: bytes) -> list[Report]:
+    def feed(self, data: bytes) -> list[PadReport]:
         reports = []
         decoded = len(self._latest) >= self.LENGTH
         for index, packet in enumerate(PACKET.findall(self._latest + data)):
@@ -41,7 +41,7 @@ class PacketDecoder(ABC):
         return reports
 
     @abstractmethod
-    def decode(self, packet: bytes) -> Report | None:
+    def decode(self, packet: bytes) -> PadReport | None:
         """None for a packet that says nothing about the pen."""
 
     def is_proper(self, packet: bytes) -> bool:

@@ -8,7 +8,7 @@ import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from firmware_io.report import AWAY, LIFT_DELAY, Report, TimedReport
+from firmware_io.report import AWAY, LIFT_DELAY, PadReport, TimedReport
 from firmware_io.serial.rate import RateMeter
 
 # A pad streams while the pen is in range, so a delay there is more likely the machine's than the pad's.
@@ -26,7 +26,7 @@ LEARNING_SECONDS = 0.4
 class Batch(NamedTuple):
     """The reports of one read."""
 
-    reports: Sequence[Report]
+    reports: Sequence[PadReport]
     arrival: float
     gap_index: int  # if the pad paused at all, it was before this report
     least_gap: float  # the shortest delay to believe there; 0 when the pad is known to have been silent
@@ -54,7 +54,7 @@ class PacketClock:
             return None
         return min(self._release_at, self._silent_at) if self._held else self._silent_at
 
-    def stamp(self, reports: Sequence[Report], now: float) -> list[TimedReport]:
+    def stamp(self, reports: Sequence[PadReport], now: float) -> list[TimedReport]:
         """`reports` is all that arrived since the last call. None at all proves that the pad was silent."""
         if reports:
             self._hear(Batch(reports, now, *self._likeliest_gap(reports)))
@@ -69,7 +69,7 @@ class PacketClock:
     def _silent_at(self) -> float:
         return self._heard_at + (GAP_IN_AIR if self._sends_only_ink else SILENCE)
 
-    def _likeliest_gap(self, reports: Sequence[Report]) -> tuple[int, float]:
+    def _likeliest_gap(self, reports: Sequence[PadReport]) -> tuple[int, float]:
         earlier, previous = self._recent
         gap = (0, math.inf if previous.down else GAP_IN_AIR) if self.streaming else (0, 0.0)
         for index, report in enumerate(reports):
@@ -85,7 +85,7 @@ class PacketClock:
         self._recent = earlier, previous
         return gap
 
-    def _leaps(self, before: Report, after: Report) -> bool:
+    def _leaps(self, before: PadReport, after: PadReport) -> bool:
         step, stride = math.hypot(after.x - before.x, after.y - before.y), self._stride
         self._stride = step if stride == math.inf else max(step, 0.7 * stride)
         return step > max(LEAP * stride, SHORTEST_LEAP)

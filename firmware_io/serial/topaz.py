@@ -1,6 +1,6 @@
 """Topaz serial pads, which stream positions without being asked and report no pressure."""
 
-from firmware_io.report import AWAY, Report
+from firmware_io.report import AWAY, PadReport
 from firmware_io.serial.handshake import Handshake
 from firmware_io.serial.packets import PacketDecoder
 from firmware_io.serial.pen import SerialPen, open_serial
@@ -24,7 +24,7 @@ class TopazDecoder(PacketDecoder):
     def __init__(self) -> None:
         super().__init__(AXIS, AXIS, frozenset())
 
-    def decode(self, packet: bytes) -> Report | None:
+    def decode(self, packet: bytes) -> PadReport | None:
         header, x, y = packet[0], packet[2] << 7 | packet[1], packet[4] << 7 | packet[3]
         if header >> 2 & 7 not in POSITION_KINDS or max(x, y) > INVALID:
             return None
@@ -32,4 +32,4 @@ class TopazDecoder(PacketDecoder):
             return AWAY
         if x == y == INVALID:
             return None if header & TIP else AWAY  # the point is no use, but the lift is
-        return Report(x, y, bool(header & TIP))
+        return PadReport(x, y, bool(header & TIP))

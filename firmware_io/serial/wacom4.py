@@ -2,8 +2,8 @@
 
 import re
 
-from firmware_io.report import AWAY, ERASER, Report, channels_of
-from firmware_io.serial.handshake import PATIENT, Handshake, Patience
+from firmware_io.report import AWAY, ERASER, PadReport, channels_of
+from firmware_io.serial.handshake import PATIENT, Handshake, Timeouts
 from firmware_io.serial.line import SerialLine
 from firmware_io.serial.packets import PacketDecoder
 from firmware_io.serial.pen import SerialPen, open_serial
@@ -24,7 +24,7 @@ def open_pen(spec: PenSpec) -> SerialPen:
     return open_serial(spec, Handshake(BAUDS, _greet))
 
 
-def _greet(line: SerialLine, patience: Patience) -> PacketDecoder | None:
+def _greet(line: SerialLine, patience: Timeouts) -> PacketDecoder | None:
     line.ask(RESET, patience.settle)
     line.ask(STOP, patience.settle)
     identity = _ask(line, ASK_MODEL, MODEL_REPLY, patience.reply)
@@ -60,7 +60,7 @@ class Wacom4Decoder(PacketDecoder):
     def is_proper(self, packet: bytes) -> bool:
         return len(packet) in (7, 9)  # a tablet left in tilt mode adds two bytes
 
-    def decode(self, packet: bytes) -> Report | None:
+    def decode(self, packet: bytes) -> PadReport | None:
         header, buttons = packet[0], packet[3]
         if not (header & NEAR and header & STYLUS):
             return AWAY
@@ -70,4 +70,4 @@ class Wacom4Decoder(PacketDecoder):
         y = (buttons & 3) << 14 | packet[4] << 7 | packet[5]
         nine_bits = (packet[6] << 2 | buttons >> 1 & 2 | header >> 2 & 1) ^ 0x100
         pressure = (nine_bits >> self._unused_bits) / (0x1FF >> self._unused_bits)
-        return Report(x, y, bool(buttons & TIP), pressure)
+        return PadReport(x, y, bool(buttons & TIP), pressure)

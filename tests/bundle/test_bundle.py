@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from edgesig.bundle.contents import pack_template, template_in
 from edgesig.bundle.keys import SiteKey
 from edgesig.bundle.policy import Part, TemplatePart, digest_of, grant_name
-from edgesig.bundle.reader import Bundle, BundleError, erase_users
+from edgesig.bundle.reader import BundleError, OpenBundle, erase_users
 from edgesig.bundle.writer import write_bundle
 from edgesig.formats.recipes import shipped_recipe
 from edgesig.names import first_person_id
@@ -21,12 +21,12 @@ def names_in(bundle):
 
 
 def authenticate(path, key):
-    with Bundle(path, key) as bundle:
+    with OpenBundle(path, key) as bundle:
         bundle.authenticate()
 
 
 def test_a_kiosk_reads_what_was_written(path, key):
-    with Bundle(path, key.kiosk_key()) as bundle:
+    with OpenBundle(path, key.kiosk_key()) as bundle:
         assert names_in(bundle) == ["Zoë Müller", "bob/b", "carol"]
         assert (bundle.sequence, bundle.door) == (1, None)
         assert bundle.recipe.to_json(compact=True) == shipped_recipe("dtw").to_json(compact=True)
@@ -40,7 +40,7 @@ def test_a_kiosk_reads_what_was_written(path, key):
     ids=ascii,
 )
 def test_names_and_badges_resolve(path, key, asked, user):
-    with Bundle(path, key) as bundle:
+    with OpenBundle(path, key) as bundle:
         assert getattr(bundle.find(asked), "name", None) == user
 
 
@@ -62,7 +62,7 @@ def test_keys_open_only_their_own_site_and_door(write, key):
     authenticate(path, key.kiosk_key("front"))
     for wrong in (key.kiosk_key("lab"), key.kiosk_key(), SiteKey.generate()):
         with pytest.raises(BundleError, match=r"front\.bundle: wrong key"):
-            Bundle(path, wrong)
+            OpenBundle(path, wrong)
 
 
 def test_a_bundle_made_with_only_the_kiosk_key_is_refused(write, key):
@@ -73,19 +73,19 @@ def test_a_bundle_made_with_only_the_kiosk_key_is_refused(write, key):
 
     path = write({"mallory": ()}, key=Impostor(key.public, key.door_id, key.secret, master=bytes(32)))
     with pytest.raises(BundleError, match="changed"):
-        Bundle(path, key.kiosk_key())
+        OpenBundle(path, key.kiosk_key())
 
 
 def test_a_part_that_the_policy_does_not_name_counts_for_nothing(path, key):
-    with Bundle(path, key) as bundle:
+    with OpenBundle(path, key) as bundle:
         extra = Part.of(replace(bundle.find("carol"), badges=("999",)))
         write_bundle(path, key, bundle.policy, 2, [extra, *bundle.parts()])
-    with Bundle(path, key) as bundle:
+    with OpenBundle(path, key) as bundle:
         assert (bundle.find("999"), bundle.find("carol").badges) == (None, ())
 
 
 def test_a_restriction_from_a_later_release_is_refused(path, key):
-    with Bundle(path, key) as bundle:
+    with OpenBundle(path, key) as bundle:
         grant = bundle.find("carol")
         content = msgpack.encode(msgpack.decode(Part.of(grant).content) | {"only_with_escort": True})
         policy = replace(bundle.policy, grants=grant_name(grant.person, digest_of(content)))
@@ -113,7 +113,7 @@ def test_any_changed_missing_or_added_byte_is_refused(path, key, erased):
 
 
 def test_an_open_bundle_outlives_its_replacement(path, key, write):
-    with Bundle(path, key) as bundle:
+    with OpenBundle(path, key) as bundle:
         write({"dee": ()}, sequence=2)
         assert bundle.template("carol")["ink"][0] == 2
 
@@ -121,7 +121,7 @@ def test_an_open_bundle_outlives_its_replacement(path, key, write):
 def test_a_kiosk_erases_one_person_and_keeps_the_rest(path, key):
     assert erase_users(path, key.kiosk_key(), ["Zoë Müller"])
     assert not erase_users(path, key.kiosk_key(), ["Zoë Müller"])
-    with Bundle(path, key) as bundle:
+    with OpenBundle(path, key) as bundle:
         assert (names_in(bundle), bundle.sequence) == (["bob/b", "carol"], 1)
         assert len(list(bundle.parts())) == 5  # two grants, two templates and the recipe
         assert bundle.template("carol")["ink"][0] == 2
@@ -130,7 +130,7 @@ def test_a_kiosk_erases_one_person_and_keeps_the_rest(path, key):
 def test_everyone_can_be_erased(path, key):
     for claim in ("carol", "007", first_person_id("bob/b")):
         erase_users(path, key.kiosk_key(), [claim])
-    with Bundle(path, key) as bundle:
+    with OpenBundle(path, key) as bundle:
         assert (names_in(bundle), bundle.find("carol")) == ([], None)
 
 

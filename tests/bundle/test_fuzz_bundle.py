@@ -2,7 +2,7 @@ import pytest
 from hypothesis import assume, given
 
 from edgesig.bundle.keys import load_kiosk_key
-from edgesig.bundle.reader import Bundle, BundleError
+from edgesig.bundle.reader import BundleError, OpenBundle
 from tests.support.mutations import mutated
 
 
@@ -13,7 +13,7 @@ def test_a_damaged_bundle_is_refused_by_name(path, key):
     def check(content):
         assume(content != original)
         path.write_bytes(content)
-        with pytest.raises(BundleError, match=path.name), Bundle(path, key) as bundle:
+        with pytest.raises(BundleError, match=path.name), OpenBundle(path, key) as bundle:
             bundle.authenticate()
 
     check()

@@ -8,7 +8,7 @@ import pytest
 
 from edgesig.bundle.keys import load_kiosk_key, load_site_key
 from edgesig.bundle.layout import VERSION
-from edgesig.bundle.reader import Bundle, erase_users
+from edgesig.bundle.reader import OpenBundle, erase_users
 from edgesig.formats.signatures import read_signature
 from edgesig.matching.attempt import judge
 from edgesig.matching.matcher import Matcher
@@ -29,7 +29,9 @@ def test_bundles_still_give_the_same_verdicts(folder):
     by_method = json.loads((folder / "verdicts.json").read_text())
     assert [state for state, _ in by_method["fused"].values()] == ["match", "no_match"]
     for method, verdicts in by_method.items():
-        with Bundle(folder / f"{method}.bundle", load_kiosk_key(folder / "site.key.front.kiosk")) as bundle:
+        with OpenBundle(
+            folder / f"{method}.bundle", load_kiosk_key(folder / "site.key.front.kiosk")
+        ) as bundle:
             assert (bundle.recipe.method, bundle.door, bundle.find("007").name) == (
                 "fused" if method == "neural" and folder.name == "v1" else method,
                 "front",
@@ -49,6 +51,6 @@ def test_a_person_keeps_their_id_and_can_be_erased_with_the_kiosk_key(folder, tm
         load_kiosk_key(folder / "site.key.front.kiosk"),
     )
     assert erase_users(path, key, [first_person_id("Zoë")])
-    with Bundle(path, key) as bundle:
+    with OpenBundle(path, key) as bundle:
         bundle.authenticate()
         assert list(bundle.grants()) == [] and len(list(bundle.parts())) == 1

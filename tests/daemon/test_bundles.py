@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 from edgesig.bundle.keys import load_kiosk_key
-from edgesig.bundle.reader import Bundle
+from edgesig.bundle.reader import OpenBundle
 from edgesig.demo.kiosk import wait_until
 from edgesig.protocol.client import Client
 from edgesig.protocol.varlink import ADMIN
@@ -131,7 +131,7 @@ def test_a_forgotten_person_is_in_no_file_and_no_bundle_brings_them_back(
 
     def traces():
         found = [path for path in door.folder.rglob("*") if path.is_file() and b"alice" in path.read_bytes()]
-        with Bundle(configured, load_kiosk_key(site.kiosk_key)) as bundle:
+        with OpenBundle(configured, load_kiosk_key(site.kiosk_key)) as bundle:
             found += [configured] * (signers.grants["alice"].template in {p.digest for p in bundle.parts()})
         return found + [path for path in door.state.glob("policy.db*") if sealed in path.read_bytes()]
 

@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from edgesig.daemon.config import Settings, load_config
+from edgesig.daemon.config import DaemonSettings, load_config
 from edgesig.errors import EdgesigError
 from tests.support.data import ROOT
 
@@ -51,4 +51,4 @@ def test_a_bad_setting_names_the_file_and_the_cause(tmp_path, text, cause):
 
 def test_the_manual_lists_every_setting():
     listed = re.findall(r"^\| `(\w+)` \|", (ROOT / "docs/configuration.md").read_text(), re.MULTILINE)
-    assert sorted(listed) == sorted(Settings.__struct_fields__)
+    assert sorted(listed) == sorted(DaemonSettings.__struct_fields__)

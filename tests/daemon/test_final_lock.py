@@ -6,7 +6,7 @@ import pytest
 
 from edgesig.bundle.keys import load_site_key
 from edgesig.bundle.pins import hash_pin
-from edgesig.bundle.reader import Bundle
+from edgesig.bundle.reader import OpenBundle
 from edgesig.bundle.writer import write_bundle
 from edgesig.demo.kiosk import wait_until
 from edgesig.protocol.admin import Records, Status, Unlock
@@ -69,7 +69,7 @@ def test_a_lock_and_its_failures_wait_for_someone_who_leaves_the_policy(start_do
         door.install(next_bundle)
         assert door.ask(Status()).locks == []
         key = load_site_key(site.key)
-        with Bundle(site.bundle, key) as bundle:
+        with OpenBundle(site.bundle, key) as bundle:
             write_bundle(next_bundle, key, bundle.policy, door.ask(Status()).sequence + 1, bundle.parts())
         door.install(next_bundle)
     assert refusal(door.ask, Check("alice")).final

@@ -12,7 +12,7 @@ from edgesig.bundle.pins import hash_pin
 from edgesig.bundle.policy import Grant, SiteSettings
 from edgesig.bundle.schedule import MINUTES_IN_A_DAY, MINUTES_IN_A_WEEK, Schedule
 from edgesig.daemon.admission import Admission
-from edgesig.daemon.config import Settings
+from edgesig.daemon.config import DaemonSettings
 from edgesig.daemon.state import clock
 from edgesig.daemon.state.store import Store
 from edgesig.protocol.admin import SetDate, Status
@@ -97,7 +97,7 @@ class Machine:
         monkeypatch.setattr(clock, "boot_id", lambda: str(self.boots))
         monkeypatch.setattr(clock, "HARDWARE_CLOCK", folder / "since_epoch")
         monkeypatch.setattr(clock, "is_synchronised", lambda: self.synchronised)
-        self.store = Store(folder, Settings())
+        self.store = Store(folder, DaemonSettings())
         self.clock.hear(self.date)
 
     @property
@@ -108,7 +108,7 @@ class Machine:
         self.close()
         if reboot:
             self.boots, self.uptime = self.boots + 1, 7.0
-        self.store = Store(self.folder, Settings())
+        self.store = Store(self.folder, DaemonSettings())
 
     def close(self):
         self.store.close()

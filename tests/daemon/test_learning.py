@@ -10,7 +10,7 @@ import pytest
 from msgspec.structs import replace
 
 from edgesig.bundle.keys import SiteKey, load_site_key
-from edgesig.bundle.reader import Bundle
+from edgesig.bundle.reader import OpenBundle
 from edgesig.bundle.writer import write_bundle
 from edgesig.demo.generated import GeneratedWriter
 from edgesig.ink.samples import Ink
@@ -30,7 +30,7 @@ ALICE = GeneratedWriter(SEEDS["alice"])
 
 @pytest.fixture(scope="module")
 def enrolled(learning_site):
-    with Bundle(learning_site.bundle, load_site_key(learning_site.key)) as bundle:
+    with OpenBundle(learning_site.bundle, load_site_key(learning_site.key)) as bundle:
         return bundle.recipe, bundle.template("alice")
 
 
@@ -166,7 +166,7 @@ def test_learning_outlasts_a_publish_a_kill_and_a_new_key(door, learning_site, s
     door.kill()
     key = SiteKey.generate()
     (tmp_path / "new.kiosk").write_text(key.kiosk_key().to_text())
-    with Bundle(learning_site.bundle, load_site_key(learning_site.key)) as bundle:
+    with OpenBundle(learning_site.bundle, load_site_key(learning_site.key)) as bundle:
         write_bundle(tmp_path / "new.bundle", key, bundle.policy, 1, bundle.parts())
     door.configure(key=tmp_path / "new.kiosk")
     door.start().install(tmp_path / "new.bundle")

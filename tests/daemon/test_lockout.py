@@ -6,9 +6,9 @@ import time
 import pytest
 
 from edgesig.bundle.cipher import Cipher
-from edgesig.daemon.config import Settings
+from edgesig.daemon.config import DaemonSettings
 from edgesig.daemon.state import audit, lockout
-from edgesig.daemon.state.audit import Entry, Kind, Note
+from edgesig.daemon.state.audit import Entry, Kind, PendingEntry
 from edgesig.daemon.state.database import Database
 from edgesig.daemon.state.ledger import Ledger
 from edgesig.daemon.state.records import DoorRecords
@@ -16,7 +16,7 @@ from edgesig.daemon.state.store import Store
 from edgesig.matching.replay import MAX_HISTORY
 from edgesig.protocol.records import Record, RecordKind
 
-SETTINGS = Settings()
+SETTINGS = DaemonSettings()
 CIPHER = Cipher(bytes(32), b"")
 
 
@@ -93,6 +93,8 @@ def test_the_history_keeps_each_persons_last_entries_even_if_the_clock_goes_back
 def test_the_summary_ranks_by_the_share_refused(db):
     for user, matches, refusals in [("busy", 90, 10), ("drifted", 2, 6), ("once", 0, 1), ("sure", 5, 0)]:
         for outcome in ["match"] * matches + ["no_match"] * refusals + ["interrupted"]:
-            audit.append(db, Note(Kind.SCORED, Entry("", "door", "verify", user, outcome, None)), 0, 0)
+            audit.append(
+                db, PendingEntry(Kind.SCORED, Entry("", "door", "verify", user, outcome, None)), 0, 0
+            )
     ranked = [(tally.user, tally.attempts, tally.refused) for tally in audit.summary(db)]
     assert ranked == [("drifted", 8, 6), ("once", 1, 1), ("busy", 100, 10), ("sure", 5, 0)]

@@ -8,9 +8,9 @@ from itertools import pairwise
 from msgspec.structs import replace
 
 from edgesig.daemon.admin.health import FLOOD
-from edgesig.daemon.config import Settings
+from edgesig.daemon.config import DaemonSettings
 from edgesig.daemon.state import audit
-from edgesig.daemon.state.audit import DAY, PAGE, Entry, Kind, Note
+from edgesig.daemon.state.audit import DAY, PAGE, Entry, Kind, PendingEntry
 from edgesig.daemon.state.store import Store
 from edgesig.demo.kiosk import wait_until
 from edgesig.protocol import chain
@@ -84,7 +84,7 @@ def test_a_wrong_date_deletes_nothing(start_door, signers):
 def test_entries_expire_by_running_time_or_by_a_date_that_two_machines_give(tmp_path):
     def work(db, now):
         for user, ran, dated in [("ran out", 91, 0), ("dated", 0, 91), ("recent", 89, 89)]:
-            note = Note(Kind.SCORED, Entry("", "door", "verify", user, "match", None))
+            note = PendingEntry(Kind.SCORED, Entry("", "door", "verify", user, "match", None))
             audit.append(db, note, now - ran * DAY, time.time() - dated * DAY)
 
     def users_after(step):
@@ -94,7 +94,7 @@ def test_entries_expire_by_running_time_or_by_a_date_that_two_machines_give(tmp_
             entry.user for entry in store.start(lambda db, _: audit.page(db, audit.Wanted(False), 0)).result()
         ]
 
-    with closing(Store(tmp_path, Settings())) as store:
+    with closing(Store(tmp_path, DaemonSettings())) as store:
         store.clock._steady_lead -= 10 * DAY  # as after ten days without power
         assert users_after(work) == ["dated", "recent"]
         assert users_after(lambda db, _: store.clock.hear(time.time() + 365 * DAY, independent=True)) == [

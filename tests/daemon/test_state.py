@@ -13,7 +13,7 @@ from pathlib import Path
 import pytest
 
 from edgesig.bundle.cipher import Cipher
-from edgesig.daemon.config import Settings
+from edgesig.daemon.config import DaemonSettings
 from edgesig.daemon.state.database import Database
 from edgesig.daemon.state.errors import DamagedState, StateError
 from edgesig.daemon.state.ledger import Ledger
@@ -54,7 +54,7 @@ def test_damage_is_never_taken_for_a_fresh_start(tmp_path, damage):
     damage(tmp_path / "state.db")
     with pytest.raises(DamagedState, match="edgesig recover"):
         open_and_write(tmp_path)
-    with closing(Store(tmp_path, Settings())) as store:
+    with closing(Store(tmp_path, DaemonSettings())) as store:
         assert [asyncio.run(store.recover()) for _ in range(2)] == [True, False]
     open_and_write(tmp_path)
 
@@ -63,7 +63,7 @@ def test_a_newer_state_is_refused_and_not_replaced(tmp_path):
     open_and_write(tmp_path)
     with closing(sqlite3.connect(tmp_path / "state.db")) as db:
         db.execute(f"PRAGMA user_version = {VERSION + 1}")
-    store = Store(tmp_path, Settings())
+    store = Store(tmp_path, DaemonSettings())
     with closing(store), pytest.raises(StateError, match="newer than this edgesig"):
         asyncio.run(store.recover())
 
@@ -123,7 +123,7 @@ def test_what_the_daemon_creates_is_private(door, signers):
 
 def test_recovering_twice_keeps_both_damaged_files(tmp_path):
     open_and_write(tmp_path)
-    with closing(Store(tmp_path, Settings())) as store:
+    with closing(Store(tmp_path, DaemonSettings())) as store:
         for content in (b"first" * 999, b"second" * 999):
             asyncio.run(store.scrub())
             (tmp_path / "state.db").write_bytes(content)
@@ -136,7 +136,7 @@ def test_an_old_sqlite_is_named_as_that(tmp_path, monkeypatch):
     open_and_write(tmp_path)
     monkeypatch.setattr(sqlite3, "sqlite_version_info", (3, 34, 1))
     with (
-        closing(Store(tmp_path, Settings())) as store,
+        closing(Store(tmp_path, DaemonSettings())) as store,
         pytest.raises(StateError, match=r"3\.37 or newer") as caught,
     ):
         asyncio.run(store.recover())

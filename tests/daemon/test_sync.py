@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from edgesig.bundle.keys import load_site_key
 from edgesig.bundle.pins import hash_pin
 from edgesig.bundle.policy import DoorFiles, Part
-from edgesig.bundle.reader import Bundle
+from edgesig.bundle.reader import OpenBundle
 from edgesig.bundle.schedule import Schedule
 from edgesig.bundle.writer import bundle_chunks
 from edgesig.daemon import overwriting
@@ -49,7 +49,7 @@ def bob(signers):
 def send(door, site):
     """Sends the next policy with these grants, and of its parts only those given."""
     key = load_site_key(site.key)
-    with Bundle(site.bundle, key) as bundle:
+    with OpenBundle(site.bundle, key) as bundle:
         policy, parts = bundle.policy, {part.digest: part for part in bundle.parts()}
 
     def send(grants, digests=(), **fields):

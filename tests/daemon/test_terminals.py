@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 
 from edgesig.daemon.config import load_config
-from edgesig.daemon.rpc.peers import Access
+from edgesig.daemon.rpc.peers import PeerRights
 from edgesig.demo.kiosk import wait_until
 from edgesig.errors import EdgesigError
 from edgesig.ink.samples import DOWN, Ink
@@ -119,9 +119,9 @@ def test_only_the_owner_administers_whatever_the_sockets_mode(start_door):
 
 def test_the_counters_account_may_enrol_unless_the_settings_say_otherwise(monkeypatch):
     monkeypatch.setattr(pwd, "getpwnam", {"edgesig-terminal": SimpleNamespace(pw_uid=901)}.__getitem__)
-    by_default = Access(load_config(None))
+    by_default = PeerRights(load_config(None))
     assert by_default.enrollers == {901} and 901 not in by_default.admins
-    assert Access(load_config(None, {"enrollers": []})).enrollers == set()
+    assert PeerRights(load_config(None, {"enrollers": []})).enrollers == set()
 
 
 def test_all_the_ink_is_judged_whatever_its_pauses(door, signers):

@@ -14,10 +14,10 @@ from edgesig.bundle import layout
 from edgesig.bundle.contents import recipe_part
 from edgesig.bundle.keys import load_site_key
 from edgesig.bundle.policy import Part
-from edgesig.bundle.reader import Bundle
+from edgesig.bundle.reader import OpenBundle
 from edgesig.bundle.writer import write_bundle
 from edgesig.cli.main import cli
-from edgesig.daemon.config import Settings
+from edgesig.daemon.config import DaemonSettings
 from edgesig.daemon.state import schema
 from edgesig.daemon.state.store import Store
 from edgesig.demo.generated import GeneratedWriter
@@ -45,7 +45,7 @@ def test_every_released_bundle_admits_its_owner(start_door):
     door = start_door(None, RELEASED / "site.key.front.kiosk")
     bundles = {}
     for path in RELEASED.glob("*.bundle"):
-        with Bundle(path, load_site_key(RELEASED / "site.key")) as bundle:
+        with OpenBundle(path, load_site_key(RELEASED / "site.key")) as bundle:
             bundles[bundle.sequence] = path
     genuine, stranger = (read_signature(RELEASED / f"{name}.csv") for name in ("genuine", "stranger"))
     for _, path in sorted(bundles.items()):
@@ -123,7 +123,7 @@ def test_a_migration_that_fails_changes_nothing(tmp_path, monkeypatch):
     state = stored_state(tmp_path)
     before = dump(state)
     monkeypatch.setattr(schema, "_streaks_to_records", fill_the_disk)
-    with closing(Store(state, Settings())) as store:
+    with closing(Store(state, DaemonSettings())) as store:
         assert store.problem.code == "state_unwritable"
     assert dump(state) == before
 
@@ -145,7 +145,7 @@ def test_a_bundle_that_is_too_new_or_can_admit_nobody_is_loud(
 ):
     door, key = start_door(bundle=None), load_site_key(site.key)
     door.install(site.bundle)
-    with Bundle(site.bundle, key) as bundle:
+    with OpenBundle(site.bundle, key) as bundle:
         policy, parts, sequence = bundle.policy, list(bundle.parts()), bundle.sequence + 1
         recipe = Part.of(recipe_part(replace(bundle.recipe, calibrations={})))
     useless = msgspec.structs.replace(policy, recipe=recipe.digest)

@@ -9,19 +9,19 @@ import pytest
 
 from edgesig.door.badges import Badge, Misread
 from edgesig.door.events import (
-    Answer,
     CheckPin,
     CheckSignature,
     CheckStanding,
     Condition,
-    Contact,
+    InputChange,
     Key,
     Match,
     Outcome,
     PassOn,
+    Reply,
 )
 from edgesig.door.machine import Machine
-from edgesig.door.settings import Bus, ExitButton, Relay, Sensor, Settings, TwoPeople, WiegandReader
+from edgesig.door.settings import Bus, DoorSettings, ExitButton, Relay, Sensor, TwoPeople, WiegandReader
 
 PULSE, WINDOW = 5, 60
 OWNERS = {"1": "alice", "2": "alice", "3": "bob", "4": "carol"}
@@ -96,13 +96,13 @@ class World:
             assert any(question.badge is swipe for swipe in self.swipes)
             self.writing = question if outcome is Outcome.WRITING else self.writing
             match = Match(OWNERS[question.badge.name], str(len(self.questions)))
-            self.tell(Answer(question, outcome, match))
+            self.tell(Reply(question, outcome, match))
             if outcome is Outcome.YES:
                 self.swipes.clear()
                 self.matches.append(Matched(question.badge, match, isinstance(question, CheckPin), self.now))
                 return None if self.settings.two_people else question.badge
         elif question:
-            self.tell(Answer(question, outcome))
+            self.tell(Reply(question, outcome))
             if isinstance(question, CheckStanding) and outcome is Outcome.YES:
                 first, second = self.matches[-2:]
                 assert first.match.attempt == question.attempt and second.time - first.time < WINDOW
@@ -118,14 +118,14 @@ class World:
 
     def stale_answer(self):
         if old := [question for question in self.questions[-5:] if question is not self.machine.question]:
-            self.tell(Answer(self.pick(old), Outcome.YES, Match("alice", "stale")))
+            self.tell(Reply(self.pick(old), Outcome.YES, Match("alice", "stale")))
 
     def type(self):
         for key in self.pick(["1234#", "1234#", "1", "*", "#"]):
             self.tell(Key(key))
 
     def noise(self):
-        contact = Contact(self.pick(["sensor", "exit_button"]), self.pick([False, True]))
+        contact = InputChange(self.pick(["sensor", "exit_button"]), self.pick([False, True]))
         self.tell(
             self.pick([contact, contact, Misread("parity"), Condition("daemon", self.pick([None, "down"]))])
         )
@@ -138,7 +138,7 @@ class World:
 @pytest.mark.parametrize("lock", [RELAY, PANEL], ids=["relay", "panel"])
 @pytest.mark.parametrize("rule", [None, TwoPeople(window_seconds=WINDOW)], ids=["one", "two"])
 def test_the_lock_opens_only_after_a_match_for_that_swipe(lock, rule):
-    world = World(Settings(reader=(WiegandReader(d0=1, d1=2),), two_people=rule, **lock), seed=1)
+    world = World(DoorSettings(reader=(WiegandReader(d0=1, d1=2),), two_people=rule, **lock), seed=1)
     asked = Counter()
     for _ in range(30_000):
         world.step()

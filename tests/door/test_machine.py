@@ -6,25 +6,25 @@ import pytest
 
 from edgesig.door.badges import Badge, Misread, PinOrBadge
 from edgesig.door.events import (
-    Answer,
     CheckPin,
     CheckSignature,
     CheckStanding,
     Condition,
-    Contact,
+    InputChange,
     Key,
     Match,
     Outcome,
     PassOn,
+    Reply,
 )
 from edgesig.door.machine import Machine
 from edgesig.door.settings import (
     Bus,
+    DoorSettings,
     ExitButton,
     KeyboardReader,
     Relay,
     Sensor,
-    Settings,
     TwoPeople,
     WiegandReader,
 )
@@ -36,7 +36,7 @@ SENSOR = Sensor(line=6, open="high")
 class Door(Machine):
     def __init__(self, **settings):
         wiring = {"reader": (WiegandReader(d0=1, d1=2),), "relay": Relay(line=17, active="high")}
-        super().__init__(Settings(**wiring | settings))
+        super().__init__(DoorSettings(**wiring | settings))
         self.time, self.attempts = 100.0, count(1)
 
     @property
@@ -61,7 +61,7 @@ class Door(Machine):
                 self.answer(Outcome.ALIVE)
 
     def answer(self, outcome, user=None):
-        self.tell(Answer(self.question, outcome, user and Match(user, f"{user}{next(self.attempts)}")))
+        self.tell(Reply(self.question, outcome, user and Match(user, f"{user}{next(self.attempts)}")))
 
     def type(self, keys):
         self.tell(*map(Key, keys))
@@ -75,7 +75,7 @@ class Door(Machine):
             self.answer(Outcome.YES)
 
     def move(self, *positions):
-        self.tell(*(Contact("sensor", position == "open") for position in positions))
+        self.tell(*(InputChange("sensor", position == "open") for position in positions))
 
 
 def test_a_match_unlocks_for_the_set_time():
@@ -125,7 +125,7 @@ def test_a_swipe_during_an_attempt_is_dropped():
 def test_a_match_that_comes_too_late_opens_nothing_even_for_the_same_badge():
     door = Door()
     door.tell(Badge("7"))
-    late = Answer(door.question, Outcome.YES, Match("alice", "1"))
+    late = Reply(door.question, Outcome.YES, Match("alice", "1"))
     door.time += 76
     door.tell(late)
     assert (door.unlocked, door.signal) == (False, Signal.OUT_OF_ORDER)
@@ -142,7 +142,7 @@ def test_a_verdict_expires_when_the_daemon_has_been_silent(keys, stall, opens):
     door.answer(Outcome.READY)
     door.pass_seconds(10)
     door.type(keys)
-    verdict = Answer(door.question, Outcome.YES, Match("alice", "1"))
+    verdict = Reply(door.question, Outcome.YES, Match("alice", "1"))
     door.wait(stall)
     door.tell(verdict)
     assert door.unlocked == opens
@@ -375,12 +375,12 @@ def test_a_door_found_open_is_not_forced_and_closing_it_robs_nobody_of_their_pul
 def test_the_exit_button_excuses_an_opening_and_unlocks_only_if_set_to(unlocks):
     door = Door(sensor=SENSOR, exit_button=ExitButton(line=5, active="low", unlocks=unlocks))
     door.move("closed")
-    door.tell(Contact("exit_button", True))  # found so at the start
+    door.tell(InputChange("exit_button", True))  # found so at the start
     assert not door.unlocked
-    door.tell(Contact("exit_button", False), Contact("exit_button", True))
+    door.tell(InputChange("exit_button", False), InputChange("exit_button", True))
     assert door.unlocked == unlocks
     door.wait(20)
     assert not door.unlocked
-    door.tell(Contact("exit_button", False))
+    door.tell(InputChange("exit_button", False))
     door.move("open", "closed")
     assert door.log == ["exit", "opened"]

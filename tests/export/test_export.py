@@ -11,12 +11,12 @@ import pytest
 
 import firmware_io
 from edgesig.bundle.keys import load_kiosk_key
-from edgesig.bundle.reader import Bundle
+from edgesig.bundle.reader import OpenBundle
 from edgesig.demo.generated import GeneratedWriter, write_enrolment_folder
 from edgesig.formats.recipes import shipped_recipe
 from edgesig.formats.signature_csv import write_csv
 from edgesig.site.exporting import export_folder
-from edgesig.site.templates import Method, code_digest
+from edgesig.site.templates import ScoringMethod, code_digest
 from edgesig.site.workers import MIN_ITEMS
 
 SCORER = ("edgesig.ink.", "edgesig.matching.", "edgesig.formats.", "firmware_io.")
@@ -33,11 +33,11 @@ def files_of(user):
 
 
 def enrolled_anew(method="dtw"):
-    return export_folder(Path("people"), BUNDLE, KEY, Method(method)).enrolled
+    return export_folder(Path("people"), BUNDLE, KEY, ScoringMethod(method)).enrolled
 
 
 def templates():
-    with Bundle(BUNDLE, load_kiosk_key(KEY)) as bundle:
+    with OpenBundle(BUNDLE, load_kiosk_key(KEY)) as bundle:
         return {
             grant.name: {k: v.tobytes() for k, v in bundle.template(grant.name).items()}
             for grant in bundle.grants()

@@ -12,7 +12,7 @@ from edgesig.formats.signatures import read_signature
 from edgesig.ink.samples import Ink
 from edgesig.private import private_folder
 from edgesig.site.exporting import export_folder
-from edgesig.site.templates import Method
+from edgesig.site.templates import ScoringMethod
 from tests.support import formats
 
 
@@ -75,7 +75,7 @@ def test_a_pen_without_a_needed_channel_is_refused_by_name(score):
     recipe = shipped_recipe("dtw").changed(features=("vx", "vy", "altitude"), feature_weights={})
     write_recipe(replace(recipe, calibrations=shipped_recipe("dtw").calibrations), Path("tilt.json"))
     export_folder(
-        Path("tilted"), Path("site.bundle"), Path("site.key"), Method(recipe_path=Path("tilt.json"))
+        Path("tilted"), Path("site.bundle"), Path("site.key"), ScoringMethod(recipe_path=Path("tilt.json"))
     )
     assert re.search("flat.csv: .*altitude", score("al", "flat.csv", exit_code=3).stderr)
 

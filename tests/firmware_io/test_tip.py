@@ -5,7 +5,7 @@ from itertools import groupby
 import pytest
 
 from firmware_io.evdev import events as ev
-from firmware_io.report import Report
+from firmware_io.report import PadReport
 from firmware_io.tip import Tip
 from tests.support.pens import decode, device, evdev_decoder, events, samples
 
@@ -101,13 +101,13 @@ def test_a_worn_nib_s_rest_follows_a_smaller_reading_down():
 def test_a_lift_is_never_held_back():
     tip, frames = Tip(), signature(HEAVY + [10] * 5)
     for n, pressure in enumerate(frames):
-        passed = tip.add(n / 200, Report(n, 0, pressure is not AIR, (pressure or 0) / 1023))
+        passed = tip.add(n / 200, PadReport(n, 0, pressure is not AIR, (pressure or 0) / 1023))
         assert pressure is not AIR or passed[-1][0] == n / 200
 
 
 def test_only_a_sticking_nib_s_first_lift_waits():
     tip, frames = Tip(), signature(HEAVY)[20:]
-    waits = [not tip.add(n / 200, Report(n, 0, True, (p or 10) / 1023)) for n, p in enumerate(frames)]
+    waits = [not tip.add(n / 200, PadReport(n, 0, True, (p or 10) / 1023)) for n, p in enumerate(frames)]
     assert [len(list(run)) for held, run in groupby(waits) if held] == [20]
 
 

@@ -5,7 +5,7 @@ from edgesig.ink.alterations import at_rate, paused, thinned
 from edgesig.ink.points import pauses, positions
 from edgesig.ink.resolution import Resolution, coarsened
 from edgesig.ink.samples import Ink, T
-from edgesig.ink.trace import Rules, Trace, signature_points, whole_writing
+from edgesig.ink.trace import StrokeRules, Trace, signature_points, whole_writing
 from tests.support.inks import OWNER, changed, doodles, dot, drawn, joined
 
 INK = OWNER.genuine(0)
@@ -90,4 +90,4 @@ def test_a_recipe_may_keep_the_small_last_stroke_that_others_drop_as_a_dot():
     line = drawn(lambda s: 50 * s, lambda s: 10 * np.sin(9 * s), 1)
     ink = joined(line, 0.1, drawn(lambda s: 55 + 2 * s, lambda s: 0 * s, 0.08))
     assert len(signature_points(ink)) == len(signature_points(line))
-    assert len(signature_points(ink, Rules(dot_share=0.02))) > len(signature_points(line))
+    assert len(signature_points(ink, StrokeRules(dot_share=0.02))) > len(signature_points(line))

@@ -8,7 +8,7 @@ import pytest
 from edgesig.demo.generated import write_enrolment_folder
 from edgesig.formats.recipes import choose_recipe
 from edgesig.site.exporting import export_folder
-from edgesig.site.templates import Method
+from edgesig.site.templates import ScoringMethod
 from firmware_io.virtual import VirtualPad
 from tests.kiosk.door import GUEST, MATCH, NO_MATCH, SEEDS
 
@@ -21,7 +21,9 @@ SHOP, PASSPHRASE = "/var/lib/edgesig-terminal/shop.sealed", "correct horse batte
 def send_bundle(workstation, door, method=None):
     """Exports on the host, copies new.bundle to the kiosk, and gives the export."""
     folder = workstation.folder
-    export = export_folder(folder / "people", folder / "new.bundle", folder / "new.key", Method(method))
+    export = export_folder(
+        folder / "people", folder / "new.bundle", folder / "new.key", ScoringMethod(method)
+    )
     door.machine.put(folder / "new.bundle")
     return export
 

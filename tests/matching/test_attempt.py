@@ -12,7 +12,7 @@ from edgesig.formats.recipes import shipped_recipe
 from edgesig.ink.alterations import at_rate, paused, scaled
 from edgesig.ink.samples import Ink
 from edgesig.ink.trace import signature_points
-from edgesig.matching.attempt import Attempt, State, judge
+from edgesig.matching.attempt import Attempt, VerdictState, judge
 from edgesig.matching.matcher import ChannelError, Matcher
 from edgesig.matching.recipe import METHODS, NO_PRESSURE
 from tests.support.inks import (
@@ -53,7 +53,7 @@ def scribble(seconds):
 def test_every_method_prefers_the_owner(method):
     matcher = owner_matcher(method)
     impostors = [judge(matcher, ink) for ink in (OWNER.forged(0), GeneratedWriter(2).genuine(0))]
-    assert {verdict.state for verdict in impostors} == {State.NO_MATCH}
+    assert {verdict.state for verdict in impostors} == {VerdictState.NO_MATCH}
     assert judge(matcher, PROBE).score > max(verdict.score for verdict in impostors)
 
 
@@ -102,7 +102,7 @@ def test_a_resting_pen_ends_the_signature():
     resting[:, 0] += np.arange(1, 301) / 100
     resting[::2, 1] += 0.02
     attempt = fed(owner_matcher(), Ink(np.vstack([PROBE.rows[: last + 1], resting]), PROBE.channels), 10)
-    assert attempt.verdict.state is State.MATCH
+    assert attempt.verdict.state is VerdictState.MATCH
 
 
 def waits_after(ink):
@@ -131,8 +131,8 @@ def test_the_wait_tells_nothing_of_the_score():
 @pytest.mark.parametrize(("seconds", "lifted"), [(2.5, True), (3.5, True), (1, False), (2.5, False)])
 def test_a_pause_to_think_refuses_no_owner(seconds, lifted, share):
     ink = paused(PROBE, seconds, lifted, share)
-    assert fed(owner_matcher(), ink, 25).verdict.state is State.MATCH
-    assert judge(owner_matcher(), ink).state is State.MATCH
+    assert fed(owner_matcher(), ink, 25).verdict.state is VerdictState.MATCH
+    assert judge(owner_matcher(), ink).state is VerdictState.MATCH
 
 
 def with_shaky_rest(ink, seconds, share):
@@ -147,7 +147,7 @@ def with_shaky_rest(ink, seconds, share):
 def test_a_shaky_rest_is_no_writing(seconds, share):
     ink = with_shaky_rest(PROBE, seconds, share)
     assert len(signature_points(ink)) == pytest.approx(len(signature_points(PROBE)), abs=15)
-    assert fed(owner_matcher(), ink, 25).verdict.state is State.MATCH
+    assert fed(owner_matcher(), ink, 25).verdict.state is VerdictState.MATCH
 
 
 def test_strokes_of_one_point_each_are_dots():
@@ -163,19 +163,22 @@ def test_strokes_of_one_point_each_are_dots():
 
 def test_a_pen_is_not_followed_past_the_signatures_end():
     attempt = fed(owner_matcher(), joined(OWNER.forged(0), 2.1, PROBE), 1000)
-    assert (attempt.verdict.state, len(attempt.ink()) <= len(OWNER.forged(0))) == (State.NO_MATCH, True)
+    assert (attempt.verdict.state, len(attempt.ink()) <= len(OWNER.forged(0))) == (
+        VerdictState.NO_MATCH,
+        True,
+    )
 
 
 @pytest.mark.parametrize(
     ("ink", "state"),
     [
-        (joined(dot(), 3, PROBE), State.MATCH),
-        (joined(PROBE, 3, dot()), State.MATCH),
-        (joined(PROBE, 0.2, doodles(0.3)[0]), State.MATCH),
-        (joined(PROBE, 0.2, GeneratedWriter(2).genuine(0)), State.NO_MATCH),
-        (joined(PROBE, 3, GeneratedWriter(2).genuine(0)), State.NO_MATCH),
-        (joined(PROBE, 15, GeneratedWriter(2).genuine(0)[:40]), State.RETRY),
-        (joined(PROBE, 120, GeneratedWriter(2).genuine(0)), State.RETRY),
+        (joined(dot(), 3, PROBE), VerdictState.MATCH),
+        (joined(PROBE, 3, dot()), VerdictState.MATCH),
+        (joined(PROBE, 0.2, doodles(0.3)[0]), VerdictState.MATCH),
+        (joined(PROBE, 0.2, GeneratedWriter(2).genuine(0)), VerdictState.NO_MATCH),
+        (joined(PROBE, 3, GeneratedWriter(2).genuine(0)), VerdictState.NO_MATCH),
+        (joined(PROBE, 15, GeneratedWriter(2).genuine(0)[:40]), VerdictState.RETRY),
+        (joined(PROBE, 120, GeneratedWriter(2).genuine(0)), VerdictState.RETRY),
     ],
 )
 def test_ink_that_is_handed_over_is_judged_whole(ink, state):
@@ -196,8 +199,8 @@ def test_enrolling_at_one_rate_and_signing_at_another(enrolled, signed):
     matcher = matcher_of([at_rate(OWNER.genuine(n), enrolled) for n in range(5)])
     attempt = fed(matcher, at_rate(PROBE, signed), 20)
     attempt.finish()
-    assert attempt.verdict.state is State.MATCH
-    assert judge(matcher, at_rate(OWNER.forged(0), signed)).state is State.NO_MATCH
+    assert attempt.verdict.state is VerdictState.MATCH
+    assert judge(matcher, at_rate(OWNER.forged(0), signed)).state is VerdictState.NO_MATCH
 
 
 def test_the_whole_signature_is_kept_after_an_early_match():
@@ -209,7 +212,7 @@ def test_the_whole_signature_is_kept_after_an_early_match():
 
 
 def test_the_owner_is_let_in_at_a_lift():
-    assert fed(owner_matcher(), PROBE, 10).verdict.state is State.MATCH
+    assert fed(owner_matcher(), PROBE, 10).verdict.state is VerdictState.MATCH
 
 
 def test_a_lift_needs_a_margin():
@@ -218,15 +221,15 @@ def test_a_lift_needs_a_margin():
     attempt = fed(matcher, PROBE, 10)
     assert attempt.verdict is None
     attempt.finish()
-    assert attempt.verdict.state is State.MATCH
+    assert attempt.verdict.state is VerdictState.MATCH
 
 
 def test_short_ink_never_matches_however_well_it_scores():
     matcher = Matcher(shipped_recipe(), owner_matcher().template, PROBE.channels)
     matcher.calibration = replace(matcher.calibration, forger={"bias": 50}, stranger={"bias": 50})
     inked = np.cumsum(PROBE.down)
-    assert judge(matcher, PROBE[inked < 0.59 * matcher.shortest]).state is State.NO_MATCH
-    assert judge(matcher, PROBE[inked < 0.63 * matcher.shortest]).state is State.MATCH
+    assert judge(matcher, PROBE[inked < 0.59 * matcher.shortest]).state is VerdictState.NO_MATCH
+    assert judge(matcher, PROBE[inked < 0.63 * matcher.shortest]).state is VerdictState.MATCH
 
 
 @pytest.mark.parametrize(
@@ -242,7 +245,11 @@ def test_short_ink_never_matches_however_well_it_scores():
 def test_retry_gives_a_reason_and_no_score(ink, reason, charged):
     attempt = fed(owner_matcher(), ink, 100)
     attempt.finish()
-    assert (attempt.verdict.state, attempt.verdict.score, attempt.scorable) == (State.RETRY, None, charged)
+    assert (attempt.verdict.state, attempt.verdict.score, attempt.scorable) == (
+        VerdictState.RETRY,
+        None,
+        charged,
+    )
     assert reason in attempt.verdict.reason
 
 
@@ -267,15 +274,15 @@ def test_a_damaged_template_is_a_fault(tensor):
 
 
 def test_doodles_are_refused():
-    assert {judge(owner_matcher(), ink).state for ink in doodles(3)} == {State.NO_MATCH}
+    assert {judge(owner_matcher(), ink).state for ink in doodles(3)} == {VerdictState.NO_MATCH}
 
 
 def test_a_pen_without_pressure_has_its_own_threshold():
     matcher = Matcher(shipped_recipe(), owner_matcher().template, frozenset())
     assert matcher.threshold == shipped_recipe().calibrations[NO_PRESSURE].thresholds["balanced"]
     assert matcher.threshold != owner_matcher().threshold
-    assert judge(matcher, PROBE.with_channels(frozenset())).state is State.MATCH
-    assert judge(matcher, OWNER.forged(0).with_channels(frozenset())).state is State.NO_MATCH
+    assert judge(matcher, PROBE.with_channels(frozenset())).state is VerdictState.MATCH
+    assert judge(matcher, OWNER.forged(0).with_channels(frozenset())).state is VerdictState.NO_MATCH
 
 
 def test_a_missing_angle_is_refused_by_name():

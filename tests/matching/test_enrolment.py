@@ -6,7 +6,7 @@ from edgesig.formats.folders import scan_folder
 from edgesig.formats.recipes import shipped_recipe
 from edgesig.formats.signatures import read_signature
 from edgesig.ink.alterations import at_rate, paused, pressed, scaled, thinned, turned
-from edgesig.matching.attempt import State, judge
+from edgesig.matching.attempt import VerdictState, judge
 from edgesig.matching.calibration import usual
 from edgesig.matching.enrolment import EnrolmentError, enrol, usable_references
 from edgesig.matching.screening import screen
@@ -85,14 +85,14 @@ def test_a_mistake_at_enrolment_admits_no_stranger_or_doodle(people, mistake):
         bad = {"slip": [slip], "stranger": [stranger], "both": [slip, stranger]}[mistake]
         matcher = matcher_of(own[: 5 - len(bad)] + bad)
         impostors = [other[1] for other in people if other is not own] + doodles(matcher.shortest / 100)
-        assert State.MATCH not in {judge(matcher, ink).state for ink in impostors}
+        assert VerdictState.MATCH not in {judge(matcher, ink).state for ink in impostors}
 
 
 def test_real_owners_get_in_as_people_really_sign(people):
     trials = [(matcher, ink) for own in people for matcher in [matcher_of(own[:5])] for ink in own[5:]]
 
     def accepted(alter):
-        return [judge(matcher, alter(ink)).state is State.MATCH for matcher, ink in trials]
+        return [judge(matcher, alter(ink)).state is VerdictState.MATCH for matcher, ink in trials]
 
     plain = accepted(lambda ink: ink)
     assert accepted(lambda ink: joined(dot(), 0.8, ink)) == plain

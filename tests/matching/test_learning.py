@@ -9,7 +9,7 @@ from edgesig.formats.recipes import shipped_recipe
 from edgesig.ink.alterations import at_rate
 from edgesig.ink.samples import without_pressure
 from edgesig.matching import learning
-from edgesig.matching.attempt import State, judge
+from edgesig.matching.attempt import VerdictState, judge
 from edgesig.matching.calibration import usual
 from edgesig.matching.learning import MAX_LEARNT, is_near_miss, learn, pack_learnt, unpack_learnt
 from edgesig.matching.matcher import CONFIRMATION_GAIN, ConfirmedInk, Matcher
@@ -46,7 +46,7 @@ def test_learnt_signatures_bring_a_drifted_owner_nearer(method):
     learnt, first = [drifted(number) for number in range(5, 10)], owner_matcher(method)
     later = Matcher(first.recipe, first.template, STRANGER.channels, learnt)
     assert judge(later, drifted(10)).score > judge(first, drifted(10)).score + 0.5
-    assert {judge(later, ink).state for ink in (STRANGER, OWNER.forged(0))} == {State.NO_MATCH}
+    assert {judge(later, ink).state for ink in (STRANGER, OWNER.forged(0))} == {VerdictState.NO_MATCH}
 
 
 def test_learning_builds_the_model_that_enrolment_would_but_keeps_the_usual_values():

@@ -13,7 +13,7 @@ from edgesig.ink.alterations import at_rate, scaled, turned, with_last_lift
 from edgesig.ink.points import positions
 from edgesig.ink.samples import without_pressure
 from edgesig.matching import ordered
-from edgesig.matching.attempt import Attempt, State, judge
+from edgesig.matching.attempt import Attempt, VerdictState, judge
 from edgesig.matching.building import build_template
 from edgesig.matching.lines import reference_lines
 from edgesig.matching.matcher import Matcher
@@ -97,7 +97,11 @@ def test_compact_tells_the_owner_from_others_on_any_pad(alter):
     recipe, template = shipped_recipe("compact"), owner_matcher("compact").template
     inks = list(map(alter, [OWNER.genuine(6), OWNER.forged(0), GeneratedWriter(2).genuine(0)]))
     matcher = Matcher(recipe, template, inks[0].channels)
-    assert [judge(matcher, ink).state for ink in inks] == [State.MATCH, State.NO_MATCH, State.NO_MATCH]
+    assert [judge(matcher, ink).state for ink in inks] == [
+        VerdictState.MATCH,
+        VerdictState.NO_MATCH,
+        VerdictState.NO_MATCH,
+    ]
 
 
 @pytest.mark.parametrize("method", ["fused", "compact"])

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from benchmarks.copies import COPIES, part, retimed, sheared
 from edgesig.bundle.keys import load_site_key
-from edgesig.bundle.reader import Bundle
+from edgesig.bundle.reader import OpenBundle
 from edgesig.demo.generated import GeneratedWriter
 from edgesig.formats.recipes import shipped_recipe
 from edgesig.formats.signatures import read_signature
@@ -17,7 +17,7 @@ from edgesig.ink.limits import MAX_POINTS, MIN_POINTS
 from edgesig.ink.samples import COLUMNS, T, X, Y
 from edgesig.ink.trace import signature_points
 from edgesig.library.core import REPLAY, Enrollee
-from edgesig.matching.attempt import Attempt, State
+from edgesig.matching.attempt import Attempt, VerdictState
 from edgesig.matching.building import build_template
 from edgesig.matching.replay import (
     ENTRY_BYTES,
@@ -122,7 +122,7 @@ def test_a_doctored_copy_that_matches_early_is_refused():
     enrollee = Enrollee(shipped_recipe(), owner_matcher().template)
     attempt = Attempt(enrollee.matcher(ORIGINAL.channels))
     attempt.feed(with_last_lift(retimed(ORIGINAL, 1.05, 0.1)))
-    assert attempt.verdict.state is State.MATCH and not attempt.ended
+    assert attempt.verdict.state is VerdictState.MATCH and not attempt.ended
     assert enrollee.verdict_of(attempt).reason == REPLAY
 
 
@@ -154,7 +154,7 @@ def test_a_template_with_ink_and_speed_profiles_catches_doctored_copies():
 @pytest.mark.parametrize("version", ["v1", "v2"])
 def test_a_released_bundle_catches_cut_copies_of_its_references(version):
     folder = FIXTURES / "bundles" / version
-    with Bundle(folder / "fused.bundle", load_site_key(folder / "site.key")) as bundle:
+    with OpenBundle(folder / "fused.bundle", load_site_key(folder / "site.key")) as bundle:
         template = bundle.template("007")
     history = History(enrolled_entries(template))
     assert all(history.has_original_of(points[len(points) // 10 :]) for points in unpack_ink(template))

@@ -12,7 +12,7 @@ from edgesig.formats.signatures import read_signature
 from edgesig.ink.samples import Ink
 from edgesig.matching import screening
 from edgesig.site import signature_files
-from edgesig.site.enrolling import MAX_REJECTED, EnrolmentSession, Mode, Outcome
+from edgesig.site.enrolling import MAX_REJECTED, EnrolmentSession, Mode, SignatureOutcome
 from edgesig.site.signature_files import read_references, save_references
 from tests.support.data import shared
 from tests.support.enrolling import signatures
@@ -60,10 +60,10 @@ def test_a_signature_can_be_redone_and_nothing_is_saved_before_the_trial():
     for ink in good[:5]:
         session.add_signature(ink)
     session.redo()
-    assert not session.is_trial and session.add_signature(good[5]).outcome is Outcome.KEPT
+    assert not session.is_trial and session.add_signature(good[5]).outcome is SignatureOutcome.KEPT
     with pytest.raises(EdgesigError, match="has not matched"):
         session.save()
-    assert session.add_signature(good[6]).outcome is Outcome.PASSED
+    assert session.add_signature(good[6]).outcome is SignatureOutcome.PASSED
     session.save()
     assert saved() == rows([*good[:4], good[5]])
 

@@ -25,7 +25,7 @@ from edgesig.errors import EdgesigError
 from edgesig.protocol.admin import Revoke
 from edgesig.site import editing, erasure, pins, revoking
 from edgesig.site.log.query import Timeline
-from edgesig.site.model import Entry
+from edgesig.site.model import RosterEntry
 from edgesig.site.opening import open_site
 from edgesig.site.operations import refresh
 from edgesig.site.people import people_named
@@ -321,7 +321,7 @@ class Week:
                 refresh(site)
                 (known,) = people_named(site, self.oracle.staff[person].user) or people_named(site, cell)
             cells = {"user": known.latest_entry.name, **known.latest_entry.rows[0], column: cell}
-            entry = Entry(cells.pop("user"), (cells,))
+            entry = RosterEntry(cells.pop("user"), (cells,))
             return editing.save(folder, editing.Edit(entry, known.id, known.latest_entry))
 
         if person := self.someone():

@@ -123,9 +123,9 @@ def site():
     with Site(PEOPLE) as site:
         with site.transaction():
             ann = model.Access(("00417",), {"front": Schedule()})
-            site.people.put(ANN, model.Person(ANN, model.Entry("ann"), ann, former_badges=("5",)))
+            site.people.put(ANN, model.Person(ANN, model.RosterEntry("ann"), ann, former_badges=("5",)))
             bob = model.Access(("988",), {"lab": Schedule(end=NOON)})
-            site.people.put(BOB, model.Person(BOB, model.Entry("robert"), bob, former_names=("bob",)))
+            site.people.put(BOB, model.Person(BOB, model.RosterEntry("robert"), bob, former_names=("bob",)))
         yield site
 
 

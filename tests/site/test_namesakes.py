@@ -9,7 +9,7 @@ from edgesig.protocol.admin import Revoke
 from edgesig.protocol.verifier import VerifyPin
 from edgesig.site.doors import Doors
 from edgesig.site.editing import Edit, NameTaken, save
-from edgesig.site.model import Entry
+from edgesig.site.model import RosterEntry
 from tests.support.kiosks import run
 from tests.support.sites import PEOPLE, ROSTER, add_person, people
 
@@ -171,7 +171,7 @@ def test_a_new_person_on_a_leavers_row_or_badge_gets_nothing_of_theirs(clinic, h
 
 
 def test_two_people_share_a_name(clinic):
-    entry = Entry("bob", ({"badge": "00700", "doors": "front"},))
+    entry = RosterEntry("bob", ({"badge": "00700", "doors": "front"},))
     with pytest.raises(NameTaken):
         save(PEOPLE, Edit(entry))
     second, _ = save(PEOPLE, Edit(entry, is_namesake=True))

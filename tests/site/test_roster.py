@@ -7,7 +7,7 @@ import pytest
 from edgesig.errors import EdgesigError
 from edgesig.site.changes import describe_schedule
 from edgesig.site.editing import Conflict, Edit, preview, save
-from edgesig.site.model import Entry
+from edgesig.site.model import RosterEntry
 from edgesig.site.opening import open_site
 from edgesig.site.operations import changing
 from tests.support.sites import add_person, people
@@ -55,7 +55,7 @@ def edit(user, **cells):
     """As the console changes their first row."""
     person = people(HERE)[user]
     first, *rest = person.latest_entry.rows or [{}]
-    entry = Entry(cells.pop("name", user), (first | cells, *rest))
+    entry = RosterEntry(cells.pop("name", user), (first | cells, *rest))
     save(HERE, Edit(entry, person.id, person.latest_entry))
     assert publish() == []
 
@@ -243,7 +243,7 @@ def test_an_unclear_roster_gives_nobody_more_through_an_edit():
 def test_a_preview_tells_who_gains_what_and_refuses_what_saving_would():
     publish(CLEAN)
     before, bob = ROSTER.read_text(), people(HERE)["bob"]
-    entry = Entry("bob", ({"badge": "7", "doors": "lab", "until": "2090-01-01"}, bob.entry.rows[1]))
+    entry = RosterEntry("bob", ({"badge": "7", "doors": "lab", "until": "2090-01-01"}, bob.entry.rows[1]))
     assert [(c.door, c.text, c.widens) for c in preview(HERE, Edit(entry, bob.id, bob.entry))] == [
         ("front", "loses this door", False),
         ("lab", "gains this door until 2090-01-01", True),
@@ -254,7 +254,7 @@ def test_a_preview_tells_who_gains_what_and_refuses_what_saving_would():
         ("Bob", {"doors": ""}, "differs only in case"),
     ]:
         with pytest.raises(EdgesigError, match=cause):
-            preview(HERE, Edit(Entry(name, (row,))))
+            preview(HERE, Edit(RosterEntry(name, (row,))))
     with pytest.raises(Conflict):
         save(HERE, Edit(entry, bob.id, entry))
     assert ROSTER.read_text() == before

@@ -10,12 +10,12 @@ from msgspec.structs import replace
 
 from edgesig.bundle.keys import load_site_key
 from edgesig.bundle.policy import Grant, Part, Policy, grant_name
-from edgesig.bundle.reader import Bundle
+from edgesig.bundle.reader import OpenBundle
 from edgesig.bundle.writer import write_bundle
 from edgesig.demo.generated import write_enrolment_folder
 from edgesig.names import first_person_id
 from edgesig.site.exporting import export_folder
-from edgesig.site.templates import Method
+from edgesig.site.templates import ScoringMethod
 
 ODD_NAME = "Zoë O'Neil/<b>; DROP"
 SEEDS = {"alice": 1, "bob": 2, ODD_NAME: 3}
@@ -47,7 +47,7 @@ def make_bundle(
         with (people / "users.csv").open("w", encoding="utf-8", newline="") as stream:
             stream.write(roster)
             csv.writer(stream, lineterminator="\n").writerows([user] for user in seeds if user not in listed)
-    export = export_folder(people, bundle, key, Method(method), door)
+    export = export_folder(people, bundle, key, ScoringMethod(method), door)
     return DemoSite(people, bundle, key, export.kiosk_key_path)
 
 
@@ -62,7 +62,7 @@ def amend_bundle(
     An `output` that exists is amended in place of the site's bundle.
     """
     key, output = load_site_key(site.key), output or site.bundle
-    with Bundle(output if output.exists() else site.bundle, key) as bundle:
+    with OpenBundle(output if output.exists() else site.bundle, key) as bundle:
         grants, parts = {grant.name: grant for grant in bundle.grants()}, list(bundle.parts())
         policy = replace(bundle.policy, settings=replace(bundle.settings, **settings))
     for name, fields in changes.items():

@@ -7,9 +7,9 @@ import msgspec
 import pytest
 
 from edgesig.bundle.keys import load_kiosk_key
-from edgesig.bundle.reader import Bundle
+from edgesig.bundle.reader import OpenBundle
 from edgesig.demo.generated import GeneratedWriter
-from edgesig.matching.attempt import Attempt, State
+from edgesig.matching.attempt import Attempt, VerdictState
 from edgesig.matching.matcher import Matcher
 from edgesig.matching.replay import History, enrolled_entries
 from edgesig.protocol.client import Client
@@ -26,7 +26,7 @@ class Signers:
     def __init__(self, site):
         self.numbers = itertools.count(5)
         self.writers = {user: GeneratedWriter(seed) for user, seed in SEEDS.items()}
-        with Bundle(site.bundle, load_kiosk_key(site.kiosk_key)) as bundle:
+        with OpenBundle(site.bundle, load_kiosk_key(site.kiosk_key)) as bundle:
             self.grants = {grant.name: grant for grant in bundle.grants()}
             channels = frozenset({"pressure"})
             self.matchers = {user: Matcher(bundle.recipe, bundle.template(user), channels) for user in SEEDS}
@@ -38,7 +38,7 @@ class Signers:
             ink = self.writers[user].genuine(number)
             attempt = Attempt(self.matchers[user])
             attempt.feed(ink)
-            matched = attempt.verdict and attempt.verdict.state is State.MATCH
+            matched = attempt.verdict and attempt.verdict.state is VerdictState.MATCH
             if matched and not attempt.is_copy_of(History(self.used[user])):
                 self.used[user].append(attempt.profile())
                 return ink

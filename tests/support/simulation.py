@@ -36,7 +36,7 @@ class Simulation:
             patch.setattr(module, "ThreadPoolExecutor", _OneThread)
         patch.setattr(Site, "transaction", self._failing_transaction(Site.transaction))
         patch.setattr(private, "private_file", self._failing_file(private.private_file))
-        patch.setattr(templates.Method, "recipe", None)
+        patch.setattr(templates.ScoringMethod, "recipe", None)
         patch.setattr(templates, "_enrol", _first_file_as_template)
         patch.setattr(contents, "recipe_part", lambda _: RecipePart("{}"))
 

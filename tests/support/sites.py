@@ -24,7 +24,7 @@ from edgesig.protocol.errors import NotEnrolled
 from edgesig.protocol.verifier import Check
 from edgesig.site.editing import Edit, save
 from edgesig.site.importing.proposals import import_files
-from edgesig.site.model import Entry
+from edgesig.site.model import RosterEntry
 from edgesig.site.opening import open_site
 from edgesig.site.people import Directory
 from tests.support.kiosks import run
@@ -169,5 +169,5 @@ def add_person(folder, name, badge="", doors=("*",)):
         known = Directory(site).one(name) if user_name(name) in Directory(site).by_name else None
     if known and any(known.latest_entry.rows):
         return known.id
-    entry = Entry(user_name(name), ({"badge": badge, "doors": "; ".join(doors)},))
+    entry = RosterEntry(user_name(name), ({"badge": badge, "doors": "; ".join(doors)},))
     return save(folder, Edit(entry, known and known.id, known and known.latest_entry))[0]

@@ -8,7 +8,7 @@ from urllib.parse import urlsplit
 import pytest
 
 from edgesig.errors import EdgesigError
-from edgesig.web.serving import Server, new_app
+from edgesig.web.serving import WebServer, new_app
 
 PAGE = """
 from flask import render_template
@@ -65,7 +65,7 @@ def test_the_secret_is_not_enough_from_another_site(address, method):
 
 def test_a_port_in_use_is_named(address):
     with pytest.raises(EdgesigError, match=f"127.0.0.1:{address.port}: .*--port"):
-        Server(new_app("edgesig.web"), address.port)
+        WebServer(new_app("edgesig.web"), address.port)
 
 
 def test_it_serves_on_the_socket_that_systemd_passes():

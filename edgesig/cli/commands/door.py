@@ -13,7 +13,7 @@ import click
 from edgesig.cli.output import complain, printable
 from edgesig.door.badges import Badge, Misread, PinOrBadge
 from edgesig.door.events import Condition, Key, Reading
-from edgesig.door.settings import DEFAULT_DOOR_CONFIG, OsdpReader, Settings, load_settings
+from edgesig.door.settings import DEFAULT_DOOR_CONFIG, DoorSettings, OsdpReader, load_settings
 from edgesig.door.signals import Signal
 from edgesig.errors import EdgesigError
 
@@ -56,7 +56,7 @@ def service_paused(path: Path) -> Iterator[None]:
 
 
 @contextmanager
-def devices_of(config: Path | None) -> Iterator[Settings]:
+def devices_of(config: Path | None) -> Iterator[DoorSettings]:
     settings = load_settings(path := path_of(config))
     with service_paused(path):
         yield settings

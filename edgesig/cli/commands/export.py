@@ -41,9 +41,9 @@ def command(
     which signs, and KEY.kiosk, which only verifies and decrypts.
     """
     from edgesig.site.exporting import export_folder
-    from edgesig.site.templates import Method
+    from edgesig.site.templates import ScoringMethod
 
-    export = export_folder(folder, output, key_path, Method(method, recipe_path, security), door, tell)
+    export = export_folder(folder, output, key_path, ScoringMethod(method, recipe_path, security), door, tell)
     recipe = export.method.recipe
     count = len(export.users)
     unchanged = count - len(export.enrolled)

@@ -18,10 +18,10 @@ from edgesig.cli.output import printable
 def command(bundle_path: Path, key_path: Path, as_json: bool) -> None:
     """Check every byte of a bundle and show what it holds."""
     from edgesig.bundle.keys import load_kiosk_key
-    from edgesig.bundle.reader import Bundle
+    from edgesig.bundle.reader import OpenBundle
 
     key = load_kiosk_key(key_path)
-    with Bundle(bundle_path, key) as bundle:
+    with OpenBundle(bundle_path, key) as bundle:
         bundle.authenticate()
         recipe = bundle.recipe
         badges = [(grant.name, grant.badges) for grant in bundle.grants()]

@@ -18,8 +18,8 @@ from edgesig.site.importing.proposals import import_files
 from edgesig.site.importing.roster import written_id
 from edgesig.site.model import Access, Person
 from edgesig.site.opening import open_folder
-from edgesig.site.overview import Overview, Standing, overview
-from edgesig.site.results import Report
+from edgesig.site.overview import AccessStatus, Overview, overview
+from edgesig.site.results import SiteReport
 
 
 def access_once_published(person: Person) -> Access:
@@ -49,7 +49,7 @@ def dates_of(schedule: Schedule, zone: tzinfo | None) -> dict[str, str | None]:
 def as_data(seen: Overview, person: Person, zone: tzinfo | None) -> dict[str, Any]:
     access, doors = access_once_published(person), open_doors(seen, person)
     standing = seen.standing(person, access)
-    schedules = [] if standing is Standing.REVOKED else list(access.doors.values())
+    schedules = [] if standing is AccessStatus.REVOKED else list(access.doors.values())
     starts, ends = [each.start for each in schedules], [each.end for each in schedules]
     widest = Schedule(
         min(filter(None, starts), default=None) if all(starts) else None,
@@ -99,7 +99,7 @@ def command(folder: Path, as_json: bool) -> None:
     people = (
         sorted(known, key=lambda person: natural_order(person.latest_entry.name)) if reading.roster else []
     )
-    outcome = Report[None](problems=reading.problems, notes=reading.warnings)
+    outcome = SiteReport[None](problems=reading.problems, notes=reading.warnings)
     if seen.proposed and not site.is_temporary:
         outcome.note("some of this has not been published; `edgesig status --site` shows what")
     if behind := [name for name, door in seen.doors.items() if door.pending and door.door.is_published]:

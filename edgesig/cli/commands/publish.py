@@ -20,10 +20,10 @@ from edgesig.cli.admin import (
 from edgesig.cli.keys import key_option
 from edgesig.cli.output import tell
 from edgesig.protocol.admin import Bundle
-from edgesig.site.results import Report
+from edgesig.site.results import SiteReport
 
 
-def show_publication(outcome: Report[Bundle], as_json: bool = False) -> None:
+def show_publication(outcome: SiteReport[Bundle], as_json: bool = False) -> None:
     """Prints what changes at each door, by person, and fails unless it is true at all of them."""
     if as_json:
         kiosks = {door: {"bundle": bundle, "erased": []} for door, bundle in outcome.answers.items()}

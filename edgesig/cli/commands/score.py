@@ -24,12 +24,12 @@ def command(bundle_path: Path, user: str, files: tuple[str, ...], key_path: Path
     there is no lockout, and a file gets the same verdict each time.
     """
     from edgesig.bundle.keys import load_kiosk_key
-    from edgesig.bundle.reader import Bundle
+    from edgesig.bundle.reader import OpenBundle
     from edgesig.formats.reading import FormatError
     from edgesig.formats.signatures import read_signature
     from edgesig.library.core import Enrollee
 
-    with Bundle(bundle_path, load_kiosk_key(key_path)) as bundle:
+    with OpenBundle(bundle_path, load_kiosk_key(key_path)) as bundle:
         bundle.authenticate()
         try:
             enrollee = Enrollee(bundle.recipe, bundle.template(user))

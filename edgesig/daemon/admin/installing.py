@@ -9,7 +9,7 @@ from pathlib import Path
 
 from edgesig.bundle.keys import KioskKey
 from edgesig.bundle.policy import DoorFiles, Grant
-from edgesig.bundle.reader import Bundle
+from edgesig.bundle.reader import OpenBundle
 from edgesig.daemon import overwriting
 from edgesig.daemon.admin.common import described, entry, uninterrupted
 from edgesig.daemon.config import Config, load_config
@@ -17,7 +17,7 @@ from edgesig.daemon.door_files import texts_to_write
 from edgesig.daemon.kiosk import Kiosk
 from edgesig.daemon.policy import writing
 from edgesig.daemon.rpc.connection import Call
-from edgesig.daemon.rpc.upload import Upload
+from edgesig.daemon.rpc.upload import UploadBuffer
 from edgesig.errors import Code, EdgesigError
 from edgesig.protocol import admin
 from edgesig.protocol.errors import InvalidParameter
@@ -33,7 +33,7 @@ async def upload(kiosk: Kiosk, call: Call, request: admin.Upload) -> Empty:
     except ValueError:
         raise InvalidParameter("data") from None
     if call.connection.upload is None:
-        call.connection.upload = Upload(kiosk.bundles.new_incoming)
+        call.connection.upload = UploadBuffer(kiosk.bundles.new_incoming)
     try:
         await asyncio.to_thread(call.connection.upload.append, content)
     except (EdgesigError, OSError):
@@ -121,7 +121,7 @@ async def finish_files(kiosk: Kiosk) -> None:
 
 def _store(kiosk: Kiosk, path: Path, key: KioskKey, whole: bool, in_place: bool) -> list[str]:
     pen = kiosk.pad.pen
-    with Bundle(path, key) as bundle, ExitStack() as files:
+    with OpenBundle(path, key) as bundle, ExitStack() as files:
         files.enter_context(_writing_files(kiosk, bundle.policy.files))
         erased = kiosk.bundles.install(bundle, key, whole, in_place, pen.channels if pen else None)
         with suppress(OSError):  # the policy is stored, so it goes into service; `finish_files` tries again
@@ -142,9 +142,9 @@ def _writing_files(kiosk: Kiosk, files: DoorFiles) -> Iterator[None]:
         yield
 
 
-def _take_upload(kiosk: Kiosk, call: Call) -> Upload:
+def _take_upload(kiosk: Kiosk, call: Call) -> UploadBuffer:
     uploaded, call.connection.upload = call.connection.upload, None
-    return uploaded or Upload(kiosk.bundles.new_incoming)
+    return uploaded or UploadBuffer(kiosk.bundles.new_incoming)
 
 
 def _listed(grant: Grant) -> admin.Person:

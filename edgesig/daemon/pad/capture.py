@@ -26,7 +26,7 @@ class NoSignature(Exception):
         self.reason = reason
 
 
-class Capture:
+class PadCapture:
     def __init__(
         self, channels: frozenset[str], catch_up: Callable[[], float], prompt: Callable[[], None], drawn: bool
     ) -> None:
@@ -112,7 +112,7 @@ class Capture:
                 return []
 
     async def unjudged(self, timeout: float) -> AsyncGenerator[Captured, None]:
-        """One whole signature, as the replies to `Capture`."""
+        """One whole signature, as the replies to `PadCapture`."""
         trace = Trace()
         try:
             await self.ready(timeout)

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
 from edgesig.daemon.config import NO_PEN
-from edgesig.daemon.pad.capture import Capture, NoSignature
+from edgesig.daemon.pad.capture import NoSignature, PadCapture
 from edgesig.daemon.pad.prompts import DEFAULT_LANGUAGE, Prompts
 from edgesig.daemon.pad.quiet import Quiet
 from edgesig.errors import Code
@@ -42,9 +42,9 @@ class Pad:
         self.spec = spec
         self.pen: Pen | None = None
         self.problem = f"{spec}: still looking for the pen"
-        self.capture: Capture | None = None
+        self.capture: PadCapture | None = None
         self.ever_had_pen = False
-        self._finishing: Capture | None = None  # has its verdict, but its writer may go on
+        self._finishing: PadCapture | None = None  # has its verdict, but its writer may go on
         self._loop: asyncio.AbstractEventLoop
         self._quiet = Quiet()
         self._prompts = Prompts()
@@ -90,7 +90,7 @@ class Pad:
             self._wanted.set()
 
     @contextmanager
-    def lend(self, drawn: bool, language: str = DEFAULT_LANGUAGE) -> Iterator[Capture]:
+    def lend(self, drawn: bool, language: str = DEFAULT_LANGUAGE) -> Iterator[PadCapture]:
         """A pad with a screen prompts in `language`, and ends by showing the capture's `outcome`."""
         if self.capture:
             raise Busy
@@ -98,7 +98,7 @@ class Pad:
         if self.pen is None:
             raise PenUnavailable(self.problem, Code.NO_PEN)
         screen, prompts = self.pen.screen, self._prompts
-        self.capture = Capture(
+        self.capture = PadCapture(
             self.pen.channels, self._catch_up, lambda: prompts.ask(screen, language), drawn
         )
         try:
@@ -107,7 +107,7 @@ class Pad:
             prompts.tell(screen, language, self.capture.outcome)
             self.capture = None
 
-    def expect_more_strokes(self, capture: Capture) -> None:
+    def expect_more_strokes(self, capture: PadCapture) -> None:
         """After an early match, all ink is that signature's until it has surely ended."""
         self._quiet.needed = QUIET_SECONDS
         self._finishing = capture

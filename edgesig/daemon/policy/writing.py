@@ -12,7 +12,7 @@ from edgesig.bundle.errors import BundleError
 from edgesig.bundle.keys import KioskKey
 from edgesig.bundle.layout import Manifest
 from edgesig.bundle.policy import DoorFiles, grant_in, named_grants
-from edgesig.bundle.reader import Bundle
+from edgesig.bundle.reader import OpenBundle
 from edgesig.daemon.policy import tables
 from edgesig.daemon.policy.tables import Tables
 from edgesig.errors import Code, EdgesigError
@@ -34,7 +34,7 @@ def create(path: Path, key: KioskKey) -> None:
 def apply(
     path: Path,
     key: KioskKey,
-    bundle: Bundle,
+    bundle: OpenBundle,
     whole: bool,
     tombstones: Tombstones,
     check: Callable[[Recipe], None],

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 
 from edgesig.daemon.rpc.peers import Peer
-from edgesig.daemon.rpc.upload import Upload
+from edgesig.daemon.rpc.upload import UploadBuffer
 from edgesig.protocol.errors import ExpectedMore
 from edgesig.protocol.messages import Message
 from edgesig.protocol.varlink import Framer, Parameters, encode
@@ -26,7 +26,7 @@ class Connection:
         self.in_call = False
         self.login: str | None = None  # as the client introduced itself
         self.has_opened_site = False  # as it has shown by `Authenticate`
-        self.upload: Upload | None = None
+        self.upload: UploadBuffer | None = None
 
     @property
     def held_bytes(self) -> int:

@@ -34,7 +34,7 @@ class Peer:
             return str(self.uid)
 
 
-class Access:
+class PeerRights:
     """Which peers the configuration lets ask, see and send ink, enrol, and administer."""
 
     def __init__(self, config: Config) -> None:

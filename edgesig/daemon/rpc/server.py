@@ -34,7 +34,7 @@ def handler_name(method: type[Method[Any]]) -> str:
     return re.sub("(?<=.)(?=[A-Z])", "_", method.__name__).lower()
 
 
-class Server:
+class VarlinkServer:
     """Serves one interface. `trusts` limits who may call, in place of the limit on the call rate.
 
     The methods in `asides` share a rate of their own, so that they never hold up the others.

@@ -10,7 +10,7 @@ MAX_UPLOAD_BYTES = 2 << 30
 MAX_BYTES_IN_MEMORY = 16 << 20
 
 
-class Upload:
+class UploadBuffer:
     """It goes to a file. What a full disk refuses stays in memory, so that access can still be narrowed."""
 
     def __init__(self, new_file: Callable[[], Path]) -> None:

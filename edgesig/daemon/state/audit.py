@@ -50,7 +50,7 @@ class Kind(StrEnum):
     ADMIN = auto()
 
 
-class Note(msgspec.Struct):
+class PendingEntry(msgspec.Struct):
     """An entry on its way to the log, with what only the kiosk needs."""
 
     kind: Kind
@@ -72,7 +72,7 @@ def head(db: Connection) -> LogHead:
     return LogHead(*db.execute("SELECT id, number, hash FROM head").fetchone())
 
 
-def append(db: Connection, note: Note, running: float, date: float) -> None:
+def append(db: Connection, note: PendingEntry, running: float, date: float) -> None:
     last = head(db)
     entry = chain.chained(note.entry, last.number + 1, last.hash)
     row = (*msgspec.structs.astuple(entry), note.kind, running, date)
@@ -86,14 +86,14 @@ def append(db: Connection, note: Note, running: float, date: float) -> None:
     db.execute("DELETE FROM pending WHERE attempt = ?", (entry.attempt,))
 
 
-def begin(db: Connection, note: Note, run: str) -> None:
+def begin(db: Connection, note: PendingEntry, run: str) -> None:
     """Keeps an attempt's note until it is appended, in case this run of the daemon ends first."""
     db.execute("INSERT INTO pending VALUES (?, ?, ?)", (note.entry.attempt, run, msgspec.json.encode(note)))
 
 
-def abandoned(db: Connection, run: str | None) -> list[Note]:
+def abandoned(db: Connection, run: str | None) -> list[PendingEntry]:
     rows = db.execute("SELECT note FROM pending WHERE run IS NOT ?", (run,))
-    return [msgspec.json.decode(note, type=Note) for (note,) in rows]
+    return [msgspec.json.decode(note, type=PendingEntry) for (note,) in rows]
 
 
 def trim(db: Connection, kind: Kind, most: int) -> None:
@@ -157,11 +157,11 @@ def matched(db: Connection, attempt: str) -> Entry | None:
     return next(map(_entry, db.execute(query, (attempt,))), None)
 
 
-def answered(db: Connection, request: str) -> Note | None:
+def answered(db: Connection, request: str) -> PendingEntry | None:
     """The note of the call with this `request`."""
     query = f"SELECT {COLUMNS}, kind, enrolment, contents FROM entries WHERE request = ?"
     for *entry, kind, enrolment, contents in db.execute(query, (request,)).fetchall():
-        return Note(Kind(kind), _entry(tuple(entry)), enrolment, request, contents)
+        return PendingEntry(Kind(kind), _entry(tuple(entry)), enrolment, request, contents)
     return None
 
 

@@ -2,10 +2,10 @@
 
 from sqlite3 import Connection
 
-from edgesig.daemon.config import Settings
+from edgesig.daemon.config import DaemonSettings
 
 
-def lock_seconds(settings: Settings, failures: int) -> float:
+def lock_seconds(settings: DaemonSettings, failures: int) -> float:
     """Each failure past the limit doubles the lock."""
     beyond = failures - settings.lockout_failures
     if beyond < 0:
@@ -13,7 +13,7 @@ def lock_seconds(settings: Settings, failures: int) -> float:
     return min(settings.lockout_seconds * 2.0 ** min(beyond, 64), settings.lockout_max_seconds)
 
 
-def wait_seconds(db: Connection, settings: Settings, person: str, now: float) -> float:
+def wait_seconds(db: Connection, settings: DaemonSettings, person: str, now: float) -> float:
     """How long `person` must wait before the next attempt."""
     (locked_until,) = db.execute(
         "SELECT total(locked_until) FROM failures WHERE person = ?", (person,)
@@ -21,7 +21,7 @@ def wait_seconds(db: Connection, settings: Settings, person: str, now: float) ->
     return max(0.0, float(locked_until) - now, (slowed_until(db, settings, now) or 0) - now)
 
 
-def slowed_until(db: Connection, settings: Settings, now: float) -> float | None:
+def slowed_until(db: Connection, settings: DaemonSettings, now: float) -> float | None:
     """When the pause after the latest failure ends, or None if attempts are not slowed down."""
     count, latest = db.execute(
         "SELECT count(*), max(at) FROM recent_failures WHERE at > ?",
@@ -30,14 +30,14 @@ def slowed_until(db: Connection, settings: Settings, now: float) -> float | None
     return latest + settings.slowdown_seconds if count > settings.slowdown_failures else None
 
 
-def charge(db: Connection, settings: Settings, person: str, now: float) -> None:
+def charge(db: Connection, settings: DaemonSettings, person: str, now: float) -> None:
     db.execute("INSERT INTO failures VALUES (?, 1, 0) ON CONFLICT DO UPDATE SET count = count + 1", (person,))
     expire(db, settings, now)
     db.execute("INSERT INTO recent_failures VALUES (?, ?)", (person, now))
     start_lock(db, settings, person, now)
 
 
-def start_lock(db: Connection, settings: Settings, person: str, now: float) -> None:
+def start_lock(db: Connection, settings: DaemonSettings, person: str, now: float) -> None:
     for (count,) in db.execute("SELECT count FROM failures WHERE person = ?", (person,)).fetchall():
         db.execute(
             "UPDATE failures SET locked_until = ? WHERE person = ?",
@@ -52,7 +52,7 @@ def clear(db: Connection, person: str | None) -> list[str]:
     return [id for (id,) in rows]
 
 
-def expire(db: Connection, settings: Settings, now: float) -> None:
+def expire(db: Connection, settings: DaemonSettings, now: float) -> None:
     db.execute("DELETE FROM recent_failures WHERE at <= ?", (now - settings.slowdown_window_seconds,))
 
 

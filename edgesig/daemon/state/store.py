@@ -12,9 +12,9 @@ from sqlite3 import Connection
 from typing import TypeVar
 
 from edgesig.bundle.policy import SiteSettings
-from edgesig.daemon.config import Settings
+from edgesig.daemon.config import DaemonSettings
 from edgesig.daemon.state import audit, database, identity, lockout
-from edgesig.daemon.state.audit import Entry, Kind, Note
+from edgesig.daemon.state.audit import Entry, Kind, PendingEntry
 from edgesig.daemon.state.clock import Clock
 from edgesig.daemon.state.errors import DamagedState, StateError
 from edgesig.daemon.state.ledger import Ledger
@@ -40,7 +40,7 @@ async def outcome(work: Future[T]) -> T:
 
 
 class Store:
-    def __init__(self, folder: Path, settings: Settings) -> None:
+    def __init__(self, folder: Path, settings: DaemonSettings) -> None:
         self.settings = settings
         self.site_settings = SiteSettings()
         self.clock = Clock()
@@ -54,7 +54,7 @@ class Store:
         self._keys_path = folder / identity.FILE_NAME
         self._keys: identity.OwnKeys | None = None
         self._thread = ThreadPoolExecutor(1, "state")
-        self._unwritten: deque[Note] = deque(maxlen=MAX_UNWRITTEN)
+        self._unwritten: deque[PendingEntry] = deque(maxlen=MAX_UNWRITTEN)
         if self.ledger.was_missing and self._keys_path.exists():  # not a new kiosk
             self.ledger.note_database()
         self.start(lambda db, now: None).exception()  # takes back what the ledger has lost
@@ -72,7 +72,7 @@ class Store:
     async def run(self, work: Work[T], write: bool = False, flush: bool = True) -> T:
         return await outcome(self.start(work, write, flush))
 
-    def note_unscored(self, note: Note) -> None:
+    def note_unscored(self, note: PendingEntry) -> None:
         """A flood of these shares its flushes, so it cannot delay a charge."""
         self._unwritten.append(note)
         if len(self._unwritten) == 1:
@@ -83,7 +83,7 @@ class Store:
 
         def work(db: Connection, now: float) -> None:
             for entry in entries:
-                self.append(db, Note(Kind.ADMIN, entry))
+                self.append(db, PendingEntry(Kind.ADMIN, entry))
             self.ledger.mirror(db)
 
         with suppress(StateError):
@@ -92,7 +92,7 @@ class Store:
     def records(self, db: Connection) -> DoorRecords:
         return DoorRecords(db, self.keys.ink_cipher)
 
-    def append(self, db: Connection, note: Note) -> None:
+    def append(self, db: Connection, note: PendingEntry) -> None:
         """Keeps an erased person's name out of the log, unless the site holds its records."""
         erasures = [
             erasure
@@ -100,7 +100,7 @@ class Store:
             for erasure in self.ledger.tombstones.naming(Withdrawn.ERASED, person)
         ]
         if not (self.site_settings.hold_log or all(erasure.hold for erasure in erasures)):
-            note = Note(note.kind, chain.anonymous(note.entry))
+            note = PendingEntry(note.kind, chain.anonymous(note.entry))
         # The later date, so that no entry expires early when either is corrected.
         audit.append(db, note, self.clock.running, max(self.clock.latest_date, self.clock.steady_date or 0))
 
@@ -124,7 +124,7 @@ class Store:
 
     def note_final_lock(self, db: Connection, person: str, name: str | None, reason: str) -> None:
         entry = Entry(audit.iso_time(), "edgesig", "lock", name, "final", reason, person=person)
-        self.append(db, Note(Kind.ADMIN, entry))
+        self.append(db, PendingEntry(Kind.ADMIN, entry))
 
     def settle_abandoned(self, db: Connection) -> None:
         """Logs and counts the attempts that were charged when an earlier run of the daemon ended."""
@@ -221,4 +221,6 @@ class Store:
     def _note_restored(self, db: Connection, count: int) -> None:
         reason = f"revocations that were gone from ledger/: {count}"
         log.warning("restored %s", reason)
-        self.append(db, Note(Kind.ADMIN, Entry(audit.iso_time(), "edgesig", "restore", None, "done", reason)))
+        self.append(
+            db, PendingEntry(Kind.ADMIN, Entry(audit.iso_time(), "edgesig", "restore", None, "done", reason))
+        )

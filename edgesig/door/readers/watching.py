@@ -9,7 +9,7 @@ from edgesig.door.events import Condition, Reading
 from edgesig.door.readers.keyboard import read_keyboard, read_keypad
 from edgesig.door.readers.osdp import read_osdp
 from edgesig.door.readers.wiegand import read_wiegand
-from edgesig.door.settings import KeyboardReader, Keypad, OsdpReader, Reader, Settings, WiegandReader
+from edgesig.door.settings import DoorSettings, KeyboardReader, Keypad, OsdpReader, Reader, WiegandReader
 from edgesig.door.signals import Signal
 from edgesig.errors import EdgesigError
 
@@ -17,7 +17,7 @@ REOPEN_SECONDS = 1
 
 
 def readings(
-    reader: Reader, settings: Settings, signal: Callable[[], Signal]
+    reader: Reader, settings: DoorSettings, signal: Callable[[], Signal]
 ) -> AsyncIterator[Reading | None]:
     match reader:
         case KeyboardReader():
@@ -45,7 +45,7 @@ async def keep_watching(
 
 
 async def watch_readers(
-    settings: Settings, signal: Callable[[], Signal], tell: Callable[[Reading | Condition], None]
+    settings: DoorSettings, signal: Callable[[], Signal], tell: Callable[[Reading | Condition], None]
 ) -> None:
     async with asyncio.TaskGroup() as tasks:
         for name, reader in settings.readers.items():

@@ -20,7 +20,7 @@ FEATURE_VIEWS = 5
 PATH_VIEWS = 11
 
 
-class Network(Measure):
+class NetworkMeasure(Measure):
     needs_warp = True
 
     def value(self, probe: Probe) -> Array:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from edgesig.matching.measures.manner import AirTime, Plainness, PressureLevel, Sluggishness, Tremor
 from edgesig.matching.measures.measure import Measure
 from edgesig.matching.measures.mixtures import AgainstWorld, Histogram, Likelihood
-from edgesig.matching.measures.network import Network
+from edgesig.matching.measures.network import NetworkMeasure
 from edgesig.matching.measures.ordered import (
     Centroids,
     ClosestQuarter,
@@ -36,7 +36,7 @@ MEASURES: dict[str, type[Measure]] = {
     "histogram": Histogram,
     "likelihood": Likelihood,
     "world": AgainstWorld,
-    "network": Network,
+    "network": NetworkMeasure,
 }
 
 

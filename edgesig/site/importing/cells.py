@@ -14,7 +14,7 @@ from edgesig.site.importing.columns import NO, YES
 from edgesig.site.importing.roster import OTHER, meanings_of
 from edgesig.site.likely import did_you_mean, loosely, nearest_hint, words
 from edgesig.site.model import Row
-from edgesig.site.settings import EVERY_DOOR, Settings
+from edgesig.site.settings import EVERY_DOOR, SiteToml
 
 _EXCEPTION = re.compile(r"\b(no|not|none|except|excepting|but|without|excl\w*|minus)\b|(^|\s)[-!~–−]|\?")
 _AS_TEXT = "format the column as text, and type it again"
@@ -60,7 +60,7 @@ class RowReader:
     """`doors` are all that exist. Without `are_all_known`, a name that the roster gives is a door too."""
 
     def __init__(
-        self, settings: Settings, doors: Collection[str], are_all_known: bool, retired: Collection[str]
+        self, settings: SiteToml, doors: Collection[str], are_all_known: bool, retired: Collection[str]
     ) -> None:
         self.settings, self.doors, self.are_all_known = settings, doors, are_all_known
         self.retired = retired  # rows may go on naming them

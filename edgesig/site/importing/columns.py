@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection, Iterator
 
 from edgesig.formats.tables import split_heading
-from edgesig.site.importing.roster import Line, Roster
+from edgesig.site.importing.roster import RosterFile, RosterLine
 from edgesig.site.results import Problem
 from edgesig.site.settings import EVERY_DOOR
 
@@ -35,7 +35,7 @@ _CELLS_THAT_SHUT_OUT = {  # by heading
 }
 
 
-def unexplained_columns(roster: Roster, doors: Collection[str]) -> Iterator[Problem]:
+def unexplained_columns(roster: RosterFile, doors: Collection[str]) -> Iterator[Problem]:
     for at in roster.unknown:
         assert roster.table
         heading = roster.table.headings[at]
@@ -51,7 +51,7 @@ def unexplained_columns(roster: Roster, doors: Collection[str]) -> Iterator[Prob
             )
 
 
-def marked_as_leavers(roster: Roster) -> Iterator[tuple[Line, str]]:
+def marked_as_leavers(roster: RosterFile) -> Iterator[tuple[RosterLine, str]]:
     """Lines that an unexplained column plainly marks, with why. They need not wait for the explanation."""
     for at in roster.unknown:
         assert roster.table

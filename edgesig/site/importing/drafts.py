@@ -8,10 +8,10 @@ from edgesig.names import badge_name
 from edgesig.protocol.tombstones import Tombstone, Withdrawn
 from edgesig.site.database import Site
 from edgesig.site.importing.cells import badge_fault, may_have_lost_digits
-from edgesig.site.importing.roster import ROSTER_NAME, Line
+from edgesig.site.importing.roster import ROSTER_NAME, RosterLine
 from edgesig.site.importing.signatures import MIN_SHARED, enrolment_id, owners_of
 from edgesig.site.likely import Spellings, did_you_mean
-from edgesig.site.model import Access, Doubt, Entry, Person, Proposal, Readmission, template_key
+from edgesig.site.model import Access, Doubt, Person, Proposal, Readmission, RosterEntry, template_key
 from edgesig.site.results import Problem
 from edgesig.site.withdrawing import are_replacements
 
@@ -21,8 +21,8 @@ IF_RIGHT = "if it is right, use `publish --accept`"
 @dataclass(slots=True)
 class Draft:
     person: Person
-    entry: Entry
-    lines: list[Line]
+    entry: RosterEntry
+    lines: list[RosterLine]
     where: str  # the roster's path
     folder: str | None
     files: tuple[str, ...]
@@ -90,7 +90,7 @@ def check_badges(site: Site, drafts: list[Draft]) -> None:
 
 def _drop_reissued_badge(draft: Draft, badge: str, holder: Draft) -> None:
     rows = ({c: text for c, text in row.items() if (c, text) != ("badge", badge)} for row in draft.entry.rows)
-    draft.entry = Entry(draft.entry.name, tuple(rows))
+    draft.entry = RosterEntry(draft.entry.name, tuple(rows))
     draft.warnings.append(
         f"{draft.entry.name}: comes back without '{badge}', which is {holder.entry.name}'s now"
     )

@@ -9,7 +9,7 @@ from edgesig.site.changes import person_changes
 from edgesig.site.database import Site
 from edgesig.site.importing.revisions import note_entry
 from edgesig.site.importing.signatures import claim_signatures, enrolment_id
-from edgesig.site.model import Access, Entry, Person, Proposal
+from edgesig.site.model import Access, Person, Proposal, RosterEntry
 from edgesig.site.results import Change
 from edgesig.site.withdrawing import are_replacements, lift, withdraw
 
@@ -51,7 +51,7 @@ def grant(site: Site, person: Person, proposal: Proposal) -> list[Change]:
     return changes
 
 
-def with_entry(site: Site, person: Person, entry: Entry) -> Person:
+def with_entry(site: Site, person: Person, entry: RosterEntry) -> Person:
     """The caller stores the result."""
     if entry == person.entry:
         return person

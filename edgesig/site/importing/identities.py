@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from edgesig.names import badge_name
 from edgesig.site.database import Site
-from edgesig.site.importing.roster import NAMESAKE, Line
+from edgesig.site.importing.roster import NAMESAKE, RosterLine
 from edgesig.site.importing.signatures import Scan, owners_of
 from edgesig.site.migration import was_erased
 from edgesig.site.model import Person, Readmission
@@ -14,15 +14,15 @@ from edgesig.site.people import Directory, new_person
 
 @dataclass
 class Identities:
-    lines: dict[str, list[Line]] = field(default_factory=lambda: defaultdict(list))  # by person
+    lines: dict[str, list[RosterLine]] = field(default_factory=lambda: defaultdict(list))  # by person
     folders: dict[str, str] = field(default_factory=dict)  # by person
     doubtful_renamings: set[str] = field(default_factory=set)  # or their badge has gone to someone new
-    ambiguous: list[tuple[Line, list[Person]]] = field(default_factory=list)
-    erased_lines: list[Line] = field(default_factory=list)  # they bear an erased person's id
+    ambiguous: list[tuple[RosterLine, list[Person]]] = field(default_factory=list)
+    erased_lines: list[RosterLine] = field(default_factory=list)  # they bear an erased person's id
     erased_names: set[str] = field(default_factory=set)  # of other lines, and of folders
 
 
-def identify(site: Site, lines: list[Line], scan: Scan) -> Identities:
+def identify(site: Site, lines: list[RosterLine], scan: Scan) -> Identities:
     """Adds to the database, without any access, each person who is new."""
     finder = _Finder(site, scan)
     finder.take_lines(lines)
@@ -35,10 +35,10 @@ class _Finder:
         self.site, self.scan, self.directory = site, scan, Directory(site)
         self.found = Identities()
 
-    def take_lines(self, lines: list[Line]) -> None:
+    def take_lines(self, lines: list[RosterLine]) -> None:
         """The surest matches come first, so that a copy of someone's row cannot take their place."""
         rest = [line for line in lines if not self._take_by_id(line)]
-        strangers: dict[str, list[Line]] = defaultdict(list)
+        strangers: dict[str, list[RosterLine]] = defaultdict(list)
         for line in rest:
             if line.user and not self._take_by_name(line):
                 strangers[line.user].append(line)
@@ -66,7 +66,7 @@ class _Finder:
             if taker := owner if owner and owner.id not in folders else self._added(folder):
                 take(taker, folder)
 
-    def _take_by_id(self, line: Line) -> bool:
+    def _take_by_id(self, line: RosterLine) -> bool:
         person = self.directory.people.get(line.id or "")
         if person is None and line.id and self.site.tombstones.is_erased(line.id):
             self.found.erased_lines.append(line)
@@ -82,7 +82,7 @@ class _Finder:
         has_both = is_plain and self.site.tombstones.has_left(person.id)
         return (person.name, person.latest_entry.name) if has_both else (person.name,)
 
-    def _take_by_name(self, line: Line) -> bool:
+    def _take_by_name(self, line: RosterLine) -> bool:
         namesakes = [
             person
             for person in self.directory.by_name.get(line.user, [])
@@ -102,7 +102,7 @@ class _Finder:
             self.found.lines[namesakes[0].id].append(line)
         return bool(namesakes)
 
-    def _renamed(self, name: str, lines: list[Line]) -> Person | None:
+    def _renamed(self, name: str, lines: list[RosterLine]) -> Person | None:
         """The person who has no other line, and whose folder, id or badge these lines have."""
         if lines[0].id == NAMESAKE:
             return None

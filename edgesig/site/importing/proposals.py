@@ -16,10 +16,10 @@ from edgesig.site.importing.drafts import IF_RIGHT, Draft, check_badges, check_n
 from edgesig.site.importing.granting import grant, proposed_changes, with_entry
 from edgesig.site.importing.identities import Identities, identify
 from edgesig.site.importing.leavers import LEAVERS_NAME, Leavers, read_leavers
-from edgesig.site.importing.roster import ROSTER_NAME, Roster, read_roster, rival_rosters, roster_path
-from edgesig.site.importing.rules import Rules, read_rules
+from edgesig.site.importing.roster import ROSTER_NAME, RosterFile, read_roster, rival_rosters, roster_path
+from edgesig.site.importing.rules import ProposedRules, read_rules
 from edgesig.site.importing.signatures import Scan, claim_signatures, scan_signatures
-from edgesig.site.model import Doubt, Entry, Person, Proposal, Readmission
+from edgesig.site.model import Doubt, Person, Proposal, Readmission, RosterEntry
 from edgesig.site.people import Directory, new_person
 from edgesig.site.results import Change, Problem
 from edgesig.site.settings import EVERY_DOOR, SITE_NAME
@@ -32,17 +32,19 @@ ANY_DOOR = "*"  # the only door of a folder that names none
 class Reading:
     """One reading of the files. The proposals themselves are in the database."""
 
-    rules: Rules
+    rules: ProposedRules
     scan: Scan
     builder: str  # whose faults count
-    roster: Roster | None = None  # None: it is unclear as a whole, so everyone keeps what they had
+    roster: RosterFile | None = None  # None: it is unclear as a whole, so everyone keeps what they had
     identities: Identities = field(default_factory=Identities)
     leavers: Leavers = field(default_factory=Leavers)
     problems: list[Problem] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
     earlier_leavers: set[str] = field(default_factory=set)
     faulty_templates: set[str] = field(default_factory=set)  # the keys of those that were known
-    outdated: dict[str, tuple[int, Entry]] = field(default_factory=dict)  # what an older file has, by person
+    outdated: dict[str, tuple[int, RosterEntry]] = field(
+        default_factory=dict
+    )  # what an older file has, by person
 
     def grant(self, site: Site, person: Person) -> list[Change]:
         assert person.proposal
@@ -58,7 +60,7 @@ class Reading:
 def import_files(
     site: Site,
     extra_door: str | None = None,
-    edits: Mapping[str, Entry] | None = None,
+    edits: Mapping[str, RosterEntry] | None = None,
     builder: str | None = None,
 ) -> Reading:
     """Part of the caller's transaction. No fault in a file stops it, since a withdrawal may be waiting.
@@ -103,18 +105,20 @@ def faulty_templates(site: Site, builder: str) -> set[str]:
     return {key for key in faulty if key.startswith(f"{builder} ")}
 
 
-def hand_to_namesake(site: Site, leaver: Person, entry: Entry, folder: str | None) -> Person:
+def hand_to_namesake(site: Site, leaver: Person, entry: RosterEntry, folder: str | None) -> Person:
     """Someone new takes over a leaver's rows and folder, but neither their id nor their signatures."""
     site.people.put(
         leaver.id,
-        replace(with_entry(site, leaver, Entry(leaver.name)), folder=None, proposal=None, readmission=None),
+        replace(
+            with_entry(site, leaver, RosterEntry(leaver.name)), folder=None, proposal=None, readmission=None
+        ),
     )
     namesake = replace(with_entry(site, new_person(site, entry.name), entry), folder=folder)
     site.people.put(namesake.id, namesake)
     return namesake
 
 
-def _read_roster(site: Site, reading: Reading, files: list[Path]) -> Roster:
+def _read_roster(site: Site, reading: Reading, files: list[Path]) -> RosterFile:
     assert reading.rules.settings
     roster = read_roster(roster_path(site.folder, files), reading.rules.settings)
     rivals = rival_rosters(roster.path, files)
@@ -134,7 +138,9 @@ def _read_roster(site: Site, reading: Reading, files: list[Path]) -> Roster:
     return roster
 
 
-def _drafts(site: Site, reading: Reading, roster: Roster, edits: Mapping[str, Entry]) -> dict[str, Draft]:
+def _drafts(
+    site: Site, reading: Reading, roster: RosterFile, edits: Mapping[str, RosterEntry]
+) -> dict[str, Draft]:
     reading.identities = found = identify(site, roster.lines, reading.scan)
     known = [line.revision for line in roster.lines if line.revision and line.revision <= site.state.revision]
     newest = max(known, default=None)  # None: as in an export from another program, the file is up to date
@@ -144,9 +150,9 @@ def _drafts(site: Site, reading: Reading, roster: Roster, edits: Mapping[str, En
         lines, folder = found.lines.get(person.id, []), found.folders.get(person.id)
         if roster.table is None:  # then a folder of signatures is all that a person needs
             has_rows = any(person.entry.rows)
-            typed = person.entry if has_rows else Entry(folder or person.name, ({},) if folder else ())
+            typed = person.entry if has_rows else RosterEntry(folder or person.name, ({},) if folder else ())
         else:
-            typed = Entry((lines and lines[0].user) or person.name, tuple(line.row for line in lines))
+            typed = RosterEntry((lines and lines[0].user) or person.name, tuple(line.row for line in lines))
         files = tuple(sorted(reading.scan.users[folder].values())) if folder else ()
         draft = Draft(person, typed, lines, str(roster.path), folder, files)
         revision = next((line.revision for line in lines if line.revision in changed), newest)
@@ -186,7 +192,7 @@ def _take_leavers(site: Site, reading: Reading, files: list[Path], drafts: dict[
 
 
 def _check(
-    site: Site, reading: Reading, roster: Roster, drafts: dict[str, Draft], extra_door: str | None
+    site: Site, reading: Reading, roster: RosterFile, drafts: dict[str, Draft], extra_door: str | None
 ) -> None:
     settings, found, everyone = reading.rules.settings, reading.identities, list(drafts.values())
     assert settings
@@ -228,7 +234,7 @@ def _take_doors(draft: Draft, reader: RowReader) -> None:
         draft.report(fault, None if granted.is_clear else Doubt.UNCLEAR, row=place)
 
 
-def _check_doors_are_listed(site: Site, reading: Reading, roster: Roster, drafts: list[Draft]) -> None:
+def _check_doors_are_listed(site: Site, reading: Reading, roster: RosterFile, drafts: list[Draft]) -> None:
     """A row without a list of doors grants a site's only door, and is unclear anywhere else."""
     if len(site.doors) <= 1 and not site.state.had_doors_column:
         return
@@ -238,7 +244,7 @@ def _check_doors_are_listed(site: Site, reading: Reading, roster: Roster, drafts
         reading.problems.append(Problem(f"{roster.path}: it {text}; {cure}", stops_all_gains=True))
 
 
-def _check_identities(reading: Reading, roster: Roster, drafts: dict[str, Draft]) -> None:
+def _check_identities(reading: Reading, roster: RosterFile, drafts: dict[str, Draft]) -> None:
     found, suspects = reading.identities, {*reading.leavers.suspects}
     for person in found.doubtful_renamings & drafts.keys():
         draft = drafts[person]
@@ -287,7 +293,7 @@ def _store(site: Site, reading: Reading, drafts: dict[str, Draft], staying: Coll
                 reading.grant(site, person)  # no door would notice, so there is nothing to wait for
         reading.problems += draft.problems
         person = site.people[person.id]
-        if person == Person(person.id, Entry(person.name)):
+        if person == Person(person.id, RosterEntry(person.name)):
             site.people.remove(person.id)  # a name that was typed, and taken out again
 
 

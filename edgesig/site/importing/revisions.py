@@ -9,16 +9,16 @@ from dataclasses import dataclass
 import msgspec
 
 from edgesig.site.database import Site
-from edgesig.site.model import Entry, Person, Row
+from edgesig.site.model import Person, RosterEntry, Row
 
 Cells = dict[tuple[int, str], str]  # by row and column
 _NAME = -1, "user"
-_ENTRY = msgspec.json.Decoder(Entry)
+_ENTRY = msgspec.json.Decoder(RosterEntry)
 
 
 @dataclass(frozen=True)
 class Merge:
-    entry: Entry
+    entry: RosterEntry
     is_doubtful: bool = False  # the file contradicts a later change, and may simply be old
 
 
@@ -28,10 +28,10 @@ def note_entry(site: Site, person: Person) -> None:
     site.db.execute("REPLACE INTO roster_entries VALUES (?, ?, ?, NULL)", row)
 
 
-def note_seen(site: Site, person: str, revision: int, typed: Entry) -> None:
+def note_seen(site: Site, person: str, revision: int, typed: RosterEntry) -> None:
     """The file of this revision may be saved again, and what was taken from it is then no new change."""
     written, _ = _versions(site, person, revision)
-    row = person, revision, *map(msgspec.json.encode, (written or Entry(typed.name), typed))
+    row = person, revision, *map(msgspec.json.encode, (written or RosterEntry(typed.name), typed))
     site.db.execute("REPLACE INTO roster_entries VALUES (?, ?, ?, ?)", row)
 
 
@@ -46,14 +46,14 @@ def changed_since(site: Site, revision: int) -> set[str]:
     return {person for (person,) in site.db.execute(query, (revision,))}
 
 
-def merge(site: Site, person: Person, revision: int, typed: Entry) -> Merge:
+def merge(site: Site, person: Person, revision: int, typed: RosterEntry) -> Merge:
     """Applies what `typed` changes in that revision. It has no rows if they are missing."""
     written, seen = _versions(site, person.id, revision)
-    base = seen or written or Entry(typed.name)
+    base = seen or written or RosterEntry(typed.name)
     if typed.rows == base.rows and (typed.name == base.name or not typed.rows):
         return Merge(person.entry)
     if not typed.rows:  # a row that was typed into this revision may be missing from another copy of it
-        return Merge(Entry(person.name), is_doubtful=not (written and written.rows))
+        return Merge(RosterEntry(person.name), is_doubtful=not (written and written.rows))
     if not base.rows:  # a row that was typed anew
         return Merge(typed, is_doubtful=bool(seen) and typed == written)
     first, before, ours, theirs = map(_cells, (written or base, base, person.entry, typed))
@@ -72,10 +72,12 @@ def merge(site: Site, person: Person, revision: int, typed: Entry) -> Merge:
     rows: list[Row] = [{} for _ in typed.rows]
     for (place, column), text in merged.items():
         rows[place][column] = text
-    return Merge(Entry(name, tuple(rows)), is_doubtful or len(rows) > 1)  # the rows may have been sorted
+    return Merge(
+        RosterEntry(name, tuple(rows)), is_doubtful or len(rows) > 1
+    )  # the rows may have been sorted
 
 
-def _versions(site: Site, person: str, revision: int) -> tuple[Entry | None, Entry | None]:
+def _versions(site: Site, person: str, revision: int) -> tuple[RosterEntry | None, RosterEntry | None]:
     """Their entry as edgesig wrote it in that revision, and as it was last taken from such a file."""
     found = site.db.execute(
         "SELECT revision, written, seen FROM roster_entries WHERE person = ? AND revision <= ?"
@@ -87,6 +89,6 @@ def _versions(site: Site, person: str, revision: int) -> tuple[Entry | None, Ent
     return _ENTRY.decode(found[1]), _ENTRY.decode(found[2]) if found[2] and found[0] == revision else None
 
 
-def _cells(entry: Entry) -> Cells:
+def _cells(entry: RosterEntry) -> Cells:
     cells = {(place, column): text for place, row in enumerate(entry.rows) for column, text in row.items()}
     return cells | {_NAME: entry.name}

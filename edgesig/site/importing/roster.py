@@ -10,7 +10,7 @@ from edgesig.formats.reading import FormatError, as_text, naming, read_limited
 from edgesig.formats.tables import Table, find_table, split_heading
 from edgesig.names import user_name
 from edgesig.site.model import Row
-from edgesig.site.settings import Meaning, Settings
+from edgesig.site.settings import Meaning, SiteToml
 
 ROSTER_NAME = "users.csv"
 ID_HEADINGS = ("edgesig_id", "id")  # the first serves where `id` is taken, as by an employee number
@@ -35,7 +35,7 @@ _TABLES = {".csv", ".txt", ".tsv"}
 
 
 @dataclass(frozen=True, slots=True)
-class Line:
+class RosterLine:
     numbers: range  # in the file, with any empty lines above it
     record: list[str]  # every cell, known or not
     user: str  # empty if the name cannot be read
@@ -46,15 +46,15 @@ class Line:
 
 
 @dataclass(frozen=True)
-class Roster:
+class RosterFile:
     path: Path
     content: bytes = b""
     table: Table | None = None  # None: there is no file
-    lines: list[Line] = field(default_factory=list)
+    lines: list[RosterLine] = field(default_factory=list)
     positions: dict[str, int] = field(default_factory=dict)  # of `user`, `id` and each column of a Row
     unknown: list[int] = field(default_factory=list)  # the columns of which site.toml says nothing
 
-    def where(self, line: Line) -> str:
+    def where(self, line: RosterLine) -> str:
         return f"{self.path}: line {line.numbers[-1]}"
 
 
@@ -69,7 +69,7 @@ def read_id(text: str) -> tuple[str | None, int | None]:
     return found[1].lower(), int(found[2]) if found[2] else None
 
 
-def meanings_of(settings: Settings) -> dict[str, Meaning]:
+def meanings_of(settings: SiteToml) -> dict[str, Meaning]:
     """By the name that each of those columns has in a Row."""
     return {OTHER + split_heading(heading)[0]: meaning for heading, meaning in settings.columns.items()}
 
@@ -91,14 +91,14 @@ def rival_rosters(path: Path, files: list[Path]) -> list[Path]:
     return sorted({*alike, *(file for file in files if tables.fullmatch(file.name))})
 
 
-def read_roster(path: Path, settings: Settings) -> Roster:
+def read_roster(path: Path, settings: SiteToml) -> RosterFile:
     if not path.exists() and not path.is_symlink():
-        return Roster(path)
+        return RosterFile(path)
     with naming(path):
         return parse_roster(path, read_limited(path), settings)
 
 
-def parse_roster(path: Path, content: bytes, settings: Settings) -> Roster:
+def parse_roster(path: Path, content: bytes, settings: SiteToml) -> RosterFile:
     meanings = meanings_of(settings)
 
     def column_of(heading: str) -> str | None:
@@ -125,7 +125,7 @@ def parse_roster(path: Path, content: bytes, settings: Settings) -> Roster:
     for number, record in records:
         lines.append(_line(table, positions, range(above + 1, number + 1), record))
         above = number
-    return Roster(path, content, table, lines, positions, unknown)
+    return RosterFile(path, content, table, lines, positions, unknown)
 
 
 def _id_column(table: Table, records: list[list[str]]) -> int | None:
@@ -138,7 +138,7 @@ def _id_column(table: Table, records: list[list[str]]) -> int | None:
     return None
 
 
-def _line(table: Table, positions: dict[str, int], numbers: range, record: list[str]) -> Line:
+def _line(table: Table, positions: dict[str, int], numbers: range, record: list[str]) -> RosterLine:
     cells = {column: plain_cell(record[at]) for column, at in positions.items()}
     typed_id, user = cells.pop("id", ""), ""
     person, revision = (NAMESAKE, None) if typed_id.lower() == NAMESAKE else read_id(typed_id)
@@ -150,9 +150,9 @@ def _line(table: Table, positions: dict[str, int], numbers: range, record: list[
         if surplus := table.surplus(record) or _overflow(table, typed_id, person):
             raise FormatError(surplus)
         del cells["user"]
-        return Line(numbers, record, user, tidy_row(cells), person, revision)
+        return RosterLine(numbers, record, user, tidy_row(cells), person, revision)
     except EdgesigError as error:
-        return Line(numbers, record, user, {}, person, revision, fault=str(error))
+        return RosterLine(numbers, record, user, {}, person, revision, fault=str(error))
 
 
 def _overflow(table: Table, typed_id: str, person: str | None) -> str | None:

@@ -14,19 +14,19 @@ from edgesig.site.importing.identities import Identities
 from edgesig.site.importing.roster import (
     ID_HEADINGS,
     OTHER,
-    Line,
-    Roster,
+    RosterFile,
+    RosterLine,
     meanings_of,
     parse_roster,
     written_id,
 )
 from edgesig.site.model import Person, Row
-from edgesig.site.settings import Settings
+from edgesig.site.settings import SiteToml
 
 NEW_ROSTER = "user,badge,doors\r\n".encode("utf-8-sig")  # the mark tells a spreadsheet that it is UTF-8
 
 
-def write_roster(site: Site, roster: Roster, identities: Identities, settings: Settings) -> list[Person]:
+def write_roster(site: Site, roster: RosterFile, identities: Identities, settings: SiteToml) -> list[Person]:
     """Lines with an edit that was not granted stay as they are. Gives those who had no line, and now have."""
     people = [person for person in site.people.each() if person.latest_entry == person.entry]
     if roster.table is None and not any(any(person.entry.rows) for person in people):
@@ -46,12 +46,12 @@ def write_roster(site: Site, roster: Roster, identities: Identities, settings: S
     return added
 
 
-def remove_lines(roster: Roster, lines: Iterable[Line]) -> None:
+def remove_lines(roster: RosterFile, lines: Iterable[RosterLine]) -> None:
     _replace(roster, _spliced(roster.content, {line.numbers: "" for line in lines}))
 
 
 class _Writer:
-    def __init__(self, roster: Roster, site: Site, settings: Settings) -> None:
+    def __init__(self, roster: RosterFile, site: Site, settings: SiteToml) -> None:
         assert roster.table
         self.roster, self.table, self.site = roster, roster.table, site
         self.headings, self.positions = list(roster.table.headings), dict(roster.positions)
@@ -73,7 +73,7 @@ class _Writer:
         if self.headings != self.table.headings:
             self.texts[range(self.table.header_line, self.table.header_line + 1)] = self._text(self.headings)
 
-    def write(self, person: Person, lines: list[Line]) -> None:
+    def write(self, person: Person, lines: list[RosterLine]) -> None:
         """A row stays on the line that has its badge, and so with that line's other cells."""
         rows = list(person.entry.rows)
         if len(lines) > 1 and len(rows) < len(lines):
@@ -89,7 +89,7 @@ class _Writer:
     def content(self) -> bytes:
         return _spliced(self.roster.content, self.texts, "".join(self.appended), self.ending)
 
-    def _record(self, person: Person, line: Line | None, row: Row) -> list[str]:
+    def _record(self, person: Person, line: RosterLine | None, row: Row) -> list[str]:
         record = line.record.copy() if line else []
         record += [""] * (len(self.headings) - len(record))
         typed = {"user": line.user, **line.row} if line else {}
@@ -118,7 +118,7 @@ class _Writer:
         return self._buffer.getvalue()
 
 
-def _replace(roster: Roster, content: bytes) -> None:
+def _replace(roster: RosterFile, content: bytes) -> None:
     if content == roster.content:
         return
     present = roster.path.read_bytes() if roster.path.exists() else b""

@@ -12,7 +12,7 @@ from edgesig.site.database import Site
 from edgesig.site.importing.door_files import KINDS, door_file, edited_text
 from edgesig.site.model import Door
 from edgesig.site.results import Change, Problem, cause_of
-from edgesig.site.settings import SITE_NAME, Settings, read_settings
+from edgesig.site.settings import SITE_NAME, SiteToml, read_settings
 
 # The settings that a door itself follows. The others only say how to read the roster.
 DOOR_RULES = (
@@ -36,8 +36,8 @@ class RuleChange:
 
 
 @dataclass
-class Rules:
-    settings: Settings | None = None  # None: site.toml is unclear
+class ProposedRules:
+    settings: SiteToml | None = None  # None: site.toml is unclear
     new_settings: RuleChange | None = None
     new_files: list[RuleChange] = field(default_factory=list)
     problems: list[Problem] = field(default_factory=list)
@@ -47,9 +47,9 @@ class Rules:
         return [change for each in (self.new_settings, *self.new_files) if each for change in each.changes]
 
 
-def read_rules(site: Site) -> Rules:
+def read_rules(site: Site) -> ProposedRules:
     """Hosts count at once, since a withdrawal must reach them. All else waits for `publish`."""
-    rules = Rules()
+    rules = ProposedRules()
     try:
         rules.settings = settings = read_settings(site.folder)
     except (EdgesigError, OSError) as error:
@@ -67,7 +67,7 @@ def read_rules(site: Site) -> Rules:
     return rules
 
 
-def _take_hosts(site: Site, settings: Settings, rules: Rules) -> None:
+def _take_hosts(site: Site, settings: SiteToml, rules: ProposedRules) -> None:
     for name, host in settings.doors.items():
         door = site.doors.get(name) or Door(name, host)
         site.doors.put(name, replace(door, host=host, is_listed=True))
@@ -82,7 +82,7 @@ def _take_hosts(site: Site, settings: Settings, rules: Rules) -> None:
         rules.problems.append(Problem(text, hint=f"or run `edgesig retire {door.name} {site.folder}`"))
 
 
-def _setting_changes(site: Site, new: Settings) -> Iterator[Change]:
+def _setting_changes(site: Site, new: SiteToml) -> Iterator[Change]:
     old = site.state.settings
     for door in site.doors.each():
         texts = [
@@ -101,7 +101,7 @@ def _shown(value: object) -> str:
     return "the default" if value is None else str(value).lower() if isinstance(value, bool) else str(value)
 
 
-def _propose_file(site: Site, rules: Rules, door: Door, kind: str) -> None:
+def _propose_file(site: Site, rules: ProposedRules, door: Door, kind: str) -> None:
     if (text := edited_text(site, door, kind)) is None:
         return
     present, agreed = getattr(door.files, kind), getattr(door.folder_files, kind)

@@ -21,9 +21,9 @@ from edgesig.site.log.store import OLD_LOGS
 from edgesig.site.migration.people import ALIAS_DIGITS, take_people
 from edgesig.site.migration.register import OldDoor, Register, erased_digest, read_register
 from edgesig.site.migration.sealed_data import HAS_LEARNT_FILES, REVISION
-from edgesig.site.model import Door, State, Undo
+from edgesig.site.model import Door, SiteState, Undo
 from edgesig.site.people import erasures
-from edgesig.site.settings import Settings, read_settings
+from edgesig.site.settings import SiteToml, read_settings
 
 REGISTER = f"{OWN_FOLDER}/register.json"
 BUNDLES = ".bundles"
@@ -38,7 +38,7 @@ def has_old_files(folder: Path) -> bool:
 def migrate(site: Site) -> None:
     own, path = site.folder / OWN_FOLDER, site.folder / REGISTER
     with site.transaction():
-        if not (site.people or site.doors) and site.state == State():  # or else it was committed before
+        if not (site.people or site.doors) and site.state == SiteState():  # or else it was committed before
             register = read_register(path)
             take_people(site, register)
             _take_site(site, register)
@@ -58,7 +58,7 @@ def was_erased(site: Site, name: str) -> bool:
 
 
 def _take_site(site: Site, register: Register) -> None:
-    settings = Settings()
+    settings = SiteToml()
     with suppress(EdgesigError, OSError):  # the next reading of the files reports it
         settings = read_settings(site.folder)
     for name, old in register.doors.items():

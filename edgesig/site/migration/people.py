@@ -11,7 +11,7 @@ from edgesig.names import claim_digest, first_person_id
 from edgesig.protocol.tombstones import Tombstone, Withdrawn, migrated_tombstone_id
 from edgesig.site.database import Site
 from edgesig.site.migration.register import OldGrant, OldPerson, Register, erased_digest
-from edgesig.site.model import Access, Entry, Person, Readmission, Withdrawal
+from edgesig.site.model import Access, Person, Readmission, RosterEntry, Withdrawal
 
 ALIAS_DIGITS = 16
 UNKNOWN_LEAVER = "0" * 16  # owns the signatures of those who were erased, or whose name has passed on
@@ -52,7 +52,7 @@ def _person(register: Register, name: str, old: OldPerson, grants: dict[str, Old
     doors = {door: grant.period for door, grant in grants.items()}
     return Person(
         first_person_id(name),
-        Entry(name),
+        RosterEntry(name),
         Access(tuple(dict.fromkeys(badges)), doors, old.enrolment, register.pins.get(name)),
         folder=name if old.signatures else None,
         files=tuple(sorted(old.signatures)),

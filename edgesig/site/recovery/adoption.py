@@ -14,11 +14,11 @@ from edgesig.protocol.client import Caller
 from edgesig.site.doors import Doors, connect, is_on_this_machine, is_outdated
 from edgesig.site.hosts import LOCAL, checked_door_host
 from edgesig.site.keys import change_key
-from edgesig.site.model import Door, State
+from edgesig.site.model import Door, SiteState
 from edgesig.site.opening import is_site, open_site
 from edgesig.site.publishing import publish
 from edgesig.site.recovery.sealing import is_opened
-from edgesig.site.results import Change, Refusal, Report, Tell, quiet
+from edgesig.site.results import Change, Refusal, SiteReport, Tell, quiet
 from edgesig.site.retiring import forget_door, note_unemptied
 from edgesig.site.settings import check_door, read_settings, set_door
 
@@ -36,7 +36,7 @@ def adopt(
     new_key: bool = False,
     may_ask: bool = False,
     confirmed: Collection[Change] | None = None,
-) -> Report[Bundle]:
+) -> SiteReport[Bundle]:
     """Then publishes. A new site's folder and KEY are made only once the kiosk has been found to be free.
 
     `fingerprint` is as read from the kiosk itself. With `new_key`, KEY need not be the one used so far.
@@ -75,9 +75,9 @@ def adopt(
     return publish(folder, key_path, tell, confirmed=confirmed, reach=Doors({}, may_ask=may_ask))
 
 
-def _known(folder: Path) -> tuple[State, dict[str, Door]]:
+def _known(folder: Path) -> tuple[SiteState, dict[str, Door]]:
     if not is_site(folder):
-        return State(), {}
+        return SiteState(), {}
     with open_site(folder) as site, site.reading():
         return site.state, dict(site.doors)
 
@@ -113,7 +113,7 @@ def _on_a_stick(path: Path) -> bool:
     )
 
 
-def _key_for(folder: Path, key_path: Path, state: State, known: Door | None, new_key: bool) -> SiteKey:
+def _key_for(folder: Path, key_path: Path, state: SiteState, known: Door | None, new_key: bool) -> SiteKey:
     key = load_site_key(key_path) if key_path.exists() or key_path.is_symlink() else None
     if not new_key and state.key not in (None, key and key.fingerprint):
         cause = "the key of another site" if key else "no such key"

@@ -25,7 +25,7 @@ RESTORING = ".restoring"  # inside the folder that is being restored
 
 
 @dataclass(frozen=True)
-class Summary:
+class BackupSummary:
     made: datetime | None
     key: str  # its fingerprint
     people: int
@@ -64,7 +64,9 @@ def check_backup(folder: Path, key_path: Path, file: Path) -> None:
         raise EdgesigError(f"{file}: it exists and is not a backup; name a new file")
 
 
-def back_up(folder: Path, key_path: Path, file: Path, passphrase: str, is_counted: bool = True) -> Summary:
+def back_up(
+    folder: Path, key_path: Path, file: Path, passphrase: str, is_counted: bool = True
+) -> BackupSummary:
     """A site with problems is backed up as it is. An earlier `file` stays until the new one is whole.
 
     Unless `is_counted`, the site's date of its last backup waits for `note_backup`.
@@ -88,7 +90,7 @@ def check_restore(folder: Path) -> None:
         raise EdgesigError(f"{folder}: it is in use; restore to a new name, so that nothing newer is lost")
 
 
-def restore(file: Path, folder: Path, key_path: Path, passphrase: str) -> Summary:
+def restore(file: Path, folder: Path, key_path: Path, passphrase: str) -> BackupSummary:
     """Makes `folder` and KEY, or else the sealed site `folder`. A refusal leaves everything as it was.
 
     Nothing is decrypted into any other place, so a kill or a power cut leaves no stray copy.
@@ -133,7 +135,7 @@ def restore(file: Path, folder: Path, key_path: Path, passphrase: str) -> Summar
     return summary
 
 
-def _unpack(file: Path, secret: Secret, root: Path, key: SiteKey, shown_as: Path) -> Summary:
+def _unpack(file: Path, secret: Secret, root: Path, key: SiteKey, shown_as: Path) -> BackupSummary:
     archive.unpack(file, secret, root)
     if is_site(folder := private_folder(root / archive.FOLDER)):
         with open_site(folder) as site, site.transaction():
@@ -155,7 +157,7 @@ class _Undone(Exception):
     """Rolls a transaction back."""
 
 
-def _summary(folder: Path, key: SiteKey, shown_as: Path) -> Summary:
+def _summary(folder: Path, key: SiteKey, shown_as: Path) -> BackupSummary:
     """Reads the site as its commands will."""
     with open_folder(folder) as site:
         migrate_sealed_data(site, key)
@@ -170,4 +172,4 @@ def _summary(folder: Path, key: SiteKey, shown_as: Path) -> Summary:
         if log_keys(site) - {key.fingerprint}:
             problems.append("part of the log is under an earlier key; `publish --old-key` carries it over")
         problems = [problem.replace(str(folder), str(shown_as)) for problem in problems]
-        return Summary(last_backup(folder), key.fingerprint, people, doors, len(log), problems)
+        return BackupSummary(last_backup(folder), key.fingerprint, people, doors, len(log), problems)

@@ -8,7 +8,7 @@ from scipy.special import expit
 
 from edgesig.ink.samples import Array
 from edgesig.matching.calibration import Calibration, usual
-from edgesig.matching.measures.network import Network
+from edgesig.matching.measures.network import NetworkMeasure
 from edgesig.matching.measures.table import measures_of
 from edgesig.matching.recipe import Recipe
 from edgesig.training.evaluation.protocol import GENUINE, RANDOM, SKILLED
@@ -54,7 +54,7 @@ def _inputs(recipe: Recipe, inverse_count: Array) -> list[Input]:
     inputs: list[Input] = [
         ({name: -1.0, usual(name): recipe.centring * measure.centring}, 0.0)
         for name, measure in measures_of(recipe).items()
-        if measure is not Network
+        if measure is not NetworkMeasure
     ]
     if inverse_count.std() > MIN_INVERSE_COUNT_SPREAD:
         inputs.append(({"inverse_count": 1.0}, None))

@@ -15,7 +15,7 @@ from edgesig.ink.samples import Ink
 from edgesig.library.core import REPLAY
 from edgesig.matching.recipe import Recipe
 from edgesig.training.corpus import Corpus, fitted_among
-from edgesig.training.evaluation.outcomes import Outcome, OwnMatcher, outcomes_of_own, outcomes_of_recipe
+from edgesig.training.evaluation.outcomes import OwnMatcher, TrialOutcome, outcomes_of_own, outcomes_of_recipe
 from edgesig.training.evaluation.protocol import GENUINE, Episode, Protocol, episodes
 from edgesig.training.evaluation.rates import (
     Rate,
@@ -129,7 +129,7 @@ def _gathered(
     recipe: Recipe | None,
     corpus: Corpus,
     protocol: Protocol,
-    results: Iterable[tuple[Episode, list[Outcome] | str]],
+    results: Iterable[tuple[Episode, list[TrialOutcome] | str]],
     caveats: list[str],
 ) -> Assessment:
     probes, inks, outcomes, unenrolled = [], [], [], {}

@@ -2,7 +2,7 @@
 
 from edgesig.ink.samples import Ink
 from edgesig.library.core import Enrollee, Judgement, Observer
-from edgesig.matching.attempt import State, Verdict
+from edgesig.matching.attempt import Verdict, VerdictState
 from edgesig.matching.recipe import Recipe
 from edgesig.matching.template import TemplateArrays
 
@@ -22,10 +22,10 @@ class Life:
     def judge(self, ink: Ink, learn: bool, observe: Observer | None = None) -> Judgement:
         """The door cannot tell whose hand it is, so a forgery that matches may be learnt too."""
         judgement = self._enrollee.judge(ink, observe, self._check_replay)
-        if learn and judgement.verdict.state is State.MATCH:
+        if learn and judgement.verdict.state is VerdictState.MATCH:
             self._enrollee = self._enrollee.after_match(judgement, learn=True, failures=self._failures)
             self._failures = 0
-        elif learn and judgement.verdict.state is State.NO_MATCH:
+        elif learn and judgement.verdict.state is VerdictState.NO_MATCH:
             self._failures += 1
         return judgement
 

@@ -14,13 +14,13 @@ from edgesig.training.evaluation.protocol import Episode
 OwnMatcher = Callable[[list[Signature]], Callable[[Signature], float | None]]
 
 
-class Outcome(NamedTuple):
+class TrialOutcome(NamedTuple):
     score: float  # -inf for a probe that got none, which counts as refused
     threshold: float  # inf where there is none
     reason: str | None = None
 
 
-def outcomes_of_recipe(recipe: Recipe, episode: Episode) -> list[Outcome] | str:
+def outcomes_of_recipe(recipe: Recipe, episode: Episode) -> list[TrialOutcome] | str:
     """An outcome for each probe, as at a door, or else why the writer could not be enrolled."""
     try:
         life = Life(recipe, build_template(recipe, episode.usable_references()), check_replay=True)
@@ -30,11 +30,13 @@ def outcomes_of_recipe(recipe: Recipe, episode: Episode) -> list[Outcome] | str:
     for kind, ink in episode.probes:
         judgement = life.judge(ink, episode.learns_from(kind))
         score, reason = judgement.verdict.score, judgement.verdict.reason
-        outcomes.append(Outcome(-math.inf if score is None else score, judgement.matcher.threshold, reason))
+        outcomes.append(
+            TrialOutcome(-math.inf if score is None else score, judgement.matcher.threshold, reason)
+        )
     return outcomes
 
 
-def outcomes_of_own(matcher: OwnMatcher, episode: Episode) -> list[Outcome] | str:
+def outcomes_of_own(matcher: OwnMatcher, episode: Episode) -> list[TrialOutcome] | str:
     """The matcher gets the references that a recipe would get, so that both meet the same trials."""
     try:
         score_of = matcher([Signature._of(ink) for ink in episode.usable_references()])
@@ -43,8 +45,8 @@ def outcomes_of_own(matcher: OwnMatcher, episode: Episode) -> list[Outcome] | st
     threshold = float(getattr(matcher, "threshold", math.inf))
     scores = (score_of(Signature._of(ink)) for _, ink in episode.probes)
     return [
-        Outcome(-math.inf, threshold, "the matcher gave no finite score")
+        TrialOutcome(-math.inf, threshold, "the matcher gave no finite score")
         if score is None or not math.isfinite(score)
-        else Outcome(float(score), threshold)
+        else TrialOutcome(float(score), threshold)
         for score in scores
     ]

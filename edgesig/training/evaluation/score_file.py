@@ -6,7 +6,7 @@ import math
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
-from edgesig.matching.attempt import State
+from edgesig.matching.attempt import VerdictState
 from edgesig.private import write_private
 from edgesig.training.evaluation.assessment import Assessment
 from edgesig.training.evaluation.protocol import KIND_NAMES
@@ -43,12 +43,12 @@ def _rows(method: str, assessment: Assessment) -> Iterator[tuple[object, ...]]:
         )
 
 
-def _state(score: float, threshold: float) -> State | None:
+def _state(score: float, threshold: float) -> VerdictState | None:
     if not math.isfinite(score):
-        return State.RETRY
+        return VerdictState.RETRY
     if not math.isfinite(threshold):
         return None
-    return State.MATCH if score >= threshold else State.NO_MATCH
+    return VerdictState.MATCH if score >= threshold else VerdictState.NO_MATCH
 
 
 def _as_text(cell: str) -> str:

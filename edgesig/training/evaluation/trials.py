@@ -8,7 +8,7 @@ import numpy as np
 
 from edgesig.errors import EdgesigError
 from edgesig.ink.samples import Array
-from edgesig.matching.attempt import Check
+from edgesig.matching.attempt import ScoreCheck
 from edgesig.matching.calibration import Calibration, door_score
 from edgesig.matching.enrolment import EnrolmentError, build_template
 from edgesig.matching.recipe import NO_PRESSURE, PRESSURE, Recipe
@@ -83,7 +83,7 @@ def run_episode(recipe: Recipe, episode: Episode) -> Trials:
         return Trials(np.empty(0, PROBE), np.empty(0, check_type), {episode.writer: str(error)})
     life, probes, rows = Life(recipe, template), [], []
     for index, (kind, ink) in enumerate(episode.probes):
-        checks: list[Check] = []
+        checks: list[ScoreCheck] = []
         matcher = life.judge(ink, episode.learns_from(kind), checks.append).matcher
         probes.append((episode.writer, episode.repeat, kind, matcher.variant == PRESSURE))
         rows += [

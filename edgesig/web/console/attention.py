@@ -10,7 +10,7 @@ from flask import url_for
 from edgesig.protocol.admin import Tally
 from edgesig.site.log.query import Timeline
 from edgesig.site.model import Person
-from edgesig.site.overview import Overview, Standing
+from edgesig.site.overview import AccessStatus, Overview
 from edgesig.site.recovery.backups import last_backup
 from edgesig.web.console import words
 from edgesig.web.console.desk import Desk
@@ -119,19 +119,19 @@ def _of_person(person: Person, standings: Standings, often: Tally | None) -> Ite
 
     view, name, now, access = standings.view, person.name, standings.now, person.access
     standing, zone, soon = standings.of(person), view.state.settings.zone, now + NOTICE_DAYS * DAY
-    if (locks := standings.locks.get(person.id)) and standing is not Standing.REVOKED:
+    if (locks := standings.locks.get(person.id)) and standing is not AccessStatus.REVOKED:
         title = f"{name} is locked at {listed([*locks])}"
         yield item("bad", "lock", title, lock_advice(locks), Cure("Unlock", "person.unlock", True))
-    if standing in (Standing.NOT_ENROLLED, Standing.NO_DOOR):
+    if standing in (AccessStatus.NOT_ENROLLED, AccessStatus.NO_DOOR):
         proposed = proposed_access(person)
         has_future = not all(each.has_ended(now) for each in proposed.doors.values())
         if not proposed.doors and not (person.proposal and person.proposal.doubt):
             advice = "They can open nothing. If they have left, shut them out on their page."
             yield item("", "doors", f"{name} has no door", advice, Cure("Give a door", "details.edit"))
-        elif standing is Standing.NOT_ENROLLED and has_future and not proposed.enrolment:
+        elif standing is AccessStatus.NOT_ENROLLED and has_future and not proposed.enrolment:
             advice = "They can open no door until they have signed."
             yield item("", "pen", f"{name} is not enrolled yet", advice, Cure("Enrol", "enrol.show"))
-    if standing is not Standing.ACTIVE:
+    if standing is not AccessStatus.ACTIVE:
         return
     if often and access.enrolment:
         advice = f"{often.refused} of their last {often.attempts} tries. Five more signatures usually help."

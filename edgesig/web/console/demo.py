@@ -21,7 +21,7 @@ from edgesig.demo.kiosk import VirtualKiosk, then_hover
 from edgesig.errors import EdgesigError
 from edgesig.ink.limits import PATIENT_SECONDS
 from edgesig.ink.samples import Ink, T, X
-from edgesig.matching.attempt import State, judge
+from edgesig.matching.attempt import VerdictState, judge
 from edgesig.matching.matcher import Matcher
 from edgesig.names import first_person_id
 from edgesig.protocol.admin import Identify, Status
@@ -115,7 +115,7 @@ def near_miss(site: DemoSite, user: str, ink: Ink) -> Ink:
     for millimetres in np.arange(0.1, 5, 0.1):
         rows = ink.rows.copy()
         rows[:, X] += millimetres * np.sin(2 * np.pi * TREMOR_HZ * rows[:, T])
-        if judge(matcher, Ink(rows, ink.channels)).state is State.NO_MATCH:
+        if judge(matcher, Ink(rows, ink.channels)).state is VerdictState.NO_MATCH:
             break
     rows[:, X] += 0.2 * millimetres * np.sin(2 * np.pi * TREMOR_HZ * rows[:, T])
     return Ink(rows, ink.channels)

@@ -18,10 +18,10 @@ from edgesig.site.operations import check_doors, refresh
 from edgesig.site.overview import Overview, overview
 from edgesig.site.pins import DrawnPin
 from edgesig.site.publishing import publish
-from edgesig.site.results import Change, Problem, Report, Tell, quiet
-from edgesig.site.settings import Settings, read_settings
+from edgesig.site.results import Change, Problem, SiteReport, Tell, quiet
+from edgesig.site.settings import SiteToml, read_settings
 from edgesig.web.console.backup import Backup
-from edgesig.web.console.enrolment import Enrolment
+from edgesig.web.console.enrolment import ConsoleEnrolment
 from edgesig.web.console.jobs import Job, Work
 from edgesig.web.console.standing import proposed_access
 
@@ -35,7 +35,7 @@ class Desk:
         self.folder, self.key_path = folder, key_path
         self.jobs: list[Job] = []
         self.drawn_pins: dict[str, DrawnPin] = {}  # by job, until a browser has shown them
-        self.enrolments: dict[str, Enrolment] = {}  # by person, until they are saved or given up
+        self.enrolments: dict[str, ConsoleEnrolment] = {}  # by person, until they are saved or given up
         self.backup: Backup | None = None  # until someone says that they have the file
         self.held_changes: list[Change] = []  # what accepting a folder that may be outdated would do
         self._site = open_site(folder if folder.is_dir() else private_folder(folder), may_create=True)
@@ -58,7 +58,7 @@ class Desk:
                 self._seen = seen = stamp, overview(site)
             return seen[1]
 
-    def settings(self) -> Settings:
+    def settings(self) -> SiteToml:
         """As site.toml has them now, which is how an edit will be read."""
         try:
             return read_settings(self.folder)
@@ -95,7 +95,7 @@ class Desk:
             refresh(site)
         return self.overview()
 
-    def sync(self) -> Report[Any]:
+    def sync(self) -> SiteReport[Any]:
         """What the files take away goes out at once. What they give waits for `publish`."""
         view = self.overview()
         is_new = view.state.scoring is None or not all(each.door.is_published for each in view.doors.values())
@@ -105,10 +105,10 @@ class Desk:
         self.held_changes = report.changes if report.needs_accept else []
         return report
 
-    def publish(self, confirmed: Collection[Change], tell: Tell, accept: bool = False) -> Report[Any]:
+    def publish(self, confirmed: Collection[Change], tell: Tell, accept: bool = False) -> SiteReport[Any]:
         """The report has only the problems that stand in the way of these changes. Today lists the rest."""
         if not self.overview().doors:
-            return Report()
+            return SiteReport()
         report = publish(self.folder, self.key_path, tell, accept, confirmed)
         self.held_changes = self.held_changes if report.needs_accept else []
         view, people = self.overview(), {change.person for change in confirmed}
@@ -123,13 +123,13 @@ class Desk:
             report.problems.append(Problem("There are other changes than were shown. Review them on Today."))
         return report
 
-    def publish_for(self, person: str, shown: Access, tell: Tell) -> Report[Any]:
+    def publish_for(self, person: str, shown: Access, tell: Tell) -> SiteReport[Any]:
         """Only `person` gains anything, and only within the doors and badges that a page showed."""
         view = self.read_files()
         wanted = proposed_access(view.people[person])
         allowed = wanted.within(shown)
         if (allowed.doors, allowed.badges) != (wanted.doors, wanted.badges):
-            return Report(problems=[Problem("Their access was changed meanwhile. Review it on Today.")])
+            return SiteReport(problems=[Problem("Their access was changed meanwhile. Review it on Today.")])
         report = self.publish([change for change in view.proposed if change.person == person], tell)
         own = (each for each in self.overview().state.problems if each.person == person)
         report.problems = [*dict.fromkeys([*report.problems, *own])]

@@ -12,14 +12,14 @@ from edgesig.protocol.errors import NoAnswer, PenUnavailable
 from edgesig.protocol.samples import wire_samples
 from edgesig.site.capture import DaemonsPen, UnusableInk
 from edgesig.site.doors import connect
-from edgesig.site.enrolling import EnrolmentSession, Outcome
+from edgesig.site.enrolling import EnrolmentSession, SignatureOutcome
 from edgesig.site.ssh import ANSWER_SECONDS
 from edgesig.web.console.jobs import Job, fault_of
 
 WAIT_SECONDS = 60  # for each signature; the door's own controller cannot use the pad meanwhile
 
 
-class Enrolment:
+class ConsoleEnrolment:
     def __init__(self, sitting: EnrolmentSession, door: str, host: str, save: Callable[[], Job]) -> None:
         """`save` is called when the trial has matched, or with advice against it only on `keep`."""
         self.sitting, self.door, self.host = sitting, door, host
@@ -103,7 +103,9 @@ class Enrolment:
             self._set_ready(False)
             with self._lock:
                 progress = self.sitting.add_signature(ink)
-                remarks = progress.remarks[1:] if progress.outcome is Outcome.KEPT else progress.remarks
+                remarks = (
+                    progress.remarks[1:] if progress.outcome is SignatureOutcome.KEPT else progress.remarks
+                )
                 self._remark = " ".join(remarks)
         except UnusableInk as spoilt:
             self._remark = self.sitting.reject_signature(str(spoilt))

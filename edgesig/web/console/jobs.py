@@ -9,10 +9,10 @@ from typing import Any
 
 from edgesig.errors import EdgesigError
 from edgesig.site.overview import DoorOverview, Overview
-from edgesig.site.results import Report, Tell, cause_of
+from edgesig.site.results import SiteReport, Tell, cause_of
 from edgesig.web.console.words import listed
 
-Work = Callable[[Tell], Report[Any]]
+Work = Callable[[Tell], SiteReport[Any]]
 Lacks = Callable[[DoorOverview], bool]  # whether a door has yet to get what a job did
 
 
@@ -32,7 +32,7 @@ def is_never_awaited(door: DoorOverview) -> bool:
 
 
 @dataclass(frozen=True)
-class Result:
+class JobResult:
     tone: str
     headline: str
     lines: list[str]
@@ -46,7 +46,7 @@ class Job:
     id: str = field(default_factory=lambda: secrets.token_hex(4))
     step: str = ""
     finished: threading.Event = field(default_factory=threading.Event)
-    report: Report[Any] = field(default_factory=Report)
+    report: SiteReport[Any] = field(default_factory=SiteReport)
     refusal: str | None = None
     is_seen: bool = False  # its result
     _awaited: list[str] = field(default_factory=list)
@@ -59,10 +59,10 @@ class Job:
             self.refusal = fault_of(error)
         self.finished.set()
 
-    def result(self, view: Overview) -> Result:
+    def result(self, view: Overview) -> JobResult:
         """As it stands now: a door that was down may have confirmed since."""
         if self.refusal:
-            return Result("bad", "Not done", [self.refusal])
+            return JobResult("bad", "Not done", [self.refusal])
         doors = view.doors
         awaited = [name for name in self._awaited if name in doors]
         waiting = [name for name in awaited if self._is_lacking_at(doors[name])]
@@ -74,11 +74,11 @@ class Job:
             for name in waiting
         ]
         if self.report.problems:
-            return Result("bad", "Not finished", [*(each.text for each in self.report.problems), *lines])
+            return JobResult("bad", "Not finished", [*(each.text for each in self.report.problems), *lines])
         if waiting:
             lines.append("The console keeps trying.")
-            return Result("warn", f"Waiting for {listed(waiting)}", [" ".join(lines)])
-        return Result("good", "Done", lines)
+            return JobResult("warn", f"Waiting for {listed(waiting)}", [" ".join(lines)])
+        return JobResult("good", "Done", lines)
 
     def _is_lacking_at(self, door: DoorOverview) -> bool:
         if self.lacks:

@@ -9,7 +9,7 @@ from edgesig.site import dates
 from edgesig.site.importing.cells import door_names
 from edgesig.site.importing.roster import OTHER
 from edgesig.site.model import Row
-from edgesig.site.settings import EVERY_DOOR, Settings
+from edgesig.site.settings import EVERY_DOOR, SiteToml
 
 ALL_DOORS = "*"
 
@@ -23,7 +23,7 @@ class Fields:
     hours: str = ""
 
 
-def fields_of(row: Row, settings: Settings) -> Fields:
+def fields_of(row: Row, settings: SiteToml) -> Fields:
     """Dates are as a date field takes them. One that cannot be read stays as it was typed."""
     start, until, zone = row.get("from", ""), row.get("until", ""), settings.zone
     with suppress(EdgesigError):
@@ -35,7 +35,7 @@ def fields_of(row: Row, settings: Settings) -> Fields:
     return Fields(row.get("badge", ""), doors, start, until, row.get("hours", ""))
 
 
-def edited_rows(rows: tuple[Row, ...], typed: list[Fields], settings: Settings) -> tuple[Row, ...]:
+def edited_rows(rows: tuple[Row, ...], typed: list[Fields], settings: SiteToml) -> tuple[Row, ...]:
     """A cell whose field was left alone stays as it was saved. Fields beyond `rows` are new rows."""
     others = {column: cell for row in rows[:1] for column, cell in row.items() if column.startswith(OTHER)}
     has_doors = any(fields.doors for fields in typed)

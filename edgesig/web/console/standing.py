@@ -7,7 +7,7 @@ from typing import NamedTuple
 from edgesig.errors import Code
 from edgesig.protocol import admin
 from edgesig.site.model import Access, Doubt, Person
-from edgesig.site.overview import DoorOverview, Overview, Standing
+from edgesig.site.overview import AccessStatus, DoorOverview, Overview
 from edgesig.site.results import Change
 from edgesig.web.console.words import listed
 
@@ -21,13 +21,13 @@ LOCKED = Tag("Locked", "bad")
 WAITING = Tag("Change waiting", "warn")
 SHUTTING_OUT = Tag("Being shut out", "warn")
 TAGS = {
-    Standing.ACTIVE: Tag("Active", "good"),
-    Standing.NOT_ENROLLED: Tag("Not enrolled", "warn"),
-    Standing.NOT_YET: Tag("Starts later", ""),
-    Standing.ENDED: Tag("Ended", "plain"),
-    Standing.NO_DOOR: Tag("No doors", "plain"),
-    Standing.KEPT_OUT: Tag("Needs correcting", "bad"),
-    Standing.REVOKED: Tag("Shut out", "plain"),
+    AccessStatus.ACTIVE: Tag("Active", "good"),
+    AccessStatus.NOT_ENROLLED: Tag("Not enrolled", "warn"),
+    AccessStatus.NOT_YET: Tag("Starts later", ""),
+    AccessStatus.ENDED: Tag("Ended", "plain"),
+    AccessStatus.NO_DOOR: Tag("No doors", "plain"),
+    AccessStatus.KEPT_OUT: Tag("Needs correcting", "bad"),
+    AccessStatus.REVOKED: Tag("Shut out", "plain"),
 }
 ALL_TAGS = (*TAGS.values(), LOCKED, WAITING, SHUTTING_OUT)
 
@@ -39,11 +39,11 @@ class Standings:
         for name, door in view.doors.items():
             for person, until in locks_at(door).items():
                 self.locks.setdefault(person, {})[name] = until
-        self._known: dict[str, Standing] = {}
+        self._known: dict[str, AccessStatus] = {}
         pending = {person for door in view.doors.values() for person in door.pending}
         self._waiting = pending | {change.person for change in to_review(view) if change.widens}
 
-    def of(self, person: Person) -> Standing:
+    def of(self, person: Person) -> AccessStatus:
         if person.id not in self._known:
             self._known[person.id] = self.view.standing(person)
         return self._known[person.id]
@@ -51,8 +51,8 @@ class Standings:
     def tag(self, person: Person) -> Tag:
         standing = self.of(person)
         if person.id in self._waiting:
-            return SHUTTING_OUT if standing is Standing.REVOKED and not person.readmission else WAITING
-        return LOCKED if standing is Standing.ACTIVE and person.id in self.locks else TAGS[standing]
+            return SHUTTING_OUT if standing is AccessStatus.REVOKED and not person.readmission else WAITING
+        return LOCKED if standing is AccessStatus.ACTIVE and person.id in self.locks else TAGS[standing]
 
 
 def locks_at(door: DoorOverview) -> dict[str, float]:

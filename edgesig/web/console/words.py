@@ -17,37 +17,37 @@ MINUTE, HOUR, DAY = 60, 3600, 86_400
 _COMMAND = re.compile(r"`| --[a-z]")
 
 
-class Outcome(NamedTuple):
+class OutcomeStyle(NamedTuple):
     label: str
     tone: str = "plain"
     series: str = "other"  # in the chart
 
 
 OUTCOMES = {
-    "match": Outcome("Admitted", "good", "admitted"),
-    "no_match": Outcome("Refused", "warn", "refused"),
-    "not_enrolled": Outcome("No access", "bad", "refused"),
-    "locked": Outcome("Locked", "bad", "refused"),
-    "retry": Outcome("Asked to sign again"),
-    "timeout": Outcome("Did not sign"),
-    "pin_only": Outcome("Asked for the PIN"),
-    "busy": Outcome("Pad busy"),
-    "interrupted": Outcome("Interrupted"),
-    "final": Outcome("Locked until unlocked", "bad"),
-    "unavailable": Outcome("Out of order", "bad"),
-    "denied": Outcome("Caller not allowed", "bad"),
-    "invalid": Outcome("Invalid call"),
-    "unlocked": Outcome("Lock released"),
-    "passed_on": Outcome("Passed to the panel"),
-    "opened": Outcome("Door opened"),
-    "closed": Outcome("Door closed"),
-    "never_opened": Outcome("Door never opened"),
-    "exit": Outcome("Exit button"),
-    "held": Outcome("Door held open", "warn"),
-    "forced": Outcome("Door forced", "bad"),
-    "done": Outcome("Change made", ""),
-    "waiting": Outcome("Change waiting", "warn"),
-    "refused": Outcome("Change refused", "warn"),
+    "match": OutcomeStyle("Admitted", "good", "admitted"),
+    "no_match": OutcomeStyle("Refused", "warn", "refused"),
+    "not_enrolled": OutcomeStyle("No access", "bad", "refused"),
+    "locked": OutcomeStyle("Locked", "bad", "refused"),
+    "retry": OutcomeStyle("Asked to sign again"),
+    "timeout": OutcomeStyle("Did not sign"),
+    "pin_only": OutcomeStyle("Asked for the PIN"),
+    "busy": OutcomeStyle("Pad busy"),
+    "interrupted": OutcomeStyle("Interrupted"),
+    "final": OutcomeStyle("Locked until unlocked", "bad"),
+    "unavailable": OutcomeStyle("Out of order", "bad"),
+    "denied": OutcomeStyle("Caller not allowed", "bad"),
+    "invalid": OutcomeStyle("Invalid call"),
+    "unlocked": OutcomeStyle("Lock released"),
+    "passed_on": OutcomeStyle("Passed to the panel"),
+    "opened": OutcomeStyle("Door opened"),
+    "closed": OutcomeStyle("Door closed"),
+    "never_opened": OutcomeStyle("Door never opened"),
+    "exit": OutcomeStyle("Exit button"),
+    "held": OutcomeStyle("Door held open", "warn"),
+    "forced": OutcomeStyle("Door forced", "bad"),
+    "done": OutcomeStyle("Change made", ""),
+    "waiting": OutcomeStyle("Change waiting", "warn"),
+    "refused": OutcomeStyle("Change refused", "warn"),
 }
 REFUSALS = tuple(code for code, outcome in OUTCOMES.items() if outcome.series == "refused")
 
@@ -100,9 +100,9 @@ _CHANGES = {
 }
 
 
-def outcome_of(code: str) -> Outcome:
+def outcome_of(code: str) -> OutcomeStyle:
     """A door with a newer edgesig may log more than this one knows."""
-    return OUTCOMES.get(code) or Outcome(sentence(code.replace("_", " ")))
+    return OUTCOMES.get(code) or OutcomeStyle(sentence(code.replace("_", " ")))
 
 
 def is_change(entry: LogEntry) -> bool:

@@ -8,17 +8,17 @@ from pathlib import Path
 from flask import Response
 from werkzeug.exceptions import HTTPException
 
-from edgesig.web.serving import Server, new_app
+from edgesig.web.serving import WebServer, new_app
 from edgesig.web.terminal.addresses import settle_addresses
 from edgesig.web.terminal.calls import reply
 from edgesig.web.terminal.counter import Counter
 from edgesig.web.terminal.enrolment import SiteLocation
-from edgesig.web.terminal.refusal import Refusal
+from edgesig.web.terminal.refusal import CounterError
 from edgesig.web.terminal.screens import screens
-from edgesig.web.terminal.settings import Settings
+from edgesig.web.terminal.settings import TerminalSettings
 from edgesig.web.terminal.till import till_api
 from edgesig.web.terminal.transactions import Book
-from edgesig.web.terminal.verifier import Verifier
+from edgesig.web.terminal.verifier import VerifierClient
 
 TICK_SECONDS = 1
 
@@ -26,18 +26,18 @@ log = logging.getLogger(__name__)
 
 
 class Terminal:
-    def __init__(self, settings: Settings, port: int, socket: Path, key: Path, state: Path) -> None:
+    def __init__(self, settings: TerminalSettings, port: int, socket: Path, key: Path, state: Path) -> None:
         app = new_app(__name__)
-        self._server = Server(
+        self._server = WebServer(
             app, port
         )  # first, so that a second terminal leaves the first one's state alone
         self.addresses = settle_addresses(state, self._server.address)
         self._counter = Counter(
-            Verifier(socket), Book(state), SiteLocation(settings.site, key, settings.door)
+            VerifierClient(socket), Book(state), SiteLocation(settings.site, key, settings.door)
         )
         app.register_blueprint(screens(self._counter, self.addresses, settings))
         app.register_blueprint(till_api(self._counter, self.addresses))
-        app.register_error_handler(Refusal, _refused)
+        app.register_error_handler(CounterError, _refused)
         app.register_error_handler(HTTPException, _failed)
 
     def run(self) -> None:
@@ -53,7 +53,7 @@ class Terminal:
             time.sleep(TICK_SECONDS)
 
 
-def _refused(refusal: Refusal) -> Response:
+def _refused(refusal: CounterError) -> Response:
     return reply({"error": refusal.key} | refusal.details, refusal.status)
 
 

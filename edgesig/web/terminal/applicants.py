@@ -7,9 +7,9 @@ import msgspec
 from edgesig.names import badge_name, user_name
 from edgesig.site.database import Site
 from edgesig.site.editing import Edit
-from edgesig.site.model import Entry, Person
+from edgesig.site.model import Person, RosterEntry
 from edgesig.site.people import Directory
-from edgesig.web.terminal.refusal import Refusal
+from edgesig.web.terminal.refusal import CounterError
 
 
 class Applicant(msgspec.Struct, forbid_unknown_fields=True):
@@ -31,7 +31,7 @@ def known_person(site: Site, applicant: Applicant) -> Person | None:
         holders = directory.named(applicant.badge)
         found = [person for person in found if person in holders]
         if len(found) != 1:
-            raise Refusal("name_shared", name=applicant.user)
+            raise CounterError("name_shared", name=applicant.user)
     return found[0] if found else None
 
 
@@ -39,27 +39,27 @@ def check_applicant(site: Site, applicant: Applicant, person: Person | None, doo
     """Refuses someone whom this door would not admit, and a name or badge that is another person's."""
     directory, own_id = Directory(site), person.id if person else ""
     if person and site.tombstones.has_left(person.id) and not person.readmission:
-        raise Refusal("has_left", name=person.name)
+        raise CounterError("has_left", name=person.name)
     name_as_badge = directory.by_badge.get(badge_name(applicant.user), [])
     for other in name_as_badge + directory.without_leavers(directory.named(applicant.badge)):
         if other.id != own_id:
-            raise Refusal("name_taken", other=other.name)
+            raise CounterError("name_taken", other=other.name)
     if applicant.badge and site.tombstones.against_badge(applicant.badge, own_id):
-        raise Refusal("badge_withdrawn")
+        raise CounterError("badge_withdrawn")
     if person and any(person.latest_entry.rows):
         schedule = (person.proposal.access if person.proposal else person.granted).doors.get(door)
         is_in_doubt = person.proposal and person.proposal.doubt
         if schedule is None or schedule.has_ended(time.time()) or is_in_doubt:
-            raise Refusal("no_access", name=person.name)
+            raise CounterError("no_access", name=person.name)
 
 
 def roster_edit(applicant: Applicant, person: Person | None, door: str) -> Edit:
     """A newcomer is given this door. Someone who has a row keeps their doors, dates and badges."""
-    before = person.latest_entry if person else Entry(applicant.user)
+    before = person.latest_entry if person else RosterEntry(applicant.user)
     rows = list(before.rows) if any(before.rows) else [{"doors": door}]
     badges = {badge_name(row["badge"]) for row in rows if "badge" in row}
     if applicant.badge and badge_name(applicant.badge) not in badges:
         with_badge = rows[0] | {"badge": applicant.badge}
         rows = [*rows, with_badge] if "badge" in rows[0] else [with_badge, *rows[1:]]
-    entry = Entry(before.name, tuple(rows))
+    entry = RosterEntry(before.name, tuple(rows))
     return Edit(entry, person.id, before) if person else Edit(entry)

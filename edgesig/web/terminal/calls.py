@@ -12,7 +12,7 @@ from edgesig.web.guards import is_secret
 from edgesig.web.serving import caller_has_gone
 from edgesig.web.terminal.addresses import Addresses, Role, secret_in
 from edgesig.web.terminal.counter import Counter
-from edgesig.web.terminal.refusal import Refusal
+from edgesig.web.terminal.refusal import CounterError
 
 T = TypeVar("T")
 
@@ -24,14 +24,14 @@ def caller(addresses: Addresses, *allowed: Role) -> Role:
     for role in allowed:
         if is_secret(given, secret_in(addresses[role])):
             return role
-    raise Refusal("forbidden", HTTPStatus.FORBIDDEN)
+    raise CounterError("forbidden", HTTPStatus.FORBIDDEN)
 
 
 def body(kind: type[T]) -> T:
     try:
         return msgspec.json.decode(request.get_data(), type=kind)
     except (msgspec.DecodeError, UnicodeDecodeError) as error:
-        raise Refusal("invalid", HTTPStatus.BAD_REQUEST, reason=str(error)) from None
+        raise CounterError("invalid", HTTPStatus.BAD_REQUEST, reason=str(error)) from None
 
 
 def reply(content: object, status: int = HTTPStatus.OK) -> Response:

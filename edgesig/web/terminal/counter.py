@@ -10,10 +10,10 @@ from typing import NamedTuple
 from edgesig.protocol.verifier import Answer, Sample, State
 from edgesig.web.terminal.addresses import Role
 from edgesig.web.terminal.applicants import Applicant
-from edgesig.web.terminal.enrolment import Enrolment, SiteLocation
-from edgesig.web.terminal.refusal import Refusal
-from edgesig.web.terminal.transactions import Book, Order, Status, Transaction, new_token
-from edgesig.web.terminal.verifier import NOT_ENROLLED, Lookup, Problem, Verifier
+from edgesig.web.terminal.enrolment import CounterEnrolment, SiteLocation
+from edgesig.web.terminal.refusal import CounterError
+from edgesig.web.terminal.transactions import Book, Order, Transaction, TransactionStatus, new_token
+from edgesig.web.terminal.verifier import NOT_ENROLLED, Lookup, Obstacle, VerifierClient
 
 MAX_FAILURES = 3
 TRANSACTION_SECONDS = 120  # with nobody at the screen
@@ -24,7 +24,7 @@ REMARK_SECONDS = 60
 WATCHED_SECONDS = 15
 
 
-class Verdict(NamedTuple):
+class ShownVerdict(NamedTuple):
     key: str  # names its phrase
     name: str
 
@@ -35,14 +35,14 @@ class Counter:
     Hold `changed` to read the state.
     """
 
-    def __init__(self, verifier: Verifier, book: Book, site: SiteLocation) -> None:
+    def __init__(self, verifier: VerifierClient, book: Book, site: SiteLocation) -> None:
         self.verifier, self.book, self.site = verifier, book, site
         self.changed = threading.Condition()
         self.run, self.version, self.turn = new_token(), 0, new_token()
-        self.job: Transaction | Enrolment | None = None
+        self.job: Transaction | CounterEnrolment | None = None
         self.work: str | None = None  # what the daemon or the site is doing; nothing may change meanwhile
-        self.problem: Problem | None = None
-        self.verdict: Verdict | None = None
+        self.problem: Obstacle | None = None
+        self.verdict: ShownVerdict | None = None
         self.remark = ""  # for staff
         self.unknown_claim = ""  # the name or badge that was just found not enrolled, for staff to enrol
         self.watched_at = self._turned_at = self._attended_at = time.monotonic()
@@ -74,7 +74,7 @@ class Counter:
         with self.changed:
             self._make_room()
             with self._working("checking"):
-                enrolment = Enrolment(self.site, applicant)
+                enrolment = CounterEnrolment(self.site, applicant)
             self.job = enrolment
             self._next_turn()
 
@@ -116,15 +116,15 @@ class Counter:
     def cancel(self, turn: str) -> None:
         with self.changed:
             if self.work:
-                raise Refusal("busy")
+                raise CounterError("busy")
             if turn == self.turn:
-                self._end(Status.CANCELLED)
+                self._end(TransactionStatus.CANCELLED)
 
     def collect(self, transaction: Transaction) -> list[Sample] | None:
         """Lets the till have a result once. Gives the ink of a match."""
         with self.changed:
             if transaction.collected:
-                raise Refusal("collected", HTTPStatus.GONE)
+                raise CounterError("collected", HTTPStatus.GONE)
             transaction.collected = True
             self.book.save()
             return self.book.inks.pop(transaction.id, None)
@@ -136,7 +136,9 @@ class Counter:
                 return
             self._expire()
             job, turn = self.job, self.turn
-        if isinstance(job, Enrolment) or not (job or time.monotonic() - self.watched_at < WATCHED_SECONDS):
+        if isinstance(job, CounterEnrolment) or not (
+            job or time.monotonic() - self.watched_at < WATCHED_SECONDS
+        ):
             return
         found = self.verifier.check(job.order.user if job else None)
         with self.changed:
@@ -160,8 +162,8 @@ class Counter:
             answer = self.verifier.judge(order, samples, self.turn)
             if isinstance(answer, Answer) and answer.state is not State.MATCH:
                 problem = self.verifier.check(order.user).problem  # that may have been one failure too many
-        if isinstance(answer, Problem):
-            self._next_turn(Verdict("unchecked", transaction.public_name))
+        if isinstance(answer, Obstacle):
+            self._next_turn(ShownVerdict("unchecked", transaction.public_name))
             return self._meet(answer)
         transaction.attempt = answer.attempt
         if answer.state is State.MATCH:
@@ -170,21 +172,21 @@ class Counter:
             if transaction.source is Role.TILL:
                 self.book.inks[transaction.id] = samples
             self.problem = None
-            return self._end(Status.MATCH, self._accepted(transaction))
+            return self._end(TransactionStatus.MATCH, self._accepted(transaction))
         transaction.failures += answer.state is State.NO_MATCH
         if transaction.failures == MAX_FAILURES:
-            return self._end(Status.NO_MATCH, Verdict("refused", transaction.public_name))
+            return self._end(TransactionStatus.NO_MATCH, ShownVerdict("refused", transaction.public_name))
         self._next_turn(
-            None if problem else Verdict(answer.state, transaction.public_name), answer.reason or ""
+            None if problem else ShownVerdict(answer.state, transaction.public_name), answer.reason or ""
         )
         self._meet(problem)
 
-    def _accepted(self, transaction: Transaction) -> Verdict:
+    def _accepted(self, transaction: Transaction) -> ShownVerdict:
         """Where a till gives the orders, a signature without one must not look like a completed order."""
         lacks_order = transaction.is_bare and any(each.source is Role.TILL for each in self.book.transactions)
-        return Verdict("match_without_order" if lacks_order else "match", transaction.public_name)
+        return ShownVerdict("match_without_order" if lacks_order else "match", transaction.public_name)
 
-    def _offer(self, enrolment: Enrolment, samples: list[Sample]) -> None:
+    def _offer(self, enrolment: CounterEnrolment, samples: list[Sample]) -> None:
         with self._working("checking"):
             feedback = enrolment.add_signature(samples)
         if enrolment.session.passed:
@@ -192,12 +194,12 @@ class Counter:
                 feedback = enrolment.save()
         if feedback.ends:
             self.job = None
-        self._next_turn(Verdict(feedback.key, enrolment.name) if feedback.key else None, feedback.remark)
+        self._next_turn(ShownVerdict(feedback.key, enrolment.name) if feedback.key else None, feedback.remark)
 
-    def _meet(self, problem: Problem | None) -> None:
+    def _meet(self, problem: Obstacle | None) -> None:
         if problem == NOT_ENROLLED and isinstance(self.job, Transaction):
             claim, self.problem = self.job.order.user, None
-            self._end(Status.NOT_ENROLLED, Verdict("not_enrolled", self.job.public_name))
+            self._end(TransactionStatus.NOT_ENROLLED, ShownVerdict("not_enrolled", self.job.public_name))
             self.unknown_claim = claim
         elif problem != self.problem:
             self.problem = problem
@@ -208,7 +210,7 @@ class Counter:
         if now - self._attended_at > (
             ENROLMENT_SECONDS if self._enrolment(self.turn) else TRANSACTION_SECONDS
         ):
-            self._end(Status.TIMEOUT, Verdict("timeout", ""))
+            self._end(TransactionStatus.TIMEOUT, ShownVerdict("timeout", ""))
         before = self.verdict, self.remark, self.unknown_claim
         if now - self._turned_at > VERDICT_SECONDS:
             self.verdict = None
@@ -217,7 +219,7 @@ class Counter:
         if self.book.prune() or before != (self.verdict, self.remark, self.unknown_claim):
             self._announce()
 
-    def _end(self, status: Status, verdict: Verdict | None = None) -> None:
+    def _end(self, status: TransactionStatus, verdict: ShownVerdict | None = None) -> None:
         job, self.job = self.job, None
         if isinstance(job, Transaction):
             job.status, job.time = status, time.time()
@@ -225,7 +227,7 @@ class Counter:
         if job:
             self._next_turn(verdict)
 
-    def _next_turn(self, verdict: Verdict | None = None, remark: str = "") -> None:
+    def _next_turn(self, verdict: ShownVerdict | None = None, remark: str = "") -> None:
         self.turn, self.verdict, self.remark = new_token(), verdict, remark
         self.unknown_claim = ""
         self._turned_at = self._attended_at = time.monotonic()
@@ -238,7 +240,7 @@ class Counter:
 
     def _resume(self, last: Transaction) -> None:
         age = abs(time.time() - last.time)
-        if last.status is Status.WAITING:
+        if last.status is TransactionStatus.WAITING:
             self.job, self.turn = last, last.turn
             self._attended_at -= age
             self._expire()
@@ -253,7 +255,7 @@ class Counter:
         if last is self.job:
             self._attended_at = time.monotonic()
             return last
-        is_on_show = last.status is Status.MATCH and self.verdict and not self.job
+        is_on_show = last.status is TransactionStatus.MATCH and self.verdict and not self.job
         return last if is_on_show and abs(time.time() - last.time) < SECOND_READ_SECONDS else None
 
     def _ordered_again(self, new: Transaction) -> Transaction | None:
@@ -262,18 +264,22 @@ class Counter:
         for each in reversed(self.book.transactions if new.source is Role.TILL else []):
             is_same = (each.order.reference, each.order.text) == (order.reference, order.text)
             if each.is_owed and is_same and each.is_for_same_person(new):
-                reusable = each.status is Status.WAITING or (each.receipt and order.reference)
+                reusable = each.status is TransactionStatus.WAITING or (each.receipt and order.reference)
                 return each if reusable else None
         return None
 
-    def _enrolment(self, turn: str) -> Enrolment | None:
-        return self.job if isinstance(self.job, Enrolment) and turn == self.turn and not self.work else None
+    def _enrolment(self, turn: str) -> CounterEnrolment | None:
+        return (
+            self.job
+            if isinstance(self.job, CounterEnrolment) and turn == self.turn and not self.work
+            else None
+        )
 
     def _make_room(self) -> None:
         if self.is_replaceable:
             self.cancel(self.turn)
         if self.job or self.work:
-            raise Refusal("busy")
+            raise CounterError("busy")
 
     @contextmanager
     def _working(self, work: str) -> Iterator[None]:

@@ -23,7 +23,7 @@ from edgesig.protocol.errors import PermissionDenied
 from edgesig.protocol.verifier import Sample
 from edgesig.site import editing
 from edgesig.site.doors import Doors, is_on_this_machine
-from edgesig.site.enrolling import AlreadyEnrolled, EnrolmentSession, HasLeft, Mode, Outcome
+from edgesig.site.enrolling import AlreadyEnrolled, EnrolmentSession, HasLeft, Mode, SignatureOutcome
 from edgesig.site.opening import open_site
 from edgesig.site.operations import changing, check_doors
 from edgesig.site.publishing import publish
@@ -33,9 +33,9 @@ from edgesig.site.results import cause_of
 from edgesig.site.settings import read_settings
 from edgesig.site.ssh import ANSWER_SECONDS
 from edgesig.web.terminal.applicants import Applicant, check_applicant, known_person, roster_edit
-from edgesig.web.terminal.refusal import Refusal
+from edgesig.web.terminal.refusal import CounterError
 
-PHRASES = {Outcome.NOT_KEPT: "not_kept", Outcome.TRIAL_FAILED: "trial_failed"}
+PHRASES = {SignatureOutcome.NOT_KEPT: "not_kept", SignatureOutcome.TRIAL_FAILED: "trial_failed"}
 
 log = logging.getLogger(__name__)
 
@@ -81,28 +81,28 @@ class Feedback(NamedTuple):
     ends: bool = False
 
 
-class Enrolment:
+class CounterEnrolment:
     def __init__(self, site: SiteLocation, applicant: Applicant) -> None:
         self._site, self._applicant = site, applicant
         self.consented = False
         if not site.path.exists():
-            raise Refusal("no_site")
+            raise CounterError("no_site")
         try:
             with site.opened(applicant.passphrase) as (folder, key):
                 self._door = self._this_door(folder)
                 self._hear_from_door(folder, key)
                 self.session = self._begin(folder)
         except WrongPassphrase:
-            raise Refusal("wrong_passphrase") from None
+            raise CounterError("wrong_passphrase") from None
         except AlreadyEnrolled:
-            raise Refusal("already_enrolled", name=applicant.user) from None
+            raise CounterError("already_enrolled", name=applicant.user) from None
         except (HasLeft, editing.NameTaken) as error:
             if isinstance(error, editing.NameTaken) and error.other:
-                raise Refusal("name_taken", other=error.other.name) from None
-            raise Refusal("has_left", name=applicant.user) from None
+                raise CounterError("name_taken", other=error.other.name) from None
+            raise CounterError("has_left", name=applicant.user) from None
         except (EdgesigError, OSError) as error:
             log.warning("enrolment: %s", cause_of(error))
-            raise Refusal("cannot_enrol", reason=cause_of(error)) from None
+            raise CounterError("cannot_enrol", reason=cause_of(error)) from None
 
     @property
     def name(self) -> str:
@@ -128,7 +128,7 @@ class Enrolment:
                 self.session.save(folder)
                 phrase = "enrolled_later"
                 obstacles = self._publish(folder, key)
-        except Refusal as refusal:
+        except CounterError as refusal:
             obstacles = [f"a manager has changed their access meanwhile ({refusal.key})"]
         except (EdgesigError, OSError) as error:
             obstacles = [cause_of(error)]
@@ -192,7 +192,7 @@ class Enrolment:
         if TOO_VARIABLE in self.session.advice:  # only a manager may accept those
             self.start_again()
             return Feedback("too_variable")
-        is_kept = progress.outcome is Outcome.KEPT  # the first remark says so, and so does the page
+        is_kept = progress.outcome is SignatureOutcome.KEPT  # the first remark says so, and so does the page
         return Feedback(PHRASES.get(progress.outcome), " ".join(progress.remarks[is_kept:]))
 
 

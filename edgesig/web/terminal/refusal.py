@@ -3,7 +3,7 @@
 from http import HTTPStatus
 
 
-class Refusal(Exception):
+class CounterError(Exception):
     """`key` is the till's error, and names the phrase that a page shows. `details` fill its blanks."""
 
     def __init__(self, key: str, status: HTTPStatus = HTTPStatus.CONFLICT, **details: str) -> None:

@@ -16,8 +16,8 @@ from edgesig.web.terminal.addresses import Addresses, Role
 from edgesig.web.terminal.applicants import Applicant
 from edgesig.web.terminal.calls import body, caller, reply, wait_for
 from edgesig.web.terminal.counter import Counter
-from edgesig.web.terminal.refusal import Refusal
-from edgesig.web.terminal.settings import Settings
+from edgesig.web.terminal.refusal import CounterError
+from edgesig.web.terminal.settings import TerminalSettings
 from edgesig.web.terminal.transactions import MAX_REFERENCE, MAX_TEXT, Order
 from edgesig.web.terminal.views import customers_view, staffs_view
 
@@ -30,11 +30,11 @@ class Turn(msgspec.Struct):
     turn: str
 
 
-class Signature(Turn):
+class SigningTurn(Turn):
     samples: Annotated[list[Sample], msgspec.Meta(min_length=1, max_length=MAX_SAMPLES)]
 
 
-def screens(counter: Counter, addresses: Addresses, settings: Settings) -> Blueprint:
+def screens(counter: Counter, addresses: Addresses, settings: TerminalSettings) -> Blueprint:
     pages = Blueprint("screens", __name__)
     language = settings.language.replace("_", "-")
     context = {"shop": settings.shop, "language": language, "words": settings.words, "limits": LIMITS}
@@ -57,11 +57,11 @@ def screens(counter: Counter, addresses: Addresses, settings: Settings) -> Bluep
     def begin(role: Role) -> None:
         order = body(Order)
         if role is Role.CUSTOMER and order != Order(order.user):  # a badge, but no order of their own
-            raise Refusal("forbidden", HTTPStatus.FORBIDDEN)
+            raise CounterError("forbidden", HTTPStatus.FORBIDDEN)
         counter.begin(order, role)
 
     def sign(_: Role) -> None:
-        signature = body(Signature)
+        signature = body(SigningTurn)
         counter.sign(signature.turn, signature.samples)
 
     action("begin", EITHER, begin)

@@ -14,7 +14,7 @@ SERVICE_STATE = Path("/var/lib/edgesig-terminal")
 LANGUAGES = {path.stem: path for path in sorted(Path(__file__).with_name("wording").glob("*.toml"))}
 
 
-class Settings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+class TerminalSettings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     shop: str = "edgesig"
     language: str = "en"
     site: Path = SERVICE_STATE / "shop.sealed"
@@ -42,8 +42,12 @@ class Settings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
         return re.split("[-_]", self.language.lower())[0]
 
 
-def load_settings(path: Path | None) -> Settings:
-    return read_settings(path or DEFAULT_CONFIG, Settings) if path or DEFAULT_CONFIG.exists() else Settings()
+def load_settings(path: Path | None) -> TerminalSettings:
+    return (
+        read_settings(path or DEFAULT_CONFIG, TerminalSettings)
+        if path or DEFAULT_CONFIG.exists()
+        else TerminalSettings()
+    )
 
 
 def phrases(language: str) -> dict[str, str]:

@@ -8,8 +8,8 @@ from edgesig.web.serving import caller_has_gone
 from edgesig.web.terminal.addresses import Addresses, Role
 from edgesig.web.terminal.calls import body, caller, reply, wait_for
 from edgesig.web.terminal.counter import Counter
-from edgesig.web.terminal.refusal import Refusal
-from edgesig.web.terminal.transactions import Order, Status, Transaction
+from edgesig.web.terminal.refusal import CounterError
+from edgesig.web.terminal.transactions import Order, Transaction, TransactionStatus
 
 WAIT_SECONDS = 25.0
 
@@ -24,7 +24,7 @@ def till_api(counter: Counter, addresses: Addresses) -> Blueprint:
     def find(id: str) -> Transaction:
         transaction = counter.book.find(id)
         if transaction is None or transaction.source is not Role.TILL:
-            raise Refusal("unknown", HTTPStatus.NOT_FOUND)
+            raise CounterError("unknown", HTTPStatus.NOT_FOUND)
         return transaction
 
     def pending(transaction: Transaction) -> dict[str, object]:
@@ -46,9 +46,9 @@ def till_api(counter: Counter, addresses: Addresses) -> Blueprint:
         seconds = min(request.args.get("wait", WAIT_SECONDS, float), WAIT_SECONDS)
         with counter.changed:
             transaction = find(id)
-            wait_for(counter, lambda: transaction.status is not Status.WAITING, seconds)
-            if transaction.status is Status.WAITING or caller_has_gone():
-                return reply(pending(transaction) | {"state": Status.WAITING})
+            wait_for(counter, lambda: transaction.status is not TransactionStatus.WAITING, seconds)
+            if transaction.status is TransactionStatus.WAITING or caller_has_gone():
+                return reply(pending(transaction) | {"state": TransactionStatus.WAITING})
             ink = counter.collect(transaction)
         return reply(
             {
@@ -70,8 +70,8 @@ def till_api(counter: Counter, addresses: Addresses) -> Blueprint:
             counter.changed.wait_for(lambda: not (counter.work and transaction is counter.job))
             if transaction is counter.job:
                 counter.cancel(counter.turn)
-            if transaction.status is Status.MATCH:
-                raise Refusal("signed")
+            if transaction.status is TransactionStatus.MATCH:
+                raise CounterError("signed")
         return Response(status=HTTPStatus.NO_CONTENT)
 
     return api

@@ -38,7 +38,7 @@ class Order(msgspec.Struct, forbid_unknown_fields=True):
         self.text = self.text.strip()
 
 
-class Status(StrEnum):
+class TransactionStatus(StrEnum):
     WAITING = auto()
     MATCH = auto()
     NO_MATCH = auto()
@@ -55,7 +55,7 @@ class Transaction(msgspec.Struct):
     order: Order
     source: Role
     id: str = msgspec.field(default_factory=new_token)
-    status: Status = Status.WAITING
+    status: TransactionStatus = TransactionStatus.WAITING
     turn: str = ""
     time: float = msgspec.field(default_factory=time.time)  # of the last change
     failures: int = 0
@@ -122,7 +122,7 @@ class Book:
         kept = [
             each
             for each in self.transactions
-            if each.status is Status.WAITING
+            if each.status is TransactionStatus.WAITING
             or (abs(time.time() - each.time) < KEPT_SECONDS and (each.id in latest or each.is_owed))
         ]
         if len(kept) == len(self.transactions):

@@ -21,7 +21,7 @@ RETRY_SECONDS = 0.25
 log = logging.getLogger(__name__)
 
 
-class Problem(NamedTuple):
+class Obstacle(NamedTuple):
     """Why nobody can sign now. `key` names its phrase."""
 
     key: str
@@ -39,16 +39,16 @@ class Problem(NamedTuple):
 class Lookup(NamedTuple):
     """Whom a name or badge stands for or, failing that, why they cannot sign."""
 
-    problem: Problem | None = None
+    problem: Obstacle | None = None
     name: str | None = None
     person: str | None = None  # their id
 
 
-NOT_ENROLLED = Problem("not_enrolled")
-UNAVAILABLE = Problem("unavailable")
+NOT_ENROLLED = Obstacle("not_enrolled")
+UNAVAILABLE = Obstacle("unavailable")
 
 
-class Verifier:
+class VerifierClient:
     def __init__(self, socket: Path) -> None:
         self._socket = socket
         self._last_logged = ""
@@ -64,7 +64,7 @@ class Verifier:
         self._last_logged = ""
         return Lookup(None, checked.user, checked.person)
 
-    def judge(self, order: Order, samples: list[Sample], turn: str) -> Answer | Problem:
+    def judge(self, order: Order, samples: list[Sample], turn: str) -> Answer | Obstacle:
         """Waits out a restart of the daemon. The same ink in the same turn is judged and charged once."""
         request = f"{turn}-{hashlib.sha256(msgspec.json.encode(samples)).hexdigest()[:32]}"
         text = text_hash(order.text) if order.text else None
@@ -81,16 +81,16 @@ class Verifier:
                 return self._problem(error)
         return UNAVAILABLE
 
-    def _problem(self, error: Exception) -> Problem:
+    def _problem(self, error: Exception) -> Obstacle:
         if isinstance(error, errors.NotEnrolled | errors.PinOnly):
             return NOT_ENROLLED
         if isinstance(error, errors.Locked):
             if error.final:
-                return Problem("locked_for_good")
-            return Problem("locked", time.monotonic() + error.seconds)
+                return Obstacle("locked_for_good")
+            return Obstacle("locked", time.monotonic() + error.seconds)
         denied = isinstance(error, errors.PermissionDenied)
         cause = "the daemon's `terminals` setting does not name this account" if denied else str(error)
         if cause != self._last_logged:  # the page says it plainly, and the journal in full
             log.warning("%s", cause)
             self._last_logged = cause
-        return Problem("not_set_up") if denied or isinstance(error, errors.PenUnavailable) else UNAVAILABLE
+        return Obstacle("not_set_up") if denied or isinstance(error, errors.PenUnavailable) else UNAVAILABLE

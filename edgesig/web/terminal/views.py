@@ -2,7 +2,7 @@
 
 from edgesig.site.enrolling import SIGNATURES
 from edgesig.web.terminal.counter import Counter
-from edgesig.web.terminal.enrolment import Enrolment
+from edgesig.web.terminal.enrolment import CounterEnrolment
 from edgesig.web.terminal.transactions import Transaction
 
 
@@ -19,7 +19,7 @@ def customers_view(counter: Counter) -> dict[str, object]:
     if isinstance(job, Transaction):
         view |= {"phase": "signing", "name": job.public_name}
         view |= {"text": job.order.text, "reference": job.order.reference}
-    elif isinstance(job, Enrolment):
+    elif isinstance(job, CounterEnrolment):
         step = {"number": len(job.session.kept) + 1, "of": SIGNATURES}
         view |= {"phase": "enrolling" if job.consented else "consent", "name": job.name, "step": step}
     if job and counter.work:

@@ -3,13 +3,13 @@ import random
 
 import pytest
 
-from firmware_io.report import AWAY, ERASER, Report
+from firmware_io.report import AWAY, ERASER, PadReport
 from firmware_io.serial import isdv4
 from firmware_io.serial.wacom4_models import wacom4_model
 from tests.support.pens import ISDV4_PACKET, ISDV4_REPLY, WACOM4_HOVER, serial_decoder, topaz_packet
 
 PACKETS = {"isdv4": ISDV4_PACKET, "wacom4": WACOM4_HOVER[:7], "topaz": topaz_packet(1000, 500)}
-POINT = Report(10001, 5002, True, 200 / 255)
+POINT = PadReport(10001, 5002, True, 200 / 255)
 
 
 def test_isdv4_packet_and_reply():
@@ -41,11 +41,11 @@ def test_isdv4_has_the_channels_that_it_declares():
 @pytest.mark.parametrize(
     ("model", "packet", "expected"),
     [
-        ("UD-1212 V1.4", "E9 00 01 0E 00 02 3F", Report(16385, 32770, True, 1.0)),
-        ("UD-1212 V1.4", "E8 00 01 0C 00 02 00", Report(1, 2, True, 129 / 255)),
-        ("UD-1212 V1.2", "E8 00 01 0C 00 02 00", Report(1, 2, True, 64 / 127)),
-        ("ET-0405 V1.1", "EC 00 01 08 00 02 00", Report(1, 2, True, 257 / 511)),
-        ("ET-0405 V1.1", "E8 00 01 28 00 02 40", Report(1, 2, True, 0.0)),
+        ("UD-1212 V1.4", "E9 00 01 0E 00 02 3F", PadReport(16385, 32770, True, 1.0)),
+        ("UD-1212 V1.4", "E8 00 01 0C 00 02 00", PadReport(1, 2, True, 129 / 255)),
+        ("UD-1212 V1.2", "E8 00 01 0C 00 02 00", PadReport(1, 2, True, 64 / 127)),
+        ("ET-0405 V1.1", "EC 00 01 08 00 02 00", PadReport(1, 2, True, 257 / 511)),
+        ("ET-0405 V1.1", "E8 00 01 28 00 02 40", PadReport(1, 2, True, 0.0)),
         ("ET-0405 V1.1", "E8 00 01 48 00 02 00", ERASER),
         ("UD-1212 V1.4", "E8 00 01 28 00 02 00", ERASER),
         ("UD-1212 V1.4", "C8 00 01 08 00 02 00", AWAY),  # a puck
@@ -70,7 +70,7 @@ def test_topaz_packets():
     skipped += [topaz_packet(4095, 4095), topaz_packet(4096, 5)]
     kept = [topaz_packet(1000, 500, 0xD1), topaz_packet(9, 8, 0xC4), topaz_packet(4095, 4095, 0xC0)]
     reports = serial_decoder("topaz").feed(b"".join(skipped + kept))
-    assert reports == [Report(1000, 500, True), Report(9, 8, False), AWAY]
+    assert reports == [PadReport(1000, 500, True), PadReport(9, 8, False), AWAY]
 
 
 @pytest.mark.parametrize("kind", PACKETS)

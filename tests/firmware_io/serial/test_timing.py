@@ -3,11 +3,11 @@ from itertools import groupby
 
 import pytest
 
-from firmware_io.report import AWAY, Report
+from firmware_io.report import AWAY, PadReport
 from firmware_io.serial.timing import PacketClock
 from tests.support.pens import steps
 
-INK, AIR = Report(1, 1, True), Report(1, 1, False)
+INK, AIR = PadReport(1, 1, True), PadReport(1, 1, False)
 SIGNATURE = [AIR] * 5 + ([INK] * 60 + [AIR] * 15) * 4
 LAST_INK = len(SIGNATURE) - 16
 
@@ -128,7 +128,7 @@ def test_a_pad_that_sends_only_ink_keeps_its_rate_and_its_pauses(read, length, p
     sent = []
     for n in range(8):
         start = sent[-1][0] + (1.3 if n == 6 else pause) if sent else 0
-        sent += paced([Report(2000 * n + 10 * i, 5, True) for i in range(length)], 200, start)
+        sent += paced([PadReport(2000 * n + 10 * i, 5, True) for i in range(length)], 200, start)
     times = stamp(PacketClock(given), read(sent, random.Random(0)), only_ink=True)
     assert steps(times) == pytest.approx(steps([t for t, _ in sent]), rel=0.06, abs=0.03)
     assert sorted(steps(times))[len(times) // 2] == pytest.approx(0.005, rel=0.05)
@@ -136,7 +136,9 @@ def test_a_pad_that_sends_only_ink_keeps_its_rate_and_its_pauses(read, length, p
 
 def test_a_pause_at_a_leap_is_marked_as_a_lift():
     clock = PacketClock(100)
-    sent = paced([Report(10 * n, 5, True) for n in range(9)], 100) + paced([Report(900, 5, True)], 100, 0.2)
+    sent = paced([PadReport(10 * n, 5, True) for n in range(9)], 100) + paced(
+        [PadReport(900, 5, True)], 100, 0.2
+    )
     stamped = [report for t, report in sent for _, report in clock.stamp([report], t)]
     assert [report.down for report in stamped] == [True] * 9 + [False, True]
 

@@ -11,7 +11,7 @@ from datetime import date, timedelta
 import msgspec
 import pytest
 
-from edgesig.daemon.admission import Refusal
+from edgesig.daemon.admission import RefusalReason
 from edgesig.demo.generated import GeneratedWriter, write_enrolment_folder
 from edgesig.demo.kiosk import VirtualKiosk, wait_until
 from edgesig.errors import EdgesigError
@@ -450,7 +450,7 @@ def test_a_failure_that_nobody_watched_stays_until_it_is_dismissed(console):
 
 
 def test_every_reason_for_which_a_door_turns_someone_away_has_plain_words():
-    for reason in Refusal:
+    for reason in RefusalReason:
         text = explain(LogEntry(0, "front", "edgesig-door", "verify", "alice", "not_enrolled", reason))
         assert text.lower() != reason
 

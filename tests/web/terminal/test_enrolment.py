@@ -17,7 +17,7 @@ from edgesig.protocol.errors import Failed, PermissionDenied
 from edgesig.protocol.samples import wire_samples
 from edgesig.site import doors, editing
 from edgesig.site.doors import connect
-from edgesig.site.model import Entry
+from edgesig.site.model import RosterEntry
 from edgesig.site.opening import open_site
 from edgesig.site.publishing import publish
 from edgesig.site.recovery import sealing
@@ -25,8 +25,8 @@ from edgesig.site.recovery.adoption import adopt
 from edgesig.site.revoking import report_lost, revoke
 from edgesig.site.settings import set_door
 from edgesig.web.terminal.applicants import Applicant
-from edgesig.web.terminal.enrolment import Enrolment, SiteLocation
-from edgesig.web.terminal.refusal import Refusal
+from edgesig.web.terminal.enrolment import CounterEnrolment, SiteLocation
+from edgesig.web.terminal.refusal import CounterError
 from tests.support.browser import browsing
 from tests.support.counter import Shop, Visitor
 from tests.support.virtual_counter import VirtualCounter
@@ -121,8 +121,8 @@ def test_a_circle_is_refused_at_once_and_a_signature_may_follow(one_box):
 def test_nobody_signs_for_a_daemon_that_cannot_take_the_result(tmp_path):
     set_door(tmp_path, "shop", f"unix:{tmp_path}/absent.sock")
     (tmp_path / "key").write_text(SiteKey.generate().to_text())
-    with pytest.raises(Refusal) as refused:
-        Enrolment(SiteLocation(tmp_path, tmp_path / "key"), Applicant("carol"))
+    with pytest.raises(CounterError) as refused:
+        CounterEnrolment(SiteLocation(tmp_path, tmp_path / "key"), Applicant("carol"))
     assert "absent.sock" in refused.value.details["reason"]
 
 
@@ -136,7 +136,7 @@ def two_doors(tmp_path_factory):
         set_door(people, "vault", f"unix:{folder}/absent.sock")
         adopt(people, key, "shop", f"unix:{kiosk.socket}", kiosk.ask(Status()).fingerprint)
         editing.save(
-            people, editing.Edit(Entry("twin", ({"badge": "502", "doors": "shop"},)), is_namesake=True)
+            people, editing.Edit(RosterEntry("twin", ({"badge": "502", "doors": "shop"},)), is_namesake=True)
         )
         publish(people, key)
         revoke(people, key, "left")
@@ -146,7 +146,7 @@ def two_doors(tmp_path_factory):
 
 
 def enrol_directly(site, applicant, seed):
-    enrolment = Enrolment(site, applicant)
+    enrolment = CounterEnrolment(site, applicant)
     for number in range(6):
         enrolment.add_signature(wire_samples(GeneratedWriter(seed).genuine(number).samples()))
     return enrolment.save()
@@ -172,13 +172,13 @@ def granted(location):
     ids=str,
 )
 def test_someone_who_could_not_sign_afterwards_is_told_at_once(two_doors, applicant, phrase):
-    with pytest.raises(Refusal, match=phrase):
-        Enrolment(two_doors, applicant)
+    with pytest.raises(CounterError, match=phrase):
+        CounterEnrolment(two_doors, applicant)
 
 
 def test_signatures_that_vary_too_much_are_taken_again_before_the_trial(two_doors, monkeypatch):
     monkeypatch.setattr(screening, "VARIABLE_DISTANCE", 0.01)
-    enrolment = Enrolment(two_doors, Applicant("vera"))
+    enrolment = CounterEnrolment(two_doors, Applicant("vera"))
     inks = [GeneratedWriter(14).genuine(number) for number in range(5)]
     last = [enrolment.add_signature(wire_samples(ink.samples())) for ink in inks][-1]
     assert (last.key, enrolment.session.kept) == ("too_variable", [])

@@ -9,9 +9,9 @@ from edgesig.web.terminal import transactions
 from edgesig.web.terminal.addresses import Role
 from edgesig.web.terminal.counter import Counter
 from edgesig.web.terminal.enrolment import SiteLocation
-from edgesig.web.terminal.refusal import Refusal
-from edgesig.web.terminal.transactions import Book, Order, Status
-from edgesig.web.terminal.verifier import Lookup, Verifier
+from edgesig.web.terminal.refusal import CounterError
+from edgesig.web.terminal.transactions import Book, Order, TransactionStatus
+from edgesig.web.terminal.verifier import Lookup, VerifierClient
 from tests.support.counter import genuine
 
 
@@ -27,7 +27,7 @@ def clock(monkeypatch):
 @pytest.fixture
 def start(shop, tmp_path, clock):
     return lambda: Counter(
-        Verifier(shop.kiosk.socket), Book(tmp_path), SiteLocation(tmp_path / "none", tmp_path / "key")
+        VerifierClient(shop.kiosk.socket), Book(tmp_path), SiteLocation(tmp_path / "none", tmp_path / "key")
     )
 
 
@@ -38,10 +38,10 @@ def test_an_abandoned_transaction_ends_but_not_under_a_pen(start, clock):
     counter.attend(counter.turn)
     clock.now += 119
     counter.tick()
-    assert transaction.status is Status.WAITING
+    assert transaction.status is TransactionStatus.WAITING
     clock.now += 2
     counter.tick()
-    assert (transaction.status, counter.job) == (Status.TIMEOUT, None)
+    assert (transaction.status, counter.job) == (TransactionStatus.TIMEOUT, None)
 
 
 def test_a_second_read_after_a_match_does_not_take_the_next_persons_signature(start, clock):
@@ -61,7 +61,7 @@ def test_people_who_share_a_name_are_told_apart(start, monkeypatch):
     monkeypatch.setattr(counter.verifier, "check", lambda badge: Lookup(None, "Ann Lee", f"owner of {badge}"))
     counter.begin(Order("501", text="tea"), Role.TILL)
     for order, role in [(Order("502"), Role.CUSTOMER), (Order("502", text="tea"), Role.TILL)]:
-        with pytest.raises(Refusal, match="busy"):
+        with pytest.raises(CounterError, match="busy"):
             counter.begin(order, role)
 
 
@@ -86,4 +86,4 @@ def test_a_verdict_goes_after_seconds_and_the_name_after_an_hour(start, clock, t
 
 def test_a_damaged_book_does_not_close_the_counter(start, tmp_path):
     (tmp_path / "transactions.json").write_bytes(b'[{"order": \xff')
-    assert start().begin(Order("bob"), Role.STAFF).status is Status.WAITING
+    assert start().begin(Order("bob"), Role.STAFF).status is TransactionStatus.WAITING

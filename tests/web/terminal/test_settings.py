@@ -6,7 +6,7 @@ from click.testing import CliRunner
 
 from edgesig.cli.main import cli
 from edgesig.errors import EdgesigError
-from edgesig.web.terminal.settings import LANGUAGES, Settings, blanks, load_settings, phrases
+from edgesig.web.terminal.settings import LANGUAGES, TerminalSettings, blanks, load_settings, phrases
 
 
 @pytest.mark.parametrize("language", sorted(LANGUAGES.keys() - {"en"}))
@@ -20,8 +20,8 @@ def test_a_translation_has_every_phrase_with_the_same_blanks(language):
 def test_the_installed_file_shows_the_defaults(tmp_path):
     sample = (Path(__file__).parents[3] / "systemd/edgesig-terminal.toml").read_text()
     (tmp_path / "terminal.toml").write_text(re.sub(r"(?m)^#(?=\S)", "", sample))
-    assert load_settings(tmp_path / "terminal.toml") == Settings(
-        wording={"verify": Settings().words["verify"]}
+    assert load_settings(tmp_path / "terminal.toml") == TerminalSettings(
+        wording={"verify": TerminalSettings().words["verify"]}
     )
 
 

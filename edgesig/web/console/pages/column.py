@@ -14,7 +14,7 @@ from edgesig.site.hours import read_hours
 from edgesig.site.importing.cells import door_names
 from edgesig.site.importing.columns import MAX_STATUSES, NO, YES
 from edgesig.site.importing.roster import read_roster, roster_path
-from edgesig.site.settings import EVERY_DOOR, Meaning, Settings, read_settings, set_column
+from edgesig.site.settings import EVERY_DOOR, Meaning, SiteToml, read_settings, set_column
 from edgesig.web.console.context import begin, the_desk
 from edgesig.web.console.jobs import Job
 
@@ -58,7 +58,7 @@ def ask() -> ResponseReturnValue:
     )
 
 
-def _fitting(cells: Collection[str], settings: Settings) -> dict[str, str]:
+def _fitting(cells: Collection[str], settings: SiteToml) -> dict[str, str]:
     """The answers that suit the cells, since a wrong one may keep everybody out."""
 
     def can_read(read: Callable[[str], object]) -> bool:

@@ -11,8 +11,8 @@ from edgesig.errors import EdgesigError
 from edgesig.site import editing
 from edgesig.site.dates import read_period
 from edgesig.site.editing import Conflict, Edit, NameTaken
-from edgesig.site.model import Entry, Person
-from edgesig.site.settings import Settings
+from edgesig.site.model import Person, RosterEntry
+from edgesig.site.settings import SiteToml
 from edgesig.web.console import words
 from edgesig.web.console.context import begin, is_confirmed, shown, the_desk, the_person, token_of
 from edgesig.web.console.jobs import Job
@@ -52,16 +52,16 @@ def _answer(person: Person | None) -> ResponseReturnValue:
 
 
 def _edit(person: Person | None) -> Edit:
-    before, desk = shown(Entry), the_desk()
+    before, desk = shown(RosterEntry), the_desk()
     if request.endpoint == "details.badge":
         if not (badge := request.form["badge"].strip()):
             raise EdgesigError("Type or swipe the new badge")
-        entry = Entry(before.name, with_badge(before.rows, badge, request.form.get("replaces", "")))
+        entry = RosterEntry(before.name, with_badge(before.rows, badge, request.form.get("replaces", "")))
     else:
         typed = _typed(before)
         if not (person or typed[0].doors) and desk.overview().doors:
             raise EdgesigError("Tick the doors that they may open")
-        entry = Entry(request.form["name"], edited_rows(before.rows, typed, desk.settings()))
+        entry = RosterEntry(request.form["name"], edited_rows(before.rows, typed, desk.settings()))
     return Edit(entry, person.id, before) if person else Edit(entry)
 
 
@@ -84,7 +84,7 @@ def _review(edit: Edit, person: Person | None) -> ResponseReturnValue:
     return begin(job, lambda tell: desk.publish(changes, tell))
 
 
-def _passed_end_dates(edit: Edit, settings: Settings) -> list[str]:
+def _passed_end_dates(edit: Edit, settings: SiteToml) -> list[str]:
     """Those that this edit brings."""
     earlier = {row.get("until") for row in edit.expected.rows} if edit.expected else set()
     typed = sorted({row.get("until", "") for row in edit.entry.rows} - earlier)
@@ -94,9 +94,9 @@ def _passed_end_dates(edit: Edit, settings: Settings) -> list[str]:
 
 def _form(person: Person | None, error: str | None = None, as_typed: bool = False) -> ResponseReturnValue:
     view = the_desk().overview()
-    settings, entry = the_desk().settings(), person.latest_entry if person else Entry("")
+    settings, entry = the_desk().settings(), person.latest_entry if person else RosterEntry("")
     if as_typed:
-        entry = shown(Entry)
+        entry = shown(RosterEntry)
         rows = _typed(entry)
     else:
         only_door = frozenset(view.doors if len(view.doors) == 1 and not person else ())
@@ -116,7 +116,7 @@ def _form(person: Person | None, error: str | None = None, as_typed: bool = Fals
     return page, HTTPStatus.UNPROCESSABLE_ENTITY if error else HTTPStatus.OK
 
 
-def _typed(entry: Entry) -> list[Fields]:
+def _typed(entry: RosterEntry) -> list[Fields]:
     """The fields of each of the entry's rows, and of one more."""
 
     def fields(place: int) -> Fields:

@@ -16,9 +16,9 @@ from edgesig.site.hosts import checked_door_host
 from edgesig.site.importing.cells import RowReader
 from edgesig.site.overview import Overview
 from edgesig.site.recovery.adoption import adopt, checked_fingerprint
-from edgesig.site.results import Change, Problem, Report, Tell
+from edgesig.site.results import Change, Problem, SiteReport, Tell
 from edgesig.site.retiring import note_out_of_use, retire_door
-from edgesig.site.settings import Settings, check_door
+from edgesig.site.settings import SiteToml, check_door
 from edgesig.web.console.context import begin, go_to, is_confirmed, the_desk, the_rounds, token_of
 from edgesig.web.console.desk import Desk
 from edgesig.web.console.jobs import Job, is_never_awaited
@@ -40,9 +40,9 @@ def check() -> ResponseReturnValue:
     desk, rounds = the_desk(), the_rounds()
     doors = [_named_door()] if "door" in request.args else [*desk.overview().doors]
 
-    def work(tell: Tell) -> Report[Any]:
+    def work(tell: Tell) -> SiteReport[Any]:
         rounds.make()
-        return Report(problems=[Problem(rounds.fault)]) if rounds.fault else _what_remains(desk, doors)
+        return SiteReport(problems=[Problem(rounds.fault)]) if rounds.fault else _what_remains(desk, doors)
 
     title = f"Check {request.args.get('door', 'the doors')}"
     return begin(Job(title, lacks=is_never_awaited), work, "doors.show")
@@ -52,7 +52,7 @@ def check() -> ResponseReturnValue:
 def repair() -> ResponseReturnValue:
     desk, door = the_desk(), _named_door()
 
-    def work(tell: Tell) -> Report[Any]:
+    def work(tell: Tell) -> SiteReport[Any]:
         operations.recover(desk.folder, desk.key_path)
         return _what_remains(desk, [door])
 
@@ -75,7 +75,7 @@ def remove() -> ResponseReturnValue:
     if request.method == "GET":
         return render_template("remove_door.html", name=door)
 
-    def work(tell: Tell) -> Report[Any]:
+    def work(tell: Tell) -> SiteReport[Any]:
         report = retire_door(desk.folder, desk.key_path, door, gone)
         if report.faults:
             raise EdgesigError(f"{door} could not be emptied, so it stays. Check its power and network.")
@@ -95,10 +95,10 @@ def out_of_use() -> ResponseReturnValue:
     return go_to("today.show")
 
 
-def _what_remains(desk: Desk, doors: Collection[str]) -> Report[Any]:
+def _what_remains(desk: Desk, doors: Collection[str]) -> SiteReport[Any]:
     """A check is done only if it leaves nothing wrong."""
     found = ((name, troubles_at(door)) for name, door in desk.overview().doors.items() if name in doors)
-    return Report(problems=[Problem(f"{name} {t.title}. {t.advice}") for name, own in found for t in own])
+    return SiteReport(problems=[Problem(f"{name} {t.title}. {t.advice}") for name, own in found for t in own])
 
 
 def _adopt(replaced: str | None) -> ResponseReturnValue:
@@ -118,7 +118,7 @@ def _adopt(replaced: str | None) -> ResponseReturnValue:
     if gains and not is_confirmed(gains):
         return render_template("review_door.html", name=door, gains=gains, token=token_of(gains))
 
-    def work(tell: Tell) -> Report[Any]:
+    def work(tell: Tell) -> SiteReport[Any]:
         report = adopt(desk.folder, desk.key_path, door, host, fingerprint, tell, confirmed=gains)
         on_today = desk.overview().state.problems
         report.problems = [each for each in report.problems if each not in on_today]
@@ -132,7 +132,7 @@ def _adopt(replaced: str | None) -> ResponseReturnValue:
     return go_to("doors.show" if view.doors else "today.show", job=job.id)
 
 
-def _gains_at(door: str, view: Overview, settings: Settings) -> list[Change]:
+def _gains_at(door: str, view: Overview, settings: SiteToml) -> list[Change]:
     """Of those whose rows give them every door, or name this one already."""
     reader, gains = RowReader(settings, [*view.doors, door], True, view.state.retired), []
     for person in view.people.values():

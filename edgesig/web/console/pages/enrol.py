@@ -9,9 +9,9 @@ from flask.typing import ResponseReturnValue
 from edgesig.errors import EdgesigError
 from edgesig.site.enrolling import SIGNATURES, EnrolmentSession, Mode
 from edgesig.site.model import Access, Person
-from edgesig.site.results import Report, Tell
+from edgesig.site.results import SiteReport, Tell
 from edgesig.web.console.context import QUICK_SECONDS, go_to, shown, the_desk, the_person
-from edgesig.web.console.enrolment import Enrolment
+from edgesig.web.console.enrolment import ConsoleEnrolment
 from edgesig.web.console.jobs import Job
 from edgesig.web.console.standing import is_offline, proposed_access
 
@@ -49,12 +49,12 @@ def start() -> ResponseReturnValue:
     except EdgesigError as error:
         return _form(person, door, asked, str(error)), HTTPStatus.UNPROCESSABLE_ENTITY
 
-    def save(tell: Tell) -> Report[Any]:
+    def save(tell: Tell) -> SiteReport[Any]:
         sitting.save(accept_variable=sitting.is_too_variable)
         return desk.publish_for(person.id, access, tell)
 
     job = Job(f"Enrol {person.name}", person.id)
-    desk.enrolments[person.id] = Enrolment(
+    desk.enrolments[person.id] = ConsoleEnrolment(
         sitting, door, doors[door].door.host, lambda: desk.start(job, save)
     )
     return go_to("enrol.show", id=person.id)

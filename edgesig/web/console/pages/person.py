@@ -17,7 +17,7 @@ from edgesig.site import erasure, learning, operations, pins, revoking
 from edgesig.site.log.query import Filter
 from edgesig.site.model import Access, Person
 from edgesig.site.overview import DoorOverview
-from edgesig.site.results import Problem, Report, Tell
+from edgesig.site.results import Problem, SiteReport, Tell
 from edgesig.web.console.attention import RECENT_DAYS, lock_advice, often_refused
 from edgesig.web.console.chart import chart_of, start_of
 from edgesig.web.console.context import begin, shown, the_desk, the_person
@@ -76,7 +76,7 @@ def show() -> str:
 def unlock() -> ResponseReturnValue:
     desk, person = the_desk(), the_person()
 
-    def work(tell: Tell) -> Report[Any]:
+    def work(tell: Tell) -> SiteReport[Any]:
         """A door that is offline hears later of a final lock's end, but not of another's."""
         report = operations.unlock(desk.folder, desk.key_path, person.id)
         for name, door in desk.overview().doors.items():
@@ -121,7 +121,7 @@ def admit() -> ResponseReturnValue:
         return render_template("admit.html", person=person)
     access = shown(Access)
 
-    def work(tell: Tell) -> Report[Any]:
+    def work(tell: Tell) -> SiteReport[Any]:
         if faults := revoking.admit_again(desk.folder, desk.key_path, person.id, same_person=True).faults:
             raise EdgesigError(
                 f"{person.name} stays shut out, since every door must answer and {listed([*faults])} did not."
@@ -140,7 +140,7 @@ def pin() -> ResponseReturnValue:
         return render_template("pin.html", person=person, doors=doors, limits=pins)
     days = request.form.get("days", 0, type=int)
 
-    def work(tell: Tell) -> Report[Any]:
+    def work(tell: Tell) -> SiteReport[Any]:
         desk.drawn_pins[job.id] = pins.draw_pin(desk.folder, person.id, days)
         return desk.sync()
 
@@ -162,7 +162,7 @@ def new_pin() -> ResponseReturnValue:
 def remove_pin() -> ResponseReturnValue:
     desk, person = the_desk(), the_person()
 
-    def work(tell: Tell) -> Report[Any]:
+    def work(tell: Tell) -> SiteReport[Any]:
         pins.remove_pin(desk.folder, person.id)
         return desk.sync()
 
@@ -192,7 +192,7 @@ def confirm() -> ResponseReturnValue:
         ink, drawn = draw_svg(unpack_learnt(held.data)), [*map(draw_svg, references)]
         return render_template("confirm.html", person=person, held=held, ink=ink, references=drawn)
 
-    def work(tell: Tell) -> Report[Any]:
+    def work(tell: Tell) -> SiteReport[Any]:
         try:
             report = learning.confirm(desk.folder, desk.key_path, held.id)
         except EdgesigError:

@@ -9,8 +9,8 @@ from flask.typing import ResponseReturnValue
 
 from edgesig.errors import EdgesigError
 from edgesig.site.log.query import Filter
-from edgesig.site.overview import Standing
-from edgesig.site.results import Problem, Report, Tell
+from edgesig.site.overview import AccessStatus
+from edgesig.site.results import Problem, SiteReport, Tell
 from edgesig.web.console.attention import RECENT_DAYS, needs_attention
 from edgesig.web.console.chart import chart_of, start_of
 from edgesig.web.console.context import begin, go_to, is_confirmed, the_desk, the_rounds, token_of
@@ -46,7 +46,7 @@ def show() -> str:
         hidden=len(items) - len(shown),
         is_new=not (view.doors and has_begun),
         newcomer=next(iter(people), None),
-        active=sum(standings.of(person) is Standing.ACTIVE for person in people),
+        active=sum(standings.of(person) is AccessStatus.ACTIVE for person in people),
         online=sum(each.door.status is not None and not is_offline(each) for each in view.doors.values()),
         chart=chart,
         counts=next((bar.counts for bar in chart.bars if bar.day == today), Counter()),
@@ -58,11 +58,11 @@ def check() -> ResponseReturnValue:
     """Reads the folder again, and is done only if nothing in it is unclear."""
     desk, rounds = the_desk(), the_rounds()
 
-    def work(tell: Tell) -> Report[Any]:
+    def work(tell: Tell) -> SiteReport[Any]:
         rounds.make()
         desk.key()
         unclear = [problem for problem in desk.overview().state.problems if not problem.needs_accept]
-        return Report(problems=[Problem(rounds.fault)] if rounds.fault else unclear)
+        return SiteReport(problems=[Problem(rounds.fault)] if rounds.fault else unclear)
 
     return begin(Job("Check the site's folder", lacks=is_never_awaited), work, "today.show")
 
