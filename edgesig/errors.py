@@ -28,6 +28,10 @@ class Code(StrEnum):
     CLOCK_UNTRUSTED = auto()  # so people with weekly hours are kept out
     ERASURE_UNFINISHED = auto()
     FLOOD = auto()
+    NO_CONTROLLER = auto()
+    READER_FAULT = auto()
+    PANEL_FAULT = auto()
+    LOCK_STUCK = auto()
 
 
 class EdgesigError(Exception):

@@ -12,7 +12,7 @@ _NOT_TEXT = {"Cc", "Cs", "Zl", "Zp"}  # controls, undecodable bytes, line and pa
 CARDS_IN_A_FACILITY = 65_536  # as in the 26-bit and 34-bit formats
 _INVISIBLE = re.compile("[\u200b-\u200f\u202a-\u202e\u2060\ufeff]")
 _MAGNETIC_STRIPE = re.compile(r"[;%]([0-9A-Z=]+)\?")
-_FACILITY_AND_CARD = re.compile(r"([0-9]+) ?[,.:/-] ?([0-9]+)")
+FACILITY_AND_CARD = re.compile(r"([0-9]+) ?[,.:/-] ?([0-9]+)")
 _HEXADECIMAL = re.compile(r"0X[0-9A-F]+|[0-9A-F]{2}([: -][0-9A-F]{2}){2,}|([0-9A-F]{2}){4,}")
 
 
@@ -45,7 +45,7 @@ def badge_name(text: str) -> str:
         return badge_name(typed)
     if _HEXADECIMAL.fullmatch(typed):
         return str(int(re.sub(r"^0X|[: -]", "", typed), 16))
-    if (fields := _FACILITY_AND_CARD.fullmatch(typed)) and int(fields[2]) < CARDS_IN_A_FACILITY:
+    if (fields := FACILITY_AND_CARD.fullmatch(typed)) and int(fields[2]) < CARDS_IN_A_FACILITY:
         return str(int(fields[1]) * CARDS_IN_A_FACILITY + int(fields[2]))
     return typed
 

@@ -23,6 +23,7 @@ class RefusalReason(StrEnum):
     OUTSIDE_HOURS = auto()
     HOLIDAY = auto()
     CLOCK = auto()
+    LOCKDOWN = auto()
 
 
 @dataclass(frozen=True)
@@ -43,6 +44,8 @@ class Admission:
             badge_name(badge) not in grant.numbers or self.tombstones.against_badge(badge, grant.person)
         ):
             return RefusalReason.BADGE_WITHDRAWN
+        if self.tombstones.lockdowns(self.policy.door):
+            return RefusalReason.LOCKDOWN
         if grant.schedule.has_ended(self.clock.latest_date):
             return RefusalReason.EXPIRED
         if not grant.schedule.has_begun(time.time()):

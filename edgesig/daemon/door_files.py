@@ -28,6 +28,14 @@ def present_files(config: Config) -> DoorFiles:
     return portable(DoorFiles(_text_of(config.path), _text_of(config.path.with_name(WIRING))))
 
 
+def is_wired(config: Config) -> bool:
+    """Whether a door controller should be running, which it does once its settings are more than comments."""
+    with suppress(OSError):
+        wiring = _text_of(config.path.with_name(WIRING)) if config.path else None
+        return any(line.strip()[:1] not in ("", "#") for line in _plain(wiring or "").splitlines())
+    return False
+
+
 def texts_to_write(config: Config, files: DoorFiles) -> dict[Path, str]:
     """The whole new text of each file that differs from `files`, or whose last write was interrupted."""
     if files == DoorFiles():

@@ -10,6 +10,8 @@ from edgesig.bundle.policy import Grant
 from edgesig.daemon.admission import Admission, RefusalReason
 from edgesig.daemon.bundles import BundleStore, InService
 from edgesig.daemon.config import NO_PEN, Config
+from edgesig.daemon.controller import Controller
+from edgesig.daemon.door_files import is_wired
 from edgesig.daemon.learning import Learning
 from edgesig.daemon.pad.capture import PadCapture
 from edgesig.daemon.pad.pad import Pad, check_pen
@@ -19,7 +21,9 @@ from edgesig.daemon.state.errors import StateError
 from edgesig.daemon.state.store import Store
 from edgesig.errors import Code, EdgesigError
 from edgesig.matching.matcher import check_channels
+from edgesig.protocol.alarms import AlarmKind
 from edgesig.protocol.errors import InvalidParameter, NotEnrolled
+from edgesig.protocol.messages import Problem
 from edgesig.protocol.verifier import MAX_TIMEOUT_SECONDS
 
 MAX_STANDING = 256
@@ -44,6 +48,8 @@ class Kiosk:
         self.config = config
         self.access = PeerRights(config)
         self.pad = Pad(config.pen)
+        self.controller = Controller()
+        self.alarm_changes = 0  # in this run
         self.store = Store(config.state, config)
         self.ledger = self.store.ledger
         self.bundles = BundleStore(config.state, self.ledger)
@@ -65,6 +71,14 @@ class Kiosk:
     @property
     def admission(self) -> Admission:
         return Admission(self.policy, self.ledger.tombstones, self.store.clock)
+
+    @property
+    def door_name(self) -> str | None:
+        return self.in_service.policy.door if self.in_service.policy else None
+
+    @property
+    def is_locked_down(self) -> bool:
+        return bool(self.ledger.tombstones.lockdowns(self.door_name))
 
     def is_admin(self, peer: Peer) -> bool:
         return peer.uid in self.access.admins
@@ -224,6 +238,16 @@ class Kiosk:
             except EdgesigError as error:
                 found.append(EdgesigError(error, Code.PEN_LACKS_CHANNEL))
         return [problem for problem in found if problem]
+
+    def faults(self) -> list[Problem]:
+        """All that keeps people out: the daemon's problems, and those of the door's controller."""
+        own = [Problem(problem.code, str(problem)) for problem in self.problems(self.needs_pen)]
+        return own + self.controller.faults(is_wired(self.config))
+
+    def raise_alarm(self, kind: AlarmKind) -> None:
+        """A replay's is silent, since a forger must not learn why the ink was refused."""
+        self.alarm_changes += 1
+        self.controller.sound_alarm(audible=kind is not AlarmKind.REPLAY)
 
     def close(self) -> None:
         self.store.close()

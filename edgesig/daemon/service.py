@@ -44,6 +44,8 @@ async def run(read_config: Callable[[], Config]) -> None:
     with ExitStack() as stack:
         stack.enter_context(exclusive(config.state))
         kiosk = stack.enter_context(closing(Kiosk(config)))
+        loop = asyncio.get_running_loop()
+        kiosk.store.on_alarm = lambda kind: loop.call_soon_threadsafe(kiosk.raise_alarm, kind)
         await kiosk.meet_policy()
         await finish_files(kiosk)
         with suppress(OSError):  # `Status` warns of it

@@ -8,26 +8,29 @@ from sqlite3 import Connection
 from typing import Any
 
 from edgesig.bundle.pins import NO_PIN
+from edgesig.daemon.door_files import is_wired
 from edgesig.daemon.judging import judge_at_pad, judge_ink
 from edgesig.daemon.kiosk import Kiosk
 from edgesig.daemon.pad.capture import NoSignature
 from edgesig.daemon.rpc.connection import Call
 from edgesig.daemon.rpc.server import handler_name
-from edgesig.daemon.state import audit
+from edgesig.daemon.state import alarms, audit
 from edgesig.daemon.state.audit import Entry, Kind, PendingEntry
 from edgesig.daemon.state.store import PIN_ACTION
 from edgesig.daemon.verification import Verification, as_reply
 from edgesig.errors import EdgesigError
 from edgesig.ink.samples import Ink
 from edgesig.protocol import errors
-from edgesig.protocol.messages import Empty, Message, Method
+from edgesig.protocol.messages import MAX_TEXT, Empty, Message, Method, Problem
 from edgesig.protocol.receipts import ink_hash
 from edgesig.protocol.samples import ink_as_sent, ink_of
 from edgesig.protocol.verifier import (
     Answer,
+    AwaitOrders,
     Check,
     Checked,
     LogDoor,
+    Orders,
     Standing,
     Stands,
     State,
@@ -36,9 +39,10 @@ from edgesig.protocol.verifier import (
     VerifyPin,
 )
 
-ASIDES = frozenset(method.__name__ for method in (Check, Stands, LogDoor))
+ASIDES = frozenset(method.__name__ for method in (AwaitOrders, Check, Stands, LogDoor))
 MAX_OFF_THE_PAD = 4  # attempts at once
 MAX_AGO_SECONDS = 10**7
+MAX_FAULTS = 32
 
 
 class Verifier:
@@ -137,17 +141,30 @@ class Verifier:
         store, when = self.kiosk.store, audit.iso_time(max(0, time.time() - request.ago))
         note = PendingEntry(Kind.DOOR, Entry(when, call.peer.name, "door", None, request.event, None))
 
-        def work(db: Connection, now: float) -> None:
+        def work(db: Connection, now: float) -> bool:
+            changes_alarms = alarms.follow(db, request.event)
             if matches := [match for each in request.attempts if (match := audit.matched(db, each))]:
                 first, *others = matches
                 note.amend(user=first.user, person=first.person, badge=first.badge, attempt=first.attempt)
                 for other in others:
                     note.amend(partner=other.user, partner_person=other.person)
-            store.append(db, note)
+            if changes_alarms or not request.found:
+                store.append(db, note)
+            return changes_alarms
 
-        await store.run(work)
+        if await store.run(work):
+            self.kiosk.alarm_changes += 1
         store.charged.set()
         return Empty()
+
+    async def await_orders(self, call: Call, request: AwaitOrders) -> Orders:
+        self._permit(call, ink=False)
+        if len(request.faults) > MAX_FAULTS or not all(map(_is_short_text, request.faults)):
+            raise errors.InvalidParameter("faults")
+        controller = self.kiosk.controller
+        if not controller.has_called:
+            controller.is_expected = not is_wired(self.kiosk.config)
+        return await controller.await_orders(request)
 
     def _permit(self, call: Call, ink: bool) -> None:
         if not self.kiosk.access.allows(call.peer, ink):
@@ -169,6 +186,11 @@ class Verifier:
         if first.contents != note.contents:
             raise errors.RequestReused(request.request)
         return verification.repeat(first)
+
+
+def _is_short_text(fault: Problem) -> bool:
+    text = fault.code + fault.text
+    return len(text) <= MAX_TEXT and text.isprintable()
 
 
 def _digest(*parts: str | None) -> str:

@@ -6,12 +6,11 @@ from dataclasses import dataclass, field, replace
 from edgesig.door.formats import CORPORATE_LENGTHS, FORMATS, Format, format_of
 from edgesig.door.settings import MAX_BITS, BadgeRules
 from edgesig.errors import EdgesigError
-from edgesig.names import badge_name
+from edgesig.names import FACILITY_AND_CARD, badge_name
 
 MAX_TYPED = 64
 PIN_DIGITS = 8  # as the site draws them
 SERIAL_NUMBER_BYTES = (4, 7, 8)
-FACILITY_AND_CARD = re.compile(r"([0-9]+) ?[,.:/-] ?([0-9]+)")
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,4 @@
-"""The exit button and the door sensor."""
+"""The exit button, the door sensor and the tamper switch."""
 
 from collections.abc import AsyncIterator
 

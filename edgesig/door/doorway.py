@@ -1,18 +1,19 @@
 """The lock's timer, the exit button and the door sensor, without I/O or a clock."""
 
-from collections.abc import Callable
 from math import inf
 
+from edgesig.door.events import Note
 from edgesig.door.settings import DoorSettings
 from edgesig.protocol.verifier import DoorEvent
 
 SENSOR_LAG_SECONDS = 2  # a door pulled at the last moment reaches the sensor after the lock is back
+STUCK_AFTER = 3  # releases of the lock in a row, after none of which the door opened
 
 
 class Doorway:
     """Each timer is the time at which it runs out, or inf while it is not running."""
 
-    def __init__(self, settings: DoorSettings, note: Callable[[DoorEvent, tuple[str, ...]], None]) -> None:
+    def __init__(self, settings: DoorSettings, note: Note) -> None:
         self._note = note
         self._seconds = settings.relay.seconds if settings.relay else 0
         self._held_seconds = settings.sensor.held_seconds if settings.sensor else inf
@@ -21,11 +22,19 @@ class Doorway:
         self._waiting: tuple[str, ...] = ()  # the attempts of those who have yet to open it
         self._is_open: bool | None = None
         self._was_pressed: bool | None = None
-        self._leaving = self._lock_on_closing = self._alarmed = False
+        self._leaving = self._lock_on_closing = self._has_been_closed = False
+        self._unused_releases = 0
+        self.is_alarmed = False  # it stands forced or held open
+        if not settings.sensor:
+            note(DoorEvent.CLOSED, found=True)  # an alarm must not outlast the sensor that raised it
 
     @property
     def unlocked(self) -> bool:
         return self._lock_at < inf
+
+    @property
+    def seems_stuck(self) -> bool:
+        return self._unused_releases >= STUCK_AFTER
 
     @property
     def deadline(self) -> float:
@@ -36,10 +45,11 @@ class Doorway:
             self._lock_at = inf
         if now >= self._unexpected_at:
             self._unexpected_at = inf
+            self._unused_releases += bool(self._waiting)
             self._stop_waiting(DoorEvent.NEVER_OPENED)
         if now >= self._held_at:
-            self._held_at, self._alarmed = inf, True
-            self._note(DoorEvent.HELD, ())
+            self._held_at, self.is_alarmed = inf, True
+            self._note(DoorEvent.HELD)
 
     def admit(self, attempts: tuple[str, ...], now: float) -> None:
         self._stop_waiting(DoorEvent.NEVER_OPENED)
@@ -54,7 +64,7 @@ class Doorway:
         # A button that is found pressed is stuck or wired the wrong way round, and must open nothing.
         if pressed and self._was_pressed is False:
             self._leaving = True
-            self._note(DoorEvent.EXIT, ())
+            self._note(DoorEvent.EXIT)
             self._expect_opening(now, self._exit_unlocks)
         elif self._leaving and not pressed:
             self._leaving = False
@@ -66,20 +76,24 @@ class Doorway:
         if is_open == was_open:
             return
         self._held_at = now + self._held_seconds if is_open else inf
-        if was_open is not None:
-            self._opened() if is_open else self._closed()
+        if not is_open:
+            self._closed()
+        elif was_open is not None:
+            self._opened()
 
     def _opened(self) -> None:
         expected = self._leaving or self._unexpected_at < inf
         self._note(DoorEvent.OPENED if expected else DoorEvent.FORCED, self._waiting)
-        self._waiting, self._lock_on_closing, self._alarmed = (), True, not expected
+        if self._waiting:
+            self._unused_releases = 0
+        self._waiting, self._lock_on_closing, self.is_alarmed = (), True, not expected
 
     def _closed(self) -> None:
         if self._lock_on_closing:
             self._lock_at = self._unexpected_at = inf
-        if self._alarmed:
-            self._alarmed = False
-            self._note(DoorEvent.CLOSED, ())
+        if self.is_alarmed or not self._has_been_closed:  # an earlier run may have left an alarm
+            self._note(DoorEvent.CLOSED, found=not self.is_alarmed)
+        self.is_alarmed, self._has_been_closed = False, True
 
     def _expect_opening(self, now: float, unlock: bool) -> None:
         self._unexpected_at = now + self._seconds + SENSOR_LAG_SECONDS

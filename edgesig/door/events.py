@@ -3,9 +3,10 @@
 from dataclasses import dataclass, field
 from enum import Enum, auto
 from string import digits
+from typing import Protocol
 
 from edgesig.door.badges import Badge, Swipe
-from edgesig.protocol.verifier import DoorEvent
+from edgesig.protocol.verifier import DoorEvent, Orders
 
 CLEAR, ENTER = "*", "#"
 _KEY_OF_NIBBLE = {f"{code:04b}": key for code, key in enumerate(digits + CLEAR + ENTER)}
@@ -22,9 +23,17 @@ class Key:
 
 @dataclass(frozen=True)
 class InputChange:
-    """The exit button is pressed, or the door is open. The first of each tells how it was found."""
+    """A contact is active: pressed, open or tampered with. The first of each tells how it was found."""
 
     name: str
+    active: bool
+
+
+@dataclass(frozen=True)
+class ReaderTamper:
+    """An OSDP reader tells whether its own case is open."""
+
+    reader: str
     active: bool
 
 
@@ -97,7 +106,14 @@ class LogEvent:
     event: DoorEvent
     attempts: tuple[str, ...]
     time: float
+    found: bool = False  # as in `LogDoor`
 
 
-Reading = Swipe | Key
-Event = Reading | InputChange | Condition | Reply
+class Note(Protocol):
+    """Makes a `LogEvent` of this moment."""
+
+    def __call__(self, event: DoorEvent, attempts: tuple[str, ...] = (), *, found: bool = False) -> None: ...
+
+
+Reading = Swipe | Key | ReaderTamper
+Event = Reading | InputChange | Condition | Reply | Orders

@@ -1,13 +1,15 @@
 """Who gets in: a state machine without I/O or a clock.
 
-Its owner tells it events and the time, and then makes the world agree with `unlocked`, `signal` and
-`question`, and logs `notes`. It stores nothing, so a restart leaves the door locked and nobody half in.
+Its owner tells it events and the time, and then makes the world agree with `unlocked`, `signal`,
+`alarm_line` and `question`, and logs `notes`. It stores nothing, so a restart leaves the door locked and
+nobody half in.
 """
 
 from dataclasses import dataclass
 from math import inf
 from typing import NamedTuple
 
+from edgesig.door.alarms import ALARMING_EVENTS, Alarms
 from edgesig.door.badges import Badge, Misread, PinOrBadge
 from edgesig.door.doorway import Doorway
 from edgesig.door.events import (
@@ -25,12 +27,13 @@ from edgesig.door.events import (
     Outcome,
     PassOn,
     Question,
+    ReaderTamper,
     Reply,
 )
 from edgesig.door.settings import DoorSettings, KeyboardReader
 from edgesig.door.signals import Signal
 from edgesig.door.turns import Turns
-from edgesig.protocol.verifier import DoorEvent
+from edgesig.protocol.verifier import DoorEvent, Opening, Orders
 
 TRIES = 3
 MAX_PIN_DIGITS = 12
@@ -69,8 +72,10 @@ class Visit:
 
 
 class Machine:
-    def __init__(self, settings: DoorSettings) -> None:
+    def __init__(self, settings: DoorSettings, now: float) -> None:
         self.notes: list[LogEvent] = []
+        self.opened: str | None = None  # the ticket of the last order to open that it obeyed
+        self._now = now
         self._faulty_parts: set[str] = set()
         self._settings = settings
         self._has_keypad = any(
@@ -78,14 +83,22 @@ class Machine:
         )
         self._turns = Turns()
         self._doorway = Doorway(settings, self._note)
+        self._alarms = Alarms(settings, self._note)
         self._visit: Visit | None = None
         self._first: FirstPerson | None = None
         self._verdict, self._verdict_until = Signal.IDLE, inf
-        self._now = 0.0
 
     @property
     def unlocked(self) -> bool:
         return self._doorway.unlocked
+
+    @property
+    def lock_seems_stuck(self) -> bool:
+        return self._doorway.seems_stuck
+
+    @property
+    def alarm_line(self) -> bool:
+        return self._alarms.is_on or self._doorway.is_alarmed or bool(self._faulty_parts)
 
     @property
     def question(self) -> Question | None:
@@ -93,6 +106,8 @@ class Machine:
 
     @property
     def signal(self) -> Signal:
+        if self._alarms.is_audible or self._doorway.is_alarmed:  # first, so that no swipe silences it
+            return Signal.ALARM
         if self._visit:
             return self._visit.signal
         if self._verdict is not Signal.IDLE:
@@ -107,10 +122,11 @@ class Machine:
     def deadline(self) -> float:
         """When `advance` is next due."""
         visit, first = self._visit.deadline if self._visit else inf, self._first.until if self._first else inf
-        return min(visit, first, self._verdict_until, self._doorway.deadline)
+        return min(visit, first, self._verdict_until, self._doorway.deadline, self._alarms.deadline)
 
     def advance(self, now: float) -> None:
         self._now = now
+        self._alarms.advance(now)
         self._doorway.advance(now)
         if self._first and now >= self._first.until:
             self._first = None
@@ -140,10 +156,22 @@ class Machine:
                 self._doorway.sensor(is_open, now)
             case InputChange("exit_button", pressed):
                 self._doorway.exit_button(pressed, now)
+            case InputChange("tamper" as source, active) | ReaderTamper(source, active):
+                self._alarms.tamper(source, active)
+            case Orders(opening, alarm, audible):
+                if opening:
+                    self._open(opening)
+                if alarm:
+                    self._alarms.sound(now, audible)
             case Condition(part, None):
                 self._faulty_parts.discard(part)
             case Condition(part):
                 self._faulty_parts.add(part)
+
+    def _open(self, order: Opening) -> None:
+        if self._now < order.deadline and order.ticket != self.opened and not self._settings.never_opens:
+            self.opened = order.ticket
+            self._doorway.admit((order.ticket,), self._now)
 
     def _swipe(self, badge: Badge) -> None:
         visit = self._visit
@@ -264,5 +292,7 @@ class Machine:
         self._verdict = verdict
         self._verdict_until = inf if verdict is Signal.IDLE else self._now + VERDICT_SECONDS
 
-    def _note(self, event: DoorEvent, attempts: tuple[str, ...]) -> None:
-        self.notes.append(LogEvent(event, attempts, self._now))
+    def _note(self, event: DoorEvent, attempts: tuple[str, ...] = (), *, found: bool = False) -> None:
+        self.notes.append(LogEvent(event, attempts, self._now, found))
+        if event in ALARMING_EVENTS:
+            self._alarms.sound(self._now)

@@ -19,8 +19,16 @@ from edgesig.door.outputs import Outputs, open_outputs
 from edgesig.door.panel import Panel
 from edgesig.door.readers.watching import keep_watching, watch_readers
 from edgesig.door.settings import DoorSettings
-from edgesig.door.verifier import DaemonLink
+from edgesig.door.verifier import DAEMON, DaemonLink
+from edgesig.errors import Code
 from edgesig.notify import feed_watchdog, notify
+from edgesig.protocol.messages import Problem
+from edgesig.protocol.verifier import AwaitOrders
+
+PANEL = "panel"
+STUCK = Problem(
+    Code.LOCK_STUCK, "the lock may be stuck: the door stayed shut for the last people who were admitted"
+)
 
 log = logging.getLogger(__name__)
 
@@ -50,7 +58,7 @@ class Errand:
 class Controller:
     def __init__(self, settings: DoorSettings, outputs: Outputs, tasks: asyncio.TaskGroup) -> None:
         self._settings, self._outputs, self._tasks = settings, outputs, tasks
-        self._machine = Machine(settings)
+        self._machine = Machine(settings, monotonic())
         self._verifier = DaemonLink(settings)
         self._panel = Panel(settings.panel) if settings.panel else None
         self._events: asyncio.Queue[Event] = asyncio.Queue()
@@ -62,15 +70,17 @@ class Controller:
         start, machine = self._tasks.create_task, self._machine
         start(watch_readers(self._settings, lambda: machine.signal, self._tell))
         if self._panel:
-            start(keep_watching("panel", self._panel.serve, self._tell))
+            start(keep_watching(PANEL, self._panel.serve, self._tell))
         if contacts:
             start(self._watch(contacts))
         start(self._verifier.keep_checking(self._tell))
         start(self._verifier.keep_logging())
+        start(self._verifier.keep_obeying(self._own_state, self._tell))
         start(feed_watchdog())
         publish_conditions(self._settings, self._conditions)
         notify("READY=1")
         while True:
+            self._act()
             try:
                 async with asyncio.timeout_at(None if machine.deadline == inf else machine.deadline):
                     event = await self._events.get()
@@ -79,19 +89,31 @@ class Controller:
             else:
                 machine.handle(event, monotonic())
                 self._report(event)
-            self._act()
+                self._events.task_done()
 
     def _act(self) -> None:
         machine, question = self._machine, self._machine.question
-        self._outputs.set(relay=machine.unlocked)
+        self._outputs.set(relay=machine.unlocked, alarm=machine.alarm_line)
         if question is not self._asking.purpose:
             self._asking.replace(question, self._ask(question) if question else None)
         if machine.signal is not self._showing.purpose:
             self._showing.replace(machine.signal, self._outputs.show(machine.signal))
         for note in machine.notes:
             self._verifier.note(note)
-            log.info("%s", note.event)
+            if not note.found:
+                log.info("%s", note.event)
         machine.notes.clear()
+
+    async def _own_state(self) -> AwaitOrders:
+        await self._events.join()  # so that it confirms the order that has just come
+        faults = [
+            Problem(Code.PANEL_FAULT if part == PANEL else Code.READER_FAULT, f"{part}: {problem}")
+            for part, problem in self._conditions.items()
+            if problem and part != DAEMON
+        ]
+        if self._machine.lock_seems_stuck:
+            faults.append(STUCK)
+        return AwaitOrders(faults, self._machine.opened, self._settings.never_opens)
 
     async def _ask(self, question: Question) -> None:
         if not isinstance(question, PassOn):

@@ -144,9 +144,11 @@ class DoorSettings(SettingsTable, frozen=True):
     two_people: TwoPeople | None = None
     exit_button: ExitButton | None = None
     sensor: Sensor | None = None
+    tamper: GpioLine | None = None
     green: GpioLine | None = None
     red: GpioLine | None = None
     buzzer: GpioLine | None = None
+    alarm: GpioLine | None = None
 
     @property
     def readers(self) -> dict[str, Reader]:
@@ -157,13 +159,19 @@ class DoorSettings(SettingsTable, frozen=True):
 
     @property
     def outputs(self) -> dict[str, GpioLine]:
-        lines = {"relay": self.relay, "green": self.green, "red": self.red, "buzzer": self.buzzer}
+        lines = {
+            "relay": self.relay,
+            "green": self.green,
+            "red": self.red,
+            "buzzer": self.buzzer,
+            "alarm": self.alarm,
+        }
         return {name: line for name, line in lines.items() if line}
 
     @property
     def contacts(self) -> dict[str, GpioLine]:
         sensor = self.sensor and GpioLine(line=self.sensor.line, active=self.sensor.open)
-        lines = {"exit_button": self.exit_button, "sensor": sensor}
+        lines = {"exit_button": self.exit_button, "sensor": sensor, "tamper": self.tamper}
         return {name: line for name, line in lines.items() if line}
 
     @property
@@ -174,6 +182,13 @@ class DoorSettings(SettingsTable, frozen=True):
             **self.outputs,
             **self.contacts,
         }
+
+    @property
+    def never_opens(self) -> str | None:
+        """Why `edgesig open` may not open this door, if it may not."""
+        if self.two_people:
+            return "it opens only for two people"
+        return "its access panel opens it, and edgesig does not" if self.panel else None
 
     @property
     def buses(self) -> dict[str, Bus]:
@@ -208,7 +223,7 @@ def _missing_parts(settings: DoorSettings) -> Iterator[str]:
     if (settings.relay is None) == (settings.panel is None):
         yield "give either [relay] or [panel]"
     if settings.panel:
-        for name in settings.contacts:
+        for name in sorted(settings.contacts.keys() - {"tamper"}):
             yield f"[{name}] cannot go with [panel], which also opens the door itself; wire it to the panel"
 
 

@@ -13,6 +13,7 @@ class Pattern(NamedTuple):
     dark_ticks: int = 0
     beeps: int = 0
     beep_ticks: int = 1  # also the pause after each
+    is_endless: bool = False  # the beeping
 
     def levels(self, tick: int) -> dict[str, bool]:
         lit = tick % (self.lit_ticks + self.dark_ticks) < self.lit_ticks
@@ -20,11 +21,11 @@ class Pattern(NamedTuple):
         return {
             "green": self.green and lit,
             "red": self.red and lit,
-            "buzzer": beep < self.beeps and not paused,
+            "buzzer": (self.is_endless or beep < self.beeps) and not paused,
         }
 
     def is_steady_from(self, tick: int) -> bool:
-        return not self.dark_ticks and tick >= 2 * self.beeps * self.beep_ticks
+        return not (self.dark_ticks or self.is_endless) and tick >= 2 * self.beeps * self.beep_ticks
 
 
 class Signal(Enum):
@@ -35,3 +36,4 @@ class Signal(Enum):
     GRANTED = Pattern(green=True, beeps=1, beep_ticks=4)
     REFUSED = Pattern(red=True, lit_ticks=1, dark_ticks=1, beeps=3)
     OUT_OF_ORDER = Pattern(red=True, lit_ticks=2, dark_ticks=18, beeps=1, beep_ticks=10)
+    ALARM = Pattern(red=True, lit_ticks=3, dark_ticks=3, beeps=1, beep_ticks=3, is_endless=True)

@@ -3,7 +3,7 @@
 import asyncio
 import logging
 from collections import deque
-from collections.abc import AsyncGenerator, Callable
+from collections.abc import AsyncGenerator, Awaitable, Callable
 from contextlib import aclosing, closing
 from time import monotonic
 from typing import NoReturn
@@ -23,7 +23,7 @@ from edgesig.errors import EdgesigError
 from edgesig.protocol import errors
 from edgesig.protocol.messages import Method, R
 from edgesig.protocol.varlink import decode_reply, encode_call
-from edgesig.protocol.verifier import Check, LogDoor, Stands, State, Verify, VerifyPin
+from edgesig.protocol.verifier import AwaitOrders, Check, LogDoor, Orders, Stands, State, Verify, VerifyPin
 
 DAEMON = "daemon"
 PATIENCE_SECONDS = 20
@@ -102,7 +102,7 @@ class DaemonLink:
                 await self._noted.wait()
             note = self._unsent.popleft()
             try:
-                await self._ask(LogDoor(note.event, list(note.attempts), monotonic() - note.time))
+                await self._ask(LogDoor(note.event, list(note.attempts), monotonic() - note.time, note.found))
             except errors.InvalidParameter as error:
                 log.error("the daemon will not log %s: %s", note.event, error)
             except EdgesigError:
@@ -121,6 +121,18 @@ class DaemonLink:
                     problem = str(error)
             tell(Condition(DAEMON, problem))
             await asyncio.sleep(CHECK_SECONDS)
+
+    async def keep_obeying(
+        self, report: Callable[[], Awaitable[AwaitOrders]], obey: Callable[[Orders], None]
+    ) -> NoReturn:
+        """Each call also shows the daemon that this controller runs, and how its parts are."""
+        while True:
+            try:
+                orders = await self._ask(await report())
+            except EdgesigError:  # `keep_checking` reports it
+                await asyncio.sleep(HEARTBEAT_SECONDS)
+            else:
+                obey(orders)
 
     async def _ask(self, request: Method[R]) -> R:
         try:

@@ -15,6 +15,7 @@ from edgesig.errors import EdgesigError
 INDICATOR_SECONDS = 1
 CONTACT_ORDERS = {
     "sensor": ("Open the door", "Close the door"),
+    "tamper": ("Open the case, or release its tamper switch", "Close it again"),
     "exit_button": ("Hold the exit button", "Let go of it"),
 }
 OTHER_LEVEL: dict[Level, Level] = {"high": "low", "low": "high"}

@@ -53,7 +53,9 @@ PROBLEMS: dict[str, tuple[str, str]] = {  # by code: the subject and the remedy
     Code.CLOCK_BEHIND: ("clock", "set the date, as with: sudo timedatectl set-ntp on; then publish again"),
     Code.CLOCK_UNTRUSTED: ("clock", "set the date, as with: sudo timedatectl set-ntp on; then publish again"),
     Code.FLOOD: ("attempts", "see who is trying, in: sudo edgesig log"),
+    Code.LOCK_STUCK: ("lock", "check the lock and its power, with: sudo edgesig door test"),
 }
+SEEN_BY_CHECK_DOOR = (Code.NO_CONTROLLER, Code.READER_FAULT, Code.PANEL_FAULT)
 
 
 class Finding(NamedTuple):
@@ -89,7 +91,8 @@ class Checkup:
 
     def findings(self) -> Iterator[Finding]:
         own = [self._check_sockets(), self._check_key(), self._check_bundle(), self._check_pen()]
-        told = [_problem(each.code, each.text) for each in self._status.faults] if self._status else []
+        faults = self._status.faults if self._status else []
+        told = [_problem(each.code, each.text) for each in faults if each.code not in SEEN_BY_CHECK_DOOR]
         for finding in own:
             # Where the files look right, the daemon may still know better.
             about_it = [each for each in told if each.subject == finding.subject]

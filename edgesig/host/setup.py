@@ -43,6 +43,7 @@ ADMIN_SOCKET = admin_socket_of(DEFAULT_SOCKET)  # the units' own, whatever the s
 IDLE_SECONDS = 45  # longer than an attempt waits for ink
 PEN_SECONDS = 15  # a serial pad takes a while to answer
 PEN_PROBLEMS = (Code.NO_PEN, Code.PEN_LACKS_CHANNEL)
+CONTROLLER_CODES = (Code.NO_CONTROLLER, Code.READER_FAULT, Code.PANEL_FAULT, Code.LOCK_STUCK)
 
 
 @dataclass(frozen=True)
@@ -217,6 +218,8 @@ class _Setup:
         assert self._before
         pen_counts = self._before.pen.name and self._changes.from_package
         for problem in status.faults:
+            if problem.code in CONTROLLER_CODES:  # it is restarted afterwards
+                continue
             if problem.text not in self._before.problems and (pen_counts or problem.code not in PEN_PROBLEMS):
                 return EdgesigError(problem.text, problem.code)
         return None

@@ -8,7 +8,9 @@ from msgspec import field, msgpack
 from edgesig.bundle.policy import DoorFiles
 from edgesig.bundle.schedule import Hours
 from edgesig.protocol import errors
+from edgesig.protocol.alarms import AlarmKind
 from edgesig.protocol.messages import Bulk, Empty, Message, Method, R
+from edgesig.protocol.messages import Problem as Problem
 from edgesig.protocol.records import Record
 from edgesig.protocol.tombstones import Tombstone
 from edgesig.protocol.varlink import ADMIN
@@ -34,11 +36,6 @@ class Authenticate(AdminMethod[Empty], frozen=True):
 
 
 # How the kiosk is
-
-
-class Problem(Message, frozen=True):
-    code: str
-    text: str
 
 
 class Bundle(Message, frozen=True):
@@ -115,13 +112,23 @@ class KioskStatus(Message, frozen=True):
     files: str = ""  # the digest of what `Settings` gives
     records: int = 0  # the number of the last change that `Records` can give
     steady_date: float | None = None  # the date by which the log expires; a step of the clock leaves it be
+    alarms: list[AlarmKind] = field(default_factory=list)  # forced, held and tamper, for as long as they last
+    lockdown: bool = False
 
 
 class Status(AdminMethod[KioskStatus], frozen=True):
-    """`problems` is empty when the kiosk can verify, and `faults` gives the same with codes.
+    """`problems` is empty when the kiosk can verify and its door can open. `faults` gives them with codes.
 
     `warnings` need attention, but shut no door.
     """
+
+
+class Health(Message, frozen=True):
+    digest: str
+
+
+class CheckHealth(AdminMethod[Health], frozen=True):
+    """The digest changes with each alarm and fault. It costs far less than `Status`, so it may be polled."""
 
 
 class SetDate(AdminMethod[Empty], frozen=True):
@@ -283,6 +290,32 @@ class Unlock(AdminMethod[Unlocked], frozen=True):
     """Ends one person's locks and failures, or without `user` everyone's and the slow-down."""
 
     user: str | None = None
+
+
+class LockedDown(Message, frozen=True):
+    locked_down: bool
+
+
+class Lockdown(AdminMethod[LockedDown], frozen=True):
+    """Refuses everyone until it is lifted. An exit button still works."""
+
+    lift: bool = False
+    reason: str | None = None
+
+
+class Ticket(Message, frozen=True):
+    ticket: str
+
+
+class PrepareOpening(AdminMethod[Ticket], frozen=True):
+    """Gives a ticket for one `Open` within the next few seconds."""
+
+
+class Open(AdminMethod[Empty], frozen=True):
+    """Has the controller release the lock once, and returns when it has. A late or used ticket is refused."""
+
+    ticket: str
+    reason: str
 
 
 class Forgotten(Message, frozen=True):

@@ -19,6 +19,11 @@ class Empty(Message, frozen=True):
     pass
 
 
+class Problem(Message, frozen=True):
+    code: str
+    text: str
+
+
 class Method(msgspec.Struct, Generic[R], frozen=True, omit_defaults=True):
     """A call, whose fields are its parameters and whose replies are `R`.
 

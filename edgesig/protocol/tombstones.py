@@ -22,6 +22,7 @@ class Withdrawn(StrEnum):
     ENROLMENT = auto()  # its id
     BADGE = auto()  # its `claim_digest`
     PIN = auto()  # its id
+    LOCKDOWN = auto()  # the name of a door, which then admits nobody
 
 
 LEAVING = (Withdrawn.PERSON, Withdrawn.ERASED)
@@ -110,6 +111,10 @@ class Tombstones:
 
     def is_erased(self, person: str) -> bool:
         return bool(self.naming(Withdrawn.ERASED, person))
+
+    def lockdowns(self, door: str | None) -> list[Tombstone]:
+        """A door that has no name obeys them all."""
+        return self.of_kind(Withdrawn.LOCKDOWN) if door is None else self.naming(Withdrawn.LOCKDOWN, door)
 
     def against_badge(self, badge: str, person: str) -> list[Tombstone]:
         if not (self._by_key[Withdrawn.BADGE] or self._maybe_badges):

@@ -7,7 +7,7 @@ import msgspec
 from msgspec import field
 
 from edgesig.protocol import errors
-from edgesig.protocol.messages import Empty, Message, Method, R
+from edgesig.protocol.messages import Empty, Message, Method, Problem, R
 from edgesig.protocol.varlink import VERIFIER
 
 MAX_SAMPLES = 10_000
@@ -131,11 +131,45 @@ class DoorEvent(StrEnum):
     HELD = auto()
     FORCED = auto()
     CLOSED = auto()
+    TAMPER = auto()
+    TAMPER_ENDED = auto()
 
 
 class LogDoor(VerifierMethod[Empty], frozen=True):
-    """Logs what the door did `ago` seconds ago, under the names of the one or two matches in `attempts`."""
+    """Logs what the door did `ago` seconds ago, under the names of the one or two matches in `attempts`.
+
+    With `found`, a controller that has just started tells how it found the door. That is logged only if it
+    begins or ends an alarm.
+    """
 
     event: DoorEvent
     attempts: list[str] = field(default_factory=list)
     ago: float = 0
+    found: bool = False
+
+
+class Opening(Message, frozen=True):
+    """An order to release the lock. It is void after `deadline`, by the kiosk's monotonic clock."""
+
+    ticket: str
+    deadline: float
+
+
+class Orders(Message, frozen=True, omit_defaults=True):
+    """`alarm` asks for the alarm line, and with `audible` for the buzzer too."""
+
+    opening: Opening | None = None
+    alarm: bool = False
+    audible: bool = False
+
+
+class AwaitOrders(VerifierMethod[Orders], frozen=True):
+    """A controller calls this over and over. It returns after two seconds, or as soon as there is an order.
+
+    `faults` are those of the controller's own parts. `opened` is the ticket of the last opening that it made.
+    `never_opens` is the reason, if this door may not be opened by `Open`.
+    """
+
+    faults: list[Problem] = field(default_factory=list)
+    opened: str | None = None
+    never_opens: str | None = None

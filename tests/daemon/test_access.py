@@ -5,7 +5,7 @@ import time
 import pytest
 
 from edgesig.bundle.schedule import Schedule
-from edgesig.daemon.state.audit import DAY
+from edgesig.durations import DAY
 from edgesig.protocol.admin import Forget, People, Records, Remember, Revoke, SetDate, Status
 from edgesig.protocol.verifier import Check
 from tests.support.signers import log_of, refusal, restart_on

@@ -40,7 +40,8 @@ EVENINGS = tuple((day * MINUTES_IN_A_DAY + 18 * 60, day * MINUTES_IN_A_DAY + 20 
 def test_hours_follow_the_sites_time_zone_and_holidays(monkeypatch, moment, reason):
     monkeypatch.setattr(time, "time", datetime.fromisoformat(moment).timestamp)
     settings = SiteSettings(timezone=ZONE, holidays=(datetime(2027, 3, 29).date(),))
-    policy = SimpleNamespace(settings=settings, narrowing=SimpleNamespace(remainder=lambda grant: grant))
+    narrowing = SimpleNamespace(remainder=lambda grant: grant)
+    policy = SimpleNamespace(door="lab", settings=settings, narrowing=narrowing)
     trusted = clock.Clock()
     trusted.hear(time.time())
     grant = Grant("0" * 16, "cleaner", schedule=Schedule(hours=EVENINGS), enrolment="e")

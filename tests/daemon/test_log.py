@@ -10,9 +10,10 @@ from msgspec.structs import replace
 from edgesig.daemon.admin.health import FLOOD
 from edgesig.daemon.config import DaemonSettings
 from edgesig.daemon.state import audit
-from edgesig.daemon.state.audit import DAY, PAGE, Entry, Kind, PendingEntry
+from edgesig.daemon.state.audit import PAGE, Entry, Kind, PendingEntry
 from edgesig.daemon.state.store import Store
 from edgesig.demo.kiosk import wait_until
+from edgesig.durations import DAY
 from edgesig.protocol import chain
 from edgesig.protocol.admin import Forget, Log, Records, Revoke, Status, Unlock
 from edgesig.protocol.tombstones import Tombstone, Withdrawn

@@ -52,7 +52,7 @@ class World:
         self.restart()
 
     def restart(self):
-        self.machine = Machine(self.settings)
+        self.machine = Machine(self.settings, 0)
         self.swipes, self.matches = [], []  # those made while nobody was at the door, and not yet used
         self.unlocked_until, self.passing, self.writing = -inf, None, None
 

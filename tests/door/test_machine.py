@@ -36,12 +36,12 @@ SENSOR = Sensor(line=6, open="high")
 class Door(Machine):
     def __init__(self, **settings):
         wiring = {"reader": (WiegandReader(d0=1, d1=2),), "relay": Relay(line=17, active="high")}
-        super().__init__(DoorSettings(**wiring | settings))
+        super().__init__(DoorSettings(**wiring | settings), 100.0)
         self.time, self.attempts = 100.0, count(1)
 
     @property
     def log(self):
-        return [" ".join([note.event, *note.attempts]) for note in self.notes]
+        return [" ".join([note.event, *note.attempts]) for note in self.notes if not note.found]
 
     def tell(self, *events):
         for event in events:

@@ -49,9 +49,9 @@ def panel(wire, key, flag=osdp.LibFlag.EnforceSecure):
     return _running(osdp.ControlPanel([_info(wire, key, flag)], osdp.LogLevel.Emergency), wire)
 
 
-def reader(wire, key, flag=osdp.LibFlag.EnforceSecure):
+def reader(wire, key, flag=osdp.LibFlag.EnforceSecure, obey=None):
     return _running(
-        osdp.PeripheralDevice(_info(wire, key, flag), CAPABILITIES, osdp.LogLevel.Emergency), wire
+        osdp.PeripheralDevice(_info(wire, key, flag), CAPABILITIES, osdp.LogLevel.Emergency, obey), wire
     )
 
 

@@ -4,7 +4,7 @@ import asyncio
 from typing import Any
 
 from edgesig.daemon import heap
-from edgesig.daemon.admin import access, enrollers, health, installing, ownership, records, templates
+from edgesig.daemon.admin import access, enrollers, health, installing, opening, ownership, records, templates
 from edgesig.daemon.kiosk import Kiosk
 from edgesig.daemon.rpc.connection import Call
 from edgesig.daemon.rpc.server import handler_name
@@ -15,7 +15,7 @@ from firmware_io.errors import PenError
 
 HANDLERS = {
     name: member
-    for module in (access, enrollers, health, installing, ownership, records, templates)
+    for module in (access, enrollers, health, installing, opening, ownership, records, templates)
     for name, member in vars(module).items()
     if asyncio.iscoroutinefunction(member) and member.__module__ == module.__name__
 }

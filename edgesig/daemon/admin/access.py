@@ -1,4 +1,4 @@
-"""Who is kept out: tombstones, and locks."""
+"""Who is kept out: tombstones, lockdowns and locks."""
 
 import asyncio
 from contextlib import suppress
@@ -78,12 +78,7 @@ async def revoke(kiosk: Kiosk, call: Call, request: admin.Revoke) -> admin.Revoc
     meant = await _meant_by(kiosk, request.user, request.exact)
     if request.lift:
         ids = _to_lift(kiosk, meant, user_name(request.user))
-
-        def lift(db: Connection, now: float) -> None:
-            kiosk.ledger.lift(ids)
-            kiosk.ledger.mirror(db)
-
-        await kiosk.store.run(lift)
+        await _lift(kiosk, ids)
         changed = bool(ids)
     else:
         known = kiosk.ledger.tombstones
@@ -119,6 +114,17 @@ async def forget(kiosk: Kiosk, call: Call, request: admin.Forget) -> admin.Forgo
 
 
 @uninterrupted
+async def lockdown(kiosk: Kiosk, call: Call, request: admin.Lockdown) -> admin.LockedDown:
+    if request.lift:
+        await _lift(kiosk, {each.id for each in kiosk.ledger.tombstones.lockdowns(kiosk.door_name)})
+    else:
+        await _add(kiosk, [Tombstone(new_tombstone_id(), Withdrawn.LOCKDOWN, kiosk.door_name or "")])
+    action = "lift_lockdown" if request.lift else "lockdown"
+    await kiosk.store.note_admin(entry(call, action, reason=request.reason))
+    return admin.LockedDown(kiosk.is_locked_down)
+
+
+@uninterrupted
 async def unlock(kiosk: Kiosk, call: Call, request: admin.Unlock) -> admin.Unlocked:
     grant = None if request.user is None else kiosk.enrolled(request.user)
     if request.user is not None and grant is None:
@@ -144,8 +150,18 @@ async def _add(kiosk: Kiosk, tombstones: list[Tombstone]) -> None:
         kiosk.end_what_is_withdrawn()
 
 
+async def _lift(kiosk: Kiosk, ids: set[str]) -> None:
+    def work(db: Connection, now: float) -> None:
+        kiosk.ledger.lift(ids)
+        kiosk.ledger.mirror(db)
+
+    await kiosk.store.run(work)
+
+
 def _entry_for(kiosk: Kiosk, call: Call, tombstone: Tombstone) -> audit.Entry | None:
     """A leaver's credentials go without saying."""
+    if tombstone.kind is Withdrawn.LOCKDOWN:
+        return entry(call, "lockdown") if kiosk.door_name in (None, tombstone.key) else None
     person = tombstone.owner
     name = (kiosk.name_of(person) if person else None) or tombstone.name
     if tombstone.kind is Withdrawn.ERASED:

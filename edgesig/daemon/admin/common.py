@@ -41,6 +41,7 @@ def entry(
     reason: str | None = None,
 ) -> Entry:
     peer = call.connection.login or call.peer.name
+    reason = reason and reason.encode(errors="replace").decode()  # a caller may send bytes that are not text
     return Entry(iso_time(), peer, action, user, outcome, reason, person=person)
 
 

@@ -3,6 +3,7 @@
 import time
 from collections.abc import Iterator
 from contextlib import suppress
+from hashlib import sha256
 from sqlite3 import Connection
 from typing import Any
 
@@ -14,8 +15,9 @@ from edgesig.daemon.door_files import present_files
 from edgesig.daemon.kiosk import Kiosk
 from edgesig.daemon.policy.installed import InstalledPolicy
 from edgesig.daemon.rpc.connection import Call
-from edgesig.daemon.state import audit, lockout, schema
+from edgesig.daemon.state import alarms, audit, lockout, schema
 from edgesig.daemon.state.errors import StateError
+from edgesig.durations import DAY
 from edgesig.errors import Code
 from edgesig.matching import recipe
 from edgesig.protocol import admin
@@ -35,8 +37,9 @@ async def status(kiosk: Kiosk, call: Call, request: admin.Status) -> KioskStatus
         return {
             "locks": _locks(kiosk, db, now),
             "slowed": lockout.slowed_until(db, kiosk.config, now) is not None,
+            "alarms": alarms.lasting(db),
             "log": audit.head(db),
-            "unknown_claims": audit.count_since(db, audit.Kind.UNKNOWN, now - audit.DAY),
+            "unknown_claims": audit.count_since(db, audit.Kind.UNKNOWN, now - DAY),
             "records": kiosk.store.records(db).last_number(),
         }
 
@@ -49,7 +52,7 @@ async def status(kiosk: Kiosk, call: Call, request: admin.Status) -> KioskStatus
         stored |= {"receipt_key": keys.receipts.public_jwk, "fingerprint": keys.fingerprint}
     with suppress(OSError):  # `Settings` tells why
         stored["files"] = admin.files_digest(present_files(kiosk.config))
-    faults = [Problem(problem.code, str(problem)) for problem in kiosk.problems(kiosk.needs_pen)]
+    faults = kiosk.faults()
     tombstones = kiosk.ledger.tombstones
     return KioskStatus(
         version=__version__,
@@ -68,8 +71,14 @@ async def status(kiosk: Kiosk, call: Call, request: admin.Status) -> KioskStatus
         tombstones=tombstones.digest,
         narrowed=bool(policy and policy.narrowing.limits is not None),
         steady_date=kiosk.store.clock.steady_date,
+        lockdown=kiosk.is_locked_down,
         **stored,
     )
+
+
+async def check_health(kiosk: Kiosk, call: Call, request: admin.CheckHealth) -> admin.Health:
+    state = kiosk.store.run_id, kiosk.alarm_changes, kiosk.is_locked_down, kiosk.faults()
+    return admin.Health(sha256(ascii(state).encode()).hexdigest()[:16])
 
 
 async def set_date(kiosk: Kiosk, call: Call, request: admin.SetDate) -> Empty:

@@ -91,7 +91,7 @@ async def people(kiosk: Kiosk, call: Call, request: admin.People) -> admin.Roste
     after = ""
     while (policy := kiosk.in_service.policy) and (page := policy.page(after)):
         await call.progress(
-            admin.Roster(list(map(_listed, filter(None, map(policy.narrowing.remainder, page)))))
+            admin.Roster(list(map(listed, filter(None, map(policy.narrowing.remainder, page)))))
         )
         after = page[-1].person
         await asyncio.sleep(0)
@@ -147,7 +147,7 @@ def _take_upload(kiosk: Kiosk, call: Call) -> UploadBuffer:
     return uploaded or UploadBuffer(kiosk.bundles.new_incoming)
 
 
-def _listed(grant: Grant) -> admin.Person:
+def listed(grant: Grant) -> admin.Person:
     pin, schedule = grant.pin, grant.schedule
     return admin.Person(
         grant.name,

@@ -82,11 +82,11 @@ async def remember(kiosk: Kiosk, call: Call, request: Remember) -> Empty:
         await kiosk.store.run(partial(_merge, kiosk, list(some)), flush=False)
     failed = {record.person for record in request.records if record.kind is RecordKind.FAILURE}
 
-    def lock(db: Connection, now: float) -> None:
-        for person in failed:
-            kiosk.store.lock_if_due(db, person, kiosk.name_of(person))
+    def lock(db: Connection, now: float) -> int:
+        return sum(kiosk.store.lock_if_due(db, person, kiosk.name_of(person)) for person in failed)
 
-    await kiosk.store.run(lock, write=True)
+    new_locks = await kiosk.store.run(lock, write=True)
+    kiosk.alarm_changes += new_locks
     if any(record.ended and record.kind in INK for record in request.records):
         await kiosk.store.scrub()
     return Empty()

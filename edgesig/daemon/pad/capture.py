@@ -112,7 +112,7 @@ class PadCapture:
                 return []
 
     async def unjudged(self, timeout: float) -> AsyncGenerator[Captured, None]:
-        """One whole signature, as the replies to `PadCapture`."""
+        """One whole signature, as the replies to `Capture`."""
         trace = Trace()
         try:
             await self.ready(timeout)

@@ -10,13 +10,13 @@ from typing import Any, NamedTuple
 
 import msgspec
 
+from edgesig.durations import DAY
 from edgesig.names import first_person_id
 from edgesig.protocol import chain
 from edgesig.protocol.admin import Entry as Entry
 from edgesig.protocol.admin import LogHead, Tally
 
 PAGE = 100  # a reply takes some 4 KB of memory for each entry
-DAY = 86_400
 COLUMNS = ", ".join(Entry.__struct_fields__)
 _PEOPLE, _NAMES = "(SELECT value FROM json_each(:people))", "(SELECT value FROM json_each(:names))"
 # An entry without an id is older than ids, or its claim was nobody's.

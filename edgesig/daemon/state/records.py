@@ -2,10 +2,11 @@
 
 from msgspec.structs import replace
 
+from edgesig.durations import DAY
 from edgesig.protocol.records import BY_AGE, INK, Record, RecordKind, RecordTable
 
 HERE, SITE = "", "site"  # where a change came from
-NEAR_MISS_SECONDS = 14 * 86_400
+NEAR_MISS_SECONDS = 14 * DAY
 
 
 class DoorRecords(RecordTable):

@@ -136,7 +136,8 @@ def _to_3(db: Connection, cipher: Cipher) -> None:
         ALTER TABLE clock ADD disputed_lead REAL;
         ALTER TABLE clock ADD boot TEXT;
         UPDATE clock SET steady_date = coalesce(nullif(confirmed_date, 0), (SELECT min(date) FROM entries));
-        ALTER TABLE clock DROP confirmed_date
+        ALTER TABLE clock DROP confirmed_date;
+        CREATE TABLE alarms (kind TEXT PRIMARY KEY) STRICT
         """,
     )
 

@@ -20,6 +20,7 @@ from edgesig.daemon.state.errors import DamagedState, StateError
 from edgesig.daemon.state.ledger import Ledger
 from edgesig.daemon.state.records import DoorRecords
 from edgesig.protocol import chain
+from edgesig.protocol.alarms import AlarmKind, attempt_alarm
 from edgesig.protocol.records import Record, RecordKind
 from edgesig.protocol.tombstones import Withdrawn
 
@@ -42,6 +43,7 @@ async def outcome(work: Future[T]) -> T:
 class Store:
     def __init__(self, folder: Path, settings: DaemonSettings) -> None:
         self.settings = settings
+        self.on_alarm: Callable[[AlarmKind], object] = lambda kind: None  # it is called on the store's thread
         self.site_settings = SiteSettings()
         self.clock = Clock()
         self.ledger = Ledger(folder / "ledger")
@@ -94,13 +96,16 @@ class Store:
 
     def append(self, db: Connection, note: PendingEntry) -> None:
         """Keeps an erased person's name out of the log, unless the site holds its records."""
+        entry = note.entry
+        if alarm := attempt_alarm(entry.action, entry.outcome, entry.reason, entry.user, entry.badge):
+            self.on_alarm(alarm)
         erasures = [
             erasure
-            for person in filter(None, (note.entry.person, note.entry.partner_person))
+            for person in filter(None, (entry.person, entry.partner_person))
             for erasure in self.ledger.tombstones.naming(Withdrawn.ERASED, person)
         ]
         if not (self.site_settings.hold_log or all(erasure.hold for erasure in erasures)):
-            note = PendingEntry(note.kind, chain.anonymous(note.entry))
+            note = PendingEntry(note.kind, chain.anonymous(entry))
         # The later date, so that no entry expires early when either is corrected.
         audit.append(db, note, self.clock.running, max(self.clock.latest_date, self.clock.steady_date or 0))
 
@@ -110,10 +115,11 @@ class Store:
         if not (person and attempt) or entry.action == PIN_ACTION or self.ledger.tombstones.is_erased(person):
             return
         self.records(db).add(Record(attempt, person, RecordKind.FAILURE, self.clock.latest_date))
-        self.lock_if_due(db, person, entry.user)
+        if self.lock_if_due(db, person, entry.user):
+            self.on_alarm(AlarmKind.FINAL_LOCK)
 
-    def lock_if_due(self, db: Connection, person: str, name: str | None) -> None:
-        """The lock takes the last failure's id, so that doors which know the same make the same lock."""
+    def lock_if_due(self, db: Connection, person: str, name: str | None) -> bool:
+        """Tells whether it did. The lock takes the last failure's id, so that all doors make the same one."""
         records = self.records(db)
         failures = records.in_force(RecordKind.FAILURE, person)
         if len(failures) >= self.settings.final_lock_failures and not records.is_locked(person):
@@ -121,6 +127,8 @@ class Store:
             if records.would_change(lock):
                 records.add(lock)
                 self.note_final_lock(db, person, name, f"refused signatures: {len(failures)}")
+                return True
+        return False
 
     def note_final_lock(self, db: Connection, person: str, name: str | None, reason: str) -> None:
         entry = Entry(audit.iso_time(), "edgesig", "lock", name, "final", reason, person=person)

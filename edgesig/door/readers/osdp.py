@@ -4,11 +4,11 @@ from collections.abc import AsyncIterator, Callable, Iterator
 from string import digits
 from time import monotonic
 
-from osdp import BuzzerControlCode, ControlPanel, LEDColor, commands, events
+from osdp import BuzzerControlCode, ControlPanel, LEDColor, StatusReportType, commands, events
 
 from edgesig.door.badges import badge_from_frame
 from edgesig.door.bus import CONNECT_SECONDS, QUIET, bits_of, open_bus, silence
-from edgesig.door.events import CLEAR, ENTER, KEY_FRAMES, Key, Reading
+from edgesig.door.events import CLEAR, ENTER, KEY_FRAMES, Key, ReaderTamper, Reading
 from edgesig.door.settings import BadgeRules, OsdpReader
 from edgesig.door.signals import Pattern, Signal
 from edgesig.errors import EdgesigError
@@ -32,6 +32,8 @@ async def read_osdp(
         while panel.get_event(reader.address, timeout=-1) or monotonic() < fresh:
             await refresh()
         yield None
+        # Its case may have been opened or closed while nobody asked.
+        panel.submit_command(reader.address, commands.Status(type=StatusReportType.Local))
         shown = None
         while is_up(reader.address):
             if signal() is not shown:
@@ -40,13 +42,15 @@ async def read_osdp(
                     panel.submit_command(reader.address, command)
             await refresh()
             while event := panel.get_event(reader.address, timeout=-1):
-                for reading in _readings(event, rules):
+                for reading in _readings(event, reader, rules):
                     yield reading
     raise EdgesigError(silence(reader))
 
 
-def _readings(event: events.Event, rules: BadgeRules) -> Iterator[Reading]:
-    if isinstance(event, events.KeyPress):
+def _readings(event: events.Event, reader: OsdpReader, rules: BadgeRules) -> Iterator[Reading]:
+    if isinstance(event, events.Status) and event.type is StatusReportType.Local:
+        yield ReaderTamper(str(reader.port), any(event.report[:1]))
+    elif isinstance(event, events.KeyPress):
         yield from (Key(KEYS[code]) for code in event.data if code in KEYS)
     elif isinstance(event, events.CardRead):
         frame = bits_of(event)
@@ -70,5 +74,9 @@ def _commands(pattern: Pattern) -> Iterator[commands.Command]:
             control_code=BuzzerControlCode.DefaultTone,
             on_count=pattern.beep_ticks,
             off_count=pattern.beep_ticks,
-            rep_count=pattern.beeps,
+            rep_count=0
+            if pattern.is_endless
+            else pattern.beeps,  # OSDP's 0 repeats it until the next command
         )
+    else:
+        yield commands.Buzzer(control_code=BuzzerControlCode.Off)
