@@ -27,7 +27,7 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 
-OWED = "; the next contact with it finishes this"
+FINISHED_LATER = "; the next contact with it finishes this"
 
 
 def _hosts(ctx: click.Context, parameter: click.Parameter, given: tuple[str, ...]) -> list[str]:
@@ -46,10 +46,14 @@ json_option = click.option("--json", "as_json", is_flag=True, help="Print one JS
 kiosk_option = click.option(
     "--kiosk", "hosts", metavar="HOST", multiple=True, callback=_hosts, help="A kiosk to reach through ssh."
 )
+site_option = click.option(
+    "--site", "folder", metavar="DIR", type=Path, required=True, help="The site's folder."
+)
 folder_argument = click.argument("folder", metavar="DIR", type=click.Path(path_type=Path, readable=False))
 exact_option = click.option(
     "--exact", is_flag=True, help="Take USER as typed, though it resembles someone else."
 )
+reason_option = click.option("--reason", metavar="TEXT", help="Why, for the log.")
 since_option = click.option(
     "--since", metavar="DATE", default="", help="From this day or moment, in local time."
 )

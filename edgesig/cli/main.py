@@ -22,7 +22,8 @@ EXTRA_OF_MODULE = {
 ON_SOME_PLATFORMS = {"evdev", "gpiod", "onnxruntime", "osdp"}  # see the markers in pyproject.toml
 SECTIONS = {  # of --help; a command that is in none is listed last
     "People": "console enroll people pin lost revoke unlock forget learnt confirm witness",
-    "Doors and the site": "adopt publish status log retire backup restore edit",
+    "Doors and the site": "adopt publish status log report retire backup restore edit",
+    "Alarms and control": "watch acknowledge open lockdown",
     "On a kiosk": "doctor setup devices verify door terminal serve install recover relay",
     "Files": "demo convert export inspect score receipt",
     "Accuracy": "evaluate calibrate select features train-network",

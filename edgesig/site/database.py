@@ -18,12 +18,13 @@ from edgesig.private import private_folder
 from edgesig.protocol.client import present_login
 from edgesig.protocol.tombstones import Tombstones
 from edgesig.site import schema
-from edgesig.site.model import BuiltTemplate, Door, Person, SiteState, Withdrawal
+from edgesig.site.model import Alarm, BuiltTemplate, Door, Notice, Person, SiteState, Withdrawal
 
 T = TypeVar("T")
 
 OWN_FOLDER = ".site"  # hidden, since any other folder is a person's
 DATABASE = f"{OWN_FOLDER}/site.db"
+LOCKS = f"{OWN_FOLDER}/locks"
 WAIT_SECONDS = 60  # for another command's transaction
 
 
@@ -104,6 +105,8 @@ class Site:
         self.doors = self.documents("doors", Door)
         self.acknowledged = self.documents("acknowledged", Policy)  # what each door last confirmed
         self.templates = self.documents("templates", BuiltTemplate)
+        self.alarms = self.documents("alarms", Alarm)
+        self.outbox = self.documents("outbox", Notice)
         self._migrate()
 
     def __enter__(self) -> Self:
@@ -160,6 +163,7 @@ class Site:
         person: Person | None = None,
         reason: str | None = None,
         outcome: str = "done",
+        peer: str | None = None,
     ) -> None:
         """Writes an entry for each of `doors`, in the transaction of the change that it describes."""
         assert self.db.in_transaction
@@ -167,7 +171,15 @@ class Site:
         now = int(time.time())  # as doors give it, so that one second's entries keep their order
         self.db.executemany(
             "INSERT INTO journal VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?)",
-            ((now, door, present_login(), action, *who, outcome, reason) for door in doors),
+            ((now, door, peer or present_login(), action, *who, outcome, reason) for door in doors),
+        )
+
+    def mark_waiting(self, door: str) -> None:
+        """Has the audit entries of changes that the door has not taken yet say so."""
+        self.db.execute(
+            "UPDATE journal SET outcome = 'waiting'"
+            " WHERE door = ? AND outcome = 'done' AND action NOT IN ('adopt', 'retire')",
+            (door,),
         )
 
     @contextmanager

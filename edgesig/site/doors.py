@@ -8,10 +8,12 @@ from typing import Self, TypeVar
 
 from edgesig.daemon.config import load_config
 from edgesig.errors import EdgesigError
+from edgesig.names import door_name
 from edgesig.protocol.admin import KioskStatus
 from edgesig.protocol.client import Caller, Client
 from edgesig.protocol.varlink import ADMIN, admin_socket_of
 from edgesig.site.hosts import HERE, LOCAL, UNIX
+from edgesig.site.likely import nearest_hint
 from edgesig.site.results import SiteReport, cause_of
 from edgesig.site.ssh import ANSWER_SECONDS, RemoteAdmin
 
@@ -56,6 +58,14 @@ def connect(
     else:
         admin.patience = patience
     return admin
+
+
+def chosen_doors(folder: Path, typed: Collection[str], doors: Collection[str]) -> list[str]:
+    """The `doors` that were named or, if none was, all of them."""
+    for door in map(door_name, typed):
+        if door not in doors:
+            raise EdgesigError(f"{folder}: there is no door '{door}'{nearest_hint(door, doors)}")
+    return [*dict.fromkeys(map(door_name, typed) if typed else doors)]
 
 
 def is_outdated(status: KioskStatus) -> bool:

@@ -167,16 +167,15 @@ def _erase_from_database(site: Site, plan: ErasurePlan) -> None:
     person = site.people.get(plan.person.id) if plan.person else None
     if person is None and (plan.person or was_erased(site, plan.user)):
         return
-    person = person or Person(
-        first_person_id(plan.user), RosterEntry(plan.user)
-    )  # a door may still hold them
+    if person is None:  # a door may still hold them
+        person = Person(first_person_id(plan.user), RosterEntry(plan.user))
     site.audit(site.doors, "forget", person if plan.held else None)
     withdraw_person(site, person, Withdrawn.ERASED, plan.held)
     claim_signatures(site, person.id, person.proposal.files if person.proposal else ())
     accesses = [person.granted, *([person.proposal.access] if person.proposal else [])]
     drop_templates(site, {access.enrolment for access in accesses if access.enrolment})
     site.people.remove(person.id)
-    for table in ("records", "roster_entries"):
+    for table in ("records", "roster_entries", "grantors"):
         site.db.execute(f"DELETE FROM {table} WHERE person = ?", (person.id,))
     if not plan.held:
         site.db.execute("UPDATE journal SET user = NULL, reason = NULL WHERE person = ?", (person.id,))

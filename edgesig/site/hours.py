@@ -34,6 +34,11 @@ def read_hours(typed: str) -> Hours | None:
     raise EdgesigError(f"'{typed}' are no hours; type them as in {EXAMPLE}")
 
 
+def hours_to_leave_out(typed: str) -> Hours | None:
+    """For a filter, where an empty text leaves nothing out, and "always" everything."""
+    return read_hours(typed) or ((0, MINUTES_IN_A_WEEK),) if typed.strip() else None
+
+
 def joined(spans: Iterable[tuple[int, int]]) -> Hours:
     """Every minute that any of the spans has."""
     hours: list[tuple[int, int]] = []

@@ -5,6 +5,7 @@ import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import replace as replace_fields
+from functools import partial
 from itertools import chain
 
 from msgspec.structs import replace
@@ -17,12 +18,13 @@ from edgesig.formats.folder_names import folder_name
 from edgesig.private import private_folder, write_private
 from edgesig.protocol import admin
 from edgesig.protocol.admin import KioskStatus, Person, files_digest
+from edgesig.protocol.alarms import AlarmKind
 from edgesig.protocol.client import Caller
 from edgesig.protocol.errors import NoAnswer
 from edgesig.protocol.records import Record, RecordKind, RecordTable
 from edgesig.protocol.tombstones import Tombstone, Withdrawn
-from edgesig.site import news
-from edgesig.site.database import OWN_FOLDER, Site
+from edgesig.site import access_history, alarms, news
+from edgesig.site.database import LOCKS, OWN_FOLDER, Site
 from edgesig.site.doors import is_on_this_machine, is_outdated
 from edgesig.site.keys import records_cipher
 from edgesig.site.log.store import CollectedLog
@@ -70,7 +72,8 @@ class DoorLink:
     def exchange_tombstones(self, overrule_date: bool) -> None:
         self.status = self.first_status = status = self.admin.ask(admin.Status())
         self.has_answered = True
-        with self.site.reading():
+        with self.site.transaction():
+            alarms.end_alarm(self.site, AlarmKind.OFFLINE, self.name)
             owner, own = self.site.state.key, self.site.tombstones
             door = self.site.doors.get(self.name) if self.is_door else None
         if is_outdated(status):
@@ -115,7 +118,17 @@ class DoorLink:
             self._fetch_files(status)
             if log and self.key:
                 self._fetch_records(status, self.key)
-                log.collect(self.admin, self.name, status)
+                log.collect(self.admin, self.name, status, partial(alarms.take_entries, self.site))
+
+    def fetch_alarms(self, log: CollectedLog | None) -> None:
+        """Only as much of a sync as alarms need. It changes nothing at the door."""
+        self.fetch(log)
+        with self._alone():
+            self._look()  # to end the alarms that the log has raised, if they are over
+        if log:
+            with self.site.transaction():
+                alarms.take_damage(self.site, log)
+            log.take_journal()
 
     def deliver(self, policies: Callable[[], Policies], held_back: Problem | None) -> None:
         """If the door cannot be given its policy, it is at least told what it may no longer give."""
@@ -142,9 +155,7 @@ class DoorLink:
         from filelock import FileLock, Timeout
 
         try:
-            with FileLock(
-                private_folder(self.site.folder / OWN_FOLDER / "locks") / folder_name(self.name), LOCK_SECONDS
-            ):
+            with FileLock(private_folder(self.site.folder / LOCKS) / folder_name(self.name), LOCK_SECONDS):
                 yield
         except Timeout:
             raise EdgesigError("another edgesig is still busy with this door; try again later") from None
@@ -221,10 +232,11 @@ class DoorLink:
         if self.key is None:
             return
         had = {*grant_names(held.grants)} if held and is_due else set()
-        new = [name for name in grant_names(wanted.grants) if name not in had] if is_due else []
+        has = grant_names(wanted.grants) if is_due else []
+        new, dropped = [name for name in has if name not in had], {*map(person_of, had.difference(has))}
         if is_due:
             self._install(self.key, current, wanted, sequence, new)
-        newcomers = {*map(person_of, new)} - {*map(person_of, had)}
+        newcomers = {*map(person_of, new)} - dropped
         sent = self._send_records(self.key, wanted, door.records_sent if held else None, newcomers)
         files = (
             self._kiosk_files()
@@ -232,6 +244,9 @@ class DoorLink:
             else door.kiosk_files
         )
         with site.transaction():
+            if is_due:
+                grants = (current.grants[name] for name in new)
+                access_history.record(site, self.name, grants, dropped if held else None)
             site.acknowledged.put(self.name, wanted)
             issued = tuple(each for each in site.doors[self.name].issued if each > sequence)
             site.update_door(

@@ -10,6 +10,7 @@ from edgesig.bundle.policy import DoorFiles
 from edgesig.bundle.schedule import Schedule
 from edgesig.names import badge_name
 from edgesig.protocol.admin import KioskStatus
+from edgesig.protocol.alarms import AlarmKind
 from edgesig.protocol.tombstones import Tombstone
 from edgesig.site.results import Change, Problem
 from edgesig.site.settings import SiteToml
@@ -143,6 +144,29 @@ class Door(Stored, frozen=True):
     records_sent: int = 0  # the site's number
 
 
+class Alarm(Stored, frozen=True):
+    """One trouble at one door, however often it comes back. It is kept until someone has acknowledged it."""
+
+    kind: AlarmKind
+    door: str  # empty if it concerns the collected log
+    person: str | None
+    time: float  # of the latest occurrence
+    count: int = 1
+    detail: str = ""
+    ended: float | None = None
+    is_acknowledged: bool = False
+    announced_count: int = 0  # the occurrences that `notify` has dealt with
+    announced_at: float | None = None  # None once the all-clear has followed
+
+
+class Notice(Stored, frozen=True):
+    """A message that not every address in `notify` has taken yet."""
+
+    alarm: Alarm
+    is_all_clear: bool = False
+    delivered: tuple[str, ...] = ()  # the digests of the addresses that have it
+
+
 class Undo(Stored, frozen=True):
     """Learning that staff have undone. It also covers what an offline door has yet to report."""
 
@@ -185,6 +209,7 @@ class SiteState(Stored, frozen=True):
     unemptied: tuple[str, ...] = ()  # doors whose former kiosk was not reached, and may still admit people
     undone: tuple[Undo, ...] = ()
     accepted_enrolments: tuple[str, ...] = ()  # too variable, but staff have confirmed them
+    notify_faults: tuple[str, ...] = ()  # why messages are waiting
 
     # What the latest reading of the folder's files found.
     problems: tuple[Problem, ...] = ()

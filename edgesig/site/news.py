@@ -11,6 +11,7 @@ from edgesig.names import claim_digest
 from edgesig.protocol.admin import KioskStatus
 from edgesig.protocol.records import INK, Record, RecordKind, RecordTable
 from edgesig.protocol.tombstones import Tombstone, Withdrawn
+from edgesig.site import alarms
 from edgesig.site.changes import describe_edit
 from edgesig.site.database import Site
 from edgesig.site.importing.door_files import KINDS
@@ -40,6 +41,7 @@ def take_status(site: Site, name: str, status: KioskStatus) -> None:
             site.doors.put(other, Door(other, host="", is_listed=False))
     kept = replace(status, revoked=[])  # the tombstones tell that
     site.doors.put(name, replace(door, status=kept, last_contact=time.time(), is_ahead=is_ahead))
+    alarms.take_status(site, name, status)
 
 
 def take_tombstones(site: Site, door: str, tombstones: Iterable[Tombstone]) -> Iterator[str]:

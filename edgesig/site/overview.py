@@ -10,7 +10,7 @@ from edgesig.protocol.tombstones import Tombstones
 from edgesig.site.database import Site
 from edgesig.site.doors import is_outdated
 from edgesig.site.importing.granting import proposed_changes
-from edgesig.site.model import Access, Door, Person, SiteState
+from edgesig.site.model import Access, Alarm, Door, Person, SiteState
 from edgesig.site.policies import Policies
 from edgesig.site.results import Change
 
@@ -60,6 +60,11 @@ class Overview:
     tombstones: Tombstones
     doors: dict[str, DoorOverview]
     proposed: list[Change]  # what the files say and `publish` has not granted
+    alarms: list[Alarm]
+
+    def is_locked_down(self, door: str) -> bool:
+        """As the site wants it. The door's own status tells whether it has heard."""
+        return bool(self.tombstones.lockdowns(door))
 
     def standing(self, person: Person, access: Access | None = None) -> AccessStatus:
         """By the access that they have now, unless another is given."""
@@ -84,8 +89,9 @@ def overview(site: Site, policies: Policies | None = None) -> Overview:
         policies = policies or Policies(site, time.time())
         doors = {door.name: _door_overview(site, policies, door) for door in site.doors.each()}
         proposed = [change for person in site.people.each() for change in proposed_changes(site, person)]
+        proposed = [*site.state.proposed, *proposed]
         return Overview(
-            site.state, dict(site.people.all), site.tombstones, doors, [*site.state.proposed, *proposed]
+            site.state, dict(site.people.all), site.tombstones, doors, proposed, site.alarms.each()
         )
 
 

@@ -7,10 +7,9 @@ from msgspec.structs import replace
 
 from edgesig.bundle.writer import bundle_chunks
 from edgesig.errors import EdgesigError
-from edgesig.names import door_name
+from edgesig.site import access_history, alarms
 from edgesig.site.database import Site
-from edgesig.site.doors import NO_DOORS, Doors
-from edgesig.site.likely import nearest_hint
+from edgesig.site.doors import NO_DOORS, Doors, chosen_doors
 from edgesig.site.link import DoorLink, issue_sequence
 from edgesig.site.opening import open_site
 from edgesig.site.operations import refresh, syncing
@@ -24,12 +23,10 @@ def retire_door(
     folder: Path, key_path: Path, door: str, gone: bool = False, reach: Doors = NO_DOORS
 ) -> SiteReport[None]:
     """Empties the door and forgets it; its log and receipt keys stay. With `gone`, it need not answer."""
-    door = door_name(door)
     with open_site(folder) as site:
         reading = refresh(site)
         with syncing(site, key_path, reading, reach) as sync:
-            if door not in site.doors:
-                raise EdgesigError(f"{folder}: there is no door '{door}'{nearest_hint(door, site.doors)}")
+            (door,) = chosen_doors(folder, [door], site.doors)
             sync.run()
             report = sync.report
             report.answers = sync.each(_empty, {door} - report.faults.keys())
@@ -63,6 +60,8 @@ def forget_door(site: Site, door: str, reason: str) -> None:
     site.audit([door], "retire", reason=reason)
     site.doors.remove(door)
     site.acknowledged.remove(door)
+    alarms.end_alarms_at(site, door)
+    access_history.record(site, door, [], dropped=None)
     site.update_state(retired=tuple(sorted({*site.state.retired, door})))
     for person in site.people.each():  # a new door of that name must be granted anew
         doors = {name: schedule for name, schedule in person.granted.doors.items() if name != door}

@@ -3,7 +3,17 @@
 from edgesig.protocol import records
 
 # Each of these holds one kind of document from `model`, as JSON, by its key.
-_DOCUMENTS = ("state", "people", "withdrawals", "doors", "acknowledged", "templates", "folders")
+_DOCUMENTS = (
+    "state",
+    "people",
+    "withdrawals",
+    "doors",
+    "acknowledged",
+    "templates",
+    "folders",
+    "alarms",
+    "outbox",
+)
 
 STEPS = (
     (
@@ -22,6 +32,15 @@ STEPS = (
             number INTEGER PRIMARY KEY, time REAL NOT NULL, door TEXT NOT NULL, peer TEXT NOT NULL,
             action TEXT NOT NULL, person TEXT, user TEXT, outcome TEXT NOT NULL, reason TEXT
         ) STRICT""",
+        # Who last widened each person's access to each door, and when.
+        """CREATE TABLE grantors (
+            person TEXT, door TEXT, login TEXT NOT NULL, time INTEGER NOT NULL, PRIMARY KEY (person, door)
+        ) STRICT, WITHOUT ROWID""",
+        # What each door has held for each person, from one acknowledged policy to a later one.
+        """CREATE TABLE access_history (
+            door TEXT, person TEXT, since REAL, until REAL, terms BLOB NOT NULL, granted_by TEXT,
+            granted_at INTEGER, PRIMARY KEY (door, person, since)
+        ) STRICT, WITHOUT ROWID""",
         *records.TABLE,
         # The collected log, with a head for each KEY. The columns `door` to `badge` are keyed hashes.
         "CREATE TABLE log_heads (key TEXT PRIMARY KEY, sealed BLOB NOT NULL) STRICT",

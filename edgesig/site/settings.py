@@ -43,6 +43,7 @@ class SiteToml(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=Tr
     timezone: str | None = None  # None: the workstation's
     holidays: tuple[date, ...] = ()
     refuse_pins: tuple[str, ...] = ()  # doors
+    notify: tuple[str, ...] = ()  # Apprise URLs
     doors: dict[str, str] = {}  # to their hosts
     groups: dict[str, Group] = {}
     columns: dict[str, Meaning] = {}  # by heading

@@ -15,10 +15,12 @@ from typing import Any, TypeVar
 import msgspec
 
 from edgesig.bundle.keys import SiteKey
+from edgesig.durations import DAY
 from edgesig.errors import Code, EdgesigError
 from edgesig.protocol.admin import KioskStatus
 from edgesig.protocol.client import Caller
 from edgesig.protocol.tombstones import Withdrawn
+from edgesig.site import access_history, alarms
 from edgesig.site.database import Site
 from edgesig.site.doors import MAX_AT_ONCE, NO_DOORS, Doors, at_once
 from edgesig.site.link import DoorLink
@@ -31,7 +33,6 @@ from edgesig.site.staleness import why_stale
 
 T = TypeVar("T")
 
-DAY = 86_400
 SLOW_DOOR_SECONDS = 2.0  # after this, the other doors go on without it
 UNKNOWN_DOOR = (
     f"is a door of this site that this folder does not know; add it to {SITE_NAME}, or use `retire --gone`"
@@ -98,12 +99,13 @@ class Sync:
         if self.key:
             with self._reporting():
                 migrate_sealed_data(self.site, self.key)
+        began = time.time()
         self.report.faults.clear()
         self.setbacks.clear()
         self._fetch_from_all(fetch)
         self._deliver(self.links)
         with self._reporting():
-            self._finish()
+            self._finish(began)
         return {name: answers[name] for name in self.links if name in answers}
 
     def each(self, step: Callable[[DoorLink], T], names: Collection[str]) -> dict[str, T]:
@@ -172,7 +174,7 @@ class Sync:
         except (EdgesigError, OSError) as error:
             self.report.problems.append(Problem(cause_of(error)))
 
-    def _finish(self) -> None:
+    def _finish(self, began: float) -> None:
         site = self.site
         for name, status in self.statuses.items():
             for warning in status.warnings:
@@ -193,11 +195,17 @@ class Sync:
                     )
                 answered = door.name in self.links and self.links[door.name].has_answered
                 site.update_door(door.name, answered=answered, fault=fault or self.setbacks.get(door.name))
+                if fault and not answered:
+                    alarms.note_silence(site, door.name, fault, began)
+                if fault or door.name in self.setbacks:
+                    site.mark_waiting(door.name)
         if self.log:
             self._tidy_log(self.log)
 
     def _tidy_log(self, log: CollectedLog) -> None:
         site = self.site
+        with site.transaction():
+            alarms.take_damage(site, log)
         log.take_journal()
         with site.transaction():
             for key, each in list(site.withdrawals.items()):
@@ -210,4 +218,6 @@ class Sync:
             days = site.state.settings.log_days
         dates = [status.steady_date for status in self.statuses.values() if status.steady_date]
         if days and dates:  # no one clock deletes anything
-            log.expire(min(time.time(), max(dates)) - days * DAY)
+            log.expire(before := min(time.time(), max(dates)) - days * DAY)
+            with site.transaction():
+                access_history.expire(site, before)

@@ -11,7 +11,7 @@ from itertools import islice
 from pathlib import Path
 from typing import IO, Any
 
-from edgesig.bundle.keys import load_site_key
+from edgesig.bundle.keys import SiteKey, load_site_key
 from edgesig.errors import EdgesigError
 from edgesig.protocol.admin import Log, Tally
 from edgesig.protocol.client import Caller
@@ -47,10 +47,7 @@ def site_trail(
                 hosts = {door.name: door.host for door in site.doors.each()}
             yield kiosks_trail(Doors.of(reach.hosts, reach.socket, hosts, reach.may_ask), wanted, last)
             return
-        key, keys = load_site_key(key_path), log_keys(site)
-        if keys and key.fingerprint not in keys:
-            raise EdgesigError(f"{key_path}: the log in {folder} was collected under another key")
-        migrate_sealed_data(site, key)  # the sync has done this, unless it is an earlier KEY
+        key = log_key(site, key_path)
         (timeline := Timeline(site, key, wanted)).check()
         report.problems += [Problem(f"{g.door or folder}: {g.text}") for g in timeline.gaps if g.is_damage]
         if not timeline:
@@ -64,6 +61,15 @@ def site_trail(
             lambda door: _by_name(site, (timeline.where(doors=(door,)) if door else timeline).tallies()),
             timeline.gaps,
         )
+
+
+def log_key(site: Site, key_path: Path) -> SiteKey:
+    """KEY, or an earlier one under which the site still has a log."""
+    key, keys = load_site_key(key_path), log_keys(site)
+    if keys and key.fingerprint not in keys:
+        raise EdgesigError(f"{key_path}: the log in {site.folder} was collected under another key")
+    migrate_sealed_data(site, key)  # a sync has done this, unless it is an earlier KEY
+    return key
 
 
 def kiosks_trail(doors: Doors, wanted: Filter, last: int | None) -> Trail:

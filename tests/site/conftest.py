@@ -56,6 +56,7 @@ def unpublished(shared_kiosks, built_once):
 @pytest.fixture
 def clinic(unpublished):
     unpublished.publish()
+    unpublished.run("acknowledge")  # what other tests did at these kiosks
     return unpublished
 
 

@@ -46,7 +46,7 @@ def test_what_one_door_learns_reaches_the_site_the_others_and_a_new_card(new_cli
     with new_kiosk("front") as card:
         clinic.doors["front"] = card
         clinic.connect("front")
-        clinic.run("status")
+        clinic.run("log")  # any sync will do
         assert in_use(card) == learnt
 
         clinic.disconnect("lab")

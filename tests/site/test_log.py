@@ -11,6 +11,7 @@ import pytest
 
 from edgesig.bundle.keys import SiteKey
 from edgesig.bundle.schedule import Schedule
+from edgesig.durations import DAY
 from edgesig.names import claim_digest
 from edgesig.protocol import admin, chain
 from edgesig.protocol.admin import Tally
@@ -20,7 +21,7 @@ from edgesig.site.database import Site
 from edgesig.site.log.entries import LogEntry
 from edgesig.site.log.query import Filter, Timeline, ranked
 from edgesig.site.log.store import CollectedLog, log_keys
-from edgesig.site.log.tables import DAY, PAGE
+from edgesig.site.log.tables import PAGE
 from edgesig.site.withdrawing import withdraw_person
 from tests.support.kiosks import run
 from tests.support.sites import KEY, PEOPLE, new_kiosk

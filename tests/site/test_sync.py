@@ -255,7 +255,7 @@ def test_a_new_card_gets_everything_and_the_old_receipt_key_stays(clinic):
         assert "--accept" in clinic.publish(exit_code=3).stderr
         clinic.publish("--accept")
         assert (clinic.admits("ann"), card.ask(Status()).revoked) == (BOTH, ["bob"])
-        key = json.loads(run("status", "--socket", card.socket, "--json").stdout)["receipt_key"]
+        key = card.ask(Status()).receipt_key
     kept = [json.loads(path.read_text()) for path in (PEOPLE / ".site/receipt-keys").glob("lab-*")]
     assert len(kept) == 2 and key in kept
 

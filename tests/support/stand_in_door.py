@@ -6,6 +6,7 @@ import msgspec
 from msgspec.structs import replace
 
 from edgesig.bundle.policy import DoorFiles, Grant, find_grant, named_grants
+from edgesig.daemon.admin.installing import listed
 from edgesig.errors import Code, EdgesigError
 from edgesig.names import claim_digest
 from edgesig.protocol import admin
@@ -47,7 +48,7 @@ class StandInDoor:
             case admin.Settings():
                 return admin.SettingsFiles(self.files.settings, self.files.wiring)
             case admin.People():
-                return admin.Roster([_listed(grant) for grant in self.grants.values()])
+                return admin.Roster([listed(grant) for grant in self.grants.values()])
             case admin.Log():
                 return admin.Entries(self.log[request.after :])
             case admin.Records():
@@ -140,19 +141,5 @@ class StandInDoor:
             narrowed=self.is_narrowed,
             files=admin.files_digest(self.files),
             records=self.last_record,
+            lockdown=bool(self.tombstones.lockdowns(self.name)),
         )
-
-
-def _listed(grant):
-    pin, schedule = grant.pin, grant.schedule
-    return admin.Person(
-        grant.name,
-        list(grant.badges),
-        schedule.start,
-        schedule.end,
-        grant.enrolment or "",
-        pin and pin.id,
-        pin and pin.until,
-        grant.person,
-        schedule.hours,
-    )

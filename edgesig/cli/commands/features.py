@@ -4,6 +4,7 @@ import json
 
 import click
 
+from edgesig.cli.admin import say, table
 from edgesig.matching.features.catalogue import CATALOGUE
 
 
@@ -28,8 +29,5 @@ def command(as_json: bool) -> None:
     if as_json:
         click.echo(json.dumps(features))
         return
-    rows = [[heading.upper() for heading in features[0]]]
-    rows += [[v if isinstance(v, str) else ", ".join(v) for v in feature.values()] for feature in features]
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    for row in rows:
-        click.echo("  ".join(map(str.ljust, row, widths)).rstrip())
+    rows = ([v if isinstance(v, str) else ", ".join(v) for v in feature.values()] for feature in features)
+    say(table([heading.upper() for heading in features[0]], rows))

@@ -4,7 +4,15 @@ from pathlib import Path
 
 import click
 
-from edgesig.cli.admin import OWED, conclude, doors_of, exact_option, kiosk_option, say, socket_option
+from edgesig.cli.admin import (
+    FINISHED_LATER,
+    conclude,
+    doors_of,
+    exact_option,
+    kiosk_option,
+    say,
+    socket_option,
+)
 from edgesig.cli.keys import key_option
 from edgesig.cli.output import printable
 from edgesig.errors import EdgesigError
@@ -53,18 +61,18 @@ def command(
     outcome = erase(plan)
     say(f"erased from {path}" for path in plan.erased)
     for door, answer in outcome.answers.items():
-        say(
-            [
-                f"erased from {door}"
-                + " (whose bundle did not hold them)" * bool(answer and not answer.enrolled)
-            ]
-        )
+        remark = " (whose bundle did not hold them)" if answer and not answer.enrolled else ""
+        say([f"erased from {door}{remark}"])
     if plan.held or any(answer and answer.held for answer in outcome.answers.values()):
         say([f"kept: the log's entries of {plan.user}, since this site holds its access records (hold_log)"])
     unseen = ["backups and copies kept elsewhere"]
-    unseen += ["the enrolment folder (give DIR)"] * (not folder) + ["kiosks (give --kiosk)"] * (
-        not plan.doors
-    )
+    if not folder:
+        unseen.append("the enrolment folder (give DIR)")
+    if not plan.doors:
+        unseen.append("kiosks (give --kiosk)")
     say([f"not looked at: {'; '.join(unseen)}"])
-    is_owed = outcome.faults.keys() <= {*plan.site_doors}
-    conclude(outcome, f", which may still hold {plan.user}{OWED if is_owed else '; forget this name again'}")
+    is_pending = outcome.faults.keys() <= {*plan.site_doors}
+    conclude(
+        outcome,
+        f", which may still hold {plan.user}{FINISHED_LATER if is_pending else '; forget this name again'}",
+    )

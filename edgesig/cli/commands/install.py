@@ -21,7 +21,7 @@ def show(result: Installed) -> Iterator[str]:
 @click.command()
 @click.argument("bundle", type=click.Path(path_type=Path, allow_dash=True, readable=False))
 @click.option(
-    "--trust-clock", is_flag=True, help="The date is right now: forget any later one that was seen."
+    "--trust-clock", is_flag=True, help="Today's date is correct, so the kiosk may forget any later one."
 )
 @kiosk_option
 @socket_option
@@ -32,10 +32,8 @@ def command(bundle: Path, trust_clock: bool, hosts: list[str], socket: Path | No
     A bad or older bundle is refused, and the present one stays. Where each door has a bundle of its own,
     use `edgesig publish`.
     """
-    doors, name = (
-        doors_of(hosts, socket, or_here=True),
-        "standard input" if str(bundle) == "-" else str(bundle),
-    )
+    doors = doors_of(hosts, socket, or_here=True)
+    name = "standard input" if str(bundle) == "-" else str(bundle)
     with click.open_file(bundle, "rb") as stream:
         shared = stream.read() if len(doors.hosts) > 1 else None
 

@@ -2,7 +2,16 @@
 
 import click
 
-from edgesig.cli.admin import OWED, Target, on_doors, period_of, report, since_option, table, until_option
+from edgesig.cli.admin import (
+    FINISHED_LATER,
+    Target,
+    on_doors,
+    period_of,
+    report,
+    since_option,
+    table,
+    until_option,
+)
 from edgesig.protocol.admin import InkState, KeptInk, Undone, Unlearn
 from edgesig.site.dates import local_time
 
@@ -49,7 +58,7 @@ def command(
         undone = learning.undo(
             folder, target.key_path, user, period.start, period.end, span.attempts, target.doors
         )
-        report(undone, show_undone, as_json, OWED)
+        report(undone, show_undone, as_json, FINISHED_LATER)
     elif undo:
         report(target.doors.ask(lambda admin, _: admin.ask(span)), show_undone, as_json)
     else:

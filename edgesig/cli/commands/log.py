@@ -27,9 +27,11 @@ from edgesig.names import door_name, user_name
 from edgesig.protocol.admin import Tallies, Tally
 from edgesig.site.dates import local_time
 from edgesig.site.hosts import HERE
+from edgesig.site.hours import hours_to_leave_out
 from edgesig.site.log.entries import LogEntry
 from edgesig.site.log.query import Filter, csv_lines
 from edgesig.site.trail import Trail, kiosks_trail, site_trail
+from edgesig.spreadsheets import csv_bytes
 
 WIDTHS = {
     "time": 19,
@@ -99,8 +101,7 @@ def print_summary(trail: Trail, as_json: bool) -> None:
 
 
 def print_csv(trail: Trail) -> None:
-    sys.stdout.buffer.write("\ufeff".encode())  # or a spreadsheet guesses the encoding
-    sys.stdout.buffer.writelines(line.encode(errors="replace") for line in csv_lines(trail.entries(None)))
+    sys.stdout.buffer.writelines(csv_bytes(csv_lines(trail.entries(None))))
     trail.report.notes += [
         f"gap at {local_time(gap.time)}: {gap.door or 'log'}: {gap.text}" for gap in trail.gaps
     ]
@@ -112,6 +113,9 @@ def print_csv(trail: Trail) -> None:
 @since_option
 @until_option
 @click.option("--outcome", "outcomes", multiple=True, help="Only this outcome, such as match or forced.")
+@click.option(
+    "--outside", metavar="HOURS", default="", help='Only outside these hours, such as "Mon-Fri 07:00-19:00".'
+)
 @click.option("-n", "--last", type=click.IntRange(0, 10**9), help="Only so many of the latest entries.")
 @click.option("--csv", "as_csv", is_flag=True, help="Print CSV for a spreadsheet.")
 @click.option("--summary", is_flag=True, help="Rank people by how often they are refused.")
@@ -125,6 +129,7 @@ def command(
     since: str,
     until: str,
     outcomes: tuple[str, ...],
+    outside: str,
     last: int | None,
     summary: bool,
 ) -> None:
@@ -140,6 +145,7 @@ def command(
         period.start,
         period.end,
         tuple(map(str.lower, outcomes)),
+        hours_to_leave_out(outside),
     )
     if summary and (last is not None or as_csv):
         raise click.UsageError("--summary takes neither -n nor --csv")

@@ -4,13 +4,13 @@ from pathlib import Path
 
 import click
 
-from edgesig.cli.admin import OWED, doors_of, json_option, report
+from edgesig.cli.admin import FINISHED_LATER, doors_of, json_option, report, site_option
 from edgesig.cli.keys import key_option
 
 
 @click.command()
 @click.argument("badge")
-@click.option("--site", "folder", metavar="DIR", type=Path, required=True, help="The site's folder.")
+@site_option
 @click.option("--found", is_flag=True, help="It is back, and the roster may give it to someone again.")
 @key_option
 @json_option
@@ -24,4 +24,4 @@ def command(badge: str, folder: Path, found: bool, key_path: Path, as_json: bool
         return [f"{badge} opens nothing; {owner} keeps all else"]
 
     outcome = report_lost(folder, key_path, badge, doors_of(), found)
-    report(outcome, show, as_json, OWED if found else f", where it may still work{OWED}")
+    report(outcome, show, as_json, FINISHED_LATER if found else f", where it may still work{FINISHED_LATER}")

@@ -18,7 +18,7 @@ from edgesig.site.pins import DEFAULT_DAYS, MAX_DAYS, draw_pin, remove_pin
 @json_option
 @with_hints()
 def command(user: str, folder: Path, days: int | None, remove: bool, as_json: bool) -> None:
-    """Draw a PIN for USER, a name or a badge, and show it once. `publish` takes it to their doors."""
+    """Generate a PIN for USER, a name or a badge, and show it once. `publish` takes it to their doors."""
     if remove and days:
         raise click.UsageError("give --days or --remove, not both")
     if remove:

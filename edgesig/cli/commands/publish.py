@@ -33,23 +33,23 @@ def show_publication(outcome: SiteReport[Bundle], as_json: bool = False) -> None
         for change in outcome.changes:
             texts[change.door, change.person, change.user].append(change.text)
         waiting = "with --accept: " if outcome.needs_accept else "not yet: "
-        lines = [
-            (
-                door,
-                ("" if door in outcome.answers else waiting)
-                + ": ".join(filter(None, [user, ", ".join(own)])),
-            )
-            for (door, _, user), own in texts.items()
-        ]
+        lines = []
+        for (door, _, user), own in texts.items():
+            text = f"{user}: {', '.join(own)}" if user else ", ".join(own)
+            lines.append((door, text if door in outcome.answers else waiting + text))
         lines += [(door, f"installed: {describe_bundle(bundle)}") for door, bundle in outcome.answers.items()]
         say_by_door(sorted(lines, key=lambda line: line[0]))
-    conclude(outcome, "; `status --site` shows what is owed")
+    conclude(outcome, "; `status --site` shows what is pending")
 
 
 @click.command()
 @folder_argument
 @key_option
-@click.option("--accept", is_flag=True, help="Publish the folder as it is, though it looks out of date.")
+@click.option(
+    "--accept",
+    is_flag=True,
+    help="Confirm what an earlier run asked about, such as an older folder or a renaming.",
+)
 @click.option(
     "--old-key", metavar="KEY", type=Path, help="After a change of key: carry its collected log over."
 )

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import click
 
-from edgesig.cli.admin import OWED, Target, exact_option, on_doors, report
+from edgesig.cli.admin import FINISHED_LATER, Target, exact_option, on_doors, report
 from edgesig.cli.output import printable
 from edgesig.protocol.admin import Revocation
 
@@ -34,7 +34,7 @@ def show(result: Revocation) -> Iterator[str]:
 def command(
     target: Target, as_json: bool, user: str, lift: bool, same_person: bool | None, exact: bool
 ) -> None:
-    """Shut USER, a name or a badge, out: at once, and whatever bundle comes later.
+    """Shut out USER at once. USER is a name or a badge, and no later bundle admits them again.
 
     With --site the enrolment folder keeps a note too, so that it reaches a door that is down or replaced.
     """
@@ -52,5 +52,5 @@ def command(
         outcome = admit_again(target.folder, target.key_path, user, target.doors, same_person)
     else:
         outcome = revoke(target.folder, target.key_path, user, target.doors)
-        advice = f", where they may still get in{OWED}"
+        advice = f", where they may still get in{FINISHED_LATER}"
     report(outcome, show, as_json, advice)

@@ -25,7 +25,7 @@ FILE = click.Path(dir_okay=False, path_type=Path)
     "logins",
     metavar="ACCOUNT",
     multiple=True,
-    help="An ssh login through which a workstation may administer this kiosk.",
+    help="An ssh login through which a workstation may administer this kiosk, and read its pad.",
 )
 @click.option("--terminal", is_flag=True, help="Also serve the page for signing at a counter.")
 @click.option(

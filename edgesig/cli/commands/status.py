@@ -7,14 +7,17 @@ import click
 import msgspec
 
 from edgesig.cli.admin import Target, as_text, conclude, describe_bundle, failures, on_doors, say, say_by_door
+from edgesig.errors import EdgesigError
 from edgesig.protocol.admin import KioskStatus
 from edgesig.site.dates import local_time
-from edgesig.site.status import DoorStatus, kiosks_status, site_status
+from edgesig.site.status import ACKNOWLEDGE, DoorStatus, kiosks_status, site_status
 
 
 def show_kiosk(status: KioskStatus) -> Iterator[str]:
     pen = status.pen
     yield f"daemon:  edgesig {status.version}, {'OUT OF ORDER' if status.problems else 'ready'}"
+    if status.lockdown:
+        yield "LOCKDOWN: it admits nobody until `edgesig lockdown --lift`"
     if status.fingerprint and status.owner is None:
         yield f"fingerprint: {status.fingerprint}"
     yield from (f"problem: {problem}" for problem in status.problems)
@@ -27,7 +30,8 @@ def show_kiosk(status: KioskStatus) -> Iterator[str]:
     if status.unknown_claims:
         yield f"unknown: {status.unknown_claims} names or badges that nobody has, in the last day"
     for lock in status.locks:
-        yield f"locked:  {lock.user} for {math.ceil(lock.seconds)} s ({lock.failures} failures)"
+        length = "until unlocked" if lock.final else f"for {math.ceil(lock.seconds)} s"
+        yield f"locked:  {lock.user} {length} ({lock.failures} failures)"
     yield from (f"revoked: {user}" for user in status.revoked)
     if status.erased:
         yield f"erased:  {status.erased}"
@@ -38,6 +42,7 @@ def show(door: DoorStatus) -> Iterator[str]:
         yield from show_kiosk(door.status)
     else:
         yield f"DOWN:    last seen {local_time(door.last_contact) if door.last_contact else 'never'}"
+    yield from (f"ALARM:   {text}" for text in door.alarms)
     if door.old:
         yield f"OLD:     {door.old}"
     yield from (f"BEHIND:  {user} had left, and is revoked here only now" for user in door.not_revoked)
@@ -51,19 +56,23 @@ def as_data(door: DoorStatus) -> dict[str, object]:
         "old": door.old,
         "not_revoked": door.not_revoked,
         "findings": findings,
+        "open_alarms": door.alarms,
     }
 
 
 @click.command()
 @on_doors
 def command(target: Target, as_json: bool) -> None:
-    """Show each door's bundle, pen, locks and problems; with --site, also what is owed or unpublished."""
+    """Show each door's alarms, problems, bundle, pen and locks; with --site, also what is pending.
+
+    Exits with 3 while a door is offline or out of order, or has an open alarm.
+    """
     folder = target.folder
     outcome = site_status(folder, target.key_path, target.doors) if folder else kiosks_status(target.doors)
     doors = outcome.answers
     if target.doors.is_here:
-        for status in filter(None, (each.status for each in doors.values())):
-            say([as_text(status)] if as_json else show_kiosk(status))
+        for door in doors.values():
+            say([as_text(door.status)] if as_json else show(door))
     elif as_json:
         kiosks = {door: as_data(each) for door, each in doors.items() if each.status}
         owed = {
@@ -73,3 +82,7 @@ def command(target: Target, as_json: bool) -> None:
     else:
         say_by_door((door, line) for door, each in doors.items() for line in show(each))
     conclude(outcome)
+    if troubled := [name for name, door in doors.items() if door.needs_attention]:
+        where = "this door" if target.doors.is_here else ", ".join(troubled)
+        advice = f"; {ACKNOWLEDGE}" if folder and any(door.alarms for door in doors.values()) else ""
+        raise EdgesigError(f"there is trouble at {where}{advice}")

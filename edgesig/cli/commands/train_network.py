@@ -15,7 +15,9 @@ from edgesig.errors import EdgesigError
 @click.option(
     "--recipe", "recipe_path", metavar="FILE", type=Path, help="Take the features from this recipe."
 )
-@click.option("--steps", type=click.IntRange(10), help="Longer training learns the corpora, not handwriting.")
+@click.option(
+    "--steps", type=click.IntRange(10), help="Training steps. More than the default tend to overfit."
+)
 @click.option("--seed", default=0, show_default=True, type=click.IntRange(0, 2**32 - 1))
 def command(
     folders: tuple[Path, ...], output: Path, recipe_path: Path | None, steps: int | None, seed: int

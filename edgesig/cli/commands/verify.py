@@ -70,9 +70,13 @@ def ask(socket: Path, request: Verify, prompt: bool) -> Answer:
 def explain(error: EdgesigError, user: str) -> str:
     match error:
         case errors.NotEnrolled():
-            return f"{user}: not enrolled at this door, revoked, or outside their dates"
+            return (
+                f"{user}: not enrolled at this door, revoked, outside their dates or hours, or in a lockdown"
+            )
         case errors.PinOnly():
             return f"{user}: has a PIN and no signatures"
+        case errors.Locked(final=True):
+            return f"{user}: too many failures; their signature is locked until `edgesig unlock`"
         case errors.Locked(seconds):
             return f"{user}: too many failures; try again in {math.ceil(seconds)} s"
         case errors.Busy():

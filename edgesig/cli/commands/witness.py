@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from edgesig.cli.admin import OWED, doors_of, folder_argument, report
+from edgesig.cli.admin import FINISHED_LATER, doors_of, folder_argument, report
 from edgesig.cli.keys import key_option
 from edgesig.cli.signing import PadOptions, on_pad, take_signature
 from edgesig.errors import EdgesigError
@@ -29,4 +29,6 @@ def command(pad: PadOptions, user: str, folder: Path, key_path: Path) -> None:
             ink = take_signature(pen, f"One signature from {person.name}")
         except UnusableInk as unusable:
             raise EdgesigError(f"{unusable}; nothing was learnt") from None
-    report(witness(folder, key_path, person.id, ink, doors_of()), lambda _: ["up to date"], False, OWED)
+    report(
+        witness(folder, key_path, person.id, ink, doors_of()), lambda _: ["up to date"], False, FINISHED_LATER
+    )

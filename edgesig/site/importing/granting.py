@@ -5,6 +5,7 @@ from msgspec.structs import replace
 from edgesig.names import badge_name, claim_digest
 from edgesig.protocol.records import INK
 from edgesig.protocol.tombstones import LEAVING, Withdrawn
+from edgesig.site.access_history import note_grantor
 from edgesig.site.changes import person_changes
 from edgesig.site.database import Site
 from edgesig.site.importing.revisions import note_entry
@@ -31,6 +32,13 @@ def grant(site: Site, person: Person, proposal: Proposal) -> list[Change]:
     _withdraw_what_it_replaces(site, person, proposal)
     if proposal.access.enrolment not in (None, person.granted.enrolment):
         site.audit(proposal.access.doors, "enroll", person)
+    had = {} if was_leaver else person.granted.doors
+    wider = (
+        door
+        for door, times in proposal.access.doors.items()
+        if not (door in had and had[door].includes(times))
+    )
+    note_grantor(site, person.id, wider)
     is_known = bool(proposal.entry.rows or proposal.folder)
     dropped = {*person.granted.badges} - {*proposal.access.badges}
     person = replace(

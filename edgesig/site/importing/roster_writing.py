@@ -22,6 +22,7 @@ from edgesig.site.importing.roster import (
 )
 from edgesig.site.model import Person, Row
 from edgesig.site.settings import SiteToml
+from edgesig.spreadsheets import looks_like_formula
 
 NEW_ROSTER = "user,badge,doors\r\n".encode("utf-8-sig")  # the mark tells a spreadsheet that it is UTF-8
 
@@ -129,8 +130,8 @@ def _replace(roster: RosterFile, content: bytes) -> None:
 
 
 def _as_text(cell: str) -> str:
-    """A spreadsheet would run a cell that begins like a formula."""
-    return '="{}"'.format(cell.replace('"', '""')) if cell.startswith(tuple("=+-@")) else cell
+    """In a form that a spreadsheet shows unchanged, and that `plain_cell` reads back."""
+    return '="{}"'.format(cell.replace('"', '""')) if looks_like_formula(cell) else cell
 
 
 def _spliced(content: bytes, texts: dict[range, str], rest: str = "", ending: str = "\n") -> bytes:

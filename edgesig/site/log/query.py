@@ -1,8 +1,5 @@
 """Questions to the collected log. They ask no door, and read in short pages so that writers need not wait."""
 
-import csv
-import io
-import re
 from array import array
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
@@ -14,13 +11,14 @@ from operator import attrgetter
 from typing import Any
 
 from edgesig.bundle.keys import SiteKey
+from edgesig.bundle.schedule import Hours, Schedule
 from edgesig.protocol.admin import Tally
 from edgesig.site.database import Site
 from edgesig.site.log.entries import Gap, LogEntry
 from edgesig.site.log.tables import PAGE, Head, LogTables, alias_of
+from edgesig.spreadsheets import table_lines
 
 CSV_COLUMNS = "time door action user badge partner outcome reason peer attempt reference".split()  # noqa: SIM905
-_FORMULA = re.compile(r"[\t\r]|\s*[-=+@＝＋－＠]")
 _CSV_CELLS = attrgetter(
     *(f"shown_{name}" if name in ("user", "partner") else name for name in CSV_COLUMNS[1:])
 )
@@ -35,6 +33,7 @@ class Filter:
     since: float | None = None
     before: float | None = None
     outcomes: tuple[str, ...] = ()
+    outside: Hours | None = None  # by local time
 
     def admits(self, entry: LogEntry) -> bool:
         """For the entries of a kiosk without a site."""
@@ -42,6 +41,7 @@ class Filter:
             (not self.users or any(map(self._names, [entry.user, entry.badge, entry.partner])))
             and (not self.outcomes or entry.outcome in self.outcomes)
             and self.covers(entry.time)
+            and not (self.outside and _is_within(entry.time, self.outside))
         )
 
     def covers(self, moment: float) -> bool:
@@ -185,6 +185,12 @@ class Timeline:
             conditions.append(f"time >= {wanted.since}")
         if wanted.before is not None:
             conditions.append(f"time < {wanted.before}")
+        if wanted.outside:
+            with self._site.reading():
+                self._site.db.create_function("is_outside", -1, _is_outside)
+            conditions.append(
+                f"is_outside(time, {', '.join(str(each) for span in wanted.outside for each in span)})"
+            )
         return f"FROM log_entries WHERE {' AND '.join(conditions)}"
 
     def _ids_of_users(self) -> list[str]:
@@ -217,18 +223,19 @@ def ranked(tallies: Iterable[Tally]) -> list[Tally]:
 
 
 def csv_lines(entries: Iterable[LogEntry]) -> Iterator[str]:
-    """With a header. Times are local, with their offset."""
-    line = io.StringIO()
-    writer = csv.writer(line, quoting=csv.QUOTE_ALL)  # so that no separator of another locale splits a cell
-    yield ",".join(CSV_COLUMNS) + "\r\n"
-    for entry in entries:
-        moment = datetime.fromtimestamp(entry.time).astimezone().isoformat(" ", "seconds")
-        writer.writerow([moment, *(_as_text(cell) if cell else "" for cell in _CSV_CELLS(entry))])
-        yield line.getvalue()
-        line.seek(0)
-        line.truncate()
+    """With a header."""
+    return table_lines(CSV_COLUMNS, ((csv_time(entry.time), *_CSV_CELLS(entry)) for entry in entries))
 
 
-def _as_text(cell: str) -> str:
-    """A spreadsheet would run a cell that begins like a formula."""
-    return f"'{cell}" if _FORMULA.match(cell) else cell
+def csv_time(moment: float) -> str:
+    """Local, with its offset."""
+    return datetime.fromtimestamp(moment).astimezone().isoformat(" ", "seconds")
+
+
+def _is_outside(moment: float, *bounds: int) -> bool:
+    """For SQLite, which can pass the hours only as numbers."""
+    return not _is_within(moment, tuple(zip(bounds[::2], bounds[1::2], strict=True)))
+
+
+def _is_within(moment: float, hours: Hours) -> bool:
+    return Schedule(hours=hours).is_within_hours(datetime.fromtimestamp(moment))

@@ -2,7 +2,7 @@
 
 import time
 from collections import Counter
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection, Iterable
 
 from msgspec.structs import replace
 
@@ -35,8 +35,17 @@ class CollectedLog:
         self.site, self.key, self.tables = site, key, LogTables(site, key)
         self._attribution: tuple[object, Attribution] | None = None
 
-    def collect(self, admin: Caller, door: str, status: KioskStatus) -> None:
-        """Takes the door's new entries, and checks its chain. Several doors may be collected from at once."""
+    def collect(
+        self,
+        admin: Caller,
+        door: str,
+        status: KioskStatus,
+        on_entries: Callable[[list[LogEntry]], None] = lambda _: None,
+    ) -> None:
+        """Takes the door's new entries, and checks its chain. Several doors may be collected from at once.
+
+        `on_entries` gets each entry once, in the transaction that stores it.
+        """
         cursor, latest = self.tables.head().cursors.get(door), status.log
         if cursor and latest and cursor.log == latest.id and cursor.number > latest.number:
             latest = admin.ask(Status()).log  # another command may have collected since `status` was given
@@ -62,6 +71,22 @@ class CollectedLog:
                             taken.append(self._explained(new))
                 head.cursors[door].may_repeat &= head.cursors[door].number < latest.number
                 self.tables.append(head, taken, self._now())
+                on_entries(taken)
+
+    def check(self) -> None:
+        """Compares every row with the chain, and keeps what it finds."""
+        if changed := [link for link in self.tables.head().chain if not self.tables.is_intact(link)]:
+            with self.tables.changing() as head:  # a writer may have changed them since the head was read
+                for link in (each for each in head.chain if each in changed):
+                    self.tables.check(head, link)
+
+    def take_new_damage(self) -> list[Gap]:
+        """Gives each break in a chain once."""
+        if not self.tables.head().unreported_damage:
+            return []
+        with self.tables.changing() as head:
+            new, head.reported = head.unreported_damage, [gap for gap in head.gaps if gap.is_damage]
+        return new
 
     def append(self, entries: Iterable[LogEntry], collected: float | None = None) -> None:
         with self.tables.changing() as head:
@@ -124,6 +149,7 @@ class CollectedLog:
                 new = (attributed(entry) for entry in entries if identity(entry) not in own)
                 self.tables.append(head, new, collected)
             head.gaps[:0] = other.gaps
+            head.reported += other.reported
             head.cursors = other.cursors | head.cursors
 
     def _begin_again(self, door: str, latest: LogHead) -> Cursor:

@@ -19,13 +19,13 @@ from cryptography.exceptions import InvalidTag
 
 from edgesig.bundle.cipher import Cipher
 from edgesig.bundle.keys import SiteKey, derive
+from edgesig.durations import DAY
 from edgesig.errors import EdgesigError
 from edgesig.names import claim_digest, name_digest
 from edgesig.site.database import Site
 from edgesig.site.log.entries import Gap, LogEntry
 
 PAGE = 1000  # rows in one link of the chain, and in memory at a time
-DAY = 86_400
 
 _ENTRY = msgspec.msgpack.Decoder(LogEntry)
 
@@ -55,7 +55,12 @@ class Head(msgspec.Struct):
     last: int = 0  # the number of the latest row
     cursors: dict[str, Cursor] = {}
     gaps: list[Gap] = []
+    reported: list[Gap] = []  # those for which an alarm was raised
     is_migrated: bool = False  # it has the entries that release 0.2.0 kept in files
+
+    @property
+    def unreported_damage(self) -> list[Gap]:
+        return [gap for gap in self.gaps if gap.is_damage and gap not in self.reported]
 
     def add_damage(self, text: str, moment: float) -> None:
         if (gap := Gap(None, moment, text, is_damage=True)) not in self.gaps:

@@ -14,13 +14,13 @@ from typing import BinaryIO
 
 from edgesig.errors import EdgesigError
 from edgesig.private import private_folder
-from edgesig.site.database import DATABASE, OWN_FOLDER, Site
+from edgesig.site.database import DATABASE, LOCKS, OWN_FOLDER, Site
 from edgesig.site.recovery.encryption import Damaged, Secret, decrypting, encrypting
 
 KEY = "site.key"
 FOLDER = "site"
 SNAPSHOT = f"{OWN_FOLDER}/snapshot"
-TRANSIENT = (f"{OWN_FOLDER}/locks", f"{DATABASE}-journal", SNAPSHOT)
+TRANSIENT = (LOCKS, f"{DATABASE}-journal", SNAPSHOT)
 
 
 def contents(folder: Path, left_out: Collection[Path]) -> Iterator[Path]:

@@ -8,11 +8,11 @@ from pathlib import Path
 
 from edgesig.matching.attempt import VerdictState
 from edgesig.private import write_private
+from edgesig.spreadsheets import as_text_cell
 from edgesig.training.evaluation.assessment import Assessment
 from edgesig.training.evaluation.protocol import KIND_NAMES
 
 HEADINGS = ("writer", "probe", "kind", "score", "state", "reason", "method", "repeat")
-_FORMULA_STARTS = tuple("=+-@＝＋－＠")
 
 
 def write_scores(columns: Mapping[str, Assessment], path: Path) -> None:
@@ -32,13 +32,13 @@ def _rows(method: str, assessment: Assessment) -> Iterator[tuple[object, ...]]:
     )
     for (writer, repeat, kind), ink, score, threshold, reason in trials:
         yield (
-            _as_text(assessment.everyone[writer].name),
-            _as_text(assessment.corpus.files[ink]),
+            as_text_cell(assessment.everyone[writer].name),
+            as_text_cell(assessment.corpus.files[ink]),
             KIND_NAMES[kind],
             score if math.isfinite(score) else None,
             _state(score, threshold),
             reason,
-            _as_text(method),
+            as_text_cell(method),
             repeat,
         )
 
@@ -49,8 +49,3 @@ def _state(score: float, threshold: float) -> VerdictState | None:
     if not math.isfinite(threshold):
         return None
     return VerdictState.MATCH if score >= threshold else VerdictState.NO_MATCH
-
-
-def _as_text(cell: str) -> str:
-    """A spreadsheet would run a cell that begins like a formula."""
-    return f"'{cell}" if cell.lstrip().startswith(_FORMULA_STARTS) else cell

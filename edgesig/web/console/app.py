@@ -12,13 +12,28 @@ from flask.typing import ResponseReturnValue
 from werkzeug.exceptions import HTTPException
 
 from edgesig.errors import EdgesigError
+from edgesig.site.overview import Overview
 from edgesig.site.results import cause_of
+from edgesig.site.watching.rounds import SOONEST, WATCHED
+from edgesig.site.watching.watcher import Watcher
 from edgesig.web.console import standing, troubles, words
-from edgesig.web.console.context import the_desk, the_rounds
+from edgesig.web.console.context import the_desk
 from edgesig.web.console.desk import Desk
+from edgesig.web.console.jobs import Job
 from edgesig.web.console.once import answer_forms_once
-from edgesig.web.console.pages import backup, column, details, doors, enrol, log, people, person, today
-from edgesig.web.console.rounds import SOONEST, WATCHED, Rounds
+from edgesig.web.console.pages import (
+    alarms,
+    backup,
+    column,
+    details,
+    doors,
+    enrol,
+    log,
+    people,
+    person,
+    report,
+    today,
+)
 from edgesig.web.serving import PrivateServer, new_app
 
 FILTERS = (
@@ -32,20 +47,20 @@ FILTERS = (
         standing.is_offline,
         standing.told,
     ),
-    *(standing.proposed_access, troubles.troubles_at),
+    *(standing.proposed_access, troubles.troubles_at, alarms.banners),
 )
 
 
-def console_app(rounds: Rounds) -> Flask:
+def console_app(desk: Desk) -> Flask:
     app = new_app(__package__)
-    app.extensions["rounds"] = rounds
-    for screen in today, column, people, person, details, enrol, doors, log, backup:
+    app.extensions["desk"] = desk
+    for screen in today, column, people, person, details, enrol, doors, alarms, log, report, backup:
         app.register_blueprint(screen.pages)
     for function in FILTERS:
         app.add_template_filter(function)
     app.add_template_filter(lambda row: msgspec.json.encode(row).decode(), "as_json")
     app.add_template_filter(lambda moment: f"{datetime.fromtimestamp(moment):%H:%M:%S}", "clock")
-    app.add_template_filter(lambda text: words.for_staff(text, rounds.desk.folder), "for_staff")
+    app.add_template_filter(lambda text: words.for_staff(text, desk.folder), "for_staff")
     answer_forms_once(app)
     app.context_processor(_on_every_page)
     for kind in EdgesigError, OSError:
@@ -57,37 +72,38 @@ def console_app(rounds: Rounds) -> Flask:
 def serve(folder: Path, key_path: Path, port: int, announce: Callable[[str], None]) -> None:
     """Until Ctrl-C. `announce` is given the address. The folder is made if need be."""
     desk = Desk(folder, key_path)
-    rounds = Rounds(desk)
-    server = PrivateServer(console_app(rounds), port)
+    server = PrivateServer(console_app(desk), port)
     desk.read_files()  # a site that cannot be read at all is refused now, and not on every page
     sys.setswitchinterval(0.0005)  # or a page waits 5 ms after each read while the doors are being visited
-    rounds.start()
-    try:
+    with Watcher(folder, key_path, desk.rounds):
         announce(server.address)
         server.run()
-    finally:
-        rounds.stop()
 
 
 def _on_every_page() -> dict[str, object]:
     if request.endpoint is None or request.environ.get("edgesig.failed"):
         return {}
-    desk, rounds = the_desk(), the_rounds()
-    rounds.hurry(SOONEST if request.headers.get("Sec-Fetch-Mode") == "navigate" else WATCHED)
+    desk = the_desk()
+    desk.rounds.hurry(SOONEST if request.headers.get("Sec-Fetch-Mode") == "navigate" else WATCHED)
     # Before the overview, so that a job is never shown as finished beside the site as it was before.
     running = desk.running
-    view, finished = desk.overview(), [job for job in desk.jobs if job not in running]
-    for job in (asked := [job for job in finished if job.id == request.args.get("job")]):
-        job.is_seen = True
-    missed = [job for job in finished if not job.is_seen and job.result(view).tone == "bad"]
+    view = desk.overview()
     return {
         "view": view,
         "zone": view.state.settings.zone,
         "site_name": desk.folder.resolve().name,
         "running": running,
-        "finished": asked + missed,
-        "is_busy": running or rounds.has_news_soon,
+        "finished": _jobs_to_show([job for job in desk.jobs if job not in running], view),
+        "is_busy": running or desk.rounds.has_news_soon,
     }
+
+
+def _jobs_to_show(finished: list[Job], view: Overview) -> list[Job]:
+    """The job that the address names, and then each failure that nobody has seen yet."""
+    asked = [job for job in finished if job.id == request.args.get("job")]
+    for job in asked:
+        job.is_seen = True
+    return asked + [job for job in finished if not job.is_seen and job.result(view).tone == "bad"]
 
 
 def _fault(error: EdgesigError | OSError) -> ResponseReturnValue:

@@ -7,6 +7,7 @@ from math import inf
 
 from flask import url_for
 
+from edgesig.durations import DAY
 from edgesig.protocol.admin import Tally
 from edgesig.site.log.query import Timeline
 from edgesig.site.model import Person
@@ -16,7 +17,7 @@ from edgesig.web.console import words
 from edgesig.web.console.desk import Desk
 from edgesig.web.console.standing import Standings, may_be_older, proposed_access, to_review, told
 from edgesig.web.console.troubles import REVIEW, Cure, troubles_at
-from edgesig.web.console.words import DAY, listed
+from edgesig.web.console.words import listed
 
 RECENT_DAYS = 14
 NOTICE_DAYS = 7  # before an end date or a PIN passes
@@ -64,7 +65,7 @@ def needs_attention(
 def often_refused(recent: Timeline) -> dict[str, Tally]:
     """By person. Only the signatures since staff last helped them count."""
     found = {tally.user: tally for tally in recent.tallies() if _is_often(tally)}
-    changes = recent.where(users=tuple(found), outcomes=("done",)).entries() if found else ()
+    changes = recent.where(users=tuple(found), outcomes=("done", "waiting")).entries() if found else ()
     helped = {entry.person: entry.time for entry in changes if entry.action in FRESH_STARTS}
     for person in found.keys() & helped.keys():
         del found[person]
@@ -81,6 +82,13 @@ def _at_doors(view: Overview) -> Iterator[Item]:
     for name, door in view.doors.items():
         for tone, title, advice, cure in troubles_at(door):
             yield Item(f"door {name}", tone, "doors", f"{name} {title}", advice, cure, {"door": name})
+    if locked_down := [name for name in view.doors if view.is_locked_down(name)]:
+        title = f"{listed(locked_down)} {'are' if locked_down[1:] else 'is'} locked down"
+        advice, cure = "Nobody can enter. The exits work as ever.", Cure("Lift the lockdown", "alarms.lift")
+        yield Item("lockdown", "bad", "lock", title, advice, cure)
+    for fault in view.state.notify_faults:
+        advice = f"{words.sentence(fault)}. The console keeps trying; tell whoever looks after site.toml."
+        yield Item("notify", "bad", "alert", "An alarm has not been sent", advice, READ_AGAIN)
     for name in view.state.unemptied:
         title = f"The old kiosk of {name} may still admit people"
         advice = "It hears of no leaver any more. Take it off the door, and wipe or destroy its memory card."

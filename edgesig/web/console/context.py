@@ -1,7 +1,8 @@
 """What a page's code reaches for while it answers a request."""
 
 import hashlib
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from datetime import date
 from http import HTTPStatus
 from typing import Any, TypeVar
 
@@ -10,22 +11,23 @@ from flask import abort, current_app, redirect, request, url_for
 from werkzeug import Response
 
 from edgesig.site.model import Person
+from edgesig.site.watching.rounds import Rounds
+from edgesig.spreadsheets import csv_bytes
 from edgesig.web.console.desk import Desk
 from edgesig.web.console.jobs import Job, Work
-from edgesig.web.console.rounds import Rounds
 
 T = TypeVar("T")
 
 QUICK_SECONDS = 1.5  # work that ends sooner is shown finished, with no progress bar first
 
 
-def the_rounds() -> Rounds:
-    rounds: Rounds = current_app.extensions["rounds"]
-    return rounds
-
-
 def the_desk() -> Desk:
-    return the_rounds().desk
+    desk: Desk = current_app.extensions["desk"]
+    return desk
+
+
+def the_rounds() -> Rounds:
+    return the_desk().rounds
 
 
 def the_person() -> Person:
@@ -34,8 +36,21 @@ def the_person() -> Person:
     return person or abort(HTTPStatus.NOT_FOUND, "This person is not here, or has been erased.")
 
 
+def named_door() -> str:
+    """The door whose name the address has."""
+    name = request.args.get("door", "")
+    if name not in the_desk().overview().doors:
+        abort(HTTPStatus.NOT_FOUND, f"There is no door called “{name}”.")
+    return name
+
+
 def go_to(endpoint: str, **values: Any) -> Response:
     return redirect(url_for(endpoint, **values), HTTPStatus.SEE_OTHER)
+
+
+def csv_download(name: str, lines: Iterator[str]) -> Response:
+    disposition = f'attachment; filename="edgesig-{name}-{date.today()}.csv"'
+    return Response(csv_bytes(lines), mimetype="text/csv", headers={"Content-Disposition": disposition})
 
 
 def begin(job: Job, work: Work, endpoint: str = "person.show") -> Response:

@@ -14,12 +14,13 @@ from edgesig.site.keys import site_key
 from edgesig.site.log.query import Filter, Timeline
 from edgesig.site.model import Access
 from edgesig.site.opening import open_site
-from edgesig.site.operations import check_doors, refresh
+from edgesig.site.operations import refresh
 from edgesig.site.overview import Overview, overview
 from edgesig.site.pins import DrawnPin
 from edgesig.site.publishing import publish
-from edgesig.site.results import Change, Problem, SiteReport, Tell, quiet
+from edgesig.site.results import Change, Problem, SiteReport, Tell
 from edgesig.site.settings import SiteToml, read_settings
+from edgesig.site.watching.rounds import Rounds
 from edgesig.web.console.backup import Backup
 from edgesig.web.console.enrolment import ConsoleEnrolment
 from edgesig.web.console.jobs import Job, Work
@@ -37,7 +38,7 @@ class Desk:
         self.drawn_pins: dict[str, DrawnPin] = {}  # by job, until a browser has shown them
         self.enrolments: dict[str, ConsoleEnrolment] = {}  # by person, until they are saved or given up
         self.backup: Backup | None = None  # until someone says that they have the file
-        self.held_changes: list[Change] = []  # what accepting a folder that may be outdated would do
+        self.rounds = Rounds(folder, key_path, is_busy=lambda: self.running)
         self._site = open_site(folder if folder.is_dir() else private_folder(folder), may_create=True)
         self._inode = self._site.path.stat().st_ino
         self._seen: tuple[object, Overview] | None = None
@@ -53,7 +54,13 @@ class Desk:
 
     def overview(self) -> Overview:
         with (site := self.site).reading():
-            stamp = site.version, site.doors.version, site.state, time.time() // FRESH_SECONDS
+            stamp = (
+                site.version,
+                site.doors.version,
+                site.alarms.version,
+                site.state,
+                time.time() // FRESH_SECONDS,
+            )
             if (seen := self._seen) is None or seen[0] != stamp:
                 self._seen = seen = stamp, overview(site)
             return seen[1]
@@ -95,22 +102,13 @@ class Desk:
             refresh(site)
         return self.overview()
 
-    def sync(self) -> SiteReport[Any]:
-        """What the files take away goes out at once. What they give waits for `publish`."""
-        view = self.overview()
-        is_new = view.state.scoring is None or not all(each.door.is_published for each in view.doors.values())
-        if is_new and self.key_path.exists():  # as after an upgrade; a sync alone would send them nothing
-            self.publish((), quiet)
-        report = check_doors(self.folder, self.key_path)
-        self.held_changes = report.changes if report.needs_accept else []
-        return report
-
     def publish(self, confirmed: Collection[Change], tell: Tell, accept: bool = False) -> SiteReport[Any]:
         """The report has only the problems that stand in the way of these changes. Today lists the rest."""
         if not self.overview().doors:
             return SiteReport()
         report = publish(self.folder, self.key_path, tell, accept, confirmed)
-        self.held_changes = self.held_changes if report.needs_accept else []
+        if not report.needs_accept:
+            self.rounds.held_changes = []
         view, people = self.overview(), {change.person for change in confirmed}
         is_held_up = any(change.widens and change.person in people for change in view.proposed)
         report.problems = [

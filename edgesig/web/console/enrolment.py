@@ -14,7 +14,8 @@ from edgesig.site.capture import DaemonsPen, UnusableInk
 from edgesig.site.doors import connect
 from edgesig.site.enrolling import EnrolmentSession, SignatureOutcome
 from edgesig.site.ssh import ANSWER_SECONDS
-from edgesig.web.console.jobs import Job, fault_of
+from edgesig.site.watching.rounds import fault_of
+from edgesig.web.console.jobs import Job
 
 WAIT_SECONDS = 60  # for each signature; the door's own controller cannot use the pad meanwhile
 

@@ -1,26 +1,18 @@
 """Work at the doors. It runs beside the pages, so that a reload neither stops nor repeats it."""
 
-import logging
 import secrets
 import threading
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
-from edgesig.errors import EdgesigError
 from edgesig.site.overview import DoorOverview, Overview
-from edgesig.site.results import SiteReport, Tell, cause_of
+from edgesig.site.results import SiteReport, Tell
+from edgesig.site.watching.rounds import fault_of
 from edgesig.web.console.words import listed
 
 Work = Callable[[Tell], SiteReport[Any]]
 Lacks = Callable[[DoorOverview], bool]  # whether a door has yet to get what a job did
-
-
-def fault_of(error: Exception) -> str:
-    if isinstance(error, EdgesigError | OSError):
-        return cause_of(error)
-    logging.getLogger(__name__).error("the console's work failed", exc_info=error)
-    return "edgesig itself is at fault; see the window in which the console was started"
 
 
 def is_pending(door: DoorOverview) -> bool:

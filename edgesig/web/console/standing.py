@@ -4,8 +4,8 @@ import time
 from math import inf
 from typing import NamedTuple
 
-from edgesig.errors import Code
 from edgesig.protocol import admin
+from edgesig.site.alarms import faults_of
 from edgesig.site.model import Access, Doubt, Person
 from edgesig.site.overview import AccessStatus, DoorOverview, Overview
 from edgesig.site.results import Change
@@ -71,19 +71,22 @@ def proposed_access(person: Person) -> Access:
 def door_tag(door: DoorOverview) -> Tag:
     if is_offline(door):
         return Tag("Offline", "bad")
-    if door.door.fault or faults_at(door):
+    status = door.door.status
+    if door.door.fault or faults_at(door) or (status and status.alarms):
         return Tag("Needs attention", "bad")
-    if door.door.status is None:
+    if status is None:
         return Tag("Not contacted yet", "plain")
+    if status.lockdown:
+        return Tag("Locked down", "bad")
     return Tag("Behind", "warn") if door.is_pending else Tag("Online", "good")
 
 
 def faults_at(door: DoorOverview) -> list[admin.Problem]:
-    """A door that nobody has been given yet is not out of order."""
-    if (status := door.door.status) is None:
-        return []
-    is_unused = status.bundle and not status.bundle.users
-    return [fault for fault in status.faults if not (is_unused and fault.code == Code.ADMITS_NOBODY)]
+    return faults_of(door.door.status) if door.door.status else []
+
+
+def is_working(door: DoorOverview) -> bool:
+    return door.door.status is not None and not (is_offline(door) or faults_at(door))
 
 
 def is_offline(door: DoorOverview) -> bool:

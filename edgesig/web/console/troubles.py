@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from edgesig.errors import Code
+from edgesig.protocol.alarms import AlarmKind
 from edgesig.site.doors import is_outdated
 from edgesig.site.overview import MAX_CLOCK_ERROR, DoorOverview
 from edgesig.web.console.standing import faults_at, is_offline
@@ -55,7 +56,22 @@ _BY_CODE: dict[str, Trouble] = {
     Code.CLOCK_BEHIND: Trouble("warn", "has a wrong clock", _SET_CLOCK),
     Code.CLOCK_UNTRUSTED: Trouble("bad", "keeps out people who have set hours", _SET_CLOCK),
     Code.ERASURE_UNFINISHED: Trouble("warn", "has not finished erasing someone", "Checking tries again."),
+    Code.NO_CONTROLLER: Trouble(
+        "bad", "cannot open", f"Its controller has stopped. Restart its kiosk, or {_ASK.lower()}."
+    ),
+    Code.READER_FAULT: Trouble(
+        "bad", "has a reader that does not work", "Check the cables of its readers and keypad."
+    ),
+    Code.PANEL_FAULT: Trouble("bad", "cannot reach its access panel", f"Nobody can enter there. {_ASK}."),
+    Code.LOCK_STUCK: Trouble(
+        "bad", "may have a stuck lock", "Go through it with your badge. If it opens, all is well."
+    ),
     Code.FLOOD: Trouble("warn", "has had many failed tries", "Look at the door: its reader may be faulty."),
+}
+_BY_ALARM = {
+    AlarmKind.FORCED: Trouble("bad", "stands open", "Close it."),
+    AlarmKind.HELD: Trouble("bad", "stands open", "Close it."),
+    AlarmKind.TAMPER: Trouble("bad", "has an open case", "Look at its kiosk and its readers."),
 }
 
 
@@ -78,6 +94,7 @@ def _troubles(overview: DoorOverview) -> Iterator[Trouble]:
         return
     faults = faults_at(overview)
     yield from (_BY_CODE.get(each.code, _OUT_OF_ORDER) for each in faults)
+    yield from (_BY_ALARM[kind] for kind in (status.alarms if status else ()) if kind in _BY_ALARM)
     yield from (_BY_CODE.get(each.code, _HAS_WARNING) for each in (status.warnings if status else ()))
     if abs(error := overview.clock_error or 0) > MAX_CLOCK_ERROR:
         way = "ahead of" if error > 0 else "behind"

@@ -10,10 +10,11 @@ from pathlib import Path
 from typing import NamedTuple
 
 from edgesig.bundle.schedule import Schedule
+from edgesig.durations import DAY, HOUR, MINUTE
+from edgesig.protocol.alarms import AlarmKind
 from edgesig.site.hours import describe_hours
 from edgesig.site.log.entries import LogEntry
 
-MINUTE, HOUR, DAY = 60, 3600, 86_400
 _COMMAND = re.compile(r"`| --[a-z]")
 
 
@@ -45,6 +46,12 @@ OUTCOMES = {
     "exit": OutcomeStyle("Exit button"),
     "held": OutcomeStyle("Door held open", "warn"),
     "forced": OutcomeStyle("Door forced", "bad"),
+    "tamper": OutcomeStyle("Case opened", "bad"),
+    "tamper_ended": OutcomeStyle("Case closed"),
+    "alarm": OutcomeStyle("Alarm", "bad"),
+    "all_clear": OutcomeStyle("All clear", "good"),
+    "acknowledged": OutcomeStyle("Alarm acknowledged", ""),
+    "requested": OutcomeStyle("Opening requested", ""),
     "done": OutcomeStyle("Change made", ""),
     "waiting": OutcomeStyle("Change waiting", "warn"),
     "refused": OutcomeStyle("Change refused", "warn"),
@@ -66,6 +73,7 @@ _WHY = {
     ("not_enrolled", "outside_hours"): "Outside their hours",
     ("not_enrolled", "holiday"): "On a holiday, when their hours do not count",
     ("not_enrolled", "clock"): "They have set hours, and the door's clock may be wrong",
+    ("not_enrolled", "lockdown"): "The door was locked down",
     ("locked", None): "Too many refusals in a row",
     ("locked", "final"): "Locked until staff unlock them",
 }
@@ -97,6 +105,21 @@ _CHANGES = {
     "configure": "The door's settings were changed",
     "vouch": "Refused signature confirmed",
     "unlearn": "Learning undone",
+    "open": "Opening from afar",
+    "lockdown": "Locked down",
+    "lift_lockdown": "Lockdown lifted",
+}
+_ALARMS: dict[str | None, str] = {
+    AlarmKind.FORCED: "Forced open",
+    AlarmKind.HELD: "Held open",
+    AlarmKind.TAMPER: "Tampered with",
+    AlarmKind.REPLAY: "A copy of a signature",
+    AlarmKind.FINAL_LOCK: "Locked after many refusals",
+    AlarmKind.LEAVERS_BADGE: "A leaver's badge",
+    AlarmKind.LOST_BADGE: "A lost or replaced badge",
+    AlarmKind.LOG_DAMAGED: "The log was changed",
+    AlarmKind.OFFLINE: "Offline",
+    AlarmKind.OUT_OF_ORDER: "Out of order",
 }
 
 
@@ -106,10 +129,12 @@ def outcome_of(code: str) -> OutcomeStyle:
 
 
 def is_change(entry: LogEntry) -> bool:
-    return entry.action in _CHANGES or entry.outcome in ("done", "refused")
+    return entry.action in _CHANGES or entry.outcome in ("done", "waiting", "refused", "acknowledged")
 
 
 def explain(entry: LogEntry) -> str:
+    if entry.action == "alarm":
+        return _ALARMS.get(entry.reason, entry.reason or "")
     if is_change(entry):
         reason = _WHY_CHANGED.get((entry.action, entry.reason), entry.reason)
         if entry.action in ("install", "adopt") and entry.outcome == "done":

@@ -31,7 +31,6 @@ from edgesig.web.console.app import console_app
 from edgesig.web.console.chart import MAX_BARS, chart_of
 from edgesig.web.console.desk import Desk
 from edgesig.web.console.jobs import Job
-from edgesig.web.console.rounds import Rounds
 from edgesig.web.console.words import explain
 from tests.support.kiosks import StandInSsh
 
@@ -43,8 +42,8 @@ class Console:
     def __init__(self, root):
         self.desk = Desk(root / "people", root / "site.key")
         self.roster = self.desk.folder / "users.csv"
-        self.rounds = Rounds(self.desk)
-        self.client = console_app(self.rounds).test_client()
+        self.rounds = self.desk.rounds
+        self.client = console_app(self.desk).test_client()
 
     def get(self, path):
         return self.client.get(path, base_url="http://127.0.0.1", follow_redirects=True).text

@@ -48,7 +48,7 @@ def ask() -> ResponseReturnValue:
     elif answer in answers:
         meaning = request.form.getlist("admits") if answer == STATUSES else cast(Meaning, answer)
         set_column(desk.folder, heading, meaning)
-        return begin(Job(f"Explain the column “{heading}”"), lambda tell: desk.sync(), "today.show")
+        return begin(Job(f"Explain the column “{heading}”"), lambda tell: desk.rounds.sync(), "today.show")
     return render_template(
         "column.html",
         heading=heading,

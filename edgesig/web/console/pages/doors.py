@@ -4,7 +4,7 @@ from collections.abc import Collection
 from http import HTTPStatus
 from typing import Any
 
-from flask import Blueprint, abort, render_template, request
+from flask import Blueprint, render_template, request
 from flask.typing import ResponseReturnValue
 
 from edgesig.bundle.policy import Grant
@@ -19,7 +19,7 @@ from edgesig.site.recovery.adoption import adopt, checked_fingerprint
 from edgesig.site.results import Change, Problem, SiteReport, Tell
 from edgesig.site.retiring import note_out_of_use, retire_door
 from edgesig.site.settings import SiteToml, check_door
-from edgesig.web.console.context import begin, go_to, is_confirmed, the_desk, the_rounds, token_of
+from edgesig.web.console.context import begin, go_to, is_confirmed, named_door, the_desk, the_rounds, token_of
 from edgesig.web.console.desk import Desk
 from edgesig.web.console.jobs import Job, is_never_awaited
 from edgesig.web.console.troubles import troubles_at
@@ -38,7 +38,7 @@ def show() -> str:
 def check() -> ResponseReturnValue:
     """One door, or all."""
     desk, rounds = the_desk(), the_rounds()
-    doors = [_named_door()] if "door" in request.args else [*desk.overview().doors]
+    doors = [named_door()] if "door" in request.args else [*desk.overview().doors]
 
     def work(tell: Tell) -> SiteReport[Any]:
         rounds.make()
@@ -50,7 +50,7 @@ def check() -> ResponseReturnValue:
 
 @pages.post("/repair")
 def repair() -> ResponseReturnValue:
-    desk, door = the_desk(), _named_door()
+    desk, door = the_desk(), named_door()
 
     def work(tell: Tell) -> SiteReport[Any]:
         operations.recover(desk.folder, desk.key_path)
@@ -66,12 +66,12 @@ def add() -> ResponseReturnValue:
 
 @pages.route("/replace", methods=["GET", "POST"])
 def replace() -> ResponseReturnValue:
-    return _adopt(_named_door())
+    return _adopt(named_door())
 
 
 @pages.route("/remove", methods=["GET", "POST"])
 def remove() -> ResponseReturnValue:
-    desk, door, gone = the_desk(), _named_door(), "gone" in request.form
+    desk, door, gone = the_desk(), named_door(), "gone" in request.form
     if request.method == "GET":
         return render_template("remove_door.html", name=door)
 
@@ -146,10 +146,3 @@ def _gains_at(door: str, view: Overview, settings: SiteToml) -> list[Change]:
 def _form(replaced: str | None, error: str | None = None) -> ResponseReturnValue:
     page = render_template("add_door.html", replaced=replaced, error=error)
     return page, HTTPStatus.UNPROCESSABLE_ENTITY if error else HTTPStatus.OK
-
-
-def _named_door() -> str:
-    name = request.args.get("door", "")
-    if name not in the_desk().overview().doors:
-        abort(HTTPStatus.NOT_FOUND, f"There is no door called “{name}”.")
-    return name

@@ -1,23 +1,21 @@
 """One timeline over all doors. The page and the download ask the log the same question."""
 
-from datetime import date
-from itertools import chain, islice
-
-from flask import Blueprint, Response, render_template, request
+from flask import Blueprint, render_template, request
+from flask.typing import ResponseReturnValue
 
 from edgesig.errors import EdgesigError
 from edgesig.names import user_name
 from edgesig.site.dates import read_period
+from edgesig.site.hours import hours_to_leave_out
 from edgesig.site.log.query import Filter, csv_lines
 from edgesig.web.console.chart import chart_of
-from edgesig.web.console.context import the_desk
+from edgesig.web.console.context import csv_download, the_desk
 from edgesig.web.console.paging import ROWS, Page
 from edgesig.web.console.search import named_like
 from edgesig.web.console.words import OUTCOMES, REFUSALS
 
-FIELDS = ("person", "door", "from", "to", "outcome")
+FIELDS = ("person", "door", "from", "to", "outcome", "outside")
 ANY_REFUSAL = "any_refusal"
-LINES_AT_ONCE = 1000
 
 pages = Blueprint("log", __name__)
 
@@ -52,22 +50,23 @@ def show() -> str:
 
 
 @pages.get("/log.csv")
-def download() -> Response:
+def download() -> ResponseReturnValue:
     log = the_desk().log(_filter())
-    lines = csv_lines(log.entries(newest_first=True) if log else ())
-    chunks = iter(lambda: "".join(islice(lines, LINES_AT_ONCE)), "")
-    return Response(
-        chain(["\N{BYTE ORDER MARK}"], chunks),  # which tells a spreadsheet that it is UTF-8
-        mimetype="text/csv",
-        headers={"Content-Disposition": f'attachment; filename="edgesig-log-{date.today()}.csv"'},
-    )
+    return csv_download("log", csv_lines(log.entries(newest_first=True) if log else ()))
 
 
 def _filter() -> Filter:
-    person, door, first, last, outcome = (request.args.get(name, "").strip() for name in FIELDS)
+    person, door, first, last, outcome, outside = (request.args.get(name, "").strip() for name in FIELDS)
     period = read_period(first, last)
     outcomes = REFUSALS if outcome == ANY_REFUSAL else (outcome,) * bool(outcome)
-    return Filter(_meant(person) if person else (), (door,) * bool(door), period.start, period.end, outcomes)
+    return Filter(
+        _meant(person) if person else (),
+        (door,) * bool(door),
+        period.start,
+        period.end,
+        outcomes,
+        hours_to_leave_out(outside),
+    )
 
 
 def _meant(typed: str) -> tuple[str, ...]:

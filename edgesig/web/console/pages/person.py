@@ -142,7 +142,7 @@ def pin() -> ResponseReturnValue:
 
     def work(tell: Tell) -> SiteReport[Any]:
         desk.drawn_pins[job.id] = pins.draw_pin(desk.folder, person.id, days)
-        return desk.sync()
+        return desk.rounds.sync()
 
     job = Job(f"Give {person.name} a PIN", person.id)
     return begin(job, work, "person.new_pin")
@@ -164,7 +164,7 @@ def remove_pin() -> ResponseReturnValue:
 
     def work(tell: Tell) -> SiteReport[Any]:
         pins.remove_pin(desk.folder, person.id)
-        return desk.sync()
+        return desk.rounds.sync()
 
     return begin(Job(f"Remove the PIN of {person.name}", person.id), work)
 

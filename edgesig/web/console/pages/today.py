@@ -15,7 +15,7 @@ from edgesig.web.console.attention import RECENT_DAYS, needs_attention
 from edgesig.web.console.chart import chart_of, start_of
 from edgesig.web.console.context import begin, go_to, is_confirmed, the_desk, the_rounds, token_of
 from edgesig.web.console.jobs import Job, is_never_awaited
-from edgesig.web.console.standing import Standings, is_offline, may_be_older, to_review
+from edgesig.web.console.standing import Standings, is_working, may_be_older, to_review
 
 OF_A_KIND = 4  # items, unless all are asked for
 
@@ -47,7 +47,7 @@ def show() -> str:
         is_new=not (view.doors and has_begun),
         newcomer=next(iter(people), None),
         active=sum(standings.of(person) is AccessStatus.ACTIVE for person in people),
-        online=sum(each.door.status is not None and not is_offline(each) for each in view.doors.values()),
+        working=sum(map(is_working, view.doors.values())),
         chart=chart,
         counts=next((bar.counts for bar in chart.bars if bar.day == today), Counter()),
     )
@@ -80,10 +80,10 @@ def changes() -> ResponseReturnValue:
     desk = the_desk()
     view = desk.read_files() if request.method == "POST" else desk.overview()
     is_older, doubts = may_be_older(view), [each.text for each in view.state.problems if each.needs_accept]
-    listed = [*to_review(view), *desk.held_changes]
+    listed = [*to_review(view), *desk.rounds.held_changes]
     asked = [is_older, *doubts, *listed]
     if is_confirmed(asked):
-        accept = is_older or bool(doubts or desk.held_changes)
+        accept = is_older or bool(doubts or desk.rounds.held_changes)
         return begin(Job("Apply the changes"), lambda tell: desk.publish(listed, tell, accept), "today.show")
     return render_template(
         "changes.html",
@@ -91,7 +91,7 @@ def changes() -> ResponseReturnValue:
         gains=[change for change in listed if change.person and change.widens],
         losses=[change for change in listed if change.person and not change.widens],
         doubts=doubts,
-        is_older=is_older or bool(desk.held_changes),
+        is_older=is_older or bool(desk.rounds.held_changes),
         token=token_of(asked),
         error="The folder has changed meanwhile. Review it again." if request.method == "POST" else None,
     )

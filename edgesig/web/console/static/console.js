@@ -2,6 +2,7 @@
 
 const BUSY_MS = 700;
 const IDLE_MS = 5000;
+const ALARMS_MS = 2000;
 const SENDING_MS = 20_000;
 
 const live = new Set([...document.querySelectorAll("[data-live]")].map((part) => part.id));
@@ -31,8 +32,8 @@ function reportPinShown() {
 
 const topOf = (element) => element.getBoundingClientRect().top;
 
-async function refresh() {
-  const response = await fetch(location).catch(() => null);
+async function refresh(address, ids) {
+  const response = await fetch(address).catch(() => null);
   stopped.hidden = Boolean(response) && response.status !== 403;
   if (!stopped.hidden) return;
   const page = new DOMParser().parseFromString(await response.text(), "text/html");
@@ -40,7 +41,7 @@ async function refresh() {
   const focused = document.activeElement?.id;
   const row = scrollY > 0 && [...document.querySelectorAll("tr[id]")].find((each) => topOf(each) >= 0);
   const place = row && topOf(row);
-  for (const id of live) {
+  for (const id of ids) {
     const fresh = page.getElementById(id);
     if (!fresh) continue;
     if (!fresh.hasAttribute("data-live")) live.delete(id);
@@ -58,10 +59,23 @@ async function keepFresh() {
   for (const id of live) nameControls(document.getElementById(id));
   for (;;) {
     await new Promise((wake) => setTimeout(wake, document.querySelector("[data-busy]") ? BUSY_MS : IDLE_MS));
-    if (!document.hidden) await refresh().catch(() => {});
+    if (!document.hidden) await refresh(location, live).catch(() => {});
   }
 }
 
+// Also on a form, and in a tab that is not in front, whose title then tells.
+async function keepAlarmsFresh() {
+  const alarms = document.getElementById("alarms");
+  const title = document.title;
+  nameControls(alarms);
+  for (;;) {
+    document.title = alarms.querySelector(".bad") ? `Alarm · ${title}` : title;
+    await new Promise((wake) => setTimeout(wake, ALARMS_MS));
+    await refresh(alarms.dataset.source, [alarms.id]).catch(() => {});
+  }
+}
+
+keepAlarmsFresh();
 // The answer to a form cannot be asked for again.
 if (document.querySelector("main[data-refresh]")) keepFresh();
 reportPinShown();

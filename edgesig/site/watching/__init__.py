@@ -1,0 +1,1 @@
+"""What runs for as long as the console or `edgesig watch` does."""
