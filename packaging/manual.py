@@ -17,7 +17,7 @@ FILES = {
     "/etc/edgesig/": "The settings of the daemon, the door controller and the terminal page.",
     "/var/lib/edgesig/": "The kiosk's keys, bundle, locks and log.",
     "/run/edgesig/verifier.sock": "Where controllers ask for verdicts.",
-    "/usr/share/doc/edgesig/": "The full manual. Start with docs/install.md.",
+    "/usr/share/doc/edgesig/": "The full manual. Start with README.md.",
 }
 
 

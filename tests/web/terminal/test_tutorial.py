@@ -1,4 +1,4 @@
-"""Runs the tutorial in docs/terminals.md as it is typed."""
+"""Runs docs/tutorial-counter.md as it is typed."""
 
 import os
 import re
@@ -45,7 +45,7 @@ def shell(commands, folder, typed=""):
 
 @pytest.mark.system
 def test_the_tutorial_works_as_typed(browser):
-    tutorial = (ROOT / "docs/terminals.md").read_text().split("\n## ")[1]
+    tutorial = (ROOT / "docs/tutorial-counter.md").read_text()
     daemon, terminal, till = re.findall(r"```sh\n(.*?)```", tutorial, re.DOTALL)
     writer = GeneratedWriter(4)
     with ExitStack() as stack:
