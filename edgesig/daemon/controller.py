@@ -86,4 +86,4 @@ class Controller:
                     self._has_reported.clear()
                     await self._has_reported.wait()
         except TimeoutError:
-            raise EdgesigError("the door controller did not confirm it", Code.NO_CONTROLLER) from None
+            raise EdgesigError("the door controller did not answer in time", Code.NO_CONTROLLER) from None

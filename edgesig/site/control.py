@@ -45,7 +45,7 @@ def open_door(folder: Path | None, door: str, reason: str, reach: Doors = NO_DOO
                 raise EdgesigError("it took too long to reach; if someone is still waiting, ask again")
             admin.ask(Open(ticket, reason))
     except EdgesigError as error:
-        raise EdgesigError(f"{door} was not opened: {error}", error.code) from None
+        raise EdgesigError(f"{door}: no opening was confirmed: {error}", error.code) from None
 
 
 def lock_down_at(doors: Doors, reason: str | None, is_lift: bool = False) -> SiteReport[LockedDown]:

@@ -162,10 +162,13 @@ class Site:
         action: str,
         person: Person | None = None,
         reason: str | None = None,
-        outcome: str = "done",
+        outcome: str | None = None,
         peer: str | None = None,
     ) -> None:
-        """Writes an entry for each of `doors`, in the transaction of the change that it describes."""
+        """Writes an entry for each of `doors`, in the transaction of the change that it describes.
+
+        Without an `outcome`, the next sync gives it one.
+        """
         assert self.db.in_transaction
         who = (person.id, person.name) if person else (None, None)
         now = int(time.time())  # as doors give it, so that one second's entries keep their order
@@ -174,13 +177,10 @@ class Site:
             ((now, door, peer or present_login(), action, *who, outcome, reason) for door in doors),
         )
 
-    def mark_waiting(self, door: str) -> None:
-        """Has the audit entries of changes that the door has not taken yet say so."""
-        self.db.execute(
-            "UPDATE journal SET outcome = 'waiting'"
-            " WHERE door = ? AND outcome = 'done' AND action NOT IN ('adopt', 'retire')",
-            (door,),
-        )
+    def settle_journal(self, pending_doors: Iterable[str]) -> None:
+        """Has the entry of each new change say whether its door has taken it."""
+        query = "UPDATE journal SET outcome = ? WHERE outcome IS NULL AND door = coalesce(?, door)"
+        self.db.executemany(query, [*(("waiting", door) for door in pending_doors), ("done", None)])
 
     @contextmanager
     def _begun(self, mode: str) -> Iterator[None]:

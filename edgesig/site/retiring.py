@@ -53,11 +53,11 @@ def note_out_of_use(folder: Path, door: str) -> None:
     """Someone has seen that the door's former kiosk is wiped, or off for good."""
     with open_site(folder) as site, site.transaction():
         site.update_state(unemptied=tuple(each for each in site.state.unemptied if each != door))
-        site.audit([door], "retire", reason="its former kiosk is out of use")
+        site.audit([door], "retire", reason="its former kiosk is out of use", outcome="done")
 
 
 def forget_door(site: Site, door: str, reason: str) -> None:
-    site.audit([door], "retire", reason=reason)
+    site.audit([door], "retire", reason=reason, outcome="done")
     site.doors.remove(door)
     site.acknowledged.remove(door)
     alarms.end_alarms_at(site, door)

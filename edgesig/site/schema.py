@@ -30,7 +30,7 @@ STEPS = (
         # The site's own audit entries. Each is written with its change, and moves to the log with KEY.
         """CREATE TABLE journal (
             number INTEGER PRIMARY KEY, time REAL NOT NULL, door TEXT NOT NULL, peer TEXT NOT NULL,
-            action TEXT NOT NULL, person TEXT, user TEXT, outcome TEXT NOT NULL, reason TEXT
+            action TEXT NOT NULL, person TEXT, user TEXT, outcome TEXT, reason TEXT
         ) STRICT""",
         # Who last widened each person's access to each door, and when.
         """CREATE TABLE grantors (

@@ -55,7 +55,7 @@ def site_status(folder: Path, key_path: Path, reach: Doors = NO_DOORS) -> SiteRe
             ("pending", f"{change}, {'once published' if change.widens else 'until the files say otherwise'}")
             for change in waiting
         ]
-        old = "old bundle; it now has the one last published" if link.was_updated else None
+        old = "it had an old bundle, and now has the one last published" if link.was_updated else None
         before, after = link.first_status, link.status
         mended = sorted({*after.revoked} - {*before.revoked}) if before and after else []
         report.answers[name] = DoorStatus(

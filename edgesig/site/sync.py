@@ -197,8 +197,7 @@ class Sync:
                 site.update_door(door.name, answered=answered, fault=fault or self.setbacks.get(door.name))
                 if fault and not answered:
                     alarms.note_silence(site, door.name, fault, began)
-                if fault or door.name in self.setbacks:
-                    site.mark_waiting(door.name)
+            site.settle_journal(door.name for door in site.doors.each() if door.fault)
         if self.log:
             self._tidy_log(self.log)
 

@@ -207,7 +207,7 @@ def test_an_opening_is_logged_and_a_ticket_serves_once(wired, kiosk):
 def test_a_late_request_or_a_stalled_controller_opens_nothing(wired, kiosk):
     controller = started(wired, kiosk)
     controller.send_signal(signal.SIGSTOP)
-    assert "did not confirm" in open_from_afar(kiosk, exit_code=3)
+    assert "did not answer in time" in open_from_afar(kiosk, exit_code=3)
     controller.send_signal(signal.SIGCONT)
     ticket = kiosk.ask(PrepareOpening()).ticket
     time.sleep(3)

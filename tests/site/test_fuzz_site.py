@@ -21,9 +21,10 @@ import pytest
 from hypothesis import settings
 
 from edgesig.bundle.policy import DoorFiles, TemplatePart
+from edgesig.durations import DAY
 from edgesig.errors import EdgesigError
 from edgesig.protocol.admin import Revoke
-from edgesig.site import editing, erasure, pins, revoking
+from edgesig.site import control, editing, erasure, pins, revoking
 from edgesig.site.log.query import Timeline
 from edgesig.site.model import RosterEntry
 from edgesig.site.opening import open_site
@@ -37,7 +38,6 @@ from tests.support.stand_in_door import StandInDoor
 
 DOORS = ("front", "lab")
 STEPS = 14
-DAY = 86_400
 LAST_DAYS = [str(date.today() + timedelta(days)) for days in (10, 100)]
 CELLS = {"doors": ["front", "lab", "*"], "until": ["", *LAST_DAYS]}
 SEEDS_IN_A_TEST = 10
@@ -102,6 +102,7 @@ class Week:
         self.maybe_withdrawn = set()  # anywhere, by anything
         self.ever_left, self.erased = set(), set()
         self.wirings = {door: {None} for door in DOORS}  # those that may be the latest
+        self.locked_down = set()  # doors that have confirmed it, and that nobody has tried to lift since
         self.was_restored = self.is_unreadable = False
         self.steps = []
         self.folder.mkdir()
@@ -137,6 +138,9 @@ class Week:
             rights |= {(grant.name.split()[0], right) for right in own}
         return rights
 
+    def is_locked_down(self, door):
+        return bool(self.world.doors[door].tombstones.lockdowns(door))
+
     def wanted_at(self, door):
         now, rights = self.world.now + self.world.clock_error, set()
         for person, own in self.oracle.staff.items():
@@ -169,6 +173,7 @@ class Week:
             held = self.rights_at(door)
             assert held - before[door] <= without(allowed, oracle.withdrawn), f"{door} gained too much"
             assert held == without(held, self.withdrawn_at[door]), f"{door} admits what was withdrawn"
+            assert door not in self.locked_down or self.is_locked_down(door), f"{door} has lost its lockdown"
         if not accept and any(world.doors[door].policy for door in world.offline):
             assert not any(map(self.rights_at, blank)), "a new card was filled unasked"
         return result
@@ -452,6 +457,16 @@ class Week:
                 del self.oracle.staff[person]
                 assert not [*self.folder.glob(f"{person} *")] and person not in str(self.rows())
 
+    def lock_down_or_lift(self):
+        door = self.chance.choice(DOORS)
+        is_lift = self.is_locked_down(door) and self.chance.random() < 0.5
+        self.locked_down -= {door} if is_lift else set()
+        command = control.lift_lockdown if is_lift else control.lock_down
+        report = self.run(partial(command, self.folder, self.key, [door], None))
+        if report and report.done:
+            assert self.is_locked_down(door) != is_lift, f"exit 0, but {door} has not heard"
+            self.locked_down |= set() if is_lift else {door}
+
     def sign(self):
         door = self.world.doors[self.chance.choice(DOORS)]
         for grant in door.admitted():
@@ -477,6 +492,7 @@ class Week:
     def replace_a_card(self):
         door = self.chance.choice(DOORS)
         self.world.doors[door], self.withdrawn_at[door] = StandInDoor(door, KEY), set()
+        self.locked_down.discard(door)
         self.steps.append(f"  {door}")
 
     def hide_or_find_the_key(self):
@@ -546,6 +562,7 @@ WEIGHTS = {
     Week.revoke_at_a_door: 1,
     Week.admit_again: 3,
     Week.erase: 1,
+    Week.lock_down_or_lift: 3,
     Week.sign: 2,
     Week.change_wiring: 2,
     Week.change_the_network: 3,

@@ -97,7 +97,7 @@ def test_an_opening_goes_only_to_the_door_that_was_named_and_is_never_kept_for_l
     assert "no door 'lba'" in clinic.run("open", "lba", exit_code=3).stderr
     assert "serves lab" in run("open", "front", "--socket", clinic.doors["lab"].socket, exit_code=3).stderr
     clinic.disconnect("lab")
-    assert "lab was not opened" in clinic.run("open", "lab", exit_code=3).stderr
+    assert "lab: no opening" in clinic.run("open", "lab", exit_code=3).stderr
     clinic.connect("lab")
     with monkeypatch.context() as patch:
         clock = iter([0, control.OPEN_WITHIN_SECONDS + 1])

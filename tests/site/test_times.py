@@ -7,13 +7,13 @@ from zoneinfo import ZoneInfo
 
 import pytest
 
+from edgesig.durations import DAY
 from edgesig.protocol.admin import Log
 from edgesig.protocol.errors import NotEnrolled
 from edgesig.protocol.verifier import VerifyPin
 from tests.support.kiosks import run
 from tests.support.sites import PEOPLE, Clinic, new_kiosk
 
-DAY = 86_400
 BOTH = ["front", "lab"]
 SHIFTED_CLOCK = """
 import pathlib, time

@@ -57,6 +57,9 @@ class StandInDoor:
                 return admin.RecordPage(own, self.last_record)
             case admin.Revoke():
                 return self._revoke(request.user)
+            case admin.Lockdown(lift=False):
+                self._withdraw([Tombstone(new_tombstone_id(), Withdrawn.LOCKDOWN, self.name)])
+                return admin.LockedDown(True)
             case admin.Withdraw():
                 self._withdraw(request.tombstones)
             case admin.Remember():

@@ -37,7 +37,7 @@ WIDTHS = {
     "time": 19,
     "door": 10,
     "peer": 12,
-    "action": 10,
+    "action": 13,
     "user": 16,
     "badge": 10,
     "outcome": 12,

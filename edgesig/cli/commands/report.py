@@ -6,7 +6,7 @@ from pathlib import Path
 
 import click
 
-from edgesig.cli.admin import conclude, period_of, since_option, site_option, until_option
+from edgesig.cli.admin import conclude, period_of, say, since_option, site_option, until_option
 from edgesig.cli.keys import key_option
 from edgesig.private import private_file
 from edgesig.spreadsheets import csv_bytes
@@ -49,5 +49,6 @@ def command(
             pieces = (piece.encode(errors="replace") for piece in report.html())
         with private_file(output) if output else nullcontext(sys.stdout.buffer) as stream:
             stream.writelines(pieces)
+    say([f"wrote {output}"] if output else [])
     sys.stdout.flush()
     conclude(collected, "; its entries end at the last contact")

@@ -12,6 +12,8 @@ from edgesig.protocol.admin import KioskStatus
 from edgesig.site.dates import local_time
 from edgesig.site.status import ACKNOWLEDGE, DoorStatus, kiosks_status, site_status
 
+LABELS = {"owed": "WAITING"}  # where the kind that --json gives is no plain word
+
 
 def show_kiosk(status: KioskStatus) -> Iterator[str]:
     pen = status.pen
@@ -45,8 +47,10 @@ def show(door: DoorStatus) -> Iterator[str]:
     yield from (f"ALARM:   {text}" for text in door.alarms)
     if door.old:
         yield f"OLD:     {door.old}"
-    yield from (f"BEHIND:  {user} had left, and is revoked here only now" for user in door.not_revoked)
-    yield from (f"{kind.upper() + ':':8} {text}" for kind, text in door.findings)
+    yield from (
+        f"BEHIND:  {user} has left, but this door admitted them until now" for user in door.not_revoked
+    )
+    yield from (f"{LABELS.get(kind, kind.upper()) + ':':8} {text}" for kind, text in door.findings)
 
 
 def as_data(door: DoorStatus) -> dict[str, object]:

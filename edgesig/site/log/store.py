@@ -93,13 +93,14 @@ class CollectedLog:
             self.tables.append(head, map(self._people().attributed, entries), collected or self._now())
 
     def take_journal(self) -> None:
-        """Moves the site's own entries into the log."""
+        """Moves the site's own entries into the log, once they have an outcome."""
         columns = "number, time, door, peer, action, user, outcome, reason, person"
-        while self.tables.select("SELECT 1 FROM journal LIMIT 1"):
+        settled = "FROM journal WHERE outcome NOT NULL"
+        while self.tables.select(f"SELECT 1 {settled} LIMIT 1"):
             with self.site.transaction():
-                rows = self.tables.select(f"SELECT {columns} FROM journal ORDER BY number LIMIT {20 * PAGE}")
+                rows = self.tables.select(f"SELECT {columns} {settled} ORDER BY number LIMIT {20 * PAGE}")
                 self.append(LogEntry(*row[1:-1], person=row[-1]) for row in rows)  # type: ignore[misc]
-                self.site.db.execute("DELETE FROM journal WHERE number <= ?", (rows[-1][0] if rows else 0,))
+                self.site.db.execute(f"DELETE {settled} AND number <= ?", (rows[-1][0] if rows else 0,))
 
     def erase(self, person_id: str, aliases: Collection[str]) -> None:
         """The entries stay, and show that someone was there. `aliases` find those that carry no id."""

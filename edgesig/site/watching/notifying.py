@@ -157,7 +157,7 @@ def _queue(site: Site, notice: Notice) -> None:
 
 def _message(folder: Path, notices: list[Notice], people: Mapping[str, Person]) -> tuple[str, str]:
     """Its title and its body."""
-    lines = [f"{_headline(each, people)}. {_particulars(each)}." for each in notices[-MAX_LINES:]]
+    lines = [f"{_headline(each, people)}. {_particulars(each)}" for each in notices[-MAX_LINES:]]
     if earlier := len(notices[:-MAX_LINES]):
         lines.insert(0, f"{earlier} earlier messages are left out. They are in the site's log.")
     first = min(notices, key=lambda notice: notice.is_all_clear)

@@ -125,7 +125,9 @@ class AuditReport:
     def _alarms(self) -> Iterator[Row]:
         lockdowns = (each for each in self._log.where(outcomes=CHANGED).entries() if each.action in LOCKDOWNS)
         for entry in heapq.merge(self._log.where(outcomes=ALARMS).entries(), lockdowns, key=lambda e: e.time):
-            label = "" if entry.outcome == "done" else words.outcome_of(entry.outcome).label
+            label = words.outcome_of(entry.outcome).label
+            if entry.outcome == "done":
+                label = "At the door" if entry.number else ""
             yield _row(entry, ": ".join(filter(None, [label, words.explain(entry)])))
 
     def _gaps(self) -> Iterator[Row]:
