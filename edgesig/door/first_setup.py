@@ -17,6 +17,7 @@ from edgesig.door.badges import Badge
 from edgesig.door.checkup import probe
 from edgesig.door.pairing import pair_panel, pair_reader
 from edgesig.door.settings import (
+    MOVE_THE_RELAY,
     BadgeReader,
     Badges,
     Bus,
@@ -150,8 +151,11 @@ def _add_panel(installer: Installer, settings: DoorSettings, panel: Bus) -> Door
 def _add_relay(installer: Installer, settings: DoorSettings, relay: Relay) -> DoorSettings:
     check_settings(replace(settings, relay=relay))
     installer.say("Stay at the door: it may unlock while the relay's level is found.")
-    active = find_active_level(gpio.find_chip(settings.chip), relay.line, installer.confirm, relay.active)
-    settings = replace(settings, relay=replace(relay, active=active))
+    chip = gpio.find_chip(settings.chip)
+    relay = replace(relay, active=find_active_level(chip, relay.line, installer.confirm, relay.active))
+    if relay.problem_on_a_pi and gpio.is_a_pis_header(chip):
+        raise EdgesigError(f"{relay.problem_on_a_pi}; {MOVE_THE_RELAY}")
+    settings = replace(settings, relay=relay)
     try_relay(settings, installer.confirm)
     return settings
 

@@ -22,11 +22,12 @@ def find_chip(named: Path | None) -> Path:
     """The chip that the settings name, or else a Raspberry Pi's header, or else the first."""
     if named:
         return named
-    for path in sorted(DEVICES.glob("gpiochip*")):
-        with device_faults(path), gpiod.Chip(str(path)) as opened:
-            if opened.get_info().label in HEADER_LABELS:
-                return path
-    return DEVICES / "gpiochip0"
+    return next(filter(is_a_pis_header, sorted(DEVICES.glob("gpiochip*"))), DEVICES / "gpiochip0")
+
+
+def is_a_pis_header(chip: Path) -> bool:
+    with device_faults(chip), gpiod.Chip(str(chip)) as opened:
+        return opened.get_info().label in HEADER_LABELS
 
 
 def undriven() -> gpiod.LineSettings:

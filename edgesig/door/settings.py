@@ -26,6 +26,10 @@ class SettingsTable(Struct, frozen=True, forbid_unknown_fields=True):
     pass
 
 
+LAST_LINE_PULLED_UP = 8
+MOVE_THE_RELAY = f"move the relay to a GPIO above {LAST_LINE_PULLED_UP}"
+
+
 class GpioLine(SettingsTable, frozen=True):
     line: Offset
     active: Level
@@ -36,6 +40,13 @@ class GpioLine(SettingsTable, frozen=True):
 
 class Relay(GpioLine, frozen=True):
     seconds: Annotated[float, Meta(ge=0.1, le=60)] = 5
+
+    @property
+    def problem_on_a_pi(self) -> str | None:
+        """Until its firmware has run, a Pi pulls its first lines up, whatever the boot settings say."""
+        if self.active == "high" and self.line <= LAST_LINE_PULLED_UP:
+            return f"a Pi pulls GPIO {self.line} up at power-on, which can unlock the door"
+        return None
 
 
 class ExitButton(GpioLine, frozen=True):

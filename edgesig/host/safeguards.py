@@ -8,7 +8,7 @@ import stat
 from collections.abc import Iterator
 from pathlib import Path
 
-from edgesig.door.settings import DEFAULT_DOOR_CONFIG, NoDoorError, Relay, load_settings
+from edgesig.door.settings import DEFAULT_DOOR_CONFIG, MOVE_THE_RELAY, NoDoorError, Relay, load_settings
 from edgesig.errors import EdgesigError
 from edgesig.host import services
 from edgesig.host.system_files import SystemFiles, write_file
@@ -54,13 +54,13 @@ class Safeguards:
         if self._has_swap():
             yield self._check_swap(self._kernel_options in unwritten)
         try:
-            if self._relay() is None:
+            if (relay := self._relay()) is None:
                 return
         except EdgesigError:
             return  # the door's own check tells of it
         yield self._check_watchdog(self._watchdog in unwritten)
         if self._boot_config.exists():
-            yield self._check_boot(self._boot_config in unwritten)
+            yield self._check_boot(relay, self._boot_config in unwritten)
 
     def _relay(self) -> Relay | None:
         try:
@@ -103,7 +103,9 @@ class Safeguards:
         text = f"{risk} for {seconds:g} s" if seconds else f"it is off, so {risk}"
         return "watchdog", text, SET_UP if unwritten else overruled
 
-    def _check_boot(self, unwritten: bool) -> Finding:
+    def _check_boot(self, relay: Relay, unwritten: bool) -> Finding:
+        if relay.problem_on_a_pi:
+            return "boot", relay.problem_on_a_pi, MOVE_THE_RELAY
         if unwritten:
             text = f"{self._boot_config} does not keep the relay off at boot and after a crash"
             return "boot", text, f"{SET_UP}; {REBOOT}"

@@ -126,6 +126,11 @@ def _check_is_newest(site: Site, output: Path, previous: int) -> None:
     with site.reading():
         if any(door.is_ahead for door in site.doors.each()):
             raise EdgesigError(f"a door has a later bundle than {site.folder} made; run `edgesig publish`")
+        if site.state.is_restored and any(door.status for door in site.doors.each()):
+            raise EdgesigError(
+                f"{site.folder} was restored, and may admit people who have left since; "
+                "run `edgesig publish`, which asks the doors"
+            )
         if 0 < site.state.sequence < previous:
             raise EdgesigError(
                 f"{output} is later than any made from {site.folder}, which may be an older copy; "

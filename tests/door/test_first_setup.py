@@ -66,9 +66,9 @@ def test_a_wiegand_reader_that_sends_its_bytes_backwards(pi):
         if (pi.folder / "23.edges").exists():
             pi.send_wiegand(23, 24, wiegand_frame(0x5AE2319C, 34))
 
-    assert set_up(pi, ["relay", 5, 2620514906, *"yyyy"], swipe) == 0, pi.output
+    assert set_up(pi, ["relay", 12, 2620514906, *"yyyy"], swipe) == 0, pi.output
     settings = load_settings(pi.config)
-    assert (settings.reader, settings.relay.line) == ((WiegandReader(23, 24, reverse_bytes=True),), 5)
+    assert (settings.reader, settings.relay.line) == ((WiegandReader(23, 24, reverse_bytes=True),), 12)
 
 
 @pytest.mark.parametrize(
@@ -78,6 +78,12 @@ def test_nothing_is_written_unless_the_lock_works(pi, answers, cause):
     before = pi.config.read_text()
     assert set_up(pi, ["", "", *answers], lambda: pi.usb.type("11")) != 0
     assert cause in pi.output and pi.config.read_text() == before
+
+
+def test_a_line_that_a_pi_pulls_up_at_power_on_is_refused_for_an_active_high_relay(pi):
+    before = pi.config.read_text()
+    assert set_up(pi, ["relay", 4, *"yyyy"], lambda: pi.usb.type("11")) == 3
+    assert "move the relay" in pi.output and pi.config.read_text() == before
 
 
 def test_a_new_osdp_reader_is_found_and_given_a_key(pi, wire):

@@ -77,6 +77,12 @@ def test_the_level_at_boot_follows_the_wiring_and_outlasts_a_wrong_file(pi):
     assert pi.boot_file("config.txt") == STOCK["boot/firmware/config.txt"] + "\n"
 
 
+def test_a_relay_that_the_pi_would_switch_on_at_power_on_is_named(pi):
+    pi.write("etc/edgesig/door.toml", READER + '[relay]\nline = 4\nactive = "high"\n')
+    pi.apply()
+    assert "move the relay" in pi.remedies()["boot"]
+
+
 def test_a_later_setting_or_a_missing_watchdog_is_named(pi):
     pi.apply()
     pi.write("etc/systemd/system.conf.d/99-ours.conf", "[Manager]\nRuntimeWatchdogSec=1min 30s\n")

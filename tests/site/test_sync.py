@@ -303,6 +303,15 @@ def test_an_older_backup_is_not_exported_over_a_newer_bundle(clinic):
     assert "a door has a later bundle" in run("export", PEOPLE, "-o", "new.bundle", exit_code=3).stderr
 
 
+def test_a_restored_site_exports_nothing_until_it_has_asked_its_doors(clinic):
+    with open_site(PEOPLE) as site, site.transaction():
+        site.update_state(is_restored=True)
+    export = "export", PEOPLE, "-o", "lab.bundle", "--door", "lab", "--method", "dtw"
+    assert "was restored" in run(*export, exit_code=3).stderr
+    clinic.publish()
+    run(*export)
+
+
 def test_a_grant_that_is_taken_back_before_it_arrives_never_does(clinic):
     clinic.disconnect("lab")
     clinic.edit("00503,front", "00503,*")

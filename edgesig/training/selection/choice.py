@@ -1,7 +1,7 @@
 """Chooses features on some writers, tries them on the others beside the default, and calibrates."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -19,7 +19,7 @@ from edgesig.training.calibration.site_calibration import (
     small_world,
 )
 from edgesig.training.corpus import Writer
-from edgesig.training.evaluation.protocol import GENUINE, RANDOM, SKILLED, Episode, episodes
+from edgesig.training.evaluation.protocol import episodes
 from edgesig.training.evaluation.summary import Evaluation
 from edgesig.training.evaluation.trials import Trials, run_episodes
 from edgesig.training.selection.finals import Finals, comparable_scores, run_finals
@@ -27,10 +27,6 @@ from edgesig.training.selection.proposals import Proposals, SearchOptions, candi
 
 MIN_WRITERS = 4  # two to select on, two to report on
 HELD_OUT_EVERY = 3
-
-# The criteria that need no classifier are for a quick look, so their trials are few.
-QUICK_WRITERS = 16
-QUICK_PROBES = {GENUINE: 10, SKILLED: 10, RANDOM: 3}
 
 HELD_OUT = "the features were selected without these writers; the default recipe may have been fitted on them"
 SELECTED_ON_SOME = "these figures may include writers on whom the features were selected"
@@ -127,9 +123,6 @@ def select(recipe: Recipe, everyone: Sequence[Writer], request: SearchOptions) -
     found = finals.finalists[0].recipe
 
     planned = list(episodes(writers, protocol))
-    if request.criterion != "eer":
-        quick = {*held_out, *seen[: max(QUICK_WRITERS - len(held_out), 0)]}
-        planned = [_thinned(episode) for episode in planned if episode.writer in quick]
 
     def calibration_trials(tried: Recipe) -> Trials:
         return run_episodes(tried, [on_both_pens(tried, episode) for episode in planned], "Calibrating")
@@ -165,12 +158,3 @@ def _check(recipe: Recipe, writers: Sequence[Writer], request: SearchOptions) ->
         raise EdgesigError(
             f"--classes forgeries needs forgeries of at least {MIN_WRITERS} writers, in USER/forged/"
         )
-
-
-def _thinned(episode: Episode) -> Episode:
-    """Evenly, so that every visit and every forger keeps a place."""
-    probes = []
-    for kind, limit in QUICK_PROBES.items():
-        own = [probe for probe in episode.probes if probe[0] == kind]
-        probes += [own[n * len(own) // min(limit, len(own))] for n in range(min(limit, len(own)))]
-    return replace(episode, probes=tuple(probes))
