@@ -20,6 +20,12 @@ class AlarmKind(StrEnum):
 
 # A door controller logs these under the same names, and later logs their end.
 CONTACT_ALARMS = (AlarmKind.FORCED, AlarmKind.HELD, AlarmKind.TAMPER)
+_OPEN_DOOR = (AlarmKind.FORCED, AlarmKind.HELD)
+ENDED_BY: dict[str, tuple[AlarmKind, ...]] = {
+    "closed": _OPEN_DOOR,
+    "opened": _OPEN_DOOR,  # it must have been closed in between
+    "tamper_ended": (AlarmKind.TAMPER,),
+}
 _BADGE_ALARMS = {"revoked": AlarmKind.LEAVERS_BADGE, "badge_withdrawn": AlarmKind.LOST_BADGE}
 
 

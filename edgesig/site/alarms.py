@@ -1,13 +1,14 @@
 """Raises, ends and acknowledges a site's alarms. Each function is part of its caller's transaction."""
 
 import time
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 
 from msgspec.structs import replace
 
+from edgesig.durations import MINUTE
 from edgesig.errors import Code
 from edgesig.protocol.admin import KioskStatus, Problem
-from edgesig.protocol.alarms import CONTACT_ALARMS, AlarmKind, attempt_alarm
+from edgesig.protocol.alarms import CONTACT_ALARMS, ENDED_BY, AlarmKind, attempt_alarm
 from edgesig.site.database import Site
 from edgesig.site.log.entries import ERASED, LogEntry
 from edgesig.site.log.store import CollectedLog
@@ -71,13 +72,15 @@ def raise_alarm(
         )
     site.alarms.put(key, alarm)
     if not known or known.ended:
-        _audit(site, alarm, "alarm", peer="edgesig")
+        _audit(site, alarm, "alarm", "edgesig", at)
 
 
-def end_alarm(site: Site, kind: AlarmKind, door: str, person: str | None = None) -> None:
+def end_alarm(
+    site: Site, kind: AlarmKind, door: str, person: str | None = None, at: float | None = None
+) -> None:
     if (alarm := site.alarms.get(_key(kind, door, person))) and not alarm.ended:
-        _audit(site, alarm, "all_clear", peer="edgesig")
-        store(site, replace(alarm, ended=time.time()))
+        _audit(site, alarm, "all_clear", "edgesig", at)
+        store(site, replace(alarm, ended=at or time.time()))
 
 
 def acknowledge(site: Site, alarm: Alarm) -> None:
@@ -99,10 +102,25 @@ def store(site: Site, alarm: Alarm) -> None:
 def take_entries(site: Site, entries: Iterable[LogEntry]) -> None:
     """A door's new log entries tell of what came and went between two looks at it."""
     for entry in entries:
-        if entry.action == "door" and entry.outcome in CONTACT_ALARMS:
-            _raise_contact_alarm(site, AlarmKind(entry.outcome), entry.door, entry.time)
-        elif alarm := attempt_alarm(entry.action, entry.outcome, entry.reason, entry.user, entry.badge):
-            raise_alarm(site, alarm, entry.door, entry.person, at=entry.time)
+        at = _by_the_sites_clock(site, entry)
+        if entry.action == "door":
+            for kind in ENDED_BY.get(entry.outcome, ()):
+                end_alarm(site, kind, entry.door, at=at)
+            if entry.outcome in CONTACT_ALARMS:
+                _raise_contact_alarm(site, AlarmKind(entry.outcome), entry.door, at)
+            continue
+        reason = "revoked" if _is_by_a_leaver(site, entry) else entry.reason
+        if alarm := attempt_alarm(entry.action, entry.outcome, reason, entry.user, entry.badge):
+            raise_alarm(site, alarm, entry.door, entry.person, at=at)
+
+
+def take_contacts(site: Site, door: str, lasting: Collection[AlarmKind]) -> None:
+    """Covers what the door's log has not told. Call it only when no entry is left to collect."""
+    for kind in CONTACT_ALARMS:
+        if kind in lasting:
+            _raise_contact_alarm(site, kind, door)
+        else:
+            end_alarm(site, kind, door)
 
 
 def take_damage(site: Site, log: CollectedLog) -> None:
@@ -118,19 +136,14 @@ def take_status(site: Site, door: str, status: KioskStatus) -> None:
         raise_alarm(site, AlarmKind.OUT_OF_ORDER, door, detail="; ".join(each.text for each in faults))
     else:
         end_alarm(site, AlarmKind.OUT_OF_ORDER, door)
-    if status.log is None:  # its state is out of order, so it cannot tell the rest
-        return
-    for kind in CONTACT_ALARMS:
-        if kind in status.alarms:
-            _raise_contact_alarm(site, kind, door)
-        else:
-            end_alarm(site, kind, door)
-    _follow_final_locks(site)
+    if status.log:  # without its state, it cannot tell of locks
+        _follow_final_locks(site)
 
 
 def note_silence(site: Site, door: str, fault: str, since: float) -> None:
     """The door did not answer an attempt that began at `since`. One that has never answered is no alarm."""
-    if (known := site.doors.get(door)) and known.last_contact and known.last_contact < since:
+    known = site.doors.get(door)
+    if known and known.last_contact and not since <= known.last_contact <= time.time():
         raise_alarm(site, AlarmKind.OFFLINE, door, detail=fault)
 
 
@@ -139,6 +152,20 @@ def end_alarms_at(site: Site, door: str) -> None:
     for kind in *CONTACT_ALARMS, AlarmKind.OFFLINE, AlarmKind.OUT_OF_ORDER:
         end_alarm(site, kind, door)
     _follow_final_locks(site)
+
+
+def _by_the_sites_clock(site: Site, entry: LogEntry) -> float:
+    door = site.doors[entry.door]
+    ahead = (
+        door.status.time - door.last_contact if door.status and door.status.time and door.last_contact else 0
+    )
+    return min(entry.time - MINUTE * round(ahead / MINUTE), time.time())
+
+
+def _is_by_a_leaver(site: Site, entry: LogEntry) -> bool:
+    """A door cannot tell that someone's row is gone, or that their access has ended at every door."""
+    person = site.people.get(entry.person or "") if entry.reason in ("expired", "badge_withdrawn") else None
+    return person is not None and all(each.has_ended(entry.time) for each in person.access.doors.values())
 
 
 def _raise_contact_alarm(site: Site, kind: AlarmKind, door: str, at: float | None = None) -> None:
@@ -167,8 +194,9 @@ def _follow_final_locks(site: Site) -> None:
         raise_alarm(site, AlarmKind.FINAL_LOCK, door, person)
 
 
-def _audit(site: Site, alarm: Alarm, outcome: str, peer: str | None = None) -> None:
-    site.audit([alarm.door or "-"], "alarm", site.people.get(alarm.person or ""), alarm.kind, outcome, peer)
+def _audit(site: Site, alarm: Alarm, outcome: str, peer: str | None = None, at: float | None = None) -> None:
+    person = site.people.get(alarm.person or "")
+    site.audit([alarm.door or "-"], "alarm", person, alarm.kind, outcome, peer, at)
 
 
 def _key(kind: AlarmKind, door: str, person: str | None) -> str:

@@ -33,6 +33,8 @@ def open_door(folder: Path | None, door: str, reason: str, reach: Doors = NO_DOO
     if folder:
         with open_site(folder) as site, site.reading():
             hosts = {each.name: each.host for each in site.doors.each() if each.host}
+            if site.tombstones.lockdowns(door):  # the door itself may not have heard yet
+                raise EdgesigError(f"{door}: it is locked down")
         reach = replace(reach, hosts={door: hosts[chosen_doors(folder, [door], hosts)[0]]})
     (name,) = reach.hosts
     try:
@@ -94,11 +96,15 @@ def lift_lockdown(
         return _outcome(sync_doors(site, key_path, reading, reach), names, locked_down=False)
 
 
-def acknowledge_alarms(folder: Path, key_path: Path, is_meant: Callable[[Alarm], bool]) -> list[str]:
+def acknowledge_alarms(
+    folder: Path, key_path: Path, doors: Collection[str], is_meant: Callable[[Alarm], bool] = lambda _: True
+) -> list[str]:
     """Gives their titles. It asks no door, so that it takes no alarm that nobody could have seen."""
     with open_site(folder) as site:
         with site.transaction():
-            chosen = [each for each in site.alarms.each() if is_meant(each) and not each.is_acknowledged]
+            named = doors and chosen_doors(folder, doors, {*site.doors, *site.state.retired})
+            waiting = (each for each in site.alarms.each() if not each.is_acknowledged)
+            chosen = [each for each in waiting if is_meant(each) and (not named or each.door in named)]
             for alarm in chosen:
                 alarms.acknowledge(site, alarm)
             titles = [alarms.title(alarm, site.people) for alarm in chosen]

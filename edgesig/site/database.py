@@ -164,6 +164,7 @@ class Site:
         reason: str | None = None,
         outcome: str | None = None,
         peer: str | None = None,
+        at: float | None = None,
     ) -> None:
         """Writes an entry for each of `doors`, in the transaction of the change that it describes.
 
@@ -171,7 +172,7 @@ class Site:
         """
         assert self.db.in_transaction
         who = (person.id, person.name) if person else (None, None)
-        now = int(time.time())  # as doors give it, so that one second's entries keep their order
+        now = int(at or time.time())  # as doors give it, so that one second's entries keep their order
         self.db.executemany(
             "INSERT INTO journal VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?)",
             ((now, door, peer or present_login(), action, *who, outcome, reason) for door in doors),

@@ -7,6 +7,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import replace as replace_fields
 from functools import partial
 from itertools import chain
+from typing import NoReturn
 
 from msgspec.structs import replace
 
@@ -81,7 +82,7 @@ class DoorLink:
                 self.site.update_door(self.name, status=replace(status, revoked=[]), last_contact=time.time())
             raise EdgesigError(OUTDATED)
         if owner and status.owner not in (None, owner, door and door.status and door.status.owner):
-            raise EdgesigError("that kiosk belongs to another site's key", Code.WRONG_KEY)
+            self._refuse_kiosk("that kiosk belongs to another site's key")
         theirs = list(own.by_id.values())
         if status.tombstones != own.digest:
             theirs = [each for page in self.admin.follow(admin.Withdrawals()) for each in page.tombstones]
@@ -119,12 +120,13 @@ class DoorLink:
             if log and self.key:
                 self._fetch_records(status, self.key)
                 log.collect(self.admin, self.name, status, partial(alarms.take_entries, self.site))
+            if status.log and (log is None or log.ends_at(self.name, status.log)):
+                with self.site.transaction():
+                    alarms.take_contacts(self.site, self.name, status.alarms)
 
     def fetch_alarms(self, log: CollectedLog | None) -> None:
         """Only as much of a sync as alarms need. It changes nothing at the door."""
         self.fetch(log)
-        with self._alone():
-            self._look()  # to end the alarms that the log has raised, if they are over
         if log:
             with self.site.transaction():
                 alarms.take_damage(self.site, log)
@@ -177,7 +179,14 @@ class DoorLink:
             with self.site.reading():
                 adopt = f"edgesig adopt {self.name} {self.site.doors[self.name].host} {self.site.folder}"
             has = "no key yet" if status.owner is None else "the key of another door or site"
-            raise EdgesigError(f"that kiosk has {has}; if it is this door, run `{adopt}`", Code.WRONG_KEY)
+            self._refuse_kiosk(f"that kiosk has {has}; if it is this door, run `{adopt}`")
+
+    def _refuse_kiosk(self, why: str) -> NoReturn:
+        """The site can hear none of its alarms, which is an alarm itself at a door that was in service."""
+        with self.site.transaction():
+            if self.is_door and self.site.doors[self.name].sequence:
+                alarms.raise_alarm(self.site, AlarmKind.OUT_OF_ORDER, self.name, detail=why.partition(";")[0])
+        raise EdgesigError(why, Code.WRONG_KEY)
 
     def _named(self, tombstone: Tombstone) -> Tombstone:
         person = self.site.people.get(tombstone.key) if tombstone.kind is Withdrawn.PERSON else None
@@ -254,6 +263,15 @@ class DoorLink:
             )
         if is_due:
             self.was_updated = True
+            self._restate_tombstones(self._look())
+
+    def _restate_tombstones(self, status: KioskStatus) -> None:
+        """The door ignored those that its former policy had lifted, as it may when this is an older copy."""
+        with self.site.reading():
+            is_in_step = status.tombstones == self.site.tombstones.digest
+        if not is_in_step:
+            self._tombstones = set()
+            self.pass_on_tombstones()
             self._look()
 
     def _install(

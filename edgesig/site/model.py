@@ -209,6 +209,8 @@ class SiteState(Stored, frozen=True):
     unemptied: tuple[str, ...] = ()  # doors whose former kiosk was not reached, and may still admit people
     undone: tuple[Undo, ...] = ()
     accepted_enrolments: tuple[str, ...] = ()  # too variable, but staff have confirmed them
+    log_expired_before: float | None = None
+    notify: tuple[str, ...] = ()  # the addresses, as site.toml last had them readable
     notify_faults: tuple[str, ...] = ()  # why messages are waiting
 
     # What the latest reading of the folder's files found.

@@ -1,7 +1,7 @@
 """site.toml: a site's doors and their hosts, its groups, and how its people are verified."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from datetime import date
 from pathlib import Path
 from typing import Annotated, Any, Literal
@@ -13,7 +13,7 @@ from msgspec.structs import replace
 from edgesig.errors import EdgesigError
 from edgesig.names import door_name
 from edgesig.private import private_folder, write_private
-from edgesig.settings_file import parse_settings, settings_text
+from edgesig.settings_file import parse_settings, parse_toml, settings_text
 from edgesig.site.hosts import checked_door_host
 from edgesig.site.hours import read_hours
 from edgesig.site.likely import nearest_hint
@@ -111,6 +111,8 @@ def _text(folder: Path) -> str:
 
 
 def _parsed(folder: Path, text: str) -> SiteToml:
+    for name in _misplaced(parse_toml(folder / SITE_NAME, text)):
+        raise EdgesigError(f"{folder / SITE_NAME}: {name} must stand above the first [table]")
     settings = parse_settings(folder / SITE_NAME, text, SiteToml)
     try:
         return _checked(settings)
@@ -118,11 +120,17 @@ def _parsed(folder: Path, text: str) -> SiteToml:
         raise EdgesigError(f"{folder / SITE_NAME}: {error}") from None
 
 
+def _misplaced(document: dict[str, Any]) -> Iterator[str]:
+    """Settings that were added at the end of the file, and would pass for a door, a group or a column."""
+    for table in "doors", "groups", "columns":
+        for name, value in found.items() if isinstance(found := document.get(table), dict) else ():
+            if name in SiteToml.__struct_fields__ and (table != "columns" or isinstance(value, list)):
+                yield name
+
+
 def _checked(settings: SiteToml) -> SiteToml:
     """With the names of doors and groups in their one form."""
     for name in (*settings.doors, *settings.groups):
-        if name in SiteToml.__struct_fields__:
-            raise EdgesigError(f"{name} must stand above [doors]")
         if door_name(name) in EVERY_DOOR or re.search(r"[,;|]", name):
             raise EdgesigError(f"users.csv could not name a door or group that is called '{name}'")
     doors = {door_name(name): checked_door_host(host) for name, host in settings.doors.items()}

@@ -47,6 +47,7 @@ def why_stale(
         for door in site.doors.each():
             if door.is_ahead and door.status and door.status.bundle:
                 site.update_door(door.name, is_ahead=False, sequence=door.status.bundle.sequence)
+                site.audit([door.name], "accept_copy", outcome="done")
         if is_restored and (accept or not unheard):
             site.update_state(is_restored=False)
     return {}, []
@@ -58,6 +59,7 @@ def _changes(site: Site, link: DoorLink, policies: Policies) -> Iterator[Change]
         held = {person: grant for person, own in held.items() if (grant := site.tombstones.remainder(own))}
         wanted = {grant.person: grant for grant in policies.grants_of(policies.of(link.name))}
         settings, is_ahead = site.state.settings, site.doors[link.name].is_ahead
+        is_locked_down = bool(site.tombstones.lockdowns(link.name))
     for person in {**held, **wanted}:
         old = held.get(person)
         if person in wanted or not (old and old.schedule.has_ended(policies.now)):
@@ -65,6 +67,8 @@ def _changes(site: Site, link: DoorLink, policies: Policies) -> Iterator[Change]
     bundle = link.status.bundle if link.status else None
     if bundle and bundle.security != (settings.security or "balanced"):
         yield Change(link.name, None, f"security is no longer {bundle.security}", True, False)
+    if is_locked_down and link.status and not link.status.lockdown:
+        yield Change(link.name, None, "is locked down again, as it was in this copy", False, True)
     # A door does not report these rules, so the user must vouch for them wherever they matter.
     if is_ahead and any(grant.schedule.hours is not None for grant in wanted.values()):
         yield Change(link.name, None, "weekly hours follow this folder's holidays and time zone", True, False)

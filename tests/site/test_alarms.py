@@ -4,10 +4,12 @@ import json
 import shlex
 import shutil
 import signal
+import socket
 import sqlite3
 import subprocess
 import sys
 import time
+from concurrent.futures import wait
 from contextlib import closing, suppress
 from pathlib import Path
 
@@ -20,7 +22,8 @@ from edgesig.protocol.client import present_login
 from edgesig.protocol.errors import Locked, NotEnrolled
 from edgesig.protocol.verifier import DoorEvent, LogDoor
 from edgesig.site import alarms
-from edgesig.site.database import DATABASE
+from edgesig.site.database import DATABASE, Documents, StorageError
+from edgesig.site.dates import local_time
 from edgesig.site.opening import open_site
 from edgesig.site.watching import notifying
 from edgesig.site.watching.notifying import Notifier
@@ -63,6 +66,59 @@ def test_a_forced_door_fails_the_status_until_someone_acknowledges_it(new_clinic
         ("lab", "forced", "all_clear", "edgesig"),
         ("lab", "forced", "acknowledged", present_login()),
     ]
+
+
+def known_alarms():
+    with open_site(PEOPLE) as site, site.reading():
+        return {alarm.kind: alarm for alarm in site.alarms.each()}
+
+
+def test_alarms_that_are_collected_late_keep_their_own_times(new_clinic):
+    clinic, day = new_clinic, 86_400
+    clinic.run("status")
+    for event, ago in [("forced", 3 * day), ("held", 2 * day), ("forced", day)]:
+        clinic.doors["lab"].ask(LogDoor(DoorEvent(event), [], ago))
+        clinic.doors["lab"].ask(LogDoor(DoorEvent.CLOSED, [], ago - 60))
+    assert open_alarms(clinic) == ["lab was forced open", "lab was held open"]
+    forced = known_alarms()["forced"]
+    assert forced.count == 2 and 0 <= time.time() - day - forced.time < 3600
+    assert 0 < forced.ended - forced.time < 120
+    until = local_time(time.time() - day / 2)
+    assert len(clinic.run("log", "--outcome", "alarm", "--until", until).stdout.splitlines()) == 1 + 3
+    assert "did you mean" in clinic.run("acknowledge", "lba", exit_code=3).stderr
+    clinic.run("acknowledge")
+    for events in ["forced"], ["held", "closed"]:
+        happens(clinic, "lab", *events)
+        assert len(open_alarms(clinic)) == 1
+
+
+def test_the_badge_of_someone_whose_row_is_gone_or_has_ended_is_a_leavers(new_clinic):
+    clinic = new_clinic
+    clinic.write("users.csv", "user,badge,doors,until\nann,00417,*,\ncarol,00503,front,2020-01-31\n")
+    clinic.publish("--accept")
+    assert clinic.admits("988", "bob") == clinic.admits("503", "carol") == []
+    assert {*open_alarms(clinic)} == {
+        f"a badge of {name}, who has left, was shown at {door}"
+        for name in ("bob", "carol")
+        for door in clinic.doors
+    }
+
+
+def test_a_kiosk_with_another_doors_key_is_out_of_order(new_clinic):
+    clinic = new_clinic
+    clinic.disconnect("lab")
+    Path("lab.sock").symlink_to(clinic.doors["front"].admin_socket)
+    clinic.run("status", exit_code=3)
+    assert known_alarms()["out_of_order"].door == "lab"
+
+
+def test_a_door_is_offline_although_the_sites_clock_was_set_back(new_clinic, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setattr(time, "time", lambda real=time.time: real() + 3600)
+        new_clinic.run("status")
+    new_clinic.disconnect("lab")
+    new_clinic.run("status", exit_code=3)
+    assert known_alarms()["offline"].door == "lab"
 
 
 def test_replays_and_withdrawn_badges_are_alarms_but_a_leavers_name_is_none(new_clinic):
@@ -150,9 +206,15 @@ class Site:
             function(site, AlarmKind(kind), door)
 
     def wait(self, seconds):
-        self.notifier.run()
+        self.send()
         self.now += seconds
-        self.notifier.run()
+        self.send()
+
+    def send(self):
+        """One try at each address, and the run that records it."""
+        for _ in range(2):
+            self.notifier.run()
+            wait([each.outcome for each in self.notifier._deliveries.values()])
 
     @property
     def faults(self):
@@ -217,7 +279,8 @@ def test_a_failed_delivery_is_shown_and_retried_after_a_restart_and_holds_up_no_
         site, broken.status = Site(monkeypatch, broken.url, hook.url), 503
         site.change(alarms.raise_alarm, "tamper")
         site.wait(1)
-        assert site.faults == ("address 1 of notify did not take the message",) and len(broken.refusals) == 2
+        assert site.faults == ("address 1 of notify did not take the message",) and len(broken.refusals) > 1
+        site.notifier._lock.release()  # as the end of its process would
         site.notifier, broken.status = Notifier(PEOPLE), 200
         site.wait(1)
         assert titles(broken) == titles(hook) == ["ALARM: lab is being tampered with"]
@@ -235,6 +298,50 @@ def test_a_mistyped_address_keeps_the_message_until_it_is_corrected(hook, monkey
     site.wait(1)
     run("watch", PEOPLE, "--test")
     assert titles(hook) == ["ALARM: lab has been forced open", "a test"] and site.faults == ()
+
+
+@pytest.mark.parametrize("text", ["notify = oops", ""])
+def test_a_site_file_in_the_middle_of_an_edit_loses_no_message(hook, monkeypatch, text):
+    site, hook.status = Site(monkeypatch, hook.url), 503
+    site.change(alarms.raise_alarm, "forced")
+    site.wait(1)
+    (PEOPLE / "site.toml").write_text(text)
+    site.wait(1)
+    hook.status = 200
+    site.wait(1)
+    assert len(hook.messages) == bool(text)
+    site.set_addresses(hook.url)
+    site.wait(1)
+    assert titles(hook) == ["ALARM: lab has been forced open"]
+
+
+def test_a_full_disk_is_told_once_and_repeats_no_message(hook, monkeypatch):
+    def full_disk(*_):
+        raise sqlite3.OperationalError("database or disk is full")
+
+    site = Site(monkeypatch, hook.url)
+    site.change(alarms.raise_alarm, "forced")
+    site.notifier.run()
+    with monkeypatch.context() as patch:
+        patch.setattr(Documents, "put", full_disk)
+        for _ in range(3):
+            with pytest.raises(StorageError):
+                site.send()
+        wait_until(lambda: len(hook.messages) == 2)
+    site.wait(1)
+    assert sorted(titles(hook)) == [
+        "ALARM: lab has been forced open",
+        "ALARM: the doors' alarms cannot be recorded or sent",
+    ]
+
+
+def test_an_address_that_hangs_delays_no_other(hook, monkeypatch):
+    with socket.create_server(("127.0.0.1", 0)) as silent:
+        site = Site(monkeypatch, f"json://127.0.0.1:{silent.getsockname()[1]}/?rto=600", hook.url)
+        for count, kind in enumerate(["forced", "tamper"], 1):
+            site.change(alarms.raise_alarm, kind)
+            wait_until(lambda count=count: site.notifier.run() or len(hook.messages) == count)
+        assert site.faults == ()
 
 
 def test_a_mail_shows_a_doors_name_as_text(monkeypatch):

@@ -85,6 +85,24 @@ def test_no_sync_and_no_older_copy_lifts_a_lockdown(clinic):
     assert clinic.knows("ann") == []
 
 
+def test_an_older_copy_says_that_it_brings_back_a_lockdown(clinic):
+    clinic.run("lockdown", "lab")
+    clinic.back_up()
+    clinic.run("lockdown", "--lift")
+    clinic.restore()
+    assert "is locked down again" in clinic.publish(exit_code=3).stdout
+    clinic.publish("--accept")
+    assert clinic.knows("ann") == ["front"]
+    assert "older copy" in clinic.run("report", "--csv").stdout
+
+
+def test_a_door_that_has_not_heard_of_its_lockdown_is_not_opened(clinic):
+    clinic.disconnect("lab")
+    clinic.run("lockdown", exit_code=3)
+    clinic.connect("lab")
+    assert "it is locked down" in clinic.run("open", "lab", exit_code=3).stderr
+
+
 def test_a_kiosk_alone_can_be_locked_down_and_opened_again(clinic):
     run("lockdown", "--socket", clinic.doors["lab"].socket)
     assert clinic.knows("ann") == ["front"]

@@ -146,8 +146,8 @@ def test_a_number_that_the_door_did_not_know_gets_its_person_and_the_true_reason
     door.collect(CollectedLog(site, KEY))
     assert [(entry.user, entry.badge, entry.reason) for entry in found(site)] == [
         ("ann", "417", "no access to this door"),
-        ("ann", "5", "this badge was withdrawn"),
-        ("robert", "988", "access has ended"),
+        ("ann", "5", "badge_withdrawn"),
+        ("robert", "988", "expired"),
         ("1234", None, None),
     ]
     assert [len(found(site, users=(user,))) for user in ("ann", ANN, "00417", "1234")] == [2, 2, 1, 1]

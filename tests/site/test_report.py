@@ -77,6 +77,7 @@ def test_dates_and_hours_are_in_the_report(clinic):
 
 def test_entries_refusals_and_alarms_are_listed_and_the_erased_leave_a_mark(new_clinic):
     clinic, lab = new_clinic, new_clinic.doors["lab"]
+    assert lab.submit("bob", signature("bob")) == "match"  # alone
     attempts = [
         lab.ask(VerifyInk(name, wire_samples(signature(name).samples()))).attempt for name in ("ann", "bob")
     ]
@@ -85,10 +86,10 @@ def test_entries_refusals_and_alarms_are_listed_and_the_erased_leave_a_mark(new_
     assert clinic.knows("00503") == ["front"]
     clinic.run("lockdown", "lab", "--reason", "=1+1 <script>")
     run("forget", "ann", PEOPLE, "--yes")
-    assert cells(rows(clinic, "entry"), "door", "who") == [
-        ("lab", "(erased)"),
-        ("lab", "bob"),
-        ("lab", "(erased) and bob"),
+    assert cells(rows(clinic, "entry"), "door", "who", "what") == [
+        ("lab", "bob", "By signature, no release is logged"),
+        ("lab", "(erased)", "By signature, lock released for (erased) and bob"),
+        ("lab", "bob", "By signature, lock released for (erased) and bob"),
     ]
     assert cells(rows(clinic, "refusal"), "door", "who", "what") == [
         ("lab", "carol (00503)", "No access to this door")
@@ -100,6 +101,23 @@ def test_entries_refusals_and_alarms_are_listed_and_the_erased_leave_a_mark(new_
     page = Path("report.html").read_text()
     assert "(erased) and bob" in page and "&lt;script&gt;" in page and ">ann<" not in page
     assert Path("report.html").stat().st_mode & 0o077 == 0
+
+
+def test_the_report_says_that_older_entries_have_expired(clinic):
+    with open_site(PEOPLE) as site:
+        CollectedLog(site, KEY).expire(time.time())
+    assert ["has been deleted" in row["what"] for row in rows(clinic, "gap")].count(True) == 1
+    assert rows(clinic, "gap", "--since", next_second()) == []
+
+
+def test_working_hours_are_those_of_the_sites_time_zone(clinic):
+    clinic.write("site.toml", f'timezone = "Pacific/Kiritimati"\n{clinic.read("site.toml")}')
+    clinic.publish()
+    with open_site(PEOPLE) as site:
+        at = datetime.fromisoformat("2026-03-02 08:30+14:00").timestamp()
+        CollectedLog(site, KEY).append([LogEntry(at, "lab", "door", "verify", "ann", "match")])
+    for hours, is_listed in ("Mon 08:00-09:00", False), ("Mon 09:00-10:00", True):
+        assert ("ann" in clinic.run("log", "--until", "2026-03-31", "--outside", hours).stdout) == is_listed
 
 
 def test_a_removed_door_stays_in_the_report(clinic):

@@ -28,6 +28,8 @@ def test_edits_of_the_site_file_keep_its_comments():
         ('[doors]\nfront = "a"\nFront = "b"', "given twice"),
         ('[doors]\nfront = "a"\nlab = "a"', "given twice"),
         ('[doors]\nfront = "a"\nsecurity = "strict"', "above"),
+        ('[doors]\nfront = "a"\nnotify = ["json://x"]', "notify must stand above"),
+        ('[columns]\nlanguage = "ignore"\nrefuse_pins = ["*"]', "refuse_pins must stand above"),
         ('[doors]\nall = "a"', "could not name"),
         ('securty = "strict"', "unknown setting securty; did you mean security"),
         ('learning = "no"', "true or false"),

@@ -6,7 +6,6 @@ import click
 
 from edgesig.cli.admin import say, site_option
 from edgesig.cli.keys import key_option
-from edgesig.names import door_name
 
 
 @click.command()
@@ -17,6 +16,5 @@ def command(folder: Path, key_path: Path, doors: tuple[str, ...]) -> None:
     """Acknowledge the alarms that the site knows of, or those at each DOOR. The log keeps your login."""
     from edgesig.site.control import acknowledge_alarms
 
-    named = {*map(door_name, doors)}
-    titles = acknowledge_alarms(folder, key_path, lambda alarm: not named or alarm.door in named)
+    titles = acknowledge_alarms(folder, key_path, doors)
     say([f"acknowledged: {title}" for title in titles] or ["there is no such alarm"])

@@ -2,15 +2,8 @@
 
 from sqlite3 import Connection
 
-from edgesig.protocol.alarms import CONTACT_ALARMS, AlarmKind
+from edgesig.protocol.alarms import CONTACT_ALARMS, ENDED_BY, AlarmKind
 from edgesig.protocol.verifier import DoorEvent
-
-OPEN_DOOR = {AlarmKind.FORCED, AlarmKind.HELD}
-ENDED_BY = {
-    DoorEvent.CLOSED: OPEN_DOOR,
-    DoorEvent.OPENED: OPEN_DOOR,  # it must have been closed in between
-    DoorEvent.TAMPER_ENDED: {AlarmKind.TAMPER},
-}
 
 
 def lasting(db: Connection) -> list[AlarmKind]:

@@ -38,10 +38,10 @@ class Attribution:
         if self._site.tombstones.has_left(person.id):
             return "revoked"
         if entry.badge and alias_of(entry.badge) not in map(alias_of, person.badges):
-            return "this badge was withdrawn"
+            return "badge_withdrawn"
         if (schedule := person.access.doors.get(entry.door)) is None:
             return "no access to this door"
-        return "access has ended" if schedule.has_ended(entry.time) else "not yet published to this door"
+        return "expired" if schedule.has_ended(entry.time) else "not yet published to this door"
 
     def _with_ids(self, entry: LogEntry) -> LogEntry:
         if entry.partner and not entry.partner_person and (partner := self._owner_of(entry.partner)):

@@ -4,8 +4,8 @@ from array import array
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
-from datetime import date, datetime, time, timedelta
-from functools import cached_property
+from datetime import date, datetime, time, timedelta, tzinfo
+from functools import cached_property, partial
 from math import inf
 from operator import attrgetter
 from typing import Any
@@ -33,7 +33,7 @@ class Filter:
     since: float | None = None
     before: float | None = None
     outcomes: tuple[str, ...] = ()
-    outside: Hours | None = None  # by local time
+    outside: Hours | None = None  # by the site's time zone, or else by local time
 
     def admits(self, entry: LogEntry) -> bool:
         """For the entries of a kiosk without a site."""
@@ -187,7 +187,8 @@ class Timeline:
             conditions.append(f"time < {wanted.before}")
         if wanted.outside:
             with self._site.reading():
-                self._site.db.create_function("is_outside", -1, _is_outside)
+                zone = self._site.state.settings.zone
+                self._site.db.create_function("is_outside", -1, partial(_is_outside, zone))
             conditions.append(
                 f"is_outside(time, {', '.join(str(each) for span in wanted.outside for each in span)})"
             )
@@ -232,10 +233,10 @@ def csv_time(moment: float) -> str:
     return datetime.fromtimestamp(moment).astimezone().isoformat(" ", "seconds")
 
 
-def _is_outside(moment: float, *bounds: int) -> bool:
+def _is_outside(zone: tzinfo | None, moment: float, *bounds: int) -> bool:
     """For SQLite, which can pass the hours only as numbers."""
-    return not _is_within(moment, tuple(zip(bounds[::2], bounds[1::2], strict=True)))
+    return not _is_within(moment, tuple(zip(bounds[::2], bounds[1::2], strict=True)), zone)
 
 
-def _is_within(moment: float, hours: Hours) -> bool:
-    return Schedule(hours=hours).is_within_hours(datetime.fromtimestamp(moment))
+def _is_within(moment: float, hours: Hours, zone: tzinfo | None = None) -> bool:
+    return Schedule(hours=hours).is_within_hours(datetime.fromtimestamp(moment, zone))

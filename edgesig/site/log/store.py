@@ -73,6 +73,11 @@ class CollectedLog:
                 self.tables.append(head, taken, self._now())
                 on_entries(taken)
 
+    def ends_at(self, door: str, latest: LogHead) -> bool:
+        """Whether the door's entries have been collected exactly that far."""
+        cursor = self.tables.head().cursors.get(door)
+        return cursor is not None and (cursor.log, cursor.number) == (latest.id, latest.number)
+
     def check(self) -> None:
         """Compares every row with the chain, and keeps what it finds."""
         if changed := [link for link in self.tables.head().chain if not self.tables.is_intact(link)]:
@@ -121,6 +126,7 @@ class CollectedLog:
                 for link in [link for link in head.chain if link.collected < before]:
                     self.tables.drop(head, link)
                 head.gaps = [gap for gap in head.gaps if gap.time >= before]
+                self.site.update_state(log_expired_before=before)
 
     def take_over(self, old_key: SiteKey) -> None:
         """Moves the log of an earlier KEY into this one."""

@@ -88,7 +88,7 @@ def _at_doors(view: Overview) -> Iterator[Item]:
         yield Item("lockdown", "bad", "lock", title, advice, cure)
     for fault in view.state.notify_faults:
         advice = f"{words.sentence(fault)}. The console keeps trying; tell whoever looks after site.toml."
-        yield Item("notify", "bad", "alert", "An alarm has not been sent", advice, READ_AGAIN)
+        yield Item("notify", "bad", "alert", "Alarms are not being sent", advice, READ_AGAIN)
     for name in view.state.unemptied:
         title = f"The old kiosk of {name} may still admit people"
         advice = "It hears of no leaver any more. Take it off the door, and wipe or destroy its memory card."

@@ -2,7 +2,7 @@
 
 import heapq
 import time
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Callable, Iterator, Sequence
 from importlib.resources import files
 from typing import NamedTuple
@@ -23,7 +23,8 @@ from edgesig.spreadsheets import table_lines
 from edgesig.web.console import words
 
 CSV_COLUMNS = ("section", "door", "time", "until", "who", "what", "by", "granted")
-OPENINGS = ("match", "unlocked", "passed_on", "requested")
+RELEASES = {"unlocked": "lock released", "passed_on": "passed to the panel"}
+RELEASE_SECONDS = 600  # longer than a door waits for a second person
 ALARMS = ("alarm", "all_clear", "acknowledged", "forced", "held", "closed", "tamper", "tamper_ended", "final")
 LOCKDOWNS = ("lockdown", "lift_lockdown")
 CHANGED = ("done", "waiting")
@@ -52,6 +53,7 @@ class AuditReport:
         with site.reading():
             self._people, self._known_doors = dict(site.people.all), dict(site.doors.all)
             self._zone, retired = site.state.settings.zone, site.state.retired
+            self._expired_before = site.state.log_expired_before
         self.doors = sorted(chosen_doors(site.folder, doors, {*self._known_doors, *retired}))
         wanted = Filter(doors=tuple(self.doors) if doors else (), since=period.start, before=period.end)
         self._log = Timeline(site, key, wanted)
@@ -65,7 +67,12 @@ class AuditReport:
         ]
 
     def totals(self, door: str) -> Counter[str]:
-        kinds = {"admitted": ("match",), "refused": words.REFUSALS, "alarms": ("alarm",)}
+        kinds = {
+            "matched": ("match",),
+            "released": tuple(RELEASES),
+            "refused": words.REFUSALS,
+            "alarms": ("alarm",),
+        }
         return Counter(
             {name: len(self._log.where(doors=(door,), outcomes=codes)) for name, codes in kinds.items()}
         )
@@ -110,12 +117,16 @@ class AuditReport:
         return Row(held.door, held.since, name, what, grantor, held.until, held.granted_at)
 
     def _entries(self) -> Iterator[Row]:
-        """A lock's release repeats the match before it, unless it was for two people."""
-        for entry in self._by_door(OPENINGS):
-            if entry.action != "door":
-                yield _row(entry, words.explain(entry))
-            elif entry.shown_partner:
-                yield _row(entry, "Opened for two people")
+        for door in self.doors:
+            entries = self._log.where(doors=(door,), outcomes=("match", "requested", *RELEASES)).entries()
+            for entry, release in _with_releases(entries):
+                result = RELEASES[release.outcome] if release else "no release is logged"
+                row = _row(entry, f"{words.explain(entry)}, {result}")
+                yield (
+                    row._replace(what=f"{row.what} for {release.who}")
+                    if release and release.shown_partner
+                    else row
+                )
 
     def _refusals(self) -> Iterator[Row]:
         for entry in self._by_door((*words.REFUSALS, "refused")):
@@ -144,6 +155,12 @@ class AuditReport:
                 yield Row(
                     name, door.last_contact, what="Its last contact; later entries are not collected yet"
                 )
+        for entry in self._log.where(outcomes=CHANGED).entries():
+            if entry.action == "accept_copy":
+                text = f"{words.explain(entry)}; changes of access since that copy are dated here or missing"
+                yield Row(entry.door, entry.time, what=text, by=entry.peer)
+        if self._expired_before and (self.period.start or 0) < self._expired_before:
+            yield Row("", self._expired_before, what="What is older than this has been deleted, by log_days")
         first = access_history.recorded_since(self._site) or time.time()
         if self._log.where(before=min(int(first), self.period.end or first), outcomes=("match",)):
             yield Row(
@@ -153,6 +170,25 @@ class AuditReport:
     def _by_door(self, outcomes: tuple[str, ...]) -> Iterator[LogEntry]:
         for door in self.doors:
             yield from self._log.where(doors=(door,), outcomes=outcomes).entries()
+
+
+def _with_releases(entries: Iterator[LogEntry]) -> Iterator[tuple[LogEntry, LogEntry | None]]:
+    """Pairs each match or opening from afar with the release that it led to, if there was one."""
+    recent: deque[tuple[LogEntry, LogEntry | None]] = deque()
+    for entry in entries:
+        while recent and recent[0][0].time < entry.time - RELEASE_SECONDS:
+            yield recent.popleft()
+        if entry.outcome not in RELEASES:
+            recent.append((entry, None))
+            continue
+        people = [(entry.person, entry.shown_user)]
+        people += [(entry.partner_person, entry.shown_partner)] * bool(entry.shown_partner)
+        for at in reversed(range(len(recent))):
+            earlier, release = recent[at]
+            if release is None and (who := (earlier.person, earlier.shown_user)) in people:
+                recent[at] = earlier, entry
+                people.remove(who)
+    yield from recent
 
 
 def _row(entry: LogEntry, what: str) -> Row:

@@ -100,6 +100,7 @@ _CHANGES = {
     "pin": "PIN changed",
     "recover": "The door's records were repaired",
     "restore": "The door's records were restored",
+    "accept_copy": "The site went on from an older copy of its folder",
     "adopt": "Door added",
     "retire": "Door removed",
     "configure": "The door's settings were changed",

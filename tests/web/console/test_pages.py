@@ -354,6 +354,12 @@ def test_an_unlock_is_not_finished_while_the_locked_door_is_offline(console, fro
     assert front.sign("alice", GeneratedWriter(1).genuine(6)) == "match"
 
 
+def test_a_lockdown_is_not_done_at_a_door_that_was_only_locked_down_when_last_heard(console, front):
+    assert "Done: Lock down" in console.send("/doors/lockdown")
+    front.stop()
+    assert "Waiting for front" in console.send("/doors/lockdown")
+
+
 def test_a_damaged_door_is_repaired_with_a_button(console, front):
     front.stop()
     for path in front.state.glob("*.db*"):

@@ -1,10 +1,12 @@
 """The alarms that stand above every page, and what staff can do from afar: open a door, or lock down."""
 
+import time
 from typing import Any, NamedTuple
 
 from flask import Blueprint, render_template, request
 from flask.typing import ResponseReturnValue
 
+from edgesig.errors import Code
 from edgesig.site import alarms, control
 from edgesig.site.model import Alarm
 from edgesig.site.overview import DoorOverview, Overview
@@ -50,6 +52,7 @@ def acknowledge() -> ResponseReturnValue:
     control.acknowledge_alarms(
         desk.folder,
         desk.key_path,
+        (),
         lambda alarm: (alarm.kind, alarm.door, alarm.person or "", str(alarm.count)) == shown,
     )
     return go_to("today.show")
@@ -92,9 +95,17 @@ def _change_lockdown(is_lift: bool) -> ResponseReturnValue:
 
 
 def _has_not_heard(doors: list[str], locked_down: bool) -> Lacks:
+    """Only what a door says from now on counts, and only if it would outlast a restart."""
+    began = time.time()
+
     def lacks(overview: DoorOverview) -> bool:
-        door = overview.door
-        return (not doors or door.name in doors) and not (door.status and door.status.lockdown == locked_down)
+        door, status = overview.door, overview.door.status
+        if doors and door.name not in doors:
+            return False
+        if status is None or (door.last_contact or 0) < began:
+            return True
+        is_unwritable = any(each.code == Code.STATE_UNWRITABLE for each in status.warnings)
+        return is_unwritable or status.lockdown != locked_down
 
     return lacks
 
