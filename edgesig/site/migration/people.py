@@ -1,7 +1,6 @@
 """The register's people and withdrawals. Their ids are those that the doors derive from their own state."""
 
 from collections import defaultdict
-from collections.abc import Iterable
 from typing import Any
 
 from msgspec.structs import replace
@@ -10,6 +9,7 @@ from edgesig.bundle.schedule import Schedule
 from edgesig.names import claim_digest, first_person_id
 from edgesig.protocol.tombstones import Tombstone, Withdrawn, migrated_tombstone_id
 from edgesig.site.database import Site
+from edgesig.site.importing.signatures import claim_signatures
 from edgesig.site.migration.register import OldGrant, OldPerson, Register, erased_digest
 from edgesig.site.model import Access, Person, Readmission, RosterEntry, Withdrawal
 
@@ -26,7 +26,7 @@ def take_people(site: Site, register: Register) -> None:
     barred: dict[str, list[str]] = defaultdict(list)
     for digest, name in register.barred.items():
         barred[name].append(digest)
-        _claim(site, first_person_id(name) if name in leavers else UNKNOWN_LEAVER, [digest])
+        claim_signatures(site, first_person_id(name) if name in leavers else UNKNOWN_LEAVER, [digest])
     # Those with a door come first, so that they own any signatures that they share with another name.
     for name in dict.fromkeys([*grants, *register.people, *register.pins, *sorted(leavers)]):
         if erased_digest(name) in register.erased:
@@ -38,7 +38,7 @@ def take_people(site: Site, register: Register) -> None:
         else:
             person = _person(register, name, _without_barred(register, old), grants[name])
         site.people.put(person.id, person)
-        _claim(site, person.id, person.files)
+        claim_signatures(site, person.id, person.files)
         for digest in {*map(claim_digest, old.replaced_badges)} - {*map(claim_digest, old.badges)}:
             tombstone_id = migrated_tombstone_id(Withdrawn.BADGE, f"{person.id}:{digest}")
             tombstone = Tombstone(tombstone_id, Withdrawn.BADGE, digest, person.id)
@@ -113,8 +113,3 @@ def _lift_stopgaps(site: Site, register: Register) -> None:
 def _withdraw(site: Site, kind: Withdrawn, key: str, person: str, **fields: Any) -> None:
     tombstone = Tombstone(migrated_tombstone_id(kind, key), kind, key, person, **fields)
     site.withdrawals.put(tombstone.id, Withdrawal(tombstone))
-
-
-def _claim(site: Site, person: str, digests: Iterable[str]) -> None:
-    rows = [(digest, person) for digest in digests if digest]
-    site.db.executemany("INSERT OR IGNORE INTO signature_owners VALUES (?, ?)", rows)
