@@ -49,7 +49,7 @@ def history_entry(points: Array) -> bytes:
 def enrolled_entries(template: TemplateArrays) -> list[bytes]:
     """The entries of a template's enrolled signatures. An earlier release's also get lines, from its ink."""
     entries = unpack_profiles(template)
-    if "ink" in template and not any(entry.startswith(MARK) for entry in entries):
+    if "ink" in template and not any(map(_is_line, entries)):
         entries += map(history_entry, unpack_ink(template))
     return entries
 
