@@ -18,7 +18,7 @@ from edgesig.site.importing.writing import write_files, write_news
 from edgesig.site.keys import change_key, require_key, write_kiosk_key
 from edgesig.site.log.store import CollectedLog, log_keys
 from edgesig.site.migration import migrate_sealed_data
-from edgesig.site.model import Doubt, Scoring, template_key
+from edgesig.site.model import Doubt, Person, Scoring, template_key
 from edgesig.site.opening import open_site
 from edgesig.site.operations import refresh, require_doors
 from edgesig.site.results import Change, Problem, SiteReport, Tell, cause_of, hint_of, quiet
@@ -124,27 +124,26 @@ class Granting:
         return self.method or ScoringMethod.of(self.site.folder, settings or self.site.state.settings)
 
     def _unbuilt(self, reading: Reading, builder: str) -> dict[str, Files]:
-        """A template that failed is tried once more, since the cause may have lain outside the files."""
-        site, unbuilt = self.site, {}
-        for person in site.people.each():
-            doors = (person.proposal.access if person.proposal else person.granted).doors
+        """The files of each enrolment that needs a template."""
+        unbuilt = {}
+        for person in filter(self._needs_template, self.site.people.each()):
             folder = reading.identities.folders.get(person.id, person.folder)
-            if self.site.is_temporary and self.extra_door and self.extra_door not in doors:
-                continue
-            if not (doors and folder) or (site.tombstones.has_left(person.id) and not person.readmission):
-                continue
-            present = reading.scan.users.get(folder, {})
-            wanted = {person.granted.enrolment: {p: d for p, d in present.items() if d in person.files}}
-            if sorted(present.values()) != [*person.files]:
-                is_whole = {*person.files} <= {*present.values()}
-                wanted = (wanted if is_whole else {}) | {enrolment_id([*present.values()]): present}
-            elif not person.granted.enrolment:
-                wanted = {enrolment_id(person.files): present}
-            for enrolment, files in wanted.items():
-                built = site.templates.get(template_key(builder, enrolment))
-                if enrolment and files and (built is None or (built.fault and enrolment not in self.built)):
+            present = reading.scan.users.get(folder, {}) if folder else {}
+            for enrolment, files in _enrolments_in(present, person).items():
+                if files and not self._was_built(builder, enrolment):
                     unbuilt[enrolment] = files
         return unbuilt
+
+    def _needs_template(self, person: Person) -> bool:
+        doors = (person.proposal.access if person.proposal else person.granted).doors
+        if self.site.is_temporary and self.extra_door and self.extra_door not in doors:
+            return False  # a bare export keeps nothing for the other doors
+        return bool(doors and (person.readmission or not self.site.tombstones.has_left(person.id)))
+
+    def _was_built(self, builder: str, enrolment: str) -> bool:
+        """One that failed earlier is tried once more, since the cause may have lain outside the files."""
+        built = self.site.templates.all.get(template_key(builder, enrolment))
+        return built is not None and (not built.fault or enrolment in self.built)
 
     def _grant(self, reading: Reading, scoring: Scoring) -> None:
         site, rules = self.site, reading.rules
@@ -219,6 +218,17 @@ class Granting:
             if self.must_be_clear or enrolment in self.built:
                 built = self.site.templates.get(template_key(scoring.builder, enrolment))
                 self.remarks += [f"{person.name}: {remark}" for remark in built.remarks] if built else []
+
+
+def _enrolments_in(present: Files, person: Person) -> dict[str, Files]:
+    """The granted enrolment if all its files are present, and a new one if the files have changed."""
+    granted, digests = person.granted.enrolment, tuple(sorted(present.values()))
+    if granted and digests == person.files:
+        return {granted: present}
+    found = {}
+    if granted and {*person.files} <= {*digests}:
+        found[granted] = {path: digest for path, digest in present.items() if digest in person.files}
+    return found | {enrolment_id(digests): present}
 
 
 def _carry_over(site: Site, old_key_path: Path, new: SiteKey) -> None:
