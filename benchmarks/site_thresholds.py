@@ -15,8 +15,8 @@ from edgesig.matching.recipe import METHODS, PRESSURE
 from edgesig.training.calibration.site_calibration import plan
 from edgesig.training.calibration.site_thresholds import fit_site
 from edgesig.training.corpus import Writer, load_corpus
-from edgesig.training.evaluation.protocol import GENUINE, SKILLED, Protocol
-from edgesig.training.evaluation.trials import run_trials
+from edgesig.training.evaluation.protocol import GENUINE, SKILLED, Protocol, episodes
+from edgesig.training.evaluation.trials import run_episodes
 
 HANDFUL = 3
 STRANGERS = 10
@@ -26,8 +26,8 @@ def trials_of(recipe, writers):
     """Of the whole corpus, and of the enrolment folder that its first five signatures make."""
     enrolled, protocol = plan([Writer(writer.name, writer.genuine[:5], ()) for writer in writers])
     return (
-        run_trials(recipe, writers, Protocol(strangers=STRANGERS)),
-        run_trials(recipe, enrolled, replace(protocol, strangers=STRANGERS)),
+        run_episodes(recipe, list(episodes(writers, Protocol(strangers=STRANGERS)))),
+        run_episodes(recipe, list(episodes(enrolled, replace(protocol, strangers=STRANGERS)))),
     )
 
 

@@ -35,10 +35,6 @@ def mirrored(ink: Ink, across: bool, down: bool) -> Ink:
     )
 
 
-def on_grid(ink: Ink, millimetres: float) -> Ink:
-    return _moved(ink, lambda position: np.round(position / millimetres) * millimetres)
-
-
 def at_rate(ink: Ink, rate: float) -> Ink:
     """Each stroke is resampled by itself, and lasts half an old step beyond its first and last samples."""
     times, down = ink.column("t"), ink.down
@@ -62,19 +58,6 @@ def with_last_lift(ink: Ink) -> Ink:
     lift[:, T] += 0.01
     lift[:, [DOWN, PRESSURE]] = 0
     return replace(ink, rows=np.vstack([ink.rows, lift]))
-
-
-def thinned(ink: Ink, share: float, seconds: float = 0.016) -> Ink:
-    """As a drawing library keeps points: each stroke's ends, and between them only those that are at least
-    `seconds` and this share of the signature's extent from the last."""
-    position, down, times = ink.column("x") + 1j * ink.column("y"), ink.down, ink.column("t")
-    least = share * np.ptp(ink.rows[down, X : Y + 1], axis=0).max()
-    before, after = np.append(False, down[:-1]), np.append(down[1:], False)
-    kept, last = (down != before) | (down & ~after), 0
-    for index in np.flatnonzero(down).tolist():
-        kept[index] |= times[index] - times[last] >= seconds and abs(position[index] - position[last]) > least
-        last = index if kept[index] else last
-    return ink[kept]
 
 
 def paused(ink: Ink, seconds: float, lifted: bool = True, share: float = 0.5) -> Ink:

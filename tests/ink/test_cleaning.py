@@ -6,10 +6,11 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 from edgesig.formats.corpora import parse_mcyt
 from edgesig.formats.strokes import with_lifts
-from edgesig.ink.alterations import at_rate, thinned
+from edgesig.ink.alterations import at_rate
 from edgesig.ink.cleaning import clean
 from edgesig.ink.errors import InkError
 from edgesig.ink.samples import PRESSURE, Ink, T, X, Y
+from tests.support.alterations import thinned
 from tests.support.data import shared
 
 STROKE = 90  # samples

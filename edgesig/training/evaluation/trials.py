@@ -12,9 +12,8 @@ from edgesig.matching.attempt import ScoreCheck
 from edgesig.matching.calibration import Calibration, door_score
 from edgesig.matching.enrolment import EnrolmentError, build_template
 from edgesig.matching.recipe import NO_PRESSURE, PRESSURE, Recipe
-from edgesig.training.corpus import Writer
 from edgesig.training.evaluation.lives import Life
-from edgesig.training.evaluation.protocol import Episode, Protocol, episodes
+from edgesig.training.evaluation.protocol import Episode
 from edgesig.training.parallel import run_all
 
 PROBE = np.dtype([("writer", int), ("repeat", int), ("kind", int), ("pressure", bool)])
@@ -99,9 +98,3 @@ def run_episodes(recipe: Recipe, planned: Sequence[Episode], label: str = "Scori
             f"no writer could be enrolled and tried: {next(iter(trials.unenrolled.values()), '')}"
         )
     return trials
-
-
-def run_trials(
-    recipe: Recipe, writers: Sequence[Writer], protocol: Protocol, label: str = "Scoring"
-) -> Trials:
-    return run_episodes(recipe, list(episodes(writers, protocol)), label)
