@@ -98,3 +98,10 @@ def show_rates(columns: "Mapping[str, Evaluation]") -> None:
 
     for line in table_of(columns):
         click.echo(printable(line))
+
+
+def show_warnings(columns: "Mapping[str, Evaluation]", *others: str) -> None:
+    from edgesig.training.evaluation.summary import remarks
+
+    for warning in [*remarks(columns, lambda each: each.warnings), *others]:
+        tell(f"warning: {warning}")

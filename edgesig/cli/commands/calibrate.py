@@ -6,7 +6,15 @@ from pathlib import Path
 import click
 
 from edgesig.cli.output import printable
-from edgesig.cli.runs import check_outputs, long_run, output_option, run_options, show_rates, starting_recipe
+from edgesig.cli.runs import (
+    check_outputs,
+    long_run,
+    output_option,
+    run_options,
+    show_rates,
+    show_warnings,
+    starting_recipe,
+)
 
 
 @click.command()
@@ -28,13 +36,13 @@ def command(
     """
     from edgesig.formats.recipes import write_recipe
     from edgesig.training.calibration.site_calibration import calibrate
-    from edgesig.training.corpus import load_corpus
+    from edgesig.training.corpus import read_corpus
 
     check_outputs(output)
     recipe = starting_recipe(method, recipe_path, security)
-    writers = load_corpus(folder)
-    with long_run(recipe, writers, "calibrate", cluster):
-        result = calibrate(recipe, writers)
+    corpus = read_corpus(folder)
+    with long_run(recipe, corpus.writers, "calibrate", cluster):
+        result = calibrate(recipe, corpus.writers, corpus.unreadable)
         write_recipe(result.recipe, output)
     if as_json:
         summaries = {variant: evaluation.summary() for variant, evaluation in result.held_out.items()}
@@ -43,3 +51,4 @@ def command(
     else:
         show_rates({variant.replace("_", " "): each for variant, each in result.held_out.items()})
         click.echo(printable(f"wrote {output}; use it with `edgesig export --recipe`"))
+    show_warnings(result.held_out)

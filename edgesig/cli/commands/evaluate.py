@@ -6,13 +6,13 @@ from typing import Any
 
 import click
 
-from edgesig.cli.output import tell
 from edgesig.cli.runs import (
     check_outputs,
     folder_options,
     long_run,
     report_option,
     show_rates,
+    show_warnings,
 )
 from edgesig.formats.recipes import DEFAULT_METHOD
 from edgesig.ink.limits import MAX_REFERENCES, MIN_REFERENCES
@@ -96,7 +96,6 @@ def command(
     from edgesig.training.corpus import read_corpus
     from edgesig.training.evaluation.assessment import assess
     from edgesig.training.evaluation.protocol import Protocol
-    from edgesig.training.evaluation.summary import remarks
 
     check_outputs(report, scores)
     # A file's name is shown as ./NAME where it would be taken for a method's.
@@ -119,5 +118,4 @@ def command(
         click.echo(json.dumps(result.summary()))
     else:
         show_rates(result.columns)
-    for warning in remarks(result.columns, lambda each: each.warnings):
-        tell(f"warning: {warning}")
+    show_warnings(result.columns)

@@ -13,8 +13,8 @@ from edgesig.cli.runs import (
     report_option,
     run_options,
     show_rates,
+    show_warnings,
     starting_recipe,
-    tell,
 )
 
 
@@ -65,27 +65,27 @@ def command(
     Unless you ask for a size or another criterion, it keeps the default features if it finds none better.
     """
     from edgesig.formats.recipes import write_recipe
-    from edgesig.training.corpus import load_corpus
+    from edgesig.training.corpus import read_corpus
     from edgesig.training.selection.choice import has_forgeries_to_select_on, select
     from edgesig.training.selection.proposals import SearchOptions
 
     check_outputs(output, report)
     recipe = starting_recipe(method, recipe_path, security)
-    writers = load_corpus(folder)
-    classes = classes or ("forgeries" if has_forgeries_to_select_on(writers) else "users")
+    corpus = read_corpus(folder)
+    classes = classes or ("forgeries" if has_forgeries_to_select_on(corpus.writers) else "users")
     request = SearchOptions(criterion, classes, size, criterion != "eer" if angles is None else angles)
-    with long_run(recipe, writers, request, cluster):
-        selection = select(recipe, writers, request)
+    with long_run(recipe, corpus.writers, request, cluster):
+        selection = select(recipe, corpus.writers, request, corpus.unreadable)
         write_recipe(selection.recipe, output)
         if report:
             from edgesig.training.reports.pages import write_selection
 
             write_selection(selection, folder, report)
+    columns = {"best set found": selection.found, "default features": selection.default}
     if as_json:
         click.echo(json.dumps(selection.summary()))
     else:
-        show_rates({"best set found": selection.found, "default features": selection.default})
+        show_rates(columns)
         click.echo(f"\n{selection.outcome}: {', '.join(selection.recipe.features)}")
         click.echo(printable(f"wrote {output}; use it with `edgesig export --recipe`"))
-    for warning in selection.warnings:
-        tell(f"warning: {warning}")
+    show_warnings(columns, *selection.warnings)

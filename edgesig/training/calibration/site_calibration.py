@@ -98,17 +98,23 @@ def small_world(recipe: Recipe, writers: int) -> list[str]:
     return [f"a world model of {writers} writers protects anyone else poorly; it needs {WORLD_WRITERS}"]
 
 
-def calibrate(recipe: Recipe, writers: Sequence[Writer]) -> Calibrated:
+def calibrate(recipe: Recipe, writers: Sequence[Writer], unreadable: Sequence[str] = ()) -> Calibrated:
+    """`unreadable` is only reported with the figures."""
     sample, protocol = plan(writers)
     recipe, caveats = prepared(recipe, sample)
     if len(sample) < len(writers):
         caveats.append(f"used a sample of {len(sample)} of the {len(writers)} writers")
     planned = [on_both_pens(recipe, episode) for episode in episodes(sample, protocol)]
-    return fit_trials(recipe, run_episodes(recipe, planned), sample, protocol, caveats)
+    return fit_trials(recipe, run_episodes(recipe, planned), sample, protocol, caveats, unreadable)
 
 
 def fit_trials(
-    recipe: Recipe, trials: Trials, writers: Sequence[Writer], protocol: Protocol, caveats: Sequence[str] = ()
+    recipe: Recipe,
+    trials: Trials,
+    writers: Sequence[Writer],
+    protocol: Protocol,
+    caveats: Sequence[str] = (),
+    unreadable: Sequence[str] = (),
 ) -> Calibrated:
     """A variant that too few writers show keeps the recipe's thresholds, if it has any."""
     calibrations = {variant: known for variant, known in recipe.calibrations.items() if known.thresholds}
@@ -121,7 +127,15 @@ def fit_trials(
             scores, thresholds = _cross_validated(fit, own, recipe.security)
             notes = (*caveats, *_caveats(own, protocol))
             held_out[variant] = Evaluation(
-                recipe, protocol, writers, own.probes, scores, thresholds, trials.unenrolled, notes
+                recipe,
+                protocol,
+                writers,
+                own.probes,
+                scores,
+                thresholds,
+                trials.unenrolled,
+                notes,
+                unreadable,
             )
     if not held_out:
         raise EdgesigError(

@@ -64,7 +64,7 @@ class Assessment(Evaluation):
 
     @property
     def warnings(self) -> list[str]:
-        warnings = [f"left out {fault}" for fault in self.corpus.unreadable]
+        warnings = super().warnings
         if self.fitted_writers:
             warnings.append(
                 f"the recipe was fitted or calibrated on {self.fitted_writers} of these {len(self.writers)} "
@@ -82,17 +82,14 @@ class Assessment(Evaluation):
         return notes
 
     def describe(self) -> str:
-        unreadable = len(self.corpus.unreadable)
-        files = f"; {unreadable:,} unreadable file{'s' * (unreadable > 1)} left out" if unreadable else ""
-        return f"{super().describe()}{files}; measured on {self.day} with edgesig {__version__}"
+        return f"{super().describe()}; measured on {self.day} with edgesig {__version__}"
 
     def summary(self) -> dict[str, Any]:
         return {
             **super().summary(),
-            "protocol": super().describe(),
+            "protocol": self._describe_protocol(),
             "date": self.day.isoformat(),
             "version": __version__,
-            "unreadable": list(self.corpus.unreadable),
             "genuine_replays": self._genuine_replays,
             "fitted_writers": self.fitted_writers,
         }
@@ -154,6 +151,7 @@ def _gathered(
         np.array(thresholds),
         unenrolled,
         tuple(caveats),
+        corpus.unreadable,
         corpus=corpus,
         inks=inks,
         reasons=reasons,

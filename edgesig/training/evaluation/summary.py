@@ -54,6 +54,7 @@ class Evaluation:
     thresholds: Array  # each probe's; inf where there is none
     unenrolled: dict[int, str]
     caveats: tuple[str, ...] = ()
+    unreadable: Sequence[str] = ()  # as in `Corpus`
 
     @cached_property
     def rates(self) -> dict[str, Rate | None]:
@@ -83,7 +84,7 @@ class Evaluation:
     @property
     def warnings(self) -> list[str]:
         """What makes the figures misleading or incomplete."""
-        return []
+        return [f"left out {fault}" for fault in self.unreadable]
 
     @property
     def notes(self) -> list[str]:
@@ -95,7 +96,12 @@ class Evaluation:
         return notes
 
     def describe(self) -> str:
-        """The protocol, in a sentence."""
+        """The protocol and the number of files that were left out, in a sentence."""
+        count = len(self.unreadable)
+        files = f"; {count:,} unreadable file{'s' * (count > 1)} left out" if count else ""
+        return self._describe_protocol() + files
+
+    def _describe_protocol(self) -> str:
         protocol, count, short = self.protocol, len(self.writers), self.left_out_in_turn
         enrols = f"the first {protocol.references} signatures enrol"
         if protocol.choice == "random":
@@ -129,6 +135,7 @@ class Evaluation:
             "probes": self._probe_counts(),
             "unscored_genuine": int(np.isinf(self.scores[self.probes["kind"] == GENUINE]).sum()),
             "unenrolled": self.unenrolled_by_name,
+            "unreadable": list(self.unreadable),
             "notes": [*self.warnings, *self.notes],
         }
 

@@ -110,7 +110,10 @@ def split(writers: Sequence[Writer]) -> tuple[list[int], list[int]]:
     return sorted(set(order) - set(order[::HELD_OUT_EVERY])), sorted(order[::HELD_OUT_EVERY])
 
 
-def select(recipe: Recipe, everyone: Sequence[Writer], request: SearchOptions) -> Selection:
+def select(
+    recipe: Recipe, everyone: Sequence[Writer], request: SearchOptions, unreadable: Sequence[str] = ()
+) -> Selection:
+    """`unreadable` is only reported with the figures."""
     _check(recipe, everyone, request)
     writers, protocol = plan(everyone)
     seen, held_out = split(writers)
@@ -145,12 +148,14 @@ def select(recipe: Recipe, everyone: Sequence[Writer], request: SearchOptions) -
         else:
             own = run_episodes(tried, [e for e in planned if e.writer in held_out], "Held-out writers")
         scores, none = comparable_scores(own, tried), np.full(len(own.probes), np.inf)
-        return Evaluation(tried, protocol, writers, own.probes, scores, none, trials.unenrolled, (HELD_OUT,))
+        return Evaluation(
+            tried, protocol, writers, own.probes, scores, none, trials.unenrolled, (HELD_OUT,), unreadable
+        )
 
     of_found, of_default = on_held_out(found), on_held_out(default)
     if _error(of_found) >= _error(of_default) and may_keep_default and chosen is not default:
         chosen, trials = default, calibration_trials(default)
-    calibrated = fit_trials(chosen, trials, writers, protocol, [SELECTED_ON_SOME])
+    calibrated = fit_trials(chosen, trials, writers, protocol, [SELECTED_ON_SOME], unreadable)
     return Selection(
         request, selecting, proposals, finals, of_found, of_default, chosen is default, calibrated
     )

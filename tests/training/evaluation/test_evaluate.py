@@ -58,12 +58,18 @@ def test_it_names_a_writer_who_cannot_be_enrolled(tmp_path, corpus):
 
 
 @pytest.mark.parametrize("command", ["calibrate", "select"])
-def test_a_fit_stops_at_a_bad_file_or_output_and_names_it_in_one_line(tmp_path, corpus, command):
-    folder = shutil.copytree(corpus, tmp_path / "people")
-    (folder / "bob" / "2.csv").write_text("nonsense")
-    for output, named in ((tmp_path / "out", "2.csv"), (tmp_path / "missing" / "out", "missing")):
-        (line,) = run(tmp_path, command, folder, "-o", output, exit_code=3).stderr.splitlines()
-        assert named in line
+def test_a_fit_stops_at_a_bad_output_and_names_it_in_one_line(tmp_path, corpus, command):
+    output = tmp_path / "missing" / "out"
+    (line,) = run(tmp_path, command, corpus, "-o", output, exit_code=3).stderr.splitlines()
+    assert "missing" in line
+
+
+@pytest.mark.parametrize("command", ["calibrate", "select"])
+def test_a_fit_stops_if_no_file_can_be_read_and_names_one_in_one_line(tmp_path, command):
+    (own := tmp_path / "people" / "bob").mkdir(parents=True)
+    (own / "2.csv").write_text("nonsense")
+    (line,) = run(tmp_path, command, own.parent, "-o", tmp_path / "out", exit_code=3).stderr.splitlines()
+    assert "2.csv" in line
 
 
 def test_features_lists_both_papers_catalogues(tmp_path):
