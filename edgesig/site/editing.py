@@ -105,7 +105,7 @@ def _apply(site: Site, edit: Edit) -> tuple[Reading, str, list[Change]]:
     give_back_badges(site, person, badges)  # typed here, a replaced badge is meant, unlike in an old file
     if edit.person is None:  # so that the next reading does not take them for a name that was taken out again
         site.people.put(person.id, with_entry(site, person, entry))
-    reading = import_files(site, edits={person.id: entry})
+    reading = import_files(site, edits={person.id: entry}, earlier=before)
     person = site.people[person.id]
     changes = proposed_changes(site, person)
     widens = any(change.widens for change in changes)

@@ -62,22 +62,24 @@ def import_files(
     extra_door: str | None = None,
     edits: Mapping[str, RosterEntry] | None = None,
     builder: str | None = None,
+    earlier: Reading | None = None,
 ) -> Reading:
     """Part of the caller's transaction. No fault in a file stops it, since a withdrawal may be waiting.
 
     `extra_door` is one that a folder without doors is exported for. `edits` stand in for people's lines.
-    `builder` is the one that is about to be published.
+    `builder` is the one that is about to be published. `earlier` is a reading in this same transaction,
+    whose roster and signature files need not be read again.
     """
     files = top_files(site.folder)
     rules = read_rules(site)
-    scan = scan_signatures(site, (site.folder / SITE_NAME).exists())
+    scan = earlier.scan if earlier else scan_signatures(site, (site.folder / SITE_NAME).exists())
     reading = Reading(rules, scan, builder or (site.state.scoring.builder if site.state.scoring else ""))
     reading.problems += [*rules.problems, *map(Problem, scan.faults)]
     reading.earlier_leavers = {each.key for each in site.tombstones.by_id.values()}
     reading.faulty_templates = faulty_templates(site, reading.builder)
     drafts = {}
     try:
-        roster = _read_roster(site, reading, files) if rules.settings else None
+        roster = _read_roster(site, reading, files, earlier) if rules.settings else None
     except EdgesigError as error:
         roster = None
         reading.problems.append(Problem(str(error), stops_all_gains=True))
@@ -118,9 +120,12 @@ def hand_to_namesake(site: Site, leaver: Person, entry: RosterEntry, folder: str
     return namesake
 
 
-def _read_roster(site: Site, reading: Reading, files: list[Path]) -> RosterFile:
+def _read_roster(site: Site, reading: Reading, files: list[Path], earlier: Reading | None) -> RosterFile:
     assert reading.rules.settings
-    roster = read_roster(roster_path(site.folder, files), reading.rules.settings)
+    if earlier and earlier.roster and earlier.rules.settings == reading.rules.settings:
+        roster = earlier.roster
+    else:
+        roster = read_roster(roster_path(site.folder, files), reading.rules.settings)
     rivals = rival_rosters(roster.path, files)
     if roster.table is None and rivals:
         raise EdgesigError(
