@@ -11,7 +11,7 @@ from typing import Self
 from edgesig.ink.cleaning import clean
 from edgesig.ink.samples import Ink
 from edgesig.matching import learning
-from edgesig.matching.attempt import Attempt, ScoreCheck, Verdict, VerdictState
+from edgesig.matching.attempt import Attempt, ScoreCheck, Verdict, VerdictState, whole_attempt
 from edgesig.matching.calibration import NO_EVIDENCE
 from edgesig.matching.matcher import Matcher
 from edgesig.matching.recipe import Recipe
@@ -48,9 +48,7 @@ class Enrollee:
         """Judges a whole signature. Only the fitting of recipes does without the replay check."""
         ink = clean(ink)
         matcher = self.matcher(ink.channels)
-        attempt = Attempt(matcher, live=False, observe=observe)
-        attempt.feed(ink)
-        attempt.finish()
+        attempt = whole_attempt(matcher, ink, observe)
         assert attempt.verdict is not None
         verdict = self.verdict_of(attempt) if check_replay else attempt.verdict
         return Judgement(verdict, ink, matcher, attempt)
@@ -72,9 +70,12 @@ class Enrollee:
 
         `failures` counts the refusals since the match before.
         """
-        history = (*self.history, judgement.attempt.profile())[-MAX_HISTORY:]
+        ink, attempt = judgement.ink, judgement.attempt
+        history = (*self.history, attempt.profile())[-MAX_HISTORY:]
         if learn and (
-            learnt := learning.learn(self.recipe, self.template, self.learnt, judgement.ink, failures)
+            learnt := learning.learn(
+                self.recipe, self.template, self.learnt, ink, failures, clearance=attempt.clearance
+            )
         ):
             return replace(self, learnt=tuple(learnt), history=history, _matchers={})
         return replace(self, history=history)

@@ -162,7 +162,8 @@ def verify(
         after = before.after_match(judgement, learn, failures)
         stored = replace(template._stored, history=after.history)
         if after.learnt is not before.learnt:
-            stored = replace(stored, learnt=tuple(map(pack_learnt, after.learnt)))
+            packed = (*stored.learnt, pack_learnt(after.learnt[-1]))  # only the last is new
+            stored = replace(stored, learnt=packed[-len(after.learnt) :])
         template = Template(stored, after)
     return Result(verdict.state.value, verdict.score, verdict.reason, template)
 

@@ -72,6 +72,7 @@ class Attempt:
     ) -> None:
         self.verdict: Verdict | None = None
         self.scorable = False  # once true, the attempt is no longer free
+        self._last_check: ScoreCheck | None = None
         self._matcher, self._live, self._observe = matcher, live, observe
         self._trace = Trace(matcher.recipe.rules, matcher.patience)
         self._comparison = Comparison(matcher.own_standard.references)
@@ -100,6 +101,12 @@ class Attempt:
             len(self._trace.writing.points) + 1.2 * BATCH_SECONDS * RATE
             >= LIFT_SHARE * self._matcher.shortest
         )
+
+    @property
+    def clearance(self) -> float:
+        """How far the latest test scored above the threshold. For ink fed whole, that is of all of it."""
+        check = self._last_check
+        return check.score - self._matcher.threshold if check and not check.too_short else -math.inf
 
     def feed(self, ink: Ink) -> None:
         if not self._live:
@@ -203,7 +210,7 @@ class Attempt:
             if not math.isfinite(score + sum(evidence.values())) or math.isnan(ceiling):
                 raise EdgesigError("the score is not a finite number; check the bundle")
             self._judged, self._evidence, self._score = writing, evidence, min(score, ceiling)
-        check = ScoreCheck(
+        self._last_check = check = ScoreCheck(
             self._evidence, self._score, at_lift, len(writing.points) < MATCH_SHARE * matcher.shortest
         )
         self._best = max(self._best, float(door_score(check.score, at_lift, check.too_short)))
@@ -229,10 +236,16 @@ def _has_a_line(points: Array) -> bool:
     return bool(np.count_nonzero(pauses(points)) < len(points) - 1)
 
 
-def judge(matcher: Matcher, ink: Ink, observe: Callable[[ScoreCheck], None] | None = None) -> Verdict:
-    """The verdict on all of this ink, with a score that does not depend on the threshold."""
+def whole_attempt(matcher: Matcher, ink: Ink, observe: Callable[[ScoreCheck], None] | None = None) -> Attempt:
+    """A finished attempt that was handed all of this ink at once."""
     attempt = Attempt(matcher, live=False, observe=observe)
     attempt.feed(ink)
     attempt.finish()
-    assert attempt.verdict is not None
-    return attempt.verdict
+    return attempt
+
+
+def judge(matcher: Matcher, ink: Ink, observe: Callable[[ScoreCheck], None] | None = None) -> Verdict:
+    """The verdict on all of this ink, with a score that does not depend on the threshold."""
+    verdict = whole_attempt(matcher, ink, observe).verdict
+    assert verdict is not None
+    return verdict

@@ -1,6 +1,5 @@
 """Which of an owner's signatures join their references. The enrolled ones always stay."""
 
-import math
 import zlib
 from collections.abc import Sequence
 
@@ -9,7 +8,7 @@ import safetensors.numpy
 
 from edgesig.errors import EdgesigError
 from edgesig.ink.samples import COLUMNS, DOWN, Ink, Y
-from edgesig.matching.attempt import ScoreCheck, judge
+from edgesig.matching.attempt import whole_attempt
 from edgesig.matching.matcher import ConfirmedInk, Matcher
 from edgesig.matching.recipe import Recipe
 from edgesig.matching.template import TemplateArrays
@@ -31,18 +30,25 @@ def learn(
     ink: Ink,
     failures: int,
     vouched: bool = False,
+    clearance: float | None = None,
 ) -> list[Ink] | None:
     """The learnt signatures with this one last and the oldest dropped, or None if it is not to be learnt.
 
-    `failures` counts the refusals since the last match.
+    `failures` counts the refusals since the last match. `clearance` is that of the whole ink against the
+    template with `learnt`. A caller that has just worked it out saves scoring the ink again.
     """
     if not recipe.learns or (failures > MAX_FAILURES and not vouched):
         return None
-    anchored = _clearance(Matcher(recipe, template, ink.channels), ink)
+
+    def clearance_with(references: Sequence[Ink]) -> float:
+        if clearance is not None and [*references] == [*learnt]:
+            return clearance
+        return _clearance(Matcher(recipe, template, ink.channels, references), ink)
+
+    anchored = clearance_with(())
     if anchored < (NEAR_MISS if vouched else ANCHOR):
         return None
-    is_sure = vouched or anchored >= MARGIN
-    if not (is_sure or _clearance(Matcher(recipe, template, ink.channels, learnt), ink) >= MARGIN):
+    if not (vouched or anchored >= MARGIN or clearance_with(learnt) >= MARGIN):
         return None
     kept = (ConfirmedInk if vouched else Ink)(ink.rows, ink.channels)
     return [*learnt, unpack_learnt(pack_learnt(kept))][-MAX_LEARNT:]
@@ -55,11 +61,7 @@ def is_near_miss(recipe: Recipe, template: TemplateArrays, ink: Ink) -> bool:
 
 def _clearance(matcher: Matcher, ink: Ink) -> float:
     """Of the whole signature: what follows an early match is learnt too, so it has to be as good."""
-    checks: list[ScoreCheck] = []
-    judge(matcher, ink, checks.append)
-    if not checks or checks[-1].too_short:
-        return -math.inf
-    return checks[-1].score - matcher.threshold
+    return whole_attempt(matcher, ink).clearance
 
 
 def pack_learnt(ink: Ink) -> bytes:
