@@ -38,6 +38,14 @@ class Directory:
         return {badge: self.without_leavers(holders) or holders for badge, holders in found.items()}
 
     @cached_property
+    def _by_former_name(self) -> dict[str, list[Person]]:
+        found = defaultdict(list)
+        for person in self.people.values():
+            for name in person.former_names:
+                found[name].append(person)
+        return dict(found)
+
+    @cached_property
     def spellings(self) -> Spellings:
         return Spellings({name: [b for p in own for b in p.badges] for name, own in self.by_name.items()})
 
@@ -48,7 +56,7 @@ class Directory:
             if (typed_id := re.fullmatch(r"p?([0-9a-f]{16})(-\d+)?", name)) and typed_id[1] in self.people:
                 return [self.people[typed_id[1]]]
             found = self.by_name.get(name) or self.by_badge.get(badge_name(name))
-            return found or [person for person in self.people.values() if name in person.former_names]
+            return found or self._by_former_name.get(name, [])
         return []
 
     def one(self, text: str, leaver_first: bool = False) -> Person:

@@ -70,22 +70,30 @@ class Draft:
 
 def check_badges(site: Site, drafts: list[Draft]) -> None:
     """Fills in each draft's badges. A call gives a name or a badge, so each must lead to one person."""
-    holders: dict[str, list[Draft]] = defaultdict(list)
+    holders: dict[str, dict[str, Draft]] = defaultdict(dict)  # by badge, and then by person
     for draft in sorted(drafts, key=lambda draft: draft.person.readmission is not None):
         for row in draft.entry.rows:
             if "badge" in row:
-                others = holders[badge_name(row["badge"])]
-                if draft.person.readmission and any(other is not draft for other in others):
-                    _drop_reissued_badge(draft, row["badge"], others[0])
-                elif all(other is not draft for other in others):
-                    others.append(draft)
+                own = holders[badge_name(row["badge"])]
+                if draft.person.readmission and (other := _other_than(draft, own)):
+                    _drop_reissued_badge(draft, row["badge"], other)
+                else:
+                    own[draft.person.id] = draft
     names = {badge_name(d.entry.name) if d.entry.name.isdigit() else d.entry.name: d for d in drafts}
     for draft in drafts:
         for place, row in enumerate(draft.entry.rows):
             if "badge" in row:
                 spelling = badge_name(row["badge"])
                 named = names.get(spelling) or names.get(row["badge"]) or draft
-                _take_badge(site, draft, place, [o for o in holders[spelling] if o is not draft], named)
+                _take_badge(site, draft, place, _other_than(draft, holders[spelling]), named)
+
+
+def _other_than(draft: Draft, holders: dict[str, Draft]) -> Draft | None:
+    """The first is enough. A spreadsheet that rounds long numbers can give everyone the same badge."""
+    for holder in holders.values():
+        if holder is not draft:
+            return holder
+    return None
 
 
 def _drop_reissued_badge(draft: Draft, badge: str, holder: Draft) -> None:
@@ -96,15 +104,15 @@ def _drop_reissued_badge(draft: Draft, badge: str, holder: Draft) -> None:
     )
 
 
-def _take_badge(site: Site, draft: Draft, place: int, others: list[Draft], named: Draft) -> None:
+def _take_badge(site: Site, draft: Draft, place: int, other: Draft | None, named: Draft) -> None:
     badge, granted = draft.entry.rows[place]["badge"], draft.person.granted.badges
     is_granted = badge in granted or badge_name(badge) in map(badge_name, granted)
     if fault := badge_fault(badge):
         draft.report(fault, Doubt.UNCLEAR, row=place)
         whole = badge.replace(",", ".").rstrip("0").removesuffix(".")  # 417.0 stays the 00417 that it was
         draft.badges += [old for old in granted if whole.isdigit() and badge_name(old) == badge_name(whole)]
-    elif others:
-        text = f"the badge '{badge}' is given twice, also to '{others[0].entry.name}', and opens nothing"
+    elif other:
+        text = f"the badge '{badge}' is given twice, also to '{other.entry.name}', and opens nothing"
         draft.report(text, Doubt.UNCLEAR, row=place)
     elif named is not draft:
         draft.report(f"the badge '{badge}' is also another user's name", Doubt.UNCLEAR, row=place)

@@ -4,6 +4,8 @@ import re
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from msgspec import Struct
+
 from edgesig.errors import EdgesigError
 from edgesig.formats.folders import top_files
 from edgesig.formats.reading import FormatError, as_text, naming, read_limited
@@ -34,8 +36,7 @@ _LOOKS_LIKE_ROSTER = re.compile(r"(?![.~])(copy.*)?users?(?![a-z]).*", re.IGNORE
 _TABLES = {".csv", ".txt", ".tsv"}
 
 
-@dataclass(frozen=True, slots=True)
-class RosterLine:
+class RosterLine(Struct, frozen=True, gc=False):
     numbers: range  # in the file, with any empty lines above it
     record: list[str]  # every cell, known or not
     user: str  # empty if the name cannot be read
