@@ -78,9 +78,16 @@ def top_files(root: Path) -> list[Path]:
 def user_folders(root: Path, name: str) -> list[Path]:
     """The user's folders that exist. There are several where their names differ only in Unicode form."""
     user = user_name(name)
-    names = os.listdir(root) if root.is_dir() else []  # noqa: PTH208
-    own = [root / name for name in names if _user_or_none(name) == user and not is_stray_folder(name)]
-    return sorted(filter(Path.is_dir, own))
+    return folders_by_user(root, {user})[user]
+
+
+def folders_by_user(root: Path, users: Collection[str]) -> dict[str, list[Path]]:
+    """`user_folders` of many users, from one listing. Their names are as `user_name` gives them."""
+    found: dict[str, list[Path]] = {user: [] for user in users}
+    for name in os.listdir(root) if users and root.is_dir() else ():  # noqa: PTH208
+        if (user := _user_or_none(name)) in found and not is_stray_folder(name) and (root / name).is_dir():
+            found[user].append(root / name)
+    return {user: sorted(own) for user, own in found.items()}
 
 
 def user_folder(root: Path, name: str) -> Path:

@@ -47,7 +47,7 @@ def publish(
             if old_key_path:
                 _carry_over(site, old_key_path, load_site_key(key_path))
             key = require_key(site, key_path, notes.append)
-            granting = Granting(site, key, tell, accept, confirmed)
+            granting = Granting(site, key, tell, accept, None if confirmed is None else frozenset(confirmed))
             reading, changes, notes = granting.run(), granting.changes, notes + granting.remarks
             write_files(site, reading, notes.append)
         except StorageError:
@@ -83,7 +83,7 @@ class Granting:
     key: SiteKey
     tell: Tell = quiet
     accept: bool = False
-    confirmed: Collection[Change] | None = None
+    confirmed: frozenset[Change] | None = None
     method: ScoringMethod | None = None  # in place of the site's, for one export
     extra_door: str | None = None
     must_be_clear: bool = False  # any problem stops it all
@@ -177,11 +177,10 @@ class Granting:
 
     def _grant_people(self, reading: Reading) -> None:
         allowed = (None, Doubt.NEEDS_ACCEPT) if self.accept else (None,)
-        for person in self.site.people.each():
-            if not person.proposal or person.proposal.doubt not in allowed:
-                continue
-            if self.confirmed is None or self._is_confirmed(proposed_changes(self.site, person)):
-                self.changes += reading.grant(self.site, person)
+        people = [p for p in self.site.people.each() if p.proposal and p.proposal.doubt in allowed]
+        if self.confirmed is not None:
+            people = [p for p in people if self._is_confirmed(proposed_changes(self.site, p))]
+        self.changes += reading.grant(self.site, *people)
 
     def _put_in_service(self, reading: Reading, scoring: Scoring) -> None:
         site = self.site

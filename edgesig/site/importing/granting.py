@@ -1,5 +1,7 @@
 """Changes what a person was granted: with its audit entries, and with tombstones for what it replaces."""
 
+from collections.abc import Iterable
+
 from msgspec.structs import replace
 
 from edgesig.names import badge_name, claim_digest
@@ -23,12 +25,20 @@ def proposed_changes(site: Site, person: Person) -> list[Change]:
     return person_changes(person, proposal.entry.name, access, site.state.settings.zone, has_left)
 
 
-def grant(site: Site, person: Person, proposal: Proposal) -> list[Change]:
-    """Grants the proposal. It readmits a leaver, and gives back a badge or signatures that it names."""
-    changes = proposed_changes(site, replace(person, proposal=proposal))
+def grant(site: Site, people: Iterable[Person]) -> list[Change]:
+    """Grants their proposals. One readmits a leaver, and gives back a badge or signatures that it names."""
+    proposals = [(person, person.proposal) for person in people if person.proposal]
+    changes = [change for person, proposal in proposals for change in _give(site, person, proposal)]
+    # The withdrawals come last, since each one makes the site index its tombstones again at the next look.
+    for person, proposal in proposals:
+        _withdraw_what_it_replaces(site, person, proposal)
+    return changes
+
+
+def _give(site: Site, person: Person, proposal: Proposal) -> list[Change]:
+    changes = proposed_changes(site, person)
     was_leaver = site.tombstones.has_left(person.id)
     _lift_what_it_names(site, person, proposal, was_leaver)
-    _withdraw_what_it_replaces(site, person, proposal)
     if proposal.access.enrolment not in (None, person.granted.enrolment):
         site.audit(proposal.access.doors, "enroll", person)
     is_known = bool(proposal.entry.rows or proposal.folder)

@@ -46,10 +46,10 @@ class Reading:
         default_factory=dict
     )  # what an older file has, by person
 
-    def grant(self, site: Site, person: Person) -> list[Change]:
-        assert person.proposal
-        self.take_edits(site, person.id)
-        return grant(site, person, person.proposal)
+    def grant(self, site: Site, *people: Person) -> list[Change]:
+        for person in people:
+            self.take_edits(site, person.id)
+        return grant(site, people)
 
     def take_edits(self, site: Site, person: str) -> None:
         """Notes that their lines in the file have been dealt with, should the file be saved again."""
@@ -188,12 +188,14 @@ def _take_leavers(site: Site, reading: Reading, files: list[Path], drafts: dict[
     reading.leavers = leavers = read_leavers(files, directory)
     reading.problems += leavers.problems
     reading.warnings += leavers.warnings
-    for person in {*leavers.people.values()}:
-        if not site.tombstones.has_left(person) or site.people[person].readmission:
-            site.audit(site.doors, "revoke", site.people[person], f"listed in {LEAVERS_NAME}")
-            withdraw_person(site, site.people[person])
-            if person in drafts:
-                drafts[person].person = site.people[person]
+    # Decided for all of them first, since each withdrawal makes the site index its tombstones again.
+    listed = (site.people[person] for person in {*leavers.people.values()})
+    leaving = [person for person in listed if person.readmission or not site.tombstones.has_left(person.id)]
+    for person in leaving:
+        site.audit(site.doors, "revoke", person, f"listed in {LEAVERS_NAME}")
+        withdraw_person(site, person)
+        if person.id in drafts:
+            drafts[person.id].person = site.people[person.id]
 
 
 def _check(

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from edgesig.errors import EdgesigError
 from edgesig.formats.folder_names import folder_name
-from edgesig.formats.folders import top_files, user_folders
+from edgesig.formats.folders import folders_by_user, top_files
 from edgesig.site.database import Site, StorageError
 from edgesig.site.importing.door_files import write_door_files
 from edgesig.site.importing.leavers import LEAVERS_NAME, write_leavers
@@ -53,10 +53,15 @@ def write_news(site: Site, reading: Reading, note: Tell) -> None:
 
 def _rename_folders(site: Site) -> None:
     """After a person's new name, where that is free."""
-    for person in site.people.each():
-        if person.folder in (None, person.name) or person.proposal or site.tombstones.has_left(person.id):
-            continue
-        own, target = user_folders(site.folder, str(person.folder)), site.folder / folder_name(person.name)
+    renamed = {
+        person.folder: person
+        for person in site.people.each()
+        if person.folder and person.folder != person.name
+        if not (person.proposal or site.tombstones.has_left(person.id))
+    }
+    for folder, own in folders_by_user(site.folder, renamed).items():
+        person = renamed[folder]
+        target = site.folder / folder_name(person.name)
         if len(own) == 1 and not target.exists():
             own[0].rename(target)
             site.people.put(person.id, replace(person, folder=person.name))
