@@ -4,6 +4,7 @@ import os
 
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
+import compileall
 import platform
 import tempfile
 from importlib import import_module
@@ -14,7 +15,8 @@ import click
 from benchmarks.pages import markdown, rewritten
 from edgesig.formats.folders import scan_folder
 
-PAGE = Path(__file__).parents[1] / "docs" / "performance.md"
+CHECKOUT = Path(__file__).parents[1]
+PAGE = CHECKOUT / "docs" / "performance.md"
 PARTS = ("scorer", "commands", "daemon", "export", "site", "door", "terminal", "console")
 
 
@@ -22,6 +24,9 @@ PARTS = ("scorer", "commands", "daemon", "export", "site", "door", "terminal", "
 @click.argument("corpus", type=click.Path(exists=True, file_okay=False, path_type=Path))
 @click.option("--only", type=click.Choice(PARTS), multiple=True)
 def main(corpus, only):
+    # As an installation does. Under PYTHONDONTWRITEBYTECODE, each timed command would compile its sources.
+    for package in ("edgesig", "firmware_io"):
+        compileall.compile_dir(CHECKOUT / package, quiet=1)
     writers = scan_folder(corpus.resolve())
     for name in only or PARTS:
         rows = [["Measure", "Target", "Measured", "Holds"]]
