@@ -2,6 +2,7 @@
 
 import re
 from collections import defaultdict
+from collections.abc import Collection
 from contextlib import suppress
 from functools import cached_property
 from itertools import count
@@ -97,6 +98,12 @@ def new_person(site: Site, name: str, wanted_id: str | None = None) -> Person:
     person = Person(next(candidates, None) or next(filter(is_free, later)), RosterEntry(name))
     site.people.put(person.id, person)
     return person
+
+
+def claim_signatures(site: Site, person: str, digests: Collection[str]) -> None:
+    """Notes whose files these are. A file stays with whoever had it first."""
+    rows = [(digest, person) for digest in digests if digest]
+    site.db.executemany("INSERT OR IGNORE INTO signature_owners VALUES (?, ?)", rows)
 
 
 def erasures(site: Site) -> list[Tombstone]:

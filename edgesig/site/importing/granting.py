@@ -10,8 +10,9 @@ from edgesig.protocol.tombstones import LEAVING, Withdrawn
 from edgesig.site.changes import person_changes
 from edgesig.site.database import Site
 from edgesig.site.importing.revisions import note_entry
-from edgesig.site.importing.signatures import claim_signatures, enrolment_id
+from edgesig.site.importing.signatures import enrolment_id
 from edgesig.site.model import Access, Person, Proposal, RosterEntry
+from edgesig.site.people import claim_signatures
 from edgesig.site.results import Change
 from edgesig.site.withdrawing import are_replacements, lift, withdraw
 

@@ -18,9 +18,9 @@ from edgesig.site.importing.identities import Identities, identify
 from edgesig.site.importing.leavers import LEAVERS_NAME, Leavers, read_leavers
 from edgesig.site.importing.roster import ROSTER_NAME, RosterFile, read_roster, rival_rosters, roster_path
 from edgesig.site.importing.rules import ProposedRules, read_rules
-from edgesig.site.importing.signatures import Scan, claim_signatures, scan_signatures
+from edgesig.site.importing.signatures import Scan, scan_signatures
 from edgesig.site.model import Doubt, Person, Proposal, Readmission, RosterEntry
-from edgesig.site.people import Directory, new_person
+from edgesig.site.people import Directory, claim_signatures, new_person
 from edgesig.site.results import Change, Problem
 from edgesig.site.settings import EVERY_DOOR, SITE_NAME
 from edgesig.site.withdrawing import withdraw_person
@@ -191,11 +191,11 @@ def _take_leavers(site: Site, reading: Reading, files: list[Path], drafts: dict[
     # Decided for all of them first, since each withdrawal makes the site index its tombstones again.
     listed = (site.people[person] for person in {*leavers.people.values()})
     leaving = [person for person in listed if person.readmission or not site.tombstones.has_left(person.id)]
-    for person in leaving:
-        site.audit(site.doors, "revoke", person, f"listed in {LEAVERS_NAME}")
-        withdraw_person(site, person)
-        if person.id in drafts:
-            drafts[person.id].person = site.people[person.id]
+    for leaver in leaving:
+        site.audit(site.doors, "revoke", leaver, f"listed in {LEAVERS_NAME}")
+        withdraw_person(site, leaver)
+        if leaver.id in drafts:
+            drafts[leaver.id].person = site.people[leaver.id]
 
 
 def _check(

@@ -15,6 +15,7 @@ from edgesig.formats.folders import WriterFiles, scan_readable
 from edgesig.formats.reading import FormatError, read_limited
 from edgesig.ink.limits import MAX_REFERENCES
 from edgesig.site.database import Site
+from edgesig.site.people import claim_signatures as claim_signatures
 
 MIN_SHARED = 2  # one file in common may be a form that is in every folder, and enrols nobody
 MAX_DEPTH = 3
@@ -78,11 +79,6 @@ def owners_of(site: Site, digests: Collection[str]) -> list[str]:
     query = "SELECT person FROM signature_owners WHERE digest = ?"
     counts = Counter(person for digest in {*digests} for (person,) in site.db.execute(query, (digest,)))
     return [person for person, count in counts.most_common() if count >= MIN_SHARED]
-
-
-def claim_signatures(site: Site, person: str, digests: Collection[str]) -> None:
-    rows = [(digest, person) for digest in digests if digest]
-    site.db.executemany("INSERT OR IGNORE INTO signature_owners VALUES (?, ?)", rows)
 
 
 def _files(root: Path, writer: WriterFiles) -> Files:

@@ -9,9 +9,9 @@ from edgesig.bundle.schedule import Schedule
 from edgesig.names import claim_digest, first_person_id
 from edgesig.protocol.tombstones import Tombstone, Withdrawn, migrated_tombstone_id
 from edgesig.site.database import Site
-from edgesig.site.importing.signatures import claim_signatures
 from edgesig.site.migration.register import OldGrant, OldPerson, Register, erased_digest
 from edgesig.site.model import Access, Person, Readmission, RosterEntry, Withdrawal
+from edgesig.site.people import claim_signatures
 
 ALIAS_DIGITS = 16
 UNKNOWN_LEAVER = "0" * 16  # owns the signatures of those who were erased, or whose name has passed on
