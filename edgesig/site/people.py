@@ -2,6 +2,7 @@
 
 import re
 from collections import defaultdict
+from collections.abc import Collection
 from contextlib import suppress
 from functools import cached_property
 from itertools import count
@@ -38,6 +39,14 @@ class Directory:
         return {badge: self.without_leavers(holders) or holders for badge, holders in found.items()}
 
     @cached_property
+    def _by_former_name(self) -> dict[str, list[Person]]:
+        found = defaultdict(list)
+        for person in self.people.values():
+            for name in person.former_names:
+                found[name].append(person)
+        return dict(found)
+
+    @cached_property
     def spellings(self) -> Spellings:
         return Spellings({name: [b for p in own for b in p.badges] for name, own in self.by_name.items()})
 
@@ -48,7 +57,7 @@ class Directory:
             if (typed_id := re.fullmatch(r"p?([0-9a-f]{16})(-\d+)?", name)) and typed_id[1] in self.people:
                 return [self.people[typed_id[1]]]
             found = self.by_name.get(name) or self.by_badge.get(badge_name(name))
-            return found or [person for person in self.people.values() if name in person.former_names]
+            return found or self._by_former_name.get(name, [])
         return []
 
     def one(self, text: str, leaver_first: bool = False) -> Person:
@@ -89,6 +98,12 @@ def new_person(site: Site, name: str, wanted_id: str | None = None) -> Person:
     person = Person(next(candidates, None) or next(filter(is_free, later)), RosterEntry(name))
     site.people.put(person.id, person)
     return person
+
+
+def claim_signatures(site: Site, person: str, digests: Collection[str]) -> None:
+    """Notes whose files these are. A file stays with whoever had it first."""
+    rows = [(digest, person) for digest in digests if digest]
+    site.db.executemany("INSERT OR IGNORE INTO signature_owners VALUES (?, ?)", rows)
 
 
 def erasures(site: Site) -> list[Tombstone]:

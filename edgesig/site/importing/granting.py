@@ -1,5 +1,7 @@
 """Changes what a person was granted: with its audit entries, and with tombstones for what it replaces."""
 
+from collections.abc import Iterable
+
 from msgspec.structs import replace
 
 from edgesig.names import badge_name, claim_digest
@@ -9,8 +11,9 @@ from edgesig.site.access_history import note_grantor
 from edgesig.site.changes import person_changes
 from edgesig.site.database import Site
 from edgesig.site.importing.revisions import note_entry
-from edgesig.site.importing.signatures import claim_signatures, enrolment_id
+from edgesig.site.importing.signatures import enrolment_id
 from edgesig.site.model import Access, Person, Proposal, RosterEntry
+from edgesig.site.people import claim_signatures
 from edgesig.site.results import Change
 from edgesig.site.withdrawing import are_replacements, lift, withdraw
 
@@ -24,12 +27,20 @@ def proposed_changes(site: Site, person: Person) -> list[Change]:
     return person_changes(person, proposal.entry.name, access, site.state.settings.zone, has_left)
 
 
-def grant(site: Site, person: Person, proposal: Proposal) -> list[Change]:
-    """Grants the proposal. It readmits a leaver, and gives back a badge or signatures that it names."""
-    changes = proposed_changes(site, replace(person, proposal=proposal))
+def grant(site: Site, people: Iterable[Person]) -> list[Change]:
+    """Grants their proposals. One readmits a leaver, and gives back a badge or signatures that it names."""
+    proposals = [(person, person.proposal) for person in people if person.proposal]
+    changes = [change for person, proposal in proposals for change in _give(site, person, proposal)]
+    # The withdrawals come last, since each one makes the site index its tombstones again at the next look.
+    for person, proposal in proposals:
+        _withdraw_what_it_replaces(site, person, proposal)
+    return changes
+
+
+def _give(site: Site, person: Person, proposal: Proposal) -> list[Change]:
+    changes = proposed_changes(site, person)
     was_leaver = site.tombstones.has_left(person.id)
     _lift_what_it_names(site, person, proposal, was_leaver)
-    _withdraw_what_it_replaces(site, person, proposal)
     if proposal.access.enrolment not in (None, person.granted.enrolment):
         site.audit(proposal.access.doors, "enroll", person)
     had = {} if was_leaver else person.granted.doors

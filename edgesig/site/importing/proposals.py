@@ -18,9 +18,9 @@ from edgesig.site.importing.identities import Identities, identify
 from edgesig.site.importing.leavers import LEAVERS_NAME, Leavers, read_leavers
 from edgesig.site.importing.roster import ROSTER_NAME, RosterFile, read_roster, rival_rosters, roster_path
 from edgesig.site.importing.rules import ProposedRules, read_rules
-from edgesig.site.importing.signatures import Scan, claim_signatures, scan_signatures
+from edgesig.site.importing.signatures import Scan, scan_signatures
 from edgesig.site.model import Doubt, Person, Proposal, Readmission, RosterEntry
-from edgesig.site.people import Directory, new_person
+from edgesig.site.people import Directory, claim_signatures, new_person
 from edgesig.site.results import Change, Problem
 from edgesig.site.settings import EVERY_DOOR, SITE_NAME
 from edgesig.site.withdrawing import withdraw_person
@@ -46,10 +46,10 @@ class Reading:
         default_factory=dict
     )  # what an older file has, by person
 
-    def grant(self, site: Site, person: Person) -> list[Change]:
-        assert person.proposal
-        self.take_edits(site, person.id)
-        return grant(site, person, person.proposal)
+    def grant(self, site: Site, *people: Person) -> list[Change]:
+        for person in people:
+            self.take_edits(site, person.id)
+        return grant(site, people)
 
     def take_edits(self, site: Site, person: str) -> None:
         """Notes that their lines in the file have been dealt with, should the file be saved again."""
@@ -62,22 +62,24 @@ def import_files(
     extra_door: str | None = None,
     edits: Mapping[str, RosterEntry] | None = None,
     builder: str | None = None,
+    earlier: Reading | None = None,
 ) -> Reading:
     """Part of the caller's transaction. No fault in a file stops it, since a withdrawal may be waiting.
 
     `extra_door` is one that a folder without doors is exported for. `edits` stand in for people's lines.
-    `builder` is the one that is about to be published.
+    `builder` is the one that is about to be published. `earlier` is a reading in this same transaction,
+    whose roster and signature files need not be read again.
     """
     files = top_files(site.folder)
     rules = read_rules(site)
-    scan = scan_signatures(site, (site.folder / SITE_NAME).exists())
+    scan = earlier.scan if earlier else scan_signatures(site, (site.folder / SITE_NAME).exists())
     reading = Reading(rules, scan, builder or (site.state.scoring.builder if site.state.scoring else ""))
     reading.problems += [*rules.problems, *map(Problem, scan.faults)]
     reading.earlier_leavers = {each.key for each in site.tombstones.by_id.values()}
     reading.faulty_templates = faulty_templates(site, reading.builder)
     drafts = {}
     try:
-        roster = _read_roster(site, reading, files) if rules.settings else None
+        roster = _read_roster(site, reading, files, earlier) if rules.settings else None
     except EdgesigError as error:
         roster = None
         reading.problems.append(Problem(str(error), stops_all_gains=True))
@@ -118,9 +120,12 @@ def hand_to_namesake(site: Site, leaver: Person, entry: RosterEntry, folder: str
     return namesake
 
 
-def _read_roster(site: Site, reading: Reading, files: list[Path]) -> RosterFile:
+def _read_roster(site: Site, reading: Reading, files: list[Path], earlier: Reading | None) -> RosterFile:
     assert reading.rules.settings
-    roster = read_roster(roster_path(site.folder, files), reading.rules.settings)
+    if earlier and earlier.roster and earlier.rules.settings == reading.rules.settings:
+        roster = earlier.roster
+    else:
+        roster = read_roster(roster_path(site.folder, files), reading.rules.settings)
     rivals = rival_rosters(roster.path, files)
     if roster.table is None and rivals:
         raise EdgesigError(
@@ -183,12 +188,14 @@ def _take_leavers(site: Site, reading: Reading, files: list[Path], drafts: dict[
     reading.leavers = leavers = read_leavers(files, directory)
     reading.problems += leavers.problems
     reading.warnings += leavers.warnings
-    for person in {*leavers.people.values()}:
-        if not site.tombstones.has_left(person) or site.people[person].readmission:
-            site.audit(site.doors, "revoke", site.people[person], f"listed in {LEAVERS_NAME}")
-            withdraw_person(site, site.people[person])
-            if person in drafts:
-                drafts[person].person = site.people[person]
+    # Decided for all of them first, since each withdrawal makes the site index its tombstones again.
+    listed = (site.people[person] for person in {*leavers.people.values()})
+    leaving = [person for person in listed if person.readmission or not site.tombstones.has_left(person.id)]
+    for leaver in leaving:
+        site.audit(site.doors, "revoke", leaver, f"listed in {LEAVERS_NAME}")
+        withdraw_person(site, leaver)
+        if leaver.id in drafts:
+            drafts[leaver.id].person = site.people[leaver.id]
 
 
 def _check(
