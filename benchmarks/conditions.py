@@ -4,10 +4,10 @@ from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
 
-from edgesig.ink.alterations import at_rate, paused, pressed, scaled, turned
+from edgesig.ink.alterations import at_rate
 from edgesig.ink.samples import without_pressure
 from edgesig.training.evaluation.protocol import Protocol, episodes
-from tests.support.alterations import on_grid, thinned
+from tests.support.alterations import on_grid, paused, pressed, scaled, thinned, turned
 
 FEW_STRANGERS = 2  # they are half of the work, so only the main run has all 30
 

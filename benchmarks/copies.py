@@ -4,10 +4,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from edgesig.ink.alterations import at_rate, paused, pressed, scaled, turned
+from edgesig.ink.alterations import at_rate
 from edgesig.ink.points import positions, with_positions
 from edgesig.ink.samples import DOWN, Ink, T
-from tests.support.alterations import on_grid, thinned
+from tests.support.alterations import on_grid, paused, pressed, scaled, thinned, turned
 
 
 def _random(ink):

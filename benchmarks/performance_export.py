@@ -10,7 +10,7 @@ from edgesig.bundle.keys import load_kiosk_key
 from edgesig.bundle.reader import OpenBundle
 from edgesig.formats.signature_csv import write_csv
 from edgesig.formats.signatures import read_signature
-from edgesig.ink.alterations import scaled
+from tests.support.alterations import scaled
 
 
 def enrolment_folder(writers, folder, users):

@@ -1,6 +1,5 @@
-"""Signatures as a poorer pad would give them, or as people really sign."""
+"""A signature as another pad would give it."""
 
-from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
@@ -8,31 +7,10 @@ import numpy as np
 from edgesig.ink.samples import DOWN, PRESSURE, Ink, T, X, Y
 
 
-def pressed(ink: Ink, gain: float) -> Ink:
-    rows = ink.rows.copy()
-    rows[:, PRESSURE] *= gain
-    return replace(ink, rows=rows)
-
-
-def _moved(ink: Ink, move: Callable[[np.ndarray], np.ndarray]) -> Ink:
-    rows = ink.rows.copy()
-    position = move(rows[:, X] + 1j * rows[:, Y])
-    rows[:, X], rows[:, Y] = position.real, position.imag
-    return replace(ink, rows=rows)
-
-
-def scaled(ink: Ink, factor: float) -> Ink:
-    return _moved(ink, lambda position: position * factor)
-
-
-def turned(ink: Ink, degrees: float) -> Ink:
-    return _moved(ink, lambda position: position * np.exp(1j * np.radians(degrees)))
-
-
 def mirrored(ink: Ink, across: bool, down: bool) -> Ink:
-    return _moved(
-        ink, lambda position: position.real * (1 - 2 * across) + 1j * position.imag * (1 - 2 * down)
-    )
+    rows = ink.rows.copy()
+    rows[:, [X, Y]] *= [1 - 2 * across, 1 - 2 * down]
+    return replace(ink, rows=rows)
 
 
 def at_rate(ink: Ink, rate: float) -> Ink:
@@ -58,16 +36,3 @@ def with_last_lift(ink: Ink) -> Ink:
     lift[:, T] += 0.01
     lift[:, [DOWN, PRESSURE]] = 0
     return replace(ink, rows=np.vstack([ink.rows, lift]))
-
-
-def paused(ink: Ink, seconds: float, lifted: bool = True, share: float = 0.5) -> Ink:
-    """The pen stops after this share of the ink, and is lifted or rests where it is."""
-    inked = np.flatnonzero(ink.down)
-    at = inked[int(len(inked) * share)]
-    waiting = np.tile(ink.rows[at], (1 if lifted else round(seconds * 100), 1))
-    waiting[:, T] += np.arange(1, len(waiting) + 1) / 100
-    if lifted:
-        waiting[:, [DOWN, PRESSURE]] = 0
-    later = ink.rows[at + 1 :].copy()
-    later[:, T] += seconds
-    return replace(ink, rows=np.vstack([ink.rows[: at + 1], waiting, later]))

@@ -19,14 +19,14 @@ from edgesig.site.doors import NO_DOORS, Doors, admin_socket
 from edgesig.site.importing.leavers import files_listing, remove_leaver
 from edgesig.site.importing.proposals import Reading, import_files
 from edgesig.site.importing.roster_writing import remove_lines
-from edgesig.site.importing.signatures import MIN_SHARED, claim_signatures
+from edgesig.site.importing.signatures import MIN_SHARED
 from edgesig.site.likely import did_you_mean
 from edgesig.site.log.store import log_keys
 from edgesig.site.migration import was_erased
 from edgesig.site.model import Person, RosterEntry
 from edgesig.site.opening import is_site, open_folder, open_site
 from edgesig.site.operations import refresh, sync_doors
-from edgesig.site.people import Directory
+from edgesig.site.people import Directory, claim_signatures
 from edgesig.site.results import Problem, SiteReport
 from edgesig.site.revoking import check_is_meant
 from edgesig.site.templates import drop_templates

@@ -52,10 +52,7 @@ class Spellings:
             or (set.intersection(*(self._by_word[part] for part in parts)) if parts else set())
             or {user for run in runs for user in self.same(run)}
             or {
-                user
-                for name in self._by_digits[_digits(typed)]
-                if sorted(name) == sorted(typed) or _is_typo(typed, name)
-                for user in self._people[name]
+                user for name in _slips(typed, self._by_digits[_digits(typed)]) for user in self._people[name]
             }
         )
         return sorted(found)
@@ -81,8 +78,12 @@ def _digits(text: str) -> str:
     return re.sub(r"\D", "", text)
 
 
-def _is_typo(typed: str, name: str) -> bool:
-    if len(typed) == len(name) > 2 and sum(a != b for a, b in zip(typed, name, strict=True)) == 1:
-        return True
-    matcher = difflib.SequenceMatcher(None, typed, name)
-    return matcher.real_quick_ratio() >= 0.8 and matcher.quick_ratio() >= 0.8 and matcher.ratio() >= 0.8
+def _slips(typed: str, known: Collection[str]) -> list[str]:
+    """The names that are nearly this text, have its letters in another order, or differ in one letter."""
+    letters = sorted(typed)
+    return difflib.get_close_matches(typed, known, len(known) or 1, cutoff=0.8) + [
+        name
+        for name in known
+        if len(name) == len(typed)
+        and (sorted(name) == letters or (len(name) > 2 and sum(map(str.__ne__, typed, name)) == 1))
+    ]

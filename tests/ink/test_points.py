@@ -1,12 +1,12 @@
 import numpy as np
 import pytest
 
-from edgesig.ink.alterations import at_rate, paused
+from edgesig.ink.alterations import at_rate
 from edgesig.ink.points import pauses, positions
 from edgesig.ink.resolution import Resolution, coarsened
 from edgesig.ink.samples import Ink, T
 from edgesig.ink.trace import StrokeRules, Trace, signature_points, whole_writing
-from tests.support.alterations import thinned
+from tests.support.alterations import paused, thinned
 from tests.support.inks import OWNER, changed, doodles, dot, drawn, joined
 
 INK = OWNER.genuine(0)

@@ -9,12 +9,13 @@ from hypothesis import strategies as st
 from edgesig.demo.generated import GeneratedWriter
 from edgesig.errors import EdgesigError
 from edgesig.formats.recipes import shipped_recipe
-from edgesig.ink.alterations import at_rate, paused, scaled
+from edgesig.ink.alterations import at_rate
 from edgesig.ink.samples import Ink
 from edgesig.ink.trace import signature_points
 from edgesig.matching.attempt import Attempt, VerdictState, judge
 from edgesig.matching.matcher import ChannelError, Matcher
 from edgesig.matching.recipe import METHODS, NO_PRESSURE
+from tests.support.alterations import paused, scaled
 from tests.support.inks import (
     OWNER,
     changed,

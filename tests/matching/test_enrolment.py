@@ -5,12 +5,12 @@ from edgesig.demo.generated import GeneratedWriter
 from edgesig.formats.folders import scan_folder
 from edgesig.formats.recipes import shipped_recipe
 from edgesig.formats.signatures import read_signature
-from edgesig.ink.alterations import at_rate, paused, pressed, scaled, turned
+from edgesig.ink.alterations import at_rate
 from edgesig.matching.attempt import VerdictState, judge
 from edgesig.matching.calibration import usual
 from edgesig.matching.enrolment import EnrolmentError, enrol, usable_references
 from edgesig.matching.screening import screen
-from tests.support.alterations import thinned
+from tests.support.alterations import paused, pressed, scaled, thinned, turned
 from tests.support.data import shared
 from tests.support.inks import OWNER, changed, doodles, dot, hovering, joined, matcher_of, named
 from tests.support.steadiness import steady_signatures

@@ -3,10 +3,11 @@ import pytest
 from edgesig.formats.folders import scan_folder
 from edgesig.formats.recipes import shipped_recipe
 from edgesig.formats.signatures import read_signature
-from edgesig.ink.alterations import at_rate, scaled, turned
+from edgesig.ink.alterations import at_rate
 from edgesig.ink.trace import signature_points
 from edgesig.matching.enrolment import EnrolmentError, enrol
 from edgesig.matching.figures import is_plain_figure
+from tests.support.alterations import scaled, turned
 from tests.support.data import shared
 from tests.support.inks import named
 from tests.support.marks import MARKS, drawn_mark

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from edgesig.demo.generated import GeneratedWriter
 from edgesig.errors import EdgesigError
 from edgesig.formats.recipes import shipped_recipe
-from edgesig.ink.alterations import at_rate, scaled, turned, with_last_lift
+from edgesig.ink.alterations import at_rate, with_last_lift
 from edgesig.ink.points import positions
 from edgesig.ink.samples import without_pressure
 from edgesig.matching import ordered
@@ -19,6 +19,7 @@ from edgesig.matching.lines import reference_lines
 from edgesig.matching.matcher import Matcher
 from edgesig.matching.ordered import Decoder, OrderedMixture, totals_of
 from edgesig.matching.template import pack_ordered, unpack_ordered
+from tests.support.alterations import scaled, turned
 from tests.support.inks import OWNER, changed, owner_matcher
 
 seeds = st.integers(0, 2**32 - 1)

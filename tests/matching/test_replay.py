@@ -12,7 +12,7 @@ from edgesig.bundle.reader import OpenBundle
 from edgesig.demo.generated import GeneratedWriter
 from edgesig.formats.recipes import shipped_recipe
 from edgesig.formats.signatures import read_signature
-from edgesig.ink.alterations import scaled, turned, with_last_lift
+from edgesig.ink.alterations import with_last_lift
 from edgesig.ink.limits import MAX_POINTS, MIN_POINTS
 from edgesig.ink.samples import COLUMNS, T, X, Y
 from edgesig.ink.trace import signature_points
@@ -29,6 +29,7 @@ from edgesig.matching.replay import (
 )
 from edgesig.matching.replay_speeds import speed_profile
 from edgesig.matching.template import pack_profiles, unpack_ink
+from tests.support.alterations import scaled, turned
 from tests.support.data import shared
 from tests.support.inks import OWNER, drawn, owner_matcher
 from tests.support.steadiness import steady_signatures

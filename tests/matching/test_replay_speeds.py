@@ -6,11 +6,12 @@ import numpy as np
 import pytest
 
 from edgesig.formats.signatures import read_signature
-from edgesig.ink.alterations import at_rate, paused, turned
+from edgesig.ink.alterations import at_rate
 from edgesig.ink.trace import signature_points
 from edgesig.matching.attempt import Attempt
 from edgesig.matching.replay import History
 from edgesig.matching.replay_speeds import is_copy, speed_profile
+from tests.support.alterations import paused, turned
 from tests.support.inks import OWNER, changed, owner_matcher
 from tests.support.steadiness import steady_signatures
 

@@ -15,7 +15,6 @@ from edgesig.formats.folders import WriterFiles, scan_readable
 from edgesig.formats.reading import FormatError, read_limited
 from edgesig.ink.limits import MAX_REFERENCES
 from edgesig.site.database import Site
-from edgesig.site.people import claim_signatures as claim_signatures
 
 MIN_SHARED = 2  # one file in common may be a form that is in every folder, and enrols nobody
 MAX_DEPTH = 3
