@@ -189,7 +189,7 @@ def test_an_erasure_shows_that_someone_was_there_and_spares_the_others(site):
         ]
     )
     with site.transaction():
-        site.audit(["lab"], "publish", site.people[ANN], "badge 417 added")
+        site.audit(["lab"], "publish", site.people[ANN], "badge 417 added", "done")
     for _ in range(2):
         log.erase(ANN, [claim_digest("ann"), claim_digest("99")])
     shown = sorted(found(site), key=lambda entry: entry.number)

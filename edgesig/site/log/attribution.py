@@ -39,9 +39,11 @@ class Attribution:
             return "revoked"
         if entry.badge and alias_of(entry.badge) not in map(alias_of, person.badges):
             return "badge_withdrawn"
-        if (schedule := person.access.doors.get(entry.door)) is None:
-            return "no access to this door"
-        return "expired" if schedule.has_ended(entry.time) else "not yet published to this door"
+        doors = person.access.doors
+        schedules = [doors[entry.door]] if entry.door in doors else doors.values()
+        if schedules and all(schedule.has_ended(entry.time) for schedule in schedules):
+            return "expired"
+        return "not yet published to this door" if entry.door in doors else "no access to this door"
 
     def _with_ids(self, entry: LogEntry) -> LogEntry:
         if entry.partner and not entry.partner_person and (partner := self._owner_of(entry.partner)):
