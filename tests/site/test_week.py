@@ -82,6 +82,11 @@ def clinic(tmp_path, monkeypatch):
         yield clinic
 
 
+def acknowledge_at_each_door(alarm):
+    assert run("status", "--site", PEOPLE, exit_code=3).stdout.count(alarm) == len(DOORS)
+    run("acknowledge", "--site", PEOPLE)
+
+
 def test_the_week(clinic):
     assert clinic.tries("robert") == ["match"] * 3
     assert clinic.tries("carol") == ["match", "match", OUT]
@@ -96,6 +101,7 @@ def test_the_week(clinic):
     (lost,) = manual("A lost badge")
     run(*lost)
     assert clinic.tries("alice", "00417") == [OUT] * 3
+    acknowledge_at_each_door("a lost or replaced badge of alice")
     ROSTER.write_text(ROSTER.read_text().replace("alice,,", "alice,0005,"))
     run(*publish)
     assert clinic.tries("alice", "0005") == ["match"] * 3
@@ -113,6 +119,7 @@ def test_the_week(clinic):
     ]
     assert not re.search("OLD|BEHIND", run(*status).stdout)
     assert clinic.tries("robert") == clinic.tries("robert", "0002") == [OUT] * 3
+    acknowledge_at_each_door("a badge of robert, who has left")
     assert re.search(r"^robert +4 +0 +0%$", run(*summary).stdout, re.MULTILINE)
 
     (forget,) = manual("An erasure")
@@ -146,7 +153,7 @@ def test_a_jump_host_cannot_ask_either(tmp_path, monkeypatch):
             ssh.add(host, door)
         config = ssh.folder / "config"
         config.write_text(f"Host front.example\nProxyJump hop.example\n{config.read_text()}")
-        run("status", "--kiosk", "front.example")
+        assert "no key yet" in run("status", "--kiosk", "front.example", exit_code=3).stdout
         (ssh.folder / "known_hosts").write_text("")
         subprocess.run(["ssh", "-o", "BatchMode=yes", "front.example", "true"], capture_output=True)
         (tmp_path / "asked").unlink()

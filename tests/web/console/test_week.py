@@ -197,6 +197,7 @@ def the_auditor_and_an_erasure(desk):
     assert desk.kiosks["front"].sign("=1+1", desk.fresh_ink(MALLET)) == "match"
     desk.press("Log")
     desk.sees(f"Shut out by {getpass.getuser()}")
+    expect(desk.page.locator("tbody tr").filter(has_text="By signature").first).to_contain_text(MALLET)
     desk.page.get_by_label("Door").select_option("front")
     desk.page.get_by_label("Outcome").select_option(label="Admitted")
     with desk.page.expect_download() as download:
