@@ -7,18 +7,13 @@ import subprocess
 import pytest
 
 from tests.kiosk.door import fingerprint_in
-from tests.kiosk.lock import DOOR_TOML, Lock
+from tests.kiosk.lock import DOOR_TOML
 from tests.kiosk.workstation import HOST, LOGIN
 
 pytestmark = pytest.mark.timeout(0)  # the machine has its own patience
 
 BADGE = "8106606"
 PASSPHRASE = "correct horse battery\n"
-
-
-@pytest.fixture(scope="module")
-def lock(door):
-    return Lock(door)
 
 
 def test_the_package_installs_with_no_compiler_or_index_and_shows_a_fingerprint(door):

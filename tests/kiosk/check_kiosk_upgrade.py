@@ -1,15 +1,13 @@
 """Follows docs/upgrading.md: from a kiosk installed by the manual of 0.1.0, through upgrades, to a purge."""
 
 import json
-import subprocess
-import sys
 from contextlib import contextmanager
 
 import pytest
 
 from edgesig.demo.generated import write_enrolment_folder
-from tests.kiosk.door import GUEST, MATCH, NO_MATCH, SEEDS
-from tests.kiosk.roots import VERSION, kiosk_root
+from tests.kiosk.door import GUEST, MATCH, NO_MATCH, WRITERS
+from tests.kiosk.roots import VERSION
 from tests.kiosk.workstation import HOST, LOGIN
 
 pytestmark = pytest.mark.timeout(0)  # the machine has its own patience
@@ -17,14 +15,6 @@ pytestmark = pytest.mark.timeout(0)  # the machine has its own patience
 DROP_IN = "/run/systemd/system/edgesig.service.d/test.conf"
 PACKAGED = "/usr/lib/edgesig/packaged/lib/python3/site-packages/edgesig"
 POLICY_READER = f"{PACKAGED}/daemon/policy/installed.py"
-
-
-def released(folder, *arguments):
-    """Runs 0.1.0 on the workstation."""
-    environment = {"PYTHONPATH": kiosk_root() / "released/lib/python3.11/site-packages"}
-    subprocess.run(
-        [sys.executable, "-S", "-m", "edgesig", *arguments], cwd=folder, env=environment, check=True
-    )
 
 
 @contextmanager
@@ -50,10 +40,10 @@ def remembered(door):
 
 
 def test_a_kiosk_is_installed_by_the_old_manual(door, workstation):
-    write_enrolment_folder(workstation.folder / "people", SEEDS | {"carol": 3})
-    export = "export people -o front.bundle --key site.key --door front --method dtw"
-    released(workstation.folder, *export.split())
-    door.boot_new_card("released")
+    write_enrolment_folder(workstation.folder / "people", WRITERS)
+    door.boot_new_card("0.1.0")
+    workstation.release = "0.1.0"
+    workstation.run(door, "export people -o front.bundle --key site.key --door front --method dtw")
     for name in ("front.bundle", "site.key.front.kiosk"):
         door.machine.put(workstation.folder / name)
     door.run(
@@ -67,6 +57,7 @@ def test_a_kiosk_is_installed_by_the_old_manual(door, workstation):
 
 
 def test_a_new_workstation_shows_that_it_is_behind(door, workstation):
+    workstation.release = None
     (workstation.folder / "people/site.toml").write_text(f'[doors]\nfront = "{LOGIN}"\n')
     workstation.known_hosts.write_text(f"{HOST} {door.run('cat /etc/ssh/ssh_host_ed25519_key.pub')}\n")
     status, output = workstation.attempt(door, "status --site people --key site.key")

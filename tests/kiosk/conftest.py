@@ -3,6 +3,7 @@
 import pytest
 
 from tests.kiosk.door import Door
+from tests.kiosk.lock import Lock
 from tests.kiosk.workstation import Workstation
 
 
@@ -16,3 +17,8 @@ def door(tmp_path_factory, workstation):
     door = Door(tmp_path_factory.mktemp("kiosk"), workstation.login_key)
     yield door
     door.scrap()
+
+
+@pytest.fixture(scope="module")
+def lock(door):
+    return Lock(door)

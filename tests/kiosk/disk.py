@@ -3,18 +3,18 @@
 import shutil
 import subprocess
 
-from tests.kiosk.roots import HERE, package
+from tests.kiosk.roots import HERE, package, package_of_0_2_0
 
 
 def make_disk(base, disk, login_key, contents, arch):
-    """`contents` is `bare`, `installed` (as an image builder would, in a chroot) or `released` (0.1.0).
+    """`contents` is `bare`, `installed` (as an image builder would, in a chroot), `0.1.0` or `0.2.0`.
 
-    The last is on Debian 12, as it was released for that. The others are on Debian 13.
+    The earlier releases are on Debian 12, as they were released for that. The others are on Debian 13.
+    Release 0.1.0 lies in /opt/edgesig, and the package of 0.2.0 lies beside today's as 0.2.0.deb.
     """
     root = disk.with_name("root")
-    subprocess.run(
-        ["cp", "-a", base / ("bookworm" if contents == "released" else "trixie"), root], check=True
-    )
+    suite = "bookworm" if contents in ("0.1.0", "0.2.0") else "trixie"
+    subprocess.run(["cp", "-a", base / suite, root], check=True)
     try:
         shutil.copytree(HERE / "guest", root / "srv/guest")
         shutil.copy(package(arch), root / "root/edgesig.deb")
@@ -26,8 +26,11 @@ def make_disk(base, disk, login_key, contents, arch):
         subprocess.run(["systemctl", "-q", "--root", root, "enable", "/srv/guest/agent.service"], check=True)
         if contents == "installed":
             in_chroot(root, "SUDO_USER=builder dpkg --force-unsafe-io -i /root/edgesig.deb")
-        if contents == "released":
+        if contents == "0.1.0":
             subprocess.run(["cp", "-a", base / "released", root / "opt/edgesig"], check=True)
+        if contents == "0.2.0":
+            shutil.copy(package_of_0_2_0(), root / "root/0.2.0.deb")
+            shutil.copy(base / "trixie/srv/gpio_sim.ko", root / "srv")  # both suites boot the same kernel
         subprocess.run(["mkfs.ext4", "-q", "-E", "lazy_itable_init=0", "-d", root, disk, "2G"], check=True)
     finally:
         shutil.rmtree(root)

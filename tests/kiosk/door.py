@@ -11,6 +11,7 @@ from tests.kiosk.machine import Machine
 from tests.kiosk.roots import kiosk_root
 
 SEEDS = {"alice": 1, "bob": 2}
+WRITERS = SEEDS | {"carol": 3}
 GUEST = "/srv/guest"
 MATCH, NO_MATCH = (0, "match"), (1, "no_match")
 PROMPT = "Sign now"
@@ -46,9 +47,12 @@ class Door:
         self.machine.wait_for("[ -p /run/pen ]")
         self.run("udevadm settle")
 
-    def order(self, user, action="genuine"):
-        """A line for /run/pen. `action` is `genuine`, `forged`, `flood` or `unplug`."""
-        writer, n = GeneratedWriter(SEEDS[user]), next(self._numbers)
+    def order(self, user, action="genuine", number=None):
+        """A line for /run/pen. `action` is `genuine`, `forged`, `flood` or `unplug`.
+
+        The ink is new each time, unless `number` says which of the user's signatures to write.
+        """
+        writer, n = GeneratedWriter(WRITERS[user]), number or next(self._numbers)
         samples = (writer.forged if action == "forged" else writer.genuine)(n).samples()
         self.run(f"cat > /run/ink-{n}", json.dumps([[s.t, s.x, s.y, s.down, s.pressure] for s in samples]))
         return f"{action if action in ('flood', 'unplug') else 'write'} /run/ink-{n}"
@@ -59,8 +63,12 @@ class Door:
 
     def attend(self, command, user, actions):
         """Runs a command, and does the next action with the user's pen at each prompt."""
-        orders = shlex.join(self.order(user, action) for action in actions)
-        return self.machine.attempt(f"{command} 2>&1 | {GUEST}/sign-when-asked '{PROMPT}' {orders}")
+        return self.answer_prompts(command, "/run/pen", [self.order(user, action) for action in actions])
+
+    def answer_prompts(self, command, device, orders):
+        """Runs a command, and gives the device its next order at each prompt."""
+        arguments = shlex.join([PROMPT, device, *orders])
+        return self.machine.attempt(f"{command} 2>&1 | {GUEST}/sign-when-asked {arguments}")
 
     def verify(self, user, action="genuine", account="root"):
         """The exit status and last line of `edgesig verify`."""

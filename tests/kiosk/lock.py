@@ -51,11 +51,18 @@ class Lock:
     def wait_until_ready(self):
         self.wait_for("[ $(grep -so null /run/edgesig-door/conditions.json | wc -l) = 3 ]")
 
-    def visit(self, user, badge, action="genuine", wiegand=False, signal=""):
-        """For how many milliseconds the door stayed unlocked, or else what happened."""
+    def visit(self, user, badge, action="genuine", wiegand=False, signal="", number=None, pin=None):
+        """For how many milliseconds the door stayed unlocked, or else what happened.
+
+        The user signs as in `Door.order`, or else types `pin`.
+        """
         self.wait_until_ready()
         order = f"wiegand {wiegand_frame(int(badge), 26)}" if wiegand else f"type {badge:0>10}"
-        output = self.door.attend(f"{GUEST}/visit '{order}' {signal}", user, [action])[1]
+        if pin:
+            device, answer = "/run/wires", f"pin {pin}"
+        else:
+            device, answer = "/run/pen", self.door.order(user, action, number)
+        output = self.door.answer_prompts(f"{GUEST}/visit '{order}' {signal}", device, [answer])[1]
         unlocked = re.search(r"Unlocked for (\d+) ms", output)
         return int(unlocked[1]) if unlocked else output.splitlines()[-1]
 

@@ -28,7 +28,22 @@ def kiosk_root(arch="amd64"):
     if os.geteuid() != 0:
         pytest.fail("building a disk needs root; run this with sudo", pytrace=False)
     name = {"amd64": "kiosk", "arm64": "arm"}[arch]
+    return _built(name, f"build-{name}-root.sh")
+
+
+def package_of_0_2_0():
+    return _built("0.2.0", "build-0.2.0.sh") / "edgesig.deb"
+
+
+def libraries_of(release):
+    """The folder from which Python imports an earlier release, and all that it needs."""
+    if release == "0.1.0":
+        return kiosk_root() / "released/lib/python3.11/site-packages"
+    return package_of_0_2_0().with_name("site-packages")
+
+
+def _built(name, script):
     folder = CACHE / name
     with FileLock(CACHE / f"{name}.lock"):
-        subprocess.run([HERE / f"build-{name}-root.sh", folder, sys.executable], check=True)
+        subprocess.run([HERE / script, folder, sys.executable], check=True)
     return folder

@@ -8,6 +8,7 @@ import sys
 import time
 
 from tests.kiosk.door import PROMPT
+from tests.kiosk.roots import libraries_of
 from tests.support.kiosks import write_script
 
 HOST = "front.local"
@@ -17,6 +18,7 @@ LOGIN = f"pi@{HOST}"
 class Workstation:
     def __init__(self, folder):
         self.folder = folder
+        self.release = None  # an earlier release to run instead of this checkout, such as "0.2.0"
         self.known_hosts = folder / "known_hosts"
         self.login_key = folder / "id.pub"
         subprocess.run(["ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-f", folder / "id"], check=True)
@@ -29,8 +31,12 @@ class Workstation:
             "PATH": f"{self.folder}/bin:{os.environ['PATH']}",
             "XDG_CONFIG_HOME": str(self.folder / ".config"),
         }
+        python = [sys.executable, "-u"]
+        if self.release:
+            python.append("-S")  # which hides this checkout and its libraries
+            environment["PYTHONPATH"] = str(libraries_of(self.release))
         with subprocess.Popen(
-            [sys.executable, "-u", "-m", "edgesig", *shlex.split(command)],
+            [*python, "-m", "edgesig", *shlex.split(command)],
             cwd=self.folder,
             env=environment,
             stdin=subprocess.PIPE,

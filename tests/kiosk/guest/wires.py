@@ -1,11 +1,12 @@
 """Runs inside the guest, at real-time priority: a simulated GPIO chip, and a uinput badge reader.
 
-It takes lines from /run/wires: `type DIGITS`, or `wiegand BITS` for lines 23 and 24.
+It takes lines from /run/wires: `type DIGITS`, or for lines 23 and 24 `wiegand BITS` or `pin DIGITS`.
 """
 
 import os
 import subprocess
 import time
+from functools import partial
 from pathlib import Path
 
 from evdev import UInput
@@ -15,6 +16,7 @@ ORDERS, LINES = Path("/run/wires"), Path("/run/gpio")
 READER = Path("/dev/input/by-id/usb-badge-reader-event-kbd")
 SIMULATOR = Path("/sys/kernel/config/gpio-sim/door")
 KEYS = {digit: e.ecodes[f"KEY_{digit}"] for digit in "0123456789"} | {"\n": e.KEY_ENTER}
+WIEGAND_ENTER = 11
 
 
 def make_chip():
@@ -49,6 +51,13 @@ def send_wiegand(bits):
                 pass
 
 
+def type_pin(digits):
+    """As a Wiegand keypad sends it: four bits for each key, and then #."""
+    for key in [*map(int, digits), WIEGAND_ENTER]:
+        send_wiegand(f"{key:04b}")
+        time.sleep(0.3)
+
+
 def main():
     if not LINES.exists():
         make_chip()
@@ -57,9 +66,10 @@ def main():
         READER.unlink(missing_ok=True)
         READER.symlink_to(reader.device.path)
         os.mkfifo(ORDERS)
+        ways = {"type": partial(type_badge, reader), "wiegand": send_wiegand, "pin": type_pin}
         for order in os.fdopen(os.open(ORDERS, os.O_RDWR)):
-            way, badge = order.split()
-            type_badge(reader, badge) if way == "type" else send_wiegand(badge)
+            way, digits = order.split()
+            ways[way](digits)
 
 
 main()
