@@ -27,6 +27,7 @@ def build(arch: str) -> Path:
         build_environment(root / PACKAGE_HOME.relative_to("/") / "packaged", arch, Path(scratch))
         add_system_files(root)
         add_manuals(root / "usr/share")
+        refuse_links_to_folders(root)
         add_control(root, arch)
         # gzip: a Pi unpacks xz several times as slowly.
         run("dpkg-deb", "--root-owner-group", "-Zgzip", "-z6", "--build", root, deb)
@@ -52,6 +53,13 @@ def add_manuals(share: Path) -> None:
     for name in ("README.md", "CHANGELOG.md"):
         shutil.copyfile(SOURCE / name, docs / name)
     shutil.copytree(SOURCE / "docs", docs / "docs", copy_function=shutil.copyfile)
+
+
+def refuse_links_to_folders(root: Path) -> None:
+    """dpkg turns neither a folder into a link nor a link into a folder, so an upgrade would lose files."""
+    for path in root.rglob("*"):
+        if path.is_symlink() and path.is_dir():
+            sys.exit(f"/{path.relative_to(root)}: the package may hold no link to a folder")
 
 
 def add_control(root: Path, arch: str) -> None:

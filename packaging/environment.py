@@ -49,7 +49,8 @@ def build_environment(folder: Path, arch: str, scratch: Path) -> None:
             shutil.copytree(libraries, site, copy_function=copy_unless_there, dirs_exist_ok=True)
     for version in SUITES:
         compile_bytecode(site, folder, version)
-        (folder / f"lib/python{version}").symlink_to("python3")
+        # Not a link: release 0.2.0 has a folder here, and dpkg never replaces a folder with a link.
+        write(folder / f"lib/python{version}/site-packages/edgesig.pth", "../../python3/site-packages\n")
     write(folder / "pyvenv.cfg", "home = /usr/bin\ninclude-system-site-packages = false\n")
     (folder / "bin").mkdir()
     (folder / "bin/python").symlink_to("/usr/bin/python3")
