@@ -6,7 +6,8 @@ CORPORA ?= ../shared/corpora
 CORPUS ?= $(CORPORA)/mcyt-50
 
 .PHONY: demo demo-console deb deb-amd64 deb-arm64 wheel test lint every-extra kiosk-root
-.PHONY: test-network test-system test-deb test-kiosk test-arm test-arm-install fuzz stress bench accuracy models papers
+.PHONY: test-network test-system test-deb test-kiosk test-arm test-arm-install test-upgrade
+.PHONY: fuzz stress bench accuracy models papers
 
 demo: $(VENV)/with-dist
 	$(BIN)/edgesig demo
@@ -49,6 +50,9 @@ test-arm: $(VENV)/with-checks deb-arm64
 
 test-arm-install: $(VENV)/with-checks deb-arm64
 	$(BIN)/pytest tests/kiosk/check_arm_install.py
+
+test-upgrade: $(VENV)/with-checks deb-amd64
+	$(BIN)/pytest --exitfirst --verbose tests/kiosk/check_upgrade_from_0_2_0.py
 
 fuzz: $(VENV)/with-checks
 	$(BIN)/pytest --numprocesses=auto --hypothesis-profile=fuzz --timeout=0 $$(git ls-files "tests/*test_fuzz*.py")
