@@ -12,14 +12,17 @@ from msgspec.structs import replace
 from edgesig.protocol.admin import Entry
 
 NAMES = ("user", "badge", "partner", "reference", "receipt", "salt")
-PERSONAL = (*NAMES, "person", "partner_person")
+IDS = ("person", "partner_person")
+PERSONAL = (*NAMES, *IDS)
+RANDOM_DIGITS = 24  # of a salt
 PUBLIC = ("previous", "number", "time", "peer", "action", "outcome", "reason", "attempt", "personal")
 
 
 def chained(entry: Entry, number: int, previous: str) -> Entry:
     """`entry` as the one after the entry whose hash is `previous`."""
-    entry = replace(entry, number=number, previous=previous, salt=os.urandom(12).hex())
-    entry = replace(entry, personal=_personal_hash(entry))
+    entry = replace(entry, number=number, previous=previous, salt=os.urandom(RANDOM_DIGITS // 2).hex())
+    entry = replace(entry, salt=_salt_with_ids(entry))
+    entry = replace(entry, personal=_hash(entry, NAMES))
     return replace(entry, hash=_hash(entry, PUBLIC))
 
 
@@ -33,14 +36,17 @@ def erased(entry: Entry) -> Entry:
 
 def is_intact(entry: Entry) -> bool:
     """Whether it is as it was written. It follows another if its `previous` is that one's `hash`."""
-    personal = entry == erased(entry) or (not entry.erased and entry.personal == _personal_hash(entry))
+    is_as_named = entry.personal == _hash(entry, NAMES) and entry.salt == _salt_with_ids(entry)
+    personal = entry == erased(entry) or (is_as_named and not entry.erased)
     return personal and entry.hash == _hash(entry, PUBLIC)
 
 
-def _personal_hash(entry: Entry) -> str:
-    """An entry without ids is hashed as it was before there were any, so that old logs still verify."""
-    has_ids = entry.person is not None or entry.partner_person is not None
-    return _hash(entry, PERSONAL if has_ids else NAMES)
+def _salt_with_ids(entry: Entry) -> str:
+    """The ids enter the chain through the salt, so that entries from before there were ids verify alike."""
+    random = (entry.salt or "")[:RANDOM_DIGITS]
+    if entry.person is None and entry.partner_person is None:
+        return random
+    return random + _hash(replace(entry, salt=random), ("salt", *IDS))
 
 
 def _hash(entry: Entry, fields: tuple[str, ...]) -> str:

@@ -59,6 +59,8 @@ def test_the_site_collects_a_chain_piece_by_piece(start_door, signers):
     assert is_whole(entries) and (head.number, head.hash) == (entries[-1].number, entries[-1].hash)
     for edit in ({"user": "bob"}, {"outcome": "no_match"}, {"time": "1999"}, {"user": "bob", "erased": True}):
         assert not chain.is_intact(replace(entries[0], **edit))
+    for edit in ({"person": None}, {"person": "0" * 16}, {"partner_person": "0" * 16}):
+        assert not chain.is_intact(replace(entries[0], **edit))
     assert not is_whole([entries[0], entries[2]])
 
 

@@ -42,7 +42,7 @@ def arm_python(request, tmp_path_factory):
         (root / place).write_text(text)
     environment = {
         "PYTHONHOME": root / "usr",
-        "PYTHONPATH": root / f"package/usr/lib/edgesig/packaged/lib/{name}/site-packages",
+        "PYTHONPATH": root / "package/usr/lib/edgesig/packaged/lib/python3/site-packages",
         "ORT_DISABLE_TELEMETRY": "1",
     }
     python = [

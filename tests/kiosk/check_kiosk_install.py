@@ -1,4 +1,4 @@
-"""Follows docs/install.md from the package to an open lock, then loses the workstation and the card."""
+"""Follows docs/tutorial-door.md to an open lock, then loses the workstation and the card."""
 
 import json
 import shutil

@@ -1,4 +1,4 @@
-"""Follows docs/upgrading.md: from a kiosk installed by the manual of 0.1.0, through upgrades, to a purge."""
+"""Follows docs/kiosk.md: from a kiosk installed by the manual of 0.1.0, through upgrades, to a purge."""
 
 import json
 from contextlib import contextmanager
@@ -129,5 +129,7 @@ def test_removing_keeps_the_data_and_purging_does_not(door):
     door.run("apt-get remove -y edgesig; test ! -e /run/edgesig/verifier.sock")
     assert door.run(traces).split() == ["/etc/edgesig", "/var/lib/edgesig"]
     door.run("test -s /etc/edgesig/key.kiosk; cd /var/lib/edgesig; test -s policy.db -a -s state.db")
-    door.run("apt-get purge -y edgesig")
+    door.run("mkdir -p /var/lib/edgesig-terminal; cd /var/lib/edgesig-terminal; touch shop.sealed other")
+    assert "sealed site" in door.run("apt-get purge -y edgesig 2>&1")
+    door.run("rm /var/lib/edgesig-terminal/shop.sealed; rmdir /var/lib/edgesig-terminal")
     assert door.run(traces) == ""

@@ -76,7 +76,7 @@ class Door:
         return status, output.splitlines()[-1]
 
     def status(self):
-        return json.loads(self.run("edgesig status --json"))
+        return json.loads(self.run("edgesig status --json 2> /dev/null || [ $? = 3 ]"))
 
     def failing_subjects(self):
         findings = json.loads(self.machine.attempt("edgesig doctor --json")[1])["findings"]
