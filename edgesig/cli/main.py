@@ -69,7 +69,7 @@ class Commands(click.Group):
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         summaries = {
-            name: command.get_short_help_str(formatter.width - 20)
+            name: command.get_short_help_str(limit=200)  # its whole first sentence
             for name in self.list_commands(ctx)
             if (command := self.get_command(ctx, name))
         }

@@ -81,6 +81,7 @@ class Notifier:
 
     def _work(self, site: Site) -> None:
         self._urls = urls = addresses(site)
+        usable = [*filter(_is_known, urls)]  # before the transaction, since Apprise is slow to import
         ended = {url: each for url, each in self._deliveries.items() if each.outcome.done()}
         with site.transaction():
             if self._warned or time.monotonic() > self._written_at + WRITE_CHECK_SECONDS:
@@ -95,12 +96,12 @@ class Notifier:
         for url in ended:
             del self._deliveries[url]
         with site.reading():
-            for url in filter(self._is_due, urls):
+            for url in filter(self._is_due, usable):
                 self._start_delivery(site, url)
 
     def _is_due(self, url: str) -> bool:
         is_resting = url in self._failures and self._failures[url].retry_at > time.monotonic()
-        return _is_known(url) and not (is_resting or url in self._deliveries)
+        return not (is_resting or url in self._deliveries)
 
     def _start_delivery(self, site: Site, url: str) -> None:
         if waiting := {key: each for key, each in site.outbox.items() if _digest(url) not in each.delivered}:
