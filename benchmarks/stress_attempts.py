@@ -4,12 +4,14 @@ import math
 import os
 import random
 import socket
+import sqlite3
 from collections import Counter, defaultdict, deque
-from contextlib import suppress
+from contextlib import closing, suppress
 from pathlib import Path
 
 from edgesig.demo.generated import GeneratedWriter
 from edgesig.demo.kiosk import VirtualKiosk, then_hover, wait_until
+from edgesig.matching.replay import MAX_HISTORY
 from edgesig.protocol.errors import VarlinkError
 from edgesig.protocol.samples import wire_samples
 from edgesig.protocol.varlink import VERIFIER, encode
@@ -17,6 +19,7 @@ from firmware_io.sample import Sample
 from tests.support.bundles import SEEDS
 
 MAX_GROWTH = {"resident KB": 2048, "descriptors": 2, "state KB": 256}  # over the second half of the run
+KB_PER_HISTORY_ENTRY = 1  # the state may also grow by that much, until the replay history is full
 HOVER = then_hover([Sample(0, 50, 50, False, 0)])
 
 
@@ -167,7 +170,11 @@ def run_attempts(site, attempts, seed):
         if counts["match"] < counts.total() / 2 if genuine else counts["match"]:
             broken.append(f"{kind}: {counts['match']} matches in {counts.total()}")
     middle, last = readings[(len(readings) - 1) // 2], readings[-1]
-    return broken + [f"{name} grew" for name, most in MAX_GROWTH.items() if last[name] - middle[name] > most]
+    growth = {name: last[name] - middle[name] for name in last}
+    growth["state KB"] -= KB_PER_HISTORY_ENTRY * growth["history entries"]
+    if last["history entries"] > MAX_HISTORY * len(SEEDS):
+        broken.append("the replay history is over its limit")
+    return broken + [f"{name} grew" for name, most in MAX_GROWTH.items() if growth[name] > most]
 
 
 def measure(door, visitors):
@@ -178,7 +185,10 @@ def measure(door, visitors):
         client.call("Verify", user="nobody")  # by its answer, the daemon has seen the others go
     door.admin("Summary")  # which trims the log
     files = [path for path in door.state.rglob("*") if path.is_file() and path.suffix != ".db-wal"]
+    with closing(sqlite3.connect(f"file:{door.state}/state.db?mode=ro", uri=True)) as db:
+        (history,) = db.execute("SELECT count(*) FROM records WHERE kind = 'accepted'").fetchone()
     return {
+        "history entries": history,
         "resident KB": memory_kb(door, "VmRSS"),
         "descriptors": len(list(Path(f"/proc/{door.process.pid}/fd").iterdir())),
         "state KB": sum(path.stat().st_size for path in files) // 1024,
