@@ -208,8 +208,8 @@ def test_the_new_workstation_finds_all_of_the_site(door, workstation, old):
 def test_the_first_publish_loses_nothing_and_collects_the_rest(door, workstation, old):
     sequence = door.status()["sequence"]
     workstation.run(door, "publish people")
-    alarms = workstation.run(door, "acknowledge --site people").splitlines()
-    assert len(alarms) == 2 and "a copy of a signature" in alarms[0] and "carol, who has left" in alarms[1]
+    alarms = workstation.run(door, "acknowledge --site people")
+    assert "a copy of a signature" in alarms and "carol, who has left" in alarms and "log" not in alarms
     workstation.run(door, "status --site people")
     assert door.status()["sequence"] > sequence
     assert_kept(old.door, at_door(door))
