@@ -225,7 +225,8 @@ def test_the_first_publish_loses_nothing_and_collects_the_rest(door, workstation
 
 def test_it_admits_the_same_people_by_the_new_bundle(door, lock, old):
     check_who_gets_in(door, lock, old.pin)
-    assert door.failing_subjects() == {}
+    # By now four people have been admitted since the reboot, and none has gone through.
+    assert door.failing_subjects().keys() == {"lock"} and "may be stuck" in door.failing_subjects()["lock"]
 
 
 def test_the_backup_from_before_the_upgrade_restores(door, workstation, old):
