@@ -98,6 +98,11 @@ class Policy(_Strict, frozen=True):
     readmitted: tuple[str, ...] = ()  # the ids of tombstones that the site has lifted
     builder: str = ""  # stands for the recipe and code that built the templates, so that they can be reused
 
+    @property
+    def rules_digest(self) -> str:
+        """Of the recipe and the settings, so that a copy of a site can tell whether a door has its rules."""
+        return digest_of(msgspec.msgpack.encode([self.recipe, replace(self.settings, doors=())])).hex()
+
 
 @dataclass(frozen=True)
 class Part:

@@ -9,7 +9,7 @@ import msgspec
 import numpy as np
 
 from edgesig.formats.reading import MAX_SAMPLES, FormatError, check_numbers, check_sample_count
-from edgesig.formats.tables import Cells, Table, find_table
+from edgesig.formats.tables import Cells, Table, find_table, split_heading
 from edgesig.ink.clock import check_pace
 from edgesig.ink.pressure import MAX_PRESSURE, MIN_PRESSURE, RANGE_RULE
 from edgesig.ink.samples import COLUMNS, Array, Ink
@@ -64,7 +64,9 @@ def parse_plain_csv(text: str) -> Ink | None:
 
 
 def parse_csv(text: str) -> Ink:
-    table = find_table(text, _COLUMN_OF_HEADING.get, required=("t", "x", "y"))
+    table = find_table(
+        text, lambda heading: _COLUMN_OF_HEADING.get(split_heading(heading)[0]), required=("t", "x", "y")
+    )
     _check_headings(table)
     rows = list(islice(table.rows, MAX_SAMPLES + 1))
     units = table.units

@@ -58,7 +58,7 @@ class Table:
 
 
 def find_table(text: str, column_of: Callable[[str], str | None], required: tuple[str, ...]) -> Table:
-    """`column_of` takes a heading in lower case without spaces, and names its column if it is a known one."""
+    """`column_of` takes a `plain_heading`, and names its column if it is a known one."""
     if _LONG_LINE.search(text):
         raise FormatError(f"not a table: a line is longer than the limit of {MAX_LINE_LENGTH:,} characters")
     lines = io.StringIO(text, newline=None)
@@ -66,11 +66,12 @@ def find_table(text: str, column_of: Callable[[str], str | None], required: tupl
     for number, line in enumerate(islice(lines, MAX_LINES_TO_HEADER), start=1):
         for separator in _SEPARATORS:
             cells = next(csv.reader([line.replace("\0", "")], delimiter=separator, skipinitialspace=True), [])
-            headings = [split_heading(cell) for cell in cells]
-            names = [column_of(heading) for heading, _ in headings]
+            names = [column_of(plain_heading(cell)) for cell in cells]
             if set(required) <= set(names):
                 positions = _positions(names, number)
-                units = {name: headings[at][1] for name, at in positions.items() if headings[at][1]}
+                units = {
+                    name: unit for name, at in positions.items() if (unit := split_heading(cells[at])[1])
+                }
                 header = [cell.strip() for cell in cells]
                 records = _records(lines, separator, number, header)
                 return Table(positions, units, header, separator, number, records)
@@ -81,9 +82,14 @@ def find_table(text: str, column_of: Callable[[str], str | None], required: tupl
     raise FormatError(f"unknown format: found no header with the columns {', '.join(required)}")
 
 
+def plain_heading(cell: str) -> str:
+    """In lower case, and without spaces."""
+    return re.sub(r"[\s_#\ufeff-]", "", cell).lower()
+
+
 def split_heading(cell: str) -> tuple[str, str]:
-    """The heading in lower case without spaces, and its unit."""
-    heading = re.sub(r"[\s_#\ufeff-]", "", cell).lower()
+    """The plain heading, and apart from it the unit or remark that follows it in brackets."""
+    heading = plain_heading(cell)
     with_unit = _UNIT.fullmatch(heading[:100])
     return (with_unit[1], with_unit[2]) if with_unit else (heading, "")
 

@@ -50,6 +50,7 @@ class Bundle(Message, frozen=True):
     published: bool = False
     learning: bool = False
     site_doors: list[str] = field(default_factory=list)
+    rules: str = ""  # the digest of its recipe and the site's settings
 
 
 class Pen(Message, frozen=True):

@@ -38,7 +38,7 @@ class HeldAccess(NamedTuple):
 
 
 def note_grantor(site: Site, person: str, doors: Iterable[str]) -> None:
-    """This login has just given the person these doors, or more time at them."""
+    """This login has just given the person these doors, more time at them, or a new way to open them."""
     login, now = present_login(), int(time.time())
     site.db.executemany(
         "REPLACE INTO grantors VALUES (?, ?, ?, ?)", ((person, door, login, now) for door in doors)
@@ -62,6 +62,11 @@ def record(site: Site, door: str, new: Iterable[Grant], dropped: set[str] | None
         f" WHERE NOT EXISTS (SELECT 1 FROM access_history WHERE {_OPEN_ROW})",
         ((door, person, now, encoded) for person, encoded in terms.items()),
     )
+
+
+def has_held_a_door(site: Site, person: str) -> bool:
+    query = "SELECT 1 FROM access_history WHERE door = ? AND person = ?"
+    return any(site.db.execute(query, (door, person)).fetchone() for door in site.doors)
 
 
 def expire(site: Site, before: float) -> None:

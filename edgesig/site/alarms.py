@@ -9,6 +9,7 @@ from edgesig.durations import MINUTE
 from edgesig.errors import Code
 from edgesig.protocol.admin import KioskStatus, Problem
 from edgesig.protocol.alarms import CONTACT_ALARMS, ENDED_BY, AlarmKind, attempt_alarm
+from edgesig.site import access_history
 from edgesig.site.database import Site
 from edgesig.site.log.entries import ERASED, LogEntry
 from edgesig.site.log.store import CollectedLog
@@ -163,9 +164,14 @@ def _by_the_sites_clock(site: Site, entry: LogEntry) -> float:
 
 
 def _is_by_a_leaver(site: Site, entry: LogEntry) -> bool:
-    """A door cannot tell that someone's row is gone, or that their access has ended at every door."""
-    person = site.people.get(entry.person or "") if entry.reason in ("expired", "badge_withdrawn") else None
-    return person is not None and all(each.has_ended(entry.time) for each in person.access.doors.values())
+    """A door cannot tell that someone has lost every door, or that their access has ended at all of them."""
+    person = site.people.get(entry.person or "") if entry.outcome == "not_enrolled" else None
+    if person is None or not all(each.has_ended(entry.time) for each in person.access.doors.values()):
+        return False
+    if entry.reason in ("expired", "badge_withdrawn"):
+        return True
+    is_only_suspended = person.proposal and person.proposal.doubt
+    return not is_only_suspended and access_history.has_held_a_door(site, person.id)
 
 
 def _raise_contact_alarm(site: Site, kind: AlarmKind, door: str, at: float | None = None) -> None:

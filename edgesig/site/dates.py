@@ -11,7 +11,8 @@ from edgesig.errors import EdgesigError
 ORDERS = {"day-first": "%d/%m/", "month-first": "%m/%d/"}
 YEARS = range(1971, 3000)  # Windows converts no others; 9999-12-31 is how databases say "never"
 
-_NO_DATE = {"", "-", "–", "—", "n/a", "none", "null", "never", "permanent", "indefinite"}
+_NO_DATE = {"", "-", "–", "—", "n/a", "none", "null"}
+_NO_END = {"never", "permanent", "indefinite"}
 _OFFSET = r"[+-](?P<zone_hours>\d\d?):?(?P<zone_minutes>\d\d)?"
 _ZONE = rf"(?P<zone>z|utc|gmt|(utc|gmt)?{_OFFSET})?( ?(utc|\(.*\)|\[.*\]))?$"
 _TIME = re.compile(
@@ -48,7 +49,7 @@ def local_time(moment: float) -> str:
 
 def _moment(typed: str, order: str | None, zone: tzinfo | None, is_end: bool) -> float | None:
     text = " ".join(typed.lower().split()).lstrip("'")
-    if text in _NO_DATE:
+    if text in _NO_DATE or (is_end and text in _NO_END):
         return None
     clock = _TIME.search(text) or _COMPACT_TIME.search(text)
     days = _days(text[: clock.start()] if clock else text, order)

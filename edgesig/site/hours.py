@@ -31,7 +31,7 @@ def read_hours(typed: str) -> Hours | None:
             return joined(spans)
     except ValueError:
         pass
-    raise EdgesigError(f"'{typed}' are no hours; type them as in {EXAMPLE}")
+    raise EdgesigError(f"'{typed}' are no hours; type them as in {EXAMPLE}, or with am and pm")
 
 
 def hours_to_leave_out(typed: str) -> Hours | None:
@@ -103,11 +103,12 @@ def _times(fields: tuple[str | None, ...]) -> tuple[int, int]:
     in_twelve_hours = [bool(fields[2]), bool(fields[5])]
     if first % MINUTES_IN_A_DAY == last or first == MINUTES_IN_A_DAY or len({*in_twelve_hours}) > 1:
         raise ValueError
-    # 9-5 and 9:00-5:00 mean an office day, and must not be taken for a night of twenty hours.
-    if not any(in_twelve_hours) and 60 <= last < first < 13 * 60 and len(fields[3] or "") == 1:
+    # 9-5 and 09:00-05:00 mean an office day, and must not be taken for a night of twenty hours.
+    if not any(in_twelve_hours) and 60 <= last < first < 13 * 60:
         raise ValueError
-    # 1-5 and 6-9 may mean the afternoon or evening, and must not open the door before dawn.
-    if not any(in_twelve_hours) and fields[1] is None and len(fields[0] or "") == 1 and last < 12 * 60:
+    # 6-9 and 1:00-5:00 may mean the afternoon or evening, and must not open the door before dawn.
+    is_early = fields[1] is None or 60 <= first < 7 * 60
+    if not any(in_twelve_hours) and len(fields[0] or "") == 1 and is_early and last < 12 * 60:
         raise ValueError
     return first, last if last > first else last + MINUTES_IN_A_DAY
 

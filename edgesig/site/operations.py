@@ -1,7 +1,7 @@
 """What every command does with a site: read its files, change it, and sync."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -9,14 +9,14 @@ from edgesig.errors import Code, EdgesigError
 from edgesig.protocol.admin import KioskStatus, Recover, Recovered, Unlock, Unlocked
 from edgesig.protocol.client import Caller
 from edgesig.protocol.records import RecordKind, RecordTable
-from edgesig.site.database import Site
+from edgesig.site.database import Site, StorageError
 from edgesig.site.doors import NO_DOORS, Doors, Question
 from edgesig.site.importing.proposals import Reading, import_files
 from edgesig.site.importing.writing import write_files, write_news
 from edgesig.site.keys import records_cipher, site_key
 from edgesig.site.opening import open_site
 from edgesig.site.people import Directory
-from edgesig.site.results import SiteReport, Tell, quiet
+from edgesig.site.results import Change, SiteReport, Tell, quiet
 from edgesig.site.settings import SITE_NAME
 from edgesig.site.sync import Sync
 
@@ -35,6 +35,19 @@ def refresh(site: Site, note: Tell = quiet) -> Reading:
         return reading
 
 
+def grant_losses(site: Site, reading: Reading, note: Tell) -> list[Change]:
+    """Commits what the files plainly take away, before a sync sends it. A full disk stops only this."""
+    with suppress(StorageError):
+        with site.transaction():
+            changes = reading.grant_losses(site)
+            if changes:  # the files may have been written since they were read
+                reading = import_files(site)
+        if changes:
+            write_files(site, reading, note)
+        return changes
+    return []
+
+
 def require_doors(site: Site, reading: Reading) -> None:
     with site.reading():
         if not site.doors:
@@ -48,6 +61,8 @@ def require_doors(site: Site, reading: Reading) -> None:
 def syncing(site: Site, key_path: Path, reading: Reading, reach: Doors = NO_DOORS) -> Iterator[Sync]:
     """For the block to run. What the doors report is then written into the files."""
     with Sync(site, site_key(site, key_path), reach) as sync:
+        for change in grant_losses(site, reading, sync.report.note):
+            sync.report.note(f"{change.door}: {change}")
         yield sync
     if sync.key is None and sync.statuses:
         sync.report.note(f"the doors' logs were not collected, since {key_path} is not the site's key")

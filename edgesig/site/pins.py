@@ -10,6 +10,7 @@ from msgspec.structs import replace
 from edgesig.bundle.pins import Pin, hash_pin
 from edgesig.errors import EdgesigError
 from edgesig.protocol.tombstones import Withdrawn
+from edgesig.site.access_history import note_grantor
 from edgesig.site.database import Site
 from edgesig.site.dates import last_day, read_period
 from edgesig.site.model import Person
@@ -66,4 +67,6 @@ def _set_pin(site: Site, person: Person, pin: Pin | None, reason: str) -> None:
     if person.granted.pin:
         withdraw(site, Withdrawn.PIN, person.granted.pin.id, person.id)
     site.people.put(person.id, replace(person, granted=replace(person.granted, pin=pin)))
+    if pin:
+        note_grantor(site, person.id, person.granted.doors)
     site.audit(person.granted.doors or site.doors, "pin", person, reason)

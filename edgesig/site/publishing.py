@@ -8,6 +8,7 @@ from pathlib import Path
 from edgesig.bundle.keys import SiteKey, load_site_key
 from edgesig.errors import EdgesigError
 from edgesig.protocol import admin
+from edgesig.protocol.tombstones import Withdrawn
 from edgesig.site.database import Site, StorageError
 from edgesig.site.doors import NO_DOORS, Doors
 from edgesig.site.importing.granting import proposed_changes
@@ -20,11 +21,12 @@ from edgesig.site.log.store import CollectedLog, log_keys
 from edgesig.site.migration import migrate_sealed_data
 from edgesig.site.model import Doubt, Person, Scoring, template_key
 from edgesig.site.opening import open_site
-from edgesig.site.operations import refresh, require_doors
+from edgesig.site.operations import grant_losses, refresh, require_doors
 from edgesig.site.results import Change, Problem, SiteReport, Tell, cause_of, hint_of, quiet
 from edgesig.site.settings import SITE_NAME
 from edgesig.site.sync import Sync
 from edgesig.site.templates import Parts, ScoringMethod, build_templates, drop_templates
+from edgesig.site.withdrawing import withdraw
 
 
 def publish(
@@ -56,6 +58,7 @@ def publish(
             problems.append(Problem(cause_of(error), hint=hint_of(error)))
             reading = refresh(site, notes.append)
         require_doors(site, reading)
+        changes += grant_losses(site, reading, notes.append)
         with Sync(site, key, reach, accept) as sync:
             sync.run()
         report = sync.conclude(must_be_current=True)
@@ -186,13 +189,23 @@ class Granting:
         site = self.site
         site.update_state(scoring=scoring)
         if reading.roster and not any(problem.stops_all_gains for problem in reading.problems):
-            for door in list(site.doors):
-                site.update_door(door, is_published=True)
+            self._publish_new_doors()
         people = site.people.each()
         enrolments = {person.granted.enrolment for person in people} | self.built
         enrolments |= {person.proposal.access.enrolment for person in people if person.proposal}
         keep = {template_key(scoring.builder, enrolment) for enrolment in enrolments}
         drop_templates(site, {key.partition(" ")[2] for key in site.templates.keys() - keep}, keep)
+
+    def _publish_new_doors(self) -> None:
+        """One that is added while all the others are locked down is locked down too."""
+        site = self.site
+        old = [door.name for door in site.doors.each() if door.is_published]
+        for door in sorted(site.doors.keys() - old):
+            site.update_door(door, is_published=True)
+            if old and all(map(site.tombstones.lockdowns, old)):
+                withdraw(site, Withdrawn.LOCKDOWN, door, None)
+                site.audit([door], "lockdown", reason="all the other doors are locked down")
+                self.remarks.append(f"{door}: is locked down, as all the other doors are")
 
     def _timezone(self) -> str | None:
         """A door needs one only for weekly hours, and then by name, so that it can follow daylight saving."""

@@ -34,6 +34,8 @@ def retire_door(
             report.fail(door, "so it stays; if the kiosk is dead or wiped, add --gone")
             report.faults = {door: report.faults[door]}
             return report
+        if door in (reading.rules.settings or site.state.settings).refuse_pins:
+            report.note(f"{door}: refused PINs; if another door takes its place, list that under refuse_pins")
         set_door(folder, door, None)
         with site.transaction():
             forget_door(site, door, "emptied" if report.answers else "not emptied")

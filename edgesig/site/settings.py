@@ -11,6 +11,7 @@ from msgspec import Meta, Struct
 from msgspec.structs import replace
 
 from edgesig.errors import EdgesigError
+from edgesig.formats.tables import plain_heading
 from edgesig.names import door_name
 from edgesig.private import private_folder, write_private
 from edgesig.settings_file import parse_settings, parse_toml, settings_text
@@ -149,6 +150,10 @@ def _checked(settings: SiteToml) -> SiteToml:
             raise EdgesigError(f"groups.{name}: a door or another group has that name")
         read_hours(group.hours)
         groups[door_name(name)] = replace(group, doors=known_doors(f"groups.{name}", group.doors))
+    meanings: dict[str, Meaning] = {}
+    for heading, meaning in settings.columns.items():
+        if meanings.setdefault(plain_heading(heading), meaning) != meaning:
+            raise EdgesigError(f"columns: '{heading}' is given twice, with different meanings")
     try:
         settings.zone  # noqa: B018
     except (ZoneInfoNotFoundError, ValueError, OSError):

@@ -57,8 +57,8 @@ def _changes(site: Site, link: DoorLink, policies: Policies) -> Iterator[Change]
     held = {person.id: _grant(person) for person in link.held_grants()}
     with site.reading():
         held = {person: grant for person, own in held.items() if (grant := site.tombstones.remainder(own))}
-        wanted = {grant.person: grant for grant in policies.grants_of(policies.of(link.name))}
-        settings, is_ahead = site.state.settings, site.doors[link.name].is_ahead
+        policy, settings = policies.of(link.name), site.state.settings
+        wanted = {grant.person: grant for grant in policies.grants_of(policy)}
         is_locked_down = bool(site.tombstones.lockdowns(link.name))
     for person in {**held, **wanted}:
         old = held.get(person)
@@ -67,13 +67,10 @@ def _changes(site: Site, link: DoorLink, policies: Policies) -> Iterator[Change]
     bundle = link.status.bundle if link.status else None
     if bundle and bundle.security != (settings.security or "balanced"):
         yield Change(link.name, None, f"security is no longer {bundle.security}", True, False)
+    elif bundle and bundle.rules != policy.rules_digest:
+        yield Change(link.name, None, "takes this folder's holidays, method and other settings", True, False)
     if is_locked_down and link.status and not link.status.lockdown:
         yield Change(link.name, None, "is locked down again, as it was in this copy", False, True)
-    # A door does not report these rules, so the user must vouch for them wherever they matter.
-    if is_ahead and any(grant.schedule.hours is not None for grant in wanted.values()):
-        yield Change(link.name, None, "weekly hours follow this folder's holidays and time zone", True, False)
-    if is_ahead and settings.log_days:
-        yield Change(link.name, None, f"the log is kept for {settings.log_days} days", False, True)
 
 
 def _grant(held: admin.Person) -> Grant:

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from edgesig.protocol.admin import Bundle, KioskStatus, Status
-from edgesig.protocol.alarms import AlarmKind
+from edgesig.protocol.alarms import CONTACT_ALARMS, AlarmKind
 from edgesig.site import alarms
 from edgesig.site.dates import local_time
 from edgesig.site.doors import NO_DOORS, Doors, is_outdated
@@ -55,7 +55,15 @@ def site_status(folder: Path, key_path: Path, reach: Doors = NO_DOORS) -> SiteRe
             ("pending", f"{change}, {'once published' if change.widens else 'until the files say otherwise'}")
             for change in waiting
         ]
-        old = "it had an old bundle, and now has the one last published" if link.was_updated else None
+        findings += [
+            ("alarm", f"{alarms.title(alarm, seen.people)}; it is acknowledged")
+            for alarm in seen.alarms
+            if alarm.door == name
+            and alarm.is_acknowledged
+            and not alarm.ended
+            and alarm.kind in CONTACT_ALARMS
+        ]
+        old = "it had another bundle, and now has the site's present one" if link.was_updated else None
         before, after = link.first_status, link.status
         mended = sorted({*after.revoked} - {*before.revoked}) if before and after else []
         report.answers[name] = DoorStatus(

@@ -66,6 +66,10 @@ def test_a_forced_door_fails_the_status_until_someone_acknowledges_it(new_clinic
         ("lab", "forced", "all_clear", "edgesig"),
         ("lab", "forced", "acknowledged", present_login()),
     ]
+    happens(clinic, "lab", "forced")
+    clinic.run("status", exit_code=3)
+    clinic.run("acknowledge")
+    assert "lab has been forced open; it is acknowledged" in clinic.run("status").stdout
 
 
 def known_alarms():
@@ -102,6 +106,15 @@ def test_the_badge_of_someone_whose_row_is_gone_or_has_ended_is_a_leavers(new_cl
         for name in ("bob", "carol")
         for door in clinic.doors
     }
+
+
+def test_the_badge_of_someone_who_has_lost_every_door_is_a_leavers_but_a_new_hires_is_not(new_clinic):
+    clinic = new_clinic
+    clinic.edit("00988,*", "00988,")
+    clinic.hire("dana", "00504,*")
+    clinic.run("status")
+    assert clinic.admits("988", "bob") == clinic.admits("504", "dana") == []
+    assert {*open_alarms(clinic)} == {f"a badge of bob, who has left, was shown at {d}" for d in clinic.doors}
 
 
 def test_a_kiosk_with_another_doors_key_is_out_of_order(new_clinic):

@@ -100,6 +100,8 @@ def test_hours_as_people_type_them(typed, meant):
             "Mon-Fri 1-5",
             "Sat 6-9",
             "Mon 9:00-5:00",
+            "Mon 09:00-05:00",
+            "Mon 8:00-12:00, 1:00-5:00",
             "Mon 9-5pm",
             "Mon 08:00-08:00",
             "Mon 25:00-26:00",

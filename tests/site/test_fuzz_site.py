@@ -385,6 +385,9 @@ class Week:
         report = self.run(partial(site_status, self.folder, self.key))
         for door in DOORS if report and report.done else ():
             assert self.rights_at(door) <= self.wanted_at(door), f"exit 0, but {door} has too much"
+        if report and report.done and not self.has_met_full_disk():  # only a publication gives these back
+            lost = self.oracle.granted - self.oracle.wanted()
+            self.oracle.granted -= {right for right in lost if right[1].startswith(("door", "day", "badge"))}
 
     def change_pin(self):
         if not (person := self.someone()):

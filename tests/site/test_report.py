@@ -51,6 +51,14 @@ def test_the_report_says_who_could_open_what_in_a_period_and_who_granted_it(clin
     assert at_lab("--until", "2020-01-01") == []
 
 
+def test_a_pin_is_credited_to_whoever_gave_it(clinic, monkeypatch):
+    monkeypatch.setenv("SUDO_USER", "deputy")
+    run("pin", "carol", PEOPLE)
+    clinic.publish()
+    found = [row for row in rows(clinic, "access") if row["who"] == "carol"]
+    assert [("PIN" in row["what"], row["by"] == "deputy") for row in found] == [(False, False), (True, True)]
+
+
 def test_access_lasts_in_the_report_until_an_offline_door_has_heard(clinic):
     clinic.disconnect("lab")
     clinic.run("revoke", "bob", exit_code=3)

@@ -103,6 +103,12 @@ def test_one_door_needs_no_list_and_a_second_gains_nobody():
         (CLEAN + "dee,Dec-56,", "line 6: dee: the badge 'Dec-56' has been made a date"),
         (CLEAN + "dee,1234; 5678,", "line 6: dee: the badge '1234; 5678' may be several"),
         (CLEAN + "dee,12345678901234500,", "line 6: dee: the badge '12345678901234500' ends as if"),
+        (CLEAN + "dee,988 (lost),", "line 6: dee: the badge '988 (lost)' has a remark"),
+        ("user,badge,doors,from\nbob,1,*,never", "line 2: bob: 'never' is not a date"),
+        (
+            "user,badge,doors,from,until\nbob,1,lab,,2080-01-31\nbob,,lab,2090-01-31,",
+            "line 2: bob: the dates that are given for 'lab' have no day in common",
+        ),
         (CLEAN + ",9,", "line 6: a name cannot be empty"),
         (CLEAN + "dee,10,front,lab", "line 6: dee: 4 values under 3 headings"),
         (CLEAN.encode("cp1252"), "line 2: the text is not UTF-8"),
@@ -150,7 +156,16 @@ def test_a_column_that_may_limit_access_is_asked_about_once(heading, staying, le
 
 
 @pytest.mark.parametrize(
-    "cells", [("43861", "", "", ""), ("18:00-20:00", "", "", ""), ("lab", "", "", ""), ("A", "T", "A", "A")]
+    "cells",
+    [
+        *((cell, "", "", "") for cell in ("43861", "18:00-20:00", "0800-1700", "lab", "31122026")),
+        *((cell, "", "", "") for cell in ("31 déc. 2026", "31. Dezember 2026", "Ex-employee")),
+        ("No longer employed", "-", "-", "-"),
+        ("46022", "N/A", "", ""),
+        ("resigned", "retired", "dismissed", ""),
+        ("A", "T", "A", "A"),
+        ("514", "512", "512", "512"),
+    ],
 )
 def test_other_cells_that_may_limit_access(cells):
     assert "the column 'Extra' is unknown" in publish(roster_with("Extra", *cells))[0]
@@ -169,6 +184,50 @@ def test_other_cells_that_may_limit_access(cells):
 )
 def test_free_text_needs_no_question(cells):
     assert publish(roster_with("Extra", *cells)) == []
+
+
+def test_a_short_note_on_one_person_needs_no_question():
+    assert publish(roster_with("Notes", "Prefers side entrance", "", "", "")) == []
+
+
+def test_a_meaning_is_only_for_the_heading_that_it_names():
+    columns = '[columns]\n"Hours (contract)" = "ignore"\n"Status (HR)" = ["in"]\n"Status (car)" = "ignore"\n'
+    header = "user,badge,doors,hours,Hours (contract),Status (HR),Status (car)\n"
+    assert (
+        publish(header + "bob,1,lab,Mon 18:00-20:00,8,in,out\ncy,2,lab,,40,out,in\n", DOORS + columns) == []
+    )
+    assert (times("bob"), times("cy")) == ({"lab": "Mon 18:00-20:00"}, {})
+    assert "given twice" in publish(settings=DOORS + columns + '"status(hr)" = "ignore"\n')[0]
+
+
+@pytest.mark.parametrize(
+    ("heading", "cell", "columns"),
+    [("Status", "gone", '[columns]\nStatus = [""]'), ("until", "2020-01-31", ""), ("hours", "Mon 8-12", "")],
+)
+def test_an_export_that_leaves_out_a_limiting_column_widens_nothing(heading, cell, columns):
+    assert publish(roster_with(heading, cell, "", "", ""), DOORS + columns) == []
+    limited = times("bob")
+    (problem,) = publish(roster_with("Phone", "", "", "", ""))
+    assert f"the column '{heading}'" in problem and times("bob") == limited != times("cy")
+    publish(settings=DOORS, accept=True)
+    assert times("bob") == times("cy")
+
+
+@pytest.mark.parametrize("name", ["#bob", "bob (gone)", "bob - LEFT", "zz_bob"])
+def test_a_name_that_is_marked_is_no_plain_renaming(name):
+    publish(CLEAN)
+    assert "marked as a leaver" in publish(ROSTER.read_text().replace("bob,", f"{name},"))[0]
+    assert list(admitted("front")) == ["Zoë", "cy"]
+    publish(accept=True)
+    assert name in admitted("front")
+
+
+@pytest.mark.parametrize(("badge", "is_asked"), [("7", False), ("66", True)])
+def test_a_new_row_with_a_removed_name_and_another_badge_may_be_someone_else(badge, is_asked):
+    publish("user,badge,doors\nbob,7,*\ncy,2,*\n")
+    publish("user,badge,doors\ncy,2,*\n")
+    assert bool(publish(f"user,badge,doors\nbob,{badge},*\ncy,2,*\n")) == is_asked
+    assert ("bob" not in admitted("front")) == is_asked
 
 
 def test_someone_plainly_marked_is_kept_out_before_the_column_is_explained():

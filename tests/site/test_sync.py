@@ -71,11 +71,67 @@ def test_status_shows_what_is_not_published_and_only_takes_away(clinic):
     clinic.edit("00503,front", "00503,*")
     assert "carol: gains this door, once published" in clinic.run("status").stdout
     clinic.edit("00988,*", "00988,front")
-    assert "bob: loses this door" in clinic.run("status").stdout
+    assert "bob: loses this door" in clinic.run("status").stderr
     assert (clinic.knows("carol"), clinic.knows("bob")) == (["front"], ["front"])
     clinic.edit("00988,front", "00988,*")
+    assert "bob: gains this door, once published" in clinic.run("status").stdout
+    assert clinic.knows("bob") == ["front"]
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "claim", "left", "publish"),
+    [
+        ("bob,00988,.*\n", "", "bob", [], ["--accept"]),
+        (r"00988,\*", "00988,front", "bob", ["front"], ["--accept"]),
+        ("00503,front", "00503,lab", "carol", [], []),
+        ("00988", "00600", "00988", [], ["--accept"]),
+    ],
+)
+def test_an_old_spreadsheet_gives_back_nothing_that_was_taken_without_a_publication(
+    clinic, old, new, claim, left, publish
+):
+    sheet, had = clinic.read(), clinic.knows(claim)
+    clinic.write("users.csv", re.sub(old, new, sheet))
+    clinic.run("log")
+    clinic.write("users.csv", sheet)
+    assert re.search("loses this door|00988 withdrawn", clinic.run("log").stdout)
+    assert clinic.knows(claim) == left
+    clinic.publish(*publish)
+    assert clinic.knows(claim) == had
+
+
+def test_a_cell_that_was_unclear_for_a_while_takes_nothing_for_good(clinic):
+    clinic.edit("00988", "9.88E+2")
+    clinic.run("log")
+    assert clinic.knows("00988") == []
+    clinic.edit("9.88E+2", "00988")
     clinic.run("status")
-    assert clinic.knows("bob") == BOTH
+    assert clinic.knows("00988") == BOTH
+
+
+@pytest.mark.parametrize("setting", ["hold_log = true", "learning = false", "holidays = [2090-12-25]"])
+def test_an_older_copy_does_not_bring_back_its_settings_unasked(clinic, setting):
+    clinic.back_up()
+    clinic.edit("[doors]", f"{setting}\n[doors]", "site.toml")
+    clinic.publish()
+    rules = clinic.doors["lab"].ask(Status()).bundle.rules
+    clinic.restore()
+    assert "older backup" in clinic.run("status", exit_code=3).stdout
+    assert clinic.doors["lab"].ask(Status()).bundle.rules == rules
+    clinic.publish("--accept")
+    assert clinic.doors["lab"].ask(Status()).bundle.rules != rules
+
+
+def test_a_door_that_is_added_during_a_lockdown_of_all_is_locked_down(unpublished):
+    clinic = unpublished
+    clinic.edit("lab =", "# lab =", "site.toml")
+    clinic.publish()
+    clinic.run("lockdown")
+    clinic.edit("# lab =", "lab =", "site.toml")
+    assert "lab: is locked down" in clinic.publish().stderr
+    assert clinic.doors["lab"].ask(Status()).lockdown
+    clinic.run("lockdown", "--lift")
+    assert clinic.knows("ann") == BOTH
 
 
 def test_a_door_that_is_commented_out_is_still_told_and_named(clinic):
@@ -90,10 +146,11 @@ def test_a_door_that_is_commented_out_is_still_told_and_named(clinic):
 
 
 def test_a_retired_door_is_emptied_first(clinic):
+    clinic.edit("[doors]", 'refuse_pins = ["lab"]\n[doors]', "site.toml")
     clinic.disconnect("lab")
     assert "add --gone" in run("retire", "lab", PEOPLE, exit_code=3).stderr
     clinic.connect("lab")
-    run("retire", "Lab", PEOPLE)
+    assert "lab: refused PINs" in run("retire", "Lab", PEOPLE).stderr
     assert clinic.knows("ann") == ["front"]
     assert "lab" not in clinic.publish().output + (PEOPLE / "site.toml").read_text()
 

@@ -122,6 +122,7 @@ class StandInDoor:
             "balanced",
             settings.published,
             site_doors=list(settings.doors),
+            rules=self.policy.rules_digest,
         )
 
     def _status(self):

@@ -18,7 +18,7 @@ from edgesig.cli.sealed import unsealed
 @click.argument("name")
 @click.argument("host")
 @click.argument("site", metavar="DIR", type=Path)
-@click.option("--fingerprint", help="As `sudo edgesig doctor` shows it on the kiosk.  [default: ask]")
+@click.option("--fingerprint", help="As `sudo edgesig status` shows it on the kiosk.  [default: ask]")
 @click.option("--new-key", is_flag=True, help="Move the site to the key given by --key, made if need be.")
 @key_option
 @with_hints()

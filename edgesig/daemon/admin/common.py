@@ -57,4 +57,5 @@ def described(policy: InstalledPolicy) -> admin.Bundle:
         settings.published,
         settings.learning and recipe.learns,
         list(settings.doors),
+        policy.rules_digest,
     )

@@ -31,6 +31,7 @@ class InstalledPolicy:
             manifest, self.unwritten_files = self._head(key)
             self.sequence, self.made = manifest.sequence, manifest.made
             self.door, self.settings = manifest.policy.door, manifest.policy.settings
+            self.rules_digest = manifest.policy.rules_digest
             self.readmitted = frozenset(manifest.policy.readmitted)
             self.recipe = recipe_in(self._part(manifest.policy.recipe))
             counts = self._tables.db.execute("SELECT count(*), total(has_hours), total(has_pin) FROM grants")

@@ -29,6 +29,7 @@ _SPOILT_BADGES = {
     f"{_DATE}|{_TIME}": f"has been made a date or a time by a spreadsheet; {_AS_TEXT}",
     r"#+|#[a-z/0]+[!?]?": "is a spreadsheet's error",
     _SEVERAL: "may be several; give each badge a row of its own",
+    r"\d{3,}(\s*[(\[].*|\s[\s-]*[a-z]{3,}.*)": "has a remark; leave only the number, or clear the cell",
 }
 
 
@@ -104,6 +105,9 @@ class RowReader:
             doors[door] = period & overall & Schedule(hours=weekly)
         if never := [door for door, schedule in doors.items() if schedule.hours == ()]:
             faults.append((0, f"the hours that are given for '{never[0]}' have no time in common"))
+        if apart := [door for door, each in doors.items() if each.start and each.has_ended(each.start)]:
+            faults.append((0, f"the dates that are given for '{apart[0]}' have no day in common"))
+        never += apart
         return Granted(
             {door: doors[door] for door in self.doors if door in doors and door not in never}, faults
         )

@@ -1,6 +1,8 @@
 """Each person's proposal while the files are being read, and the checks that it has to pass."""
 
+import re
 from collections import defaultdict
+from collections.abc import Collection
 from dataclasses import dataclass, field
 
 from edgesig.bundle.schedule import Schedule
@@ -8,6 +10,7 @@ from edgesig.names import badge_name
 from edgesig.protocol.tombstones import Tombstone, Withdrawn
 from edgesig.site.database import Site
 from edgesig.site.importing.cells import badge_fault, may_have_lost_digits
+from edgesig.site.importing.columns import HAS_LEFT
 from edgesig.site.importing.roster import ROSTER_NAME, RosterLine
 from edgesig.site.importing.signatures import MIN_SHARED, enrolment_id, owners_of
 from edgesig.site.likely import Spellings, did_you_mean
@@ -16,6 +19,7 @@ from edgesig.site.results import Problem
 from edgesig.site.withdrawing import are_replacements
 
 IF_RIGHT = "if it is right, use `publish --accept`"
+_MARK = re.compile(r"[#*!?~_/(\[]")  # beside a name, as in `#bob` or `bob (gone)`
 
 
 @dataclass(slots=True)
@@ -123,6 +127,36 @@ def _take_badge(site: Site, draft: Draft, place: int, other: Draft | None, named
         elif may_have_lost_digits(badge) and not is_granted:
             text = f"the badge '{badge}' ends as if a spreadsheet had kept only 15 of its digits"
             draft.report(text, Doubt.NEEDS_ACCEPT, IF_RIGHT, place)
+
+
+def check_limits_are_kept(draft: Draft, columns: Collection[str]) -> None:
+    """An export that leaves out a whole column of dates or hours does not mean to lift them."""
+    if draft.doors == draft.person.granted.doors or not draft.lines:
+        return
+    had, has = (
+        {column for row in entry.rows for column in row} for entry in (draft.person.entry, draft.entry)
+    )
+    for column in sorted({"from", "until", "hours"} & had - has - {*columns}):
+        text = f"{ROSTER_NAME} no longer has the column '{column}', which limited their access"
+        draft.report(text, Doubt.NEEDS_ACCEPT, IF_RIGHT)
+
+
+def check_is_the_same_person(draft: Draft) -> None:
+    """Only lines of the file are in doubt. At the console, staff choose the person themselves."""
+    person, name = draft.person, draft.entry.name
+    if not (draft.lines and draft.entry.rows and (person.files or person.granted.pin)):
+        return
+    if name == draft.lines[0].user != person.name and person.name in name:
+        added = name.replace(person.name, " ").lower()
+        if _MARK.search(added) or HAS_LEFT.search(added):
+            text = f"may be {person.name} marked as a leaver, who is kept out until that is explained"
+            draft.report(text, Doubt.NEEDS_ACCEPT, "for a new name, use `publish --accept`; else revoke them")
+            draft.is_suspended = True
+    was_removed = not (person.entry.rows or person.granted.badges or person.readmission or draft.lines[0].id)
+    former = {*map(badge_name, person.former_badges)} if was_removed else set()
+    if former and draft.files == person.files and former.isdisjoint(map(badge_name, draft.badges)):
+        hint = "if it is the same person, use `publish --accept`; else use `enroll --replace`"
+        draft.report(f"has another badge than the {name} whose row was removed", Doubt.NEEDS_ACCEPT, hint)
 
 
 def check_signatures(site: Site, drafts: list[Draft], builder: str, allows_copies: bool) -> None:

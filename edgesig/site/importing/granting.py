@@ -37,13 +37,28 @@ def grant(site: Site, people: Iterable[Person]) -> list[Change]:
     return changes
 
 
+def grant_only_losses(site: Site, people: Iterable[Person]) -> list[Change]:
+    """Takes away the doors, times and badges that their proposals lack. All else stays proposed."""
+    proposals = [(person, person.proposal) for person in people if person.proposal]
+    narrowed = []
+    for person, proposal in proposals:
+        access = replace(person.granted.within(proposal.access), enrolment=person.granted.enrolment)
+        if access != person.granted:
+            entry = RosterEntry(person.name, person.entry.rows or proposal.entry.rows)  # a PIN needs a row
+            narrowed.append(replace(person, proposal=Proposal(entry, access, person.folder, person.files)))
+    changes = grant(site, narrowed)
+    for person, proposal in proposals:
+        site.people.put(person.id, replace(site.people[person.id], proposal=proposal))
+    return changes
+
+
 def _give(site: Site, person: Person, proposal: Proposal) -> list[Change]:
     changes = proposed_changes(site, person)
     was_leaver = site.tombstones.has_left(person.id)
     _lift_what_it_names(site, person, proposal, was_leaver)
-    if proposal.access.enrolment not in (None, person.granted.enrolment):
+    if is_enrolled := proposal.access.enrolment not in (None, person.granted.enrolment):
         site.audit(proposal.access.doors, "enroll", person)
-    had = {} if was_leaver else person.granted.doors
+    had = {} if was_leaver or is_enrolled else person.granted.doors
     wider = (
         door
         for door, times in proposal.access.doors.items()

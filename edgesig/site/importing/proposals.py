@@ -11,9 +11,17 @@ from edgesig.formats.folders import top_files
 from edgesig.site.database import Site
 from edgesig.site.importing import revisions
 from edgesig.site.importing.cells import RowReader, door_names
-from edgesig.site.importing.columns import marked_as_leavers, unexplained_columns
-from edgesig.site.importing.drafts import IF_RIGHT, Draft, check_badges, check_names, check_signatures
-from edgesig.site.importing.granting import grant, proposed_changes, with_entry
+from edgesig.site.importing.columns import marked_as_leavers, missing_columns, unexplained_columns
+from edgesig.site.importing.drafts import (
+    IF_RIGHT,
+    Draft,
+    check_badges,
+    check_is_the_same_person,
+    check_limits_are_kept,
+    check_names,
+    check_signatures,
+)
+from edgesig.site.importing.granting import grant, grant_only_losses, proposed_changes, with_entry
 from edgesig.site.importing.identities import Identities, identify
 from edgesig.site.importing.leavers import LEAVERS_NAME, Leavers, read_leavers
 from edgesig.site.importing.roster import ROSTER_NAME, RosterFile, read_roster, rival_rosters, roster_path
@@ -51,10 +59,26 @@ class Reading:
             self.take_edits(site, person.id)
         return grant(site, people)
 
+    def grant_losses(self, site: Site) -> list[Change]:
+        """Once the doors hear of a plain loss, only `publish` may undo it, and not an old file."""
+        proposing = (each for each in site.people.each() if each.proposal and not each.proposal.doubt)
+        people = [each for each in proposing if each.granted.doors and not site.tombstones.has_left(each.id)]
+        changes = self.grant(site, *(each for each in people if _only_narrows_rows(site, each)))
+        return changes + grant_only_losses(site, (site.people[each.id] for each in people))
+
     def take_edits(self, site: Site, person: str) -> None:
         """Notes that their lines in the file have been dealt with, should the file be saved again."""
         if person in self.outdated:
             revisions.note_seen(site, person, *self.outdated[person])
+
+
+def _only_narrows_rows(site: Site, person: Person) -> bool:
+    """Signatures and PINs are not given up without `publish`, since a folder may be missing by accident."""
+    assert person.proposal
+    has_same_files = (person.proposal.folder, person.proposal.files) == (person.folder, person.files)
+    keeps_pin = person.proposal.entry.rows or person.folder
+    widens = any(change.widens for change in proposed_changes(site, person))
+    return bool(has_same_files and keeps_pin and not widens)
 
 
 def import_files(
@@ -212,8 +236,10 @@ def _check(
     reader = RowReader(settings, doors, bool(site.doors), site.state.retired)
     for draft in everyone:
         _take_doors(draft, reader)
+        check_limits_are_kept(draft, roster.positions)
     _check_doors_are_listed(site, reading, roster, everyone)
     reading.problems += unexplained_columns(roster, {*doors, *settings.groups} - EVERY_DOOR)
+    reading.problems += missing_columns(roster, settings)
     owners = {line.numbers: drafts.get(person) for person, lines in found.lines.items() for line in lines}
     faults = [(line, line.fault) for line in roster.lines if line.fault] + list(marked_as_leavers(roster))
     for line, text in faults:
@@ -226,6 +252,8 @@ def _check(
     # Trying a large bundle with copies of a few folders is harmless, while a site's doors are in service.
     check_signatures(site, everyone, reading.builder, allows_copies=site.is_temporary and not site.doors)
     check_names(everyone)
+    for draft in everyone:
+        check_is_the_same_person(draft)
     _check_identities(reading, roster, drafts)
 
 

@@ -9,7 +9,7 @@ from msgspec import Struct
 from edgesig.errors import EdgesigError
 from edgesig.formats.folders import top_files
 from edgesig.formats.reading import FormatError, as_text, naming, read_limited
-from edgesig.formats.tables import Table, find_table, split_heading
+from edgesig.formats.tables import Table, find_table, plain_heading, split_heading
 from edgesig.names import user_name
 from edgesig.site.model import Row
 from edgesig.site.settings import Meaning, SiteToml
@@ -18,6 +18,7 @@ ROSTER_NAME = "users.csv"
 ID_HEADINGS = ("edgesig_id", "id")  # the first serves where `id` is taken, as by an employee number
 NAMESAKE = "new"  # under `id`: this is someone else than the person who has that name
 OTHER = "column "  # in a Row, it begins the name of a column whose meaning site.toml gives
+PLACEHOLDERS = {"", "-", "–", "—", "?", "n/a", "none", "null", "tbd", "tba"}
 
 _COLUMN_OF_HEADING = {
     **dict.fromkeys(["user", "users", "username"], "user"),
@@ -31,7 +32,7 @@ _COLUMN_OF_HEADING = {
 }
 _ID = re.compile(r"p([0-9a-f]{16})(?:-([0-9]{1,12}))?", re.IGNORECASE)
 _TEXT_FORMULA = re.compile(r'^="(.*)"$')  # how exporters make a spreadsheet keep leading zeros
-_NO_BADGE = {"", "-", "–", "—", "?", "n/a", "none", "null", "tbd", "tba", "lost"}
+_NO_BADGE = {*PLACEHOLDERS, "lost"}
 _LOOKS_LIKE_ROSTER = re.compile(r"(?![.~])(copy.*)?users?(?![a-z]).*", re.IGNORECASE)
 _TABLES = {".csv", ".txt", ".tsv"}
 
@@ -72,7 +73,7 @@ def read_id(text: str) -> tuple[str | None, int | None]:
 
 def meanings_of(settings: SiteToml) -> dict[str, Meaning]:
     """By the name that each of those columns has in a Row."""
-    return {OTHER + split_heading(heading)[0]: meaning for heading, meaning in settings.columns.items()}
+    return {OTHER + plain_heading(heading): meaning for heading, meaning in settings.columns.items()}
 
 
 def roster_path(folder: Path, files: list[Path] | None = None) -> Path:
@@ -106,7 +107,7 @@ def parse_roster(path: Path, content: bytes, settings: SiteToml) -> RosterFile:
         if (meaning := meanings.get(OTHER + heading)) is not None:
             return str(meaning) if meaning in ("user", "badge", "doors") else None
         is_group = settings.groups and heading in ("group", "groups")
-        return "group" if is_group else _COLUMN_OF_HEADING.get(heading)
+        return "group" if is_group else _COLUMN_OF_HEADING.get(split_heading(heading)[0])
 
     table = find_table(as_text(content), column_of, required=("user", "badge"))
     width = len(table.headings)
@@ -115,7 +116,7 @@ def parse_roster(path: Path, content: bytes, settings: SiteToml) -> RosterFile:
     if (at := _id_column(table, [record for _, record in records])) is not None:
         positions["id"] = at
     for at, heading in enumerate(table.headings):
-        column = OTHER + split_heading(heading)[0]
+        column = OTHER + plain_heading(heading)
         if at in positions.values() or meanings.get(column) == "ignore":
             continue
         if column in meanings and column not in positions:
