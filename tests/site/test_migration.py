@@ -18,11 +18,14 @@ from edgesig.errors import EdgesigError
 from edgesig.names import first_person_id
 from edgesig.protocol.records import RecordKind, RecordTable
 from edgesig.protocol.verifier import VerifyPin
+from edgesig.site.importing.signatures import file_digest
 from edgesig.site.keys import records_cipher
 from edgesig.site.log.query import Timeline
 from edgesig.site.migration import migrate_sealed_data, was_erased
+from edgesig.site.migration.people import UNKNOWN_LEAVER
 from edgesig.site.model import Readmission
 from edgesig.site.opening import open_site
+from edgesig.site.people import claim_signatures
 from edgesig.site.recovery import sealing
 from tests.support import sites
 from tests.support.kiosks import run
@@ -203,6 +206,11 @@ def test_the_second_release_goes_on_with_todays_doors(upgraded):
     shutil.rmtree(PEOPLE / "dana")
     clinic.edit("dana,", "copy,")
     clinic.hire("copy", writer="dana")
+    # Generated files differ between processors in their last digit, so these stand in for the erased ones.
+    with open_site(PEOPLE) as site, site.transaction():
+        erased = site.db.execute("SELECT 1 FROM signature_owners WHERE person = ?", [UNKNOWN_LEAVER])
+        assert len(erased.fetchall()) == 10
+        claim_signatures(site, UNKNOWN_LEAVER, [*map(file_digest, (PEOPLE / "copy").iterdir())])
     assert "has the signatures of" in clinic.publish(exit_code=3).output and clinic.knows("copy") == []
 
 
