@@ -30,7 +30,7 @@ def show_kiosk(status: KioskStatus) -> Iterator[str]:
     if status.slowed:
         yield "slowed:  many attempts have failed lately, so each waits for a pause"
     if status.unknown_claims:
-        yield f"unknown: {status.unknown_claims} names or badges that nobody has, in the last day"
+        yield f"unknown: {status.unknown_claims} names or badges that this door lacks, in the last day"
     for lock in status.locks:
         length = "until unlocked" if lock.final else f"for {math.ceil(lock.seconds)} s"
         yield f"locked:  {lock.user} {length} ({lock.failures} failures)"
