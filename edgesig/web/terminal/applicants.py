@@ -17,6 +17,9 @@ class Applicant(msgspec.Struct, forbid_unknown_fields=True):
     badge: str = ""
     passphrase: str = ""
     replace: bool = False
+    # What staff answer when someone with another badge has the name.
+    is_same_person: bool = False
+    is_namesake: bool = False
 
     def __post_init__(self) -> None:
         self.badge = self.badge.strip()
@@ -26,9 +29,15 @@ def known_person(site: Site, applicant: Applicant) -> Person | None:
     """The person who has the applicant's name. A badge tells people apart who share one."""
     directory = Directory(site)
     named = directory.by_name.get(user_name(applicant.user), [])
-    found = directory.without_leavers(named) or named
+    staying, holders = directory.without_leavers(named), directory.named(applicant.badge)
+    is_new_badge = applicant.badge and not directory.without_leavers(holders)
+    if is_new_badge and any(person.badges for person in staying):
+        if applicant.is_namesake:
+            return None
+        if not (applicant.is_same_person or applicant.replace):
+            raise CounterError("has_other_badge", name=applicant.user)
+    found = staying or named
     if len(found) > 1:
-        holders = directory.named(applicant.badge)
         found = [person for person in found if person in holders]
         if len(found) != 1:
             raise CounterError("name_shared", name=applicant.user)
@@ -62,4 +71,4 @@ def roster_edit(applicant: Applicant, person: Person | None, door: str) -> Edit:
         with_badge = rows[0] | {"badge": applicant.badge}
         rows = [*rows, with_badge] if "badge" in rows[0] else [with_badge, *rows[1:]]
     entry = RosterEntry(before.name, tuple(rows))
-    return Edit(entry, person.id, before) if person else Edit(entry)
+    return Edit(entry, person.id, before) if person else Edit(entry, is_namesake=applicant.is_namesake)

@@ -199,7 +199,7 @@ class Counter:
     def _meet(self, problem: Obstacle | None) -> None:
         if problem == NOT_ENROLLED and isinstance(self.job, Transaction):
             claim, self.problem = self.job.order.user, None
-            self._end(TransactionStatus.NOT_ENROLLED, ShownVerdict("not_enrolled", self.job.public_name))
+            self._end(TransactionStatus.NOT_ENROLLED, ShownVerdict("not_enrolled", ""))
             self.unknown_claim = claim
         elif problem != self.problem:
             self.problem = problem

@@ -34,6 +34,7 @@ from edgesig.site.settings import read_settings
 from edgesig.site.ssh import ANSWER_SECONDS
 from edgesig.web.terminal.applicants import Applicant, check_applicant, known_person, roster_edit
 from edgesig.web.terminal.refusal import CounterError
+from edgesig.web.terminal.transactions import new_token
 
 PHRASES = {SignatureOutcome.NOT_KEPT: "not_kept", SignatureOutcome.TRIAL_FAILED: "trial_failed"}
 
@@ -85,6 +86,7 @@ class CounterEnrolment:
     def __init__(self, site: SiteLocation, applicant: Applicant) -> None:
         self._site, self._applicant = site, applicant
         self.consented = False
+        self._offered: list[Ink] = []  # since the last fresh start
         if not site.path.exists():
             raise CounterError("no_site")
         try:
@@ -116,6 +118,7 @@ class CounterEnrolment:
             return Feedback("enrolment_failed", str(error), ends=True)
 
     def start_again(self) -> None:
+        self._offered.clear()
         while self.session.kept:
             self.session.redo()
 
@@ -124,8 +127,9 @@ class CounterEnrolment:
         phrase = "enrolment_failed"
         try:
             with self._site.opened(self._applicant.passphrase) as (folder, key):
-                self._checked_edit(folder)  # minutes have passed
-                self.session.save(folder)
+                edit = self._checked_edit(folder)  # minutes have passed
+                session = self._add_namesake(folder, edit) if self._applicant.is_namesake else self.session
+                session.save(folder)
                 phrase = "enrolled_later"
                 obstacles = self._publish(folder, key)
         except CounterError as refusal:
@@ -154,8 +158,20 @@ class CounterEnrolment:
     def _begin(self, folder: Path) -> EnrolmentSession:
         applicant, edit = self._applicant, self._checked_edit(folder)
         mode = Mode.REPLACE if applicant.replace else Mode.NEW
-        session = EnrolmentSession(folder, edit.person or applicant.user, mode, applicant.badge or None)
+        # A namesake has no id before they are saved, and their name would lead to the other person.
+        claim = new_token() if applicant.is_namesake else edit.person or applicant.user
+        session = EnrolmentSession(folder, claim, mode, applicant.badge or None)
+        if applicant.is_namesake:
+            session.user = edit.entry.name
         editing.preview(folder, edit)  # it refuses what saving would
+        return session
+
+    def _add_namesake(self, folder: Path, edit: editing.Edit) -> EnrolmentSession:
+        """Gives a session under their new id, with the signatures that they have made."""
+        person, _ = editing.save(folder, edit)
+        session = EnrolmentSession(folder, person, Mode.NEW)
+        for ink in self._offered:
+            session.add_signature(ink)
         return session
 
     def _checked_edit(self, folder: Path) -> editing.Edit:
@@ -189,6 +205,7 @@ class CounterEnrolment:
         if not self.session.is_trial and _is_too_simple([*self.session.kept, ink]):
             return Feedback("too_simple")
         progress = self.session.add_signature(ink)
+        self._offered.append(ink)
         if TOO_VARIABLE in self.session.advice:  # only a manager may accept those
             self.start_again()
             return Feedback("too_variable")

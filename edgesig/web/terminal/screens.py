@@ -19,6 +19,7 @@ from edgesig.web.terminal.counter import Counter
 from edgesig.web.terminal.refusal import CounterError
 from edgesig.web.terminal.settings import TerminalSettings
 from edgesig.web.terminal.transactions import MAX_REFERENCE, MAX_TEXT, Order
+from edgesig.web.terminal.verifier import NOT_ENROLLED
 from edgesig.web.terminal.views import customers_view, staffs_view
 
 WAIT_SECONDS = 5
@@ -72,6 +73,12 @@ def screens(counter: Counter, addresses: Addresses, settings: TerminalSettings) 
     action("cancel", (Role.STAFF,), lambda _: counter.cancel(body(Turn).turn))
     action("redo", (Role.STAFF,), lambda _: counter.redo(body(Turn).turn))
     action("enrol", (Role.STAFF,), lambda _: counter.begin_enrolment(body(Applicant)))
+
+    @pages.post("/screen/is-badge")
+    def is_badge() -> Response:
+        """In doubt it is one, since a badge that was taken for a reference would be on display."""
+        caller(addresses, Role.STAFF)
+        return reply({"is_badge": counter.verifier.check(body(Order).user).problem != NOT_ENROLLED})
 
     @pages.get("/screen/view")
     def news() -> Response:

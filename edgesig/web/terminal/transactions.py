@@ -68,9 +68,8 @@ class Transaction(msgspec.Struct):
 
     @property
     def public_name(self) -> str:
-        """What a screen may show. Anything with a digit may be a badge, which a bystander could copy."""
-        claim = self.order.user
-        return self.user or self.name or ("" if any(map(str.isdigit, claim)) else claim)
+        """What a screen may show. Never the claim, which may be a badge or something typed by mistake."""
+        return self.user or self.name or ""
 
     def is_for_same_person(self, other: "Transaction") -> bool:
         """People may share a name and have several badges, so their ids decide where both are known."""

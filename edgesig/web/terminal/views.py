@@ -1,6 +1,7 @@
 """What a page is told about the counter. Hold `counter.changed`."""
 
 from edgesig.site.enrolling import SIGNATURES
+from edgesig.web.terminal.addresses import Role
 from edgesig.web.terminal.counter import Counter
 from edgesig.web.terminal.enrolment import CounterEnrolment
 from edgesig.web.terminal.transactions import Transaction
@@ -41,10 +42,11 @@ def staffs_view(counter: Counter) -> dict[str, object]:
         if each.receipt
     ]
     job = counter.job
+    waiting = job if isinstance(job, Transaction) and job.source is Role.CUSTOMER else None
     return {
         "remark": counter.remark,
         "unknown_claim": counter.unknown_claim,
-        "claim_without_order": job.order.user if isinstance(job, Transaction) and job.is_bare else "",
+        "waiting_claim": waiting.order.user if waiting else "",
         "enrols": counter.site.path.exists(),
         "sealed": counter.site.sealed,
         "receipts": receipts,

@@ -237,6 +237,32 @@ def test_a_counter_without_a_site_only_verifies(shop):
 
 
 @pytest.mark.system
+def test_a_namesake_with_a_new_badge_becomes_a_person_of_their_own(one_box, browser):
+    first, second = GeneratedWriter(5), GeneratedWriter(12)
+    enrol(one_box, "John Smith", badge="2002")
+    sit(one_box, first)
+    with browsing(browser) as context:
+        staff = Visitor(context, one_box.counter.addresses["staff"])
+        staff.button("Enrol").click()
+        staff.type(f"John Smith\t3003\t{PASSPHRASE}\n")
+        expect(staff.page.get_by_role("dialog")).to_contain_text("Is this someone else?")
+        expect(staff.button("Replace signatures")).to_be_hidden()
+        staff.button("No, the same person").click()
+        expect(staff.button("Replace signatures")).to_be_visible()
+        staff.type("\n")
+        staff.button("Yes, someone else").press("Enter")
+        staff.sees("Before you enrol")
+    assert sit(one_box, second) == {"key": "enrolled", "name": "John Smith"}
+    for badge, writer, verdict in (
+        ("2002", second, "no_match"),
+        ("2002", first, "match"),
+        ("3003", second, "match"),
+    ):
+        assert verdict_on(one_box, badge, writer.genuine(6))["key"] == verdict
+    one_box.clear()
+
+
+@pytest.mark.system
 def test_enrolled_upright_across_a_reload_and_accepted_larger_in_landscape(one_box, browser):
     writer = GeneratedWriter(4)
     with browsing(browser, viewport={"width": 390, "height": 720}, has_touch=True) as context:

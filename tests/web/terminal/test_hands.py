@@ -13,6 +13,7 @@ from tests.support.virtual_counter import VirtualCounter
 pytestmark = pytest.mark.system
 
 BADGE = "Badge (optional)"
+NAME = "Name or badge"
 
 
 @pytest.fixture
@@ -27,12 +28,26 @@ def signs_as(visitor, name, text=""):
     expect(visitor.page.locator("#text")).to_have_text(text)
 
 
+def refuses(staff, name):
+    staff.sees("Not enrolled", "")
+    expect(staff.field(NAME)).to_be_enabled()
+    expect(staff.field(NAME)).to_have_value(name)
+
+
 def test_an_order_does_not_pass_to_the_next_customers_badge(shop, staff):
     staff.type("nobody\t28 tablets\tRx 1\n")
-    staff.sees("Not enrolled", "nobody")
+    refuses(staff, "nobody")
     staff.scan("0077")
     signs_as(staff, "bob")
     staff.button("Cancel").click()
+
+    staff.type_into("Name or badge", "nobody\t28 tablets\n")
+    refuses(staff, "nobody")
+    staff.type("0077\n")  # a slow reader
+    refuses(staff, "nobody0077")
+    shop.screen("begin", "customer", user="0077")
+    signs_as(staff, "bob")
+    expect(staff.field("Signing for")).to_have_value("")
 
     staff.type_into("Name or badge", "alice\t28 tablets")
     staff.scan("0077")
@@ -52,9 +67,75 @@ def test_a_scan_in_a_text_field_is_a_badge(shop, staff, badge, end):
 def test_a_customers_scan_does_not_interrupt_the_typing_of_their_order(shop, staff):
     staff.type_into("Signing for", "28 tab")
     shop.screen("begin", "customer", user="0042")
-    expect(staff.field("Name or badge")).to_have_value("0042")
+    signs_as(staff, "alice")
     staff.type("lets\n")
     signs_as(staff, "alice", "28 tablets")
+
+
+def test_a_customers_scan_does_not_interrupt_the_typing_of_a_name(shop, staff):
+    staff.type_into(NAME, "ali")
+    shop.screen("begin", "customer", user="0077")
+    signs_as(staff, "bob")
+    staff.type("ce\tSertra")
+    shop.sign(genuine("bob"))
+    staff.sees("Accepted", "bob")
+    staff.type("line\n")
+    signs_as(staff, "alice", "Sertraline")
+
+
+def test_an_order_without_a_name_is_for_whoever_is_at_the_screen_now(shop, staff):
+    staff.type_into("Signing for", "Sertraline")
+    for badge, name in ("0077", "bob"), ("0042", "alice"):
+        shop.screen("begin", "customer", user=badge)
+        expect(staff.field(NAME)).to_have_attribute("placeholder", name)
+    shop.clear()
+    expect(staff.field(NAME)).to_have_attribute("placeholder", "")
+    staff.type("\n")
+    expect(staff.note).to_contain_text("Fill in")
+    shop.screen("begin", "customer", user="0042")
+    signs_as(staff, "alice")
+    staff.button("Start").click()
+    signs_as(staff, "alice", "Sertraline")
+
+
+@pytest.mark.parametrize(("role", "typed"), [("staff", "Methadone\n28\n"), ("customer", "Methadone 5\n")])
+def test_slow_typing_outside_a_field_is_no_claim(shop, visit, role, typed):
+    visitor = visit(role)
+    shop.screen("begin", user="alice")
+    signs_as(visitor, "alice")
+    with visitor.page.expect_request("**/begin") as first:
+        visitor.type(typed)
+        visitor.type("0077\n", gap=0.01 if role == "staff" else 0.2)
+    assert first.value.post_data_json == {"user": "0077"}
+    signs_as(visitor, "bob")
+
+
+def test_a_misspelt_name_can_be_corrected_and_no_customer_sees_it(shop, staff):
+    staff.type("alic\tSertraline\n")
+    refuses(staff, "alic")
+    assert not re.search("alic|Sertraline", str(shop.view("customer")))
+    staff.type("e\n")
+    signs_as(staff, "alice", "Sertraline")
+
+
+def test_a_barcode_can_be_scanned_into_the_reference(shop, staff):
+    staff.type("alice\tSertraline\t")
+    with staff.page.expect_response("**/is-badge"):
+        staff.scan("RX-100234")
+    expect(staff.field("Reference")).to_have_value("RX-100234")
+    staff.type("\n")
+    signs_as(staff, "alice", "Sertraline")
+    assert shop.view()["reference"] == "RX-100234"
+
+
+def test_a_draft_waits_out_of_sight_for_a_tills_order(shop, staff):
+    staff.type("alice\tSertraline")
+    shop.order("bob", text="Warfarin")
+    expect(staff.note).to_contain_text("back afterwards")
+    expect(staff.field("Signing for")).to_be_hidden()
+    shop.clear()
+    staff.button("Start").click()
+    signs_as(staff, "alice", "Sertraline")
 
 
 def test_a_badge_goes_into_the_badge_field_wherever_it_is_scanned(staff):

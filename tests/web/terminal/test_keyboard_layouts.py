@@ -22,7 +22,6 @@ def test_a_badge_is_read_under_a_french_layout(browser, shop, keys, codes, shown
         customer.sees("Welcome")
         with customer.page.expect_request("**/begin") as sent:
             for key, code in [*zip(keys, codes.split(), strict=True), ("Enter", "Enter")]:
-                customer.devtools.send(
-                    "Input.dispatchKeyEvent", {"type": "keyDown", "key": key, "code": code}
-                )
+                press = {"type": "keyDown", "key": key, "code": code, "timestamp": customer.key_clock}
+                customer.devtools.send("Input.dispatchKeyEvent", press)
         assert sent.value.post_data_json["user"] == shown

@@ -127,7 +127,7 @@ def test_what_prevents_signing_is_said_beforehand_and_goes_by_itself(shop, visit
     staff = visit("staff")
     staff.sees("Welcome")
     staff.type("nobody\n")
-    staff.sees("Not enrolled", "nobody")
+    staff.sees("Not enrolled", "")
     expect(staff.cover).to_contain_text("press Enrol")
 
     shop.screen("begin", user="bob")

@@ -2,7 +2,6 @@
 
 import os
 import re
-import shutil
 import signal
 import subprocess
 import sys
@@ -28,7 +27,7 @@ def shell(commands, folder, typed=""):
     with subprocess.Popen(
         ["bash", "-ec", commands],
         cwd=folder,
-        env=os.environ | {"PATH": path},
+        env=os.environ | {"PATH": path, "CHECKOUT": str(ROOT)},
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
         text=True,
@@ -65,7 +64,6 @@ def test_the_tutorial_works_as_typed(browser):
             staff.submit("Next")
         staff.sees("Enrolled", "alice")
 
-        shutil.copy(ROOT / "examples/till/till.py", folder)
         third = stack.enter_context(shell(till, folder))
         expect(staff.page.locator("#text")).to_have_text("28 tablets")
         staff.write(writer.genuine(6))

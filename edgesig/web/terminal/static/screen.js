@@ -1,7 +1,7 @@
 // What the customer sees. The server holds the state, so a reload or a second tab shows the same.
+import { listenForBadges } from "../shared/scanner.js";
 import { call, insist, watch } from "./link.js";
 import { Pad } from "./pad.js";
-import { listenForBadges } from "./scanner.js";
 import { ECHO_MS, ignoreSecondTaps } from "./taps.js";
 import { countdown, element, say, write } from "./words.js";
 
@@ -169,7 +169,7 @@ element("cover").onscroll = element("side").onscroll = window.onresize = offerTo
 element("pad").addEventListener("pointermove", ({ buttons }) => buttons && pad.enabled && !pad.empty && attend());
 // A hand that is still leaving the screen must not wipe the verdict.
 element("pad").addEventListener("pointerdown", () => !sending && performance.now() - answeredAt > ECHO_MS && attend());
-if (!staff) listenForBadges(beginWithBadge);
+if (!staff) listenForBadges(beginWithBadge, { takesSlowReaders: true });
 ignoreSecondTaps();
 setInterval(() => view.problem?.seconds && render(), 250);
 addEventListener("hashchange", () => location.reload());

@@ -1,40 +1,65 @@
 // What only staff see: starting a transaction, enrolling, and recent receipts.
-import { listenForBadges } from "./scanner.js";
+import { listenForBadges } from "../shared/scanner.js";
+import { call } from "./link.js";
 import { attend, beginWithBadge, command, observe, send, tell } from "./screen.js";
 import { element, say, write } from "./words.js";
 
 const DRAFT_MS = 120_000; // then an order that nobody started goes, as a transaction would
 const start = element("start");
+const startFields = start.querySelector("fieldset");
 const enrol = element("enrol-form");
 const hasKeyboard = matchMedia("(pointer: fine)"); // elsewhere, focus would raise a keyboard over the verdict
 const isInEnglish = /^en\b/i.test(document.documentElement.lang); // as the daemon's and the site's own words are
 let view = {};
 let ready = false;
 let draftTimer;
+let unknownName = null; // of an order that stays in the form only so that staff can correct it
 
 const hasOrder = () => Boolean(start.text.value.trim() || start.reference.value.trim());
+const hasDraft = () => hasOrder() || Boolean(start.user.value.trim());
+
+function keepDraftAWhile() {
+  clearTimeout(draftTimer);
+  draftTimer = setTimeout(() => (start.hidden ? keepDraftAWhile() : start.reset()), DRAFT_MS);
+}
+
+// The next customer must neither see it nor take it up.
+function dropUnknownOrder() {
+  if (start.user.value === unknownName) start.reset();
+  unknownName = null;
+}
+
+// An order's name is not selected, or a slow reader would replace it with the next customer's badge.
+function focusName() {
+  const { length } = start.user.value;
+  start.user.focus();
+  start.user.setSelectionRange(hasOrder() ? length : 0, length);
+}
 
 observe((next, frozen) => {
   const idle = next.phase === "idle";
-  // A customer who scans at their own screen does not interrupt staff who are typing their order.
-  const waiting = next.staff?.claim_without_order;
-  const drafting = Boolean(waiting) && hasOrder();
-  if (drafting && !view.staff?.claim_without_order) start.user.value ||= waiting;
-  if (!idle && !drafting) start.reset();
+  // A customer who scans at their own screen does not interrupt staff. An order without a name is for them.
+  const waiting = next.staff?.waiting_claim;
+  const wasShown = !start.hidden;
+  if (!idle && !frozen) dropUnknownOrder();
   if (!idle) element("more-dialog").close();
 
-  start.hidden = !idle && !drafting;
-  element("subject").hidden = !start.hidden;
+  start.hidden = !idle && !waiting;
+  start.user.placeholder = waiting ? next.name || waiting : "";
+  start.user.required = !waiting;
   element("enrol").hidden = element("more").hidden = !idle;
   element("cancel").hidden = idle;
   element("redo").hidden = !next.step || next.phase === "consent";
-  for (const control of document.querySelectorAll("header button, fieldset")) control.disabled = frozen;
+  for (const control of document.querySelectorAll("header button, dialog fieldset")) control.disabled = frozen;
+  startFields.disabled = frozen && !waiting;
   element("passphrase").hidden = !next.staff?.sealed;
   enrol.passphrase.required = Boolean(next.staff?.sealed);
   write("remark", isInEnglish ? next.staff?.remark : "");
   if (next.staff && next.staff !== view.staff) list(next.staff);
-  if (idle && !frozen && !ready && hasKeyboard.matches && !document.querySelector("dialog[open]")) start.user.focus();
-  [view, ready] = [next, idle && !frozen];
+  const wasReady = ready;
+  [view, ready] = [next, !start.hidden && !startFields.disabled];
+  if (ready && !wasReady && hasKeyboard.matches && !document.querySelector("dialog[open]")) focusName();
+  if (wasShown && start.hidden && !frozen && hasDraft()) tell(say("draft_waits"));
 });
 
 function saveLink(phrase, download, type, content) {
@@ -64,17 +89,22 @@ addEventListener(
   "keydown",
   (event) => {
     const types = event.key.length === 1 && event.key !== " " && !event.ctrlKey && !event.metaKey;
-    if (!types || !ready || event.target.closest("input, dialog")) return;
-    start.user.select();
-    start.user.focus();
+    if (types && ready && !event.target.closest("input, dialog")) focusName();
   },
   { capture: true },
 );
 
-listenForBadges((badge) => {
+// Only the daemon can tell a badge from the barcode on an order.
+const isBadge = (code) => call("is-badge", { user: code }).then(({ is_badge }) => is_badge, ({ key }) => key !== "invalid");
+
+listenForBadges(async (badge, field) => {
   if (element("enrol-dialog").open) return takeBadge(badge);
+  if (field === start.reference && !(await isBadge(badge))) return field.setRangeText(badge, field.selectionStart, field.selectionEnd, "end");
   element("more-dialog").close();
-  if (!hasOrder()) {
+  dropUnknownOrder();
+  if (start.hidden) {
+    beginWithBadge(badge);
+  } else if (!hasOrder()) {
     start.reset();
     beginWithBadge(badge);
   } else if (start.user.value.trim()) {
@@ -84,28 +114,29 @@ listenForBadges((badge) => {
   }
 });
 
-// The order leaves the form even if its name is unknown, or the next customer's badge would take it up.
 async function beginOrder(user) {
-  const refusal = await command("begin", { user, reference: start.reference.value.trim() || null, text: start.text.value });
-  if (!refusal) start.reset();
+  unknownName = null;
+  if (await command("begin", { user, reference: start.reference.value.trim() || null, text: start.text.value })) return;
+  if (!view.staff.unknown_claim) return start.reset();
+  start.user.value = unknownName = user;
+  if (hasKeyboard.matches) focusName();
 }
 
 start.oninput = () => {
   attend();
-  clearTimeout(draftTimer);
-  draftTimer = setTimeout(() => start.reset(), DRAFT_MS);
+  keepDraftAWhile();
 };
 start.onsubmit = (event) => {
   event.preventDefault();
-  beginOrder(start.user.value);
+  beginOrder(start.user.value.trim() || view.staff.waiting_claim);
 };
 
 function showRefusal(refusal) {
   const values = isInEnglish ? refusal : { ...refusal, reason: say("reason_in_journal") };
   element("enrol-refusal").hidden = !refusal;
   write("enrol-refusal", refusal && say(refusal.key, values));
-  element("replace").hidden = refusal?.key !== "already_enrolled";
-  element("enrol-begin").hidden = !element("replace").hidden;
+  for (const answer of enrol.querySelectorAll("[data-answers]")) answer.hidden = answer.dataset.answers !== refusal?.key;
+  element("enrol-begin").hidden = Boolean(enrol.querySelector("[data-answers]:not([hidden])"));
 }
 
 function leaveBadge() {
@@ -133,10 +164,13 @@ enrol.badge.addEventListener("keypress", (event) => {
 });
 enrol.onsubmit = async (event) => {
   event.preventDefault();
-  const replace = event.submitter === element("replace");
-  const refusal = await send("enrol", { ...Object.fromEntries(new FormData(enrol)), replace });
+  const answer = event.submitter?.value ? { [event.submitter.value]: true } : {};
+  const refusal = await send("enrol", { ...Object.fromEntries(new FormData(enrol)), ...answer });
   showRefusal(refusal);
-  if (!refusal) return element("enrol-dialog").close();
+  if (!refusal) {
+    start.reset();
+    return element("enrol-dialog").close();
+  }
   // The fields lost the focus while they were frozen.
   const field = { wrong_passphrase: enrol.passphrase, badge_withdrawn: enrol.badge, name_shared: enrol.badge }[refusal.key] ?? enrol.user;
   field.focus();

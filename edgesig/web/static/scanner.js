@@ -18,14 +18,17 @@ function badgeOf(keys) {
   return [typed, keys.map(onUsKeyboard).join("")].find((text) => BADGE_NUMBER.test(text)) ?? typed;
 }
 
-// In a text field people type too. There a badge is a burst of keys that does not read as words.
-function isScan(keys, field) {
+const isBurst = (keys) => keys.length >= BURST_KEYS && keys.slice(1).every((key, at) => key.timeStamp - keys[at].timeStamp <= BURST_GAP_MS);
+
+// People type too, so a scan that is slow, or in a text field, must not read as words.
+function isScan(keys, field, takesSlowReaders) {
   const badge = badgeOf(keys);
-  return keys.length >= BURST_KEYS && (BADGE_NUMBER.test(badge) || (field.type !== "password" && BADGE_CODE.test(badge)));
+  const isCode = BADGE_NUMBER.test(badge) || (field?.type !== "password" && BADGE_CODE.test(badge));
+  return isBurst(keys) ? isCode || !field : isCode && takesSlowReaders;
 }
 
-// A scan leaves the field that has the focus as it was.
-export function listenForBadges(onBadge) {
+// A scan leaves the field that has the focus as it was. Only a page where nobody types can take slow readers.
+export function listenForBadges(onBadge, { within = window, takesSlowReaders = false } = {}) {
   let keys = [];
   let lastKey = 0;
   let restoreField = null;
@@ -33,24 +36,24 @@ export function listenForBadges(onBadge) {
   function onKey(event) {
     const field = event.target.closest("input");
     const isShortcut = (event.ctrlKey || event.metaKey) && !event.getModifierState("AltGraph");
-    if (isShortcut || event.repeat || event.timeStamp - lastKey > (field ? BURST_GAP_MS : GAP_MS)) keys = [];
+    if (isShortcut || event.repeat || event.timeStamp - lastKey > (takesSlowReaders ? GAP_MS : BURST_GAP_MS)) keys = [];
     if (isShortcut || event.repeat) return;
     if (!keys.length) restoreField = null;
     lastKey = event.timeStamp;
     if (event.key === "Enter" || event.key === "Tab") {
       const scanned = keys.splice(0);
-      if (!scanned.length || (field && !isScan(scanned, field))) return;
+      if (!isScan(scanned, field, takesSlowReaders)) return;
       event.preventDefault(); // or it would also press the button that has the focus
       restoreField?.();
-      onBadge(badgeOf(scanned));
+      onBadge(badgeOf(scanned), field);
     } else if ([...event.key].length === 1 && (keys.length || event.key !== " ")) {
       keys.push(event);
       if (!document.activeElement.closest("input")) event.preventDefault();
     }
   }
 
-  addEventListener("keydown", onKey);
-  addEventListener("beforeinput", ({ target }) => {
+  within.addEventListener("keydown", onKey);
+  within.addEventListener("beforeinput", ({ target }) => {
     const { value, selectionStart, selectionEnd } = target;
     restoreField ??= () => Object.assign(target, { value }).setSelectionRange(selectionStart, selectionEnd);
   });
