@@ -40,6 +40,7 @@ class Reception:
         for label in labels:
             self.control(label).click()
             self.page.wait_for_load_state()
+            self.page.mouse.move(0, 0)  # a page ignores a control that has moved under a resting mouse
 
     def fill(self, **fields):
         for label, text in fields.items():

@@ -17,7 +17,7 @@ from edgesig.site.results import cause_of
 from edgesig.site.watching.rounds import SOONEST, WATCHED
 from edgesig.site.watching.watcher import Watcher
 from edgesig.web.console import standing, troubles, words
-from edgesig.web.console.context import the_desk
+from edgesig.web.console.context import name_of, the_desk
 from edgesig.web.console.desk import Desk
 from edgesig.web.console.jobs import Job
 from edgesig.web.console.once import answer_forms_once
@@ -45,7 +45,7 @@ FILTERS = (
         words.typed_day,
         standing.door_tag,
         standing.is_offline,
-        standing.told,
+        name_of,
     ),
     *(standing.proposed_access, troubles.troubles_at, alarms.banners),
 )
@@ -61,6 +61,7 @@ def console_app(desk: Desk) -> Flask:
     app.add_template_filter(lambda row: msgspec.json.encode(row).decode(), "as_json")
     app.add_template_filter(lambda moment: f"{datetime.fromtimestamp(moment):%H:%M:%S}", "clock")
     app.add_template_filter(lambda text: words.for_staff(text, desk.folder), "for_staff")
+    app.add_template_filter(lambda changes: standing.told(changes, desk.overview()), "told")
     answer_forms_once(app)
     app.context_processor(_on_every_page)
     for kind in EdgesigError, OSError:

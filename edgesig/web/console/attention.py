@@ -16,7 +16,7 @@ from edgesig.site.recovery.backups import last_backup
 from edgesig.web.console import words
 from edgesig.web.console.desk import Desk
 from edgesig.web.console.standing import Standings, may_be_older, proposed_access, to_review, told
-from edgesig.web.console.troubles import REVIEW, Cure, troubles_at
+from edgesig.web.console.troubles import CHECK, REVIEW, Cure, troubles_at
 from edgesig.web.console.words import listed
 
 RECENT_DAYS = 14
@@ -55,7 +55,7 @@ def needs_attention(
             else []
         ),
         *_at_doors(view),
-        *_in_folder(view),
+        *_in_folder(standings),
         *(item for p in view.people.values() for item in _of_person(p, standings, often.get(p.id))),
         *_backup(view, desk),
     ]
@@ -82,9 +82,18 @@ def _at_doors(view: Overview) -> Iterator[Item]:
     for name, door in view.doors.items():
         for tone, title, advice, cure in troubles_at(door):
             yield Item(f"door {name}", tone, "doors", f"{name} {title}", advice, cure, {"door": name})
-    if locked_down := [name for name in view.doors if view.is_locked_down(name)]:
+    locked_down = []
+    for name in filter(view.is_locked_down, view.doors):
+        if (status := view.doors[name].door.status) and status.lockdown:
+            locked_down.append(name)
+        else:
+            title = f"{name} has not heard of its lockdown"
+            advice = "It may still admit people. The console keeps trying."
+            yield Item(f"lockdown {name}", "bad", "lock", title, advice, CHECK, {"door": name})
+    if locked_down:
         title = f"{listed(locked_down)} {'are' if locked_down[1:] else 'is'} locked down"
-        advice, cure = "Nobody can enter. The exits work as ever.", Cure("Lift the lockdown", "alarms.lift")
+        advice = "Nobody can enter there. The exits work as ever."
+        cure = Cure("Lift the lockdown", "alarms.lift")
         yield Item("lockdown", "bad", "lock", title, advice, cure)
     for fault in view.state.notify_faults:
         advice = f"{words.sentence(fault)}. The console keeps trying; tell whoever looks after site.toml."
@@ -96,8 +105,9 @@ def _at_doors(view: Overview) -> Iterator[Item]:
         yield Item("old kiosk", "bad", "doors", title, advice, cure, {"door": name})
 
 
-def _in_folder(view: Overview) -> Iterator[Item]:
-    lines = [f"{who}: {text}" for who, text in told(to_review(view))]
+def _in_folder(standings: Standings) -> Iterator[Item]:
+    view = standings.view
+    lines = [f"{who}: {text}" for who, text in told(to_review(view), view)]
     doubts = [problem.text for problem in view.state.problems if problem.needs_accept]
     if lines or doubts or may_be_older(view):
         advice = "; ".join(lines[:2]) + (f"; and {len(lines) - 2} more" if len(lines) > 2 else "")
@@ -114,7 +124,7 @@ def _in_folder(view: Overview) -> Iterator[Item]:
             cure, query = Cure("Answer", "column.ask"), {"heading": problem.column}
             yield Item("column", "bad", "alert", title, advice, cure, query)
         elif person := view.people.get(problem.person or ""):
-            title, cure = f"{person.name} needs correcting", Cure("Open", "person.show")
+            title, cure = f"{standings.name(person)} needs correcting", Cure("Open", "person.show")
             yield Item("problem", "bad", "alert", title, problem.text, cure, {"id": person.id})
         else:
             title = "A file in the site's folder needs correcting"
@@ -125,7 +135,7 @@ def _of_person(person: Person, standings: Standings, often: Tally | None) -> Ite
     def item(tone: str, icon: str, title: str, advice: str, cure: Cure) -> Item:
         return Item(cure.label, tone, icon, title, advice, cure, {"id": person.id})
 
-    view, name, now, access = standings.view, person.name, standings.now, person.access
+    view, name, now, access = standings.view, standings.name(person), standings.now, person.access
     standing, zone, soon = standings.of(person), view.state.settings.zone, now + NOTICE_DAYS * DAY
     if (locks := standings.locks.get(person.id)) and standing is not AccessStatus.REVOKED:
         title = f"{name} is locked at {listed([*locks])}"

@@ -10,11 +10,13 @@ import msgspec
 from flask import abort, current_app, redirect, request, url_for
 from werkzeug import Response
 
+from edgesig.errors import EdgesigError
 from edgesig.site.model import Person
 from edgesig.site.watching.rounds import Rounds
 from edgesig.spreadsheets import csv_bytes
 from edgesig.web.console.desk import Desk
 from edgesig.web.console.jobs import Job, Work
+from edgesig.web.console.standing import namesakes
 
 T = TypeVar("T")
 
@@ -34,6 +36,17 @@ def the_person() -> Person:
     """Whose id the address has."""
     person = the_desk().overview().people.get(request.args.get("id", ""))
     return person or abort(HTTPStatus.NOT_FOUND, "This person is not here, or has been erased.")
+
+
+def name_of(person: Person) -> str:
+    """With their badge, if the name alone could mean somebody else."""
+    return namesakes(the_desk().overview()).get(person.id, person.name)
+
+
+def refuse_leaver(person: Person) -> None:
+    """Their page offers no such form, but one may have been open since before they were shut out."""
+    if the_desk().overview().tombstones.has_left(person.id) and not person.readmission:
+        raise EdgesigError(f"{name_of(person)} has been shut out, and must be admitted again first")
 
 
 def named_door() -> str:

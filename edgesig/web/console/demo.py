@@ -27,6 +27,7 @@ from edgesig.names import first_person_id
 from edgesig.protocol.admin import Identify, Status
 from edgesig.protocol.adoption import fingerprint
 from edgesig.protocol.errors import Locked
+from edgesig.protocol.verifier import AwaitOrders
 from edgesig.site.hosts import UNIX
 from edgesig.site.importing.roster import ROSTER_NAME
 from edgesig.site.learning import template_of
@@ -138,9 +139,11 @@ def demo_site() -> Iterator[DemoSite]:
             adopt(site.folder, site.key_path, door, f"{UNIX}{kiosk.admin_socket}", shown)
         _live_through(site, kiosks)
         stopping = threading.Event()
-        signer = threading.Thread(target=_sign_when_asked, args=([kiosks["front"], kiosks["lab"]], stopping))
-        signer.start()
-        stack.callback(signer.join)
+        online = [kiosks["front"], kiosks["lab"]]
+        controllers = (threading.Thread(target=_open_when_asked, args=(each, stopping)) for each in online)
+        for thread in threading.Thread(target=_sign_when_asked, args=(online, stopping)), *controllers:
+            thread.start()
+            stack.callback(thread.join)
         stack.callback(stopping.set)
         yield site
 
@@ -171,6 +174,14 @@ def _live_through(site: DemoSite, kiosks: Mapping[str, VirtualKiosk]) -> None:
     publish(site.folder, site.key_path)
     kiosks["pharmacy"].stop()
     revoke(site.folder, site.key_path, leaver)
+
+
+def _open_when_asked(kiosk: VirtualKiosk, stopping: threading.Event) -> None:
+    """Stands in for the door's controller."""
+    opening = None
+    with suppress(EdgesigError):  # Ctrl-C reaches the daemons first
+        while not stopping.is_set():
+            opening = kiosk.ask(AwaitOrders(opened=opening.ticket if opening else None)).opening
 
 
 def _sign_when_asked(kiosks: Sequence[VirtualKiosk], stopping: threading.Event) -> None:

@@ -16,6 +16,7 @@ from edgesig.site.enrolling import EnrolmentSession, SignatureOutcome
 from edgesig.site.ssh import ANSWER_SECONDS
 from edgesig.site.watching.rounds import fault_of
 from edgesig.web.console.jobs import Job
+from edgesig.web.console.troubles import door_error
 
 WAIT_SECONDS = 60  # for each signature; the door's own controller cannot use the pad meanwhile
 
@@ -88,7 +89,7 @@ class ConsoleEnrolment:
             return f"The pad at {self.door} is not plugged in. Plug it in, or choose another."
         if isinstance(error, NoAnswer):
             return f"{self.door} does not answer. Check its power and network, or choose another pad."
-        return fault_of(error)
+        return door_error(error) or fault_of(error)
 
     def _take_one(self, pen: DaemonsPen) -> None:
         written: list[Sample] = []

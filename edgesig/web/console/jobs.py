@@ -9,6 +9,7 @@ from typing import Any
 from edgesig.site.overview import DoorOverview, Overview
 from edgesig.site.results import SiteReport, Tell
 from edgesig.site.watching.rounds import fault_of
+from edgesig.web.console.troubles import door_error
 from edgesig.web.console.words import listed
 
 Work = Callable[[Tell], SiteReport[Any]]
@@ -40,6 +41,7 @@ class Job:
     finished: threading.Event = field(default_factory=threading.Event)
     report: SiteReport[Any] = field(default_factory=SiteReport)
     refusal: str | None = None
+    details: str | None = None  # the door's own words for the refusal, for its installer
     is_seen: bool = False  # its result
     _awaited: list[str] = field(default_factory=list)
 
@@ -48,7 +50,8 @@ class Job:
             self.report = work(self._tell)
             self._awaited = [name for name, door in overview().doors.items() if self._is_lacking_at(door)]
         except Exception as error:
-            self.refusal = fault_of(error)
+            cause, plainly = fault_of(error), door_error(error)
+            self.refusal, self.details = plainly or cause, plainly and cause
         self.finished.set()
 
     def result(self, view: Overview) -> JobResult:

@@ -1,6 +1,7 @@
 """Where a person or a door stands, in a word."""
 
 import time
+from collections import Counter
 from math import inf
 from typing import NamedTuple
 
@@ -39,6 +40,7 @@ class Standings:
         for name, door in view.doors.items():
             for person, until in locks_at(door).items():
                 self.locks.setdefault(person, {})[name] = until
+        self._namesakes = namesakes(view)
         self._known: dict[str, AccessStatus] = {}
         pending = {person for door in view.doors.values() for person in door.pending}
         self._waiting = pending | {change.person for change in to_review(view) if change.widens}
@@ -48,11 +50,25 @@ class Standings:
             self._known[person.id] = self.view.standing(person)
         return self._known[person.id]
 
+    def name(self, person: Person) -> str:
+        return self._namesakes.get(person.id, person.name)
+
     def tag(self, person: Person) -> Tag:
         standing = self.of(person)
         if person.id in self._waiting:
             return SHUTTING_OUT if standing is AccessStatus.REVOKED and not person.readmission else WAITING
         return LOCKED if standing is AccessStatus.ACTIVE and person.id in self.locks else TAGS[standing]
+
+
+def namesakes(view: Overview) -> dict[str, str]:
+    """By id, the name and badges of everyone whose name somebody else has too."""
+
+    def with_badges(person: Person) -> str:
+        badges = listed(sorted(person.badges))
+        return f"{person.name} (badge {badges})" if badges else f"{person.name} (no badge)"
+
+    counts = Counter(person.name.casefold() for person in view.people.values())
+    return {id: with_badges(each) for id, each in view.people.items() if counts[each.name.casefold()] > 1}
 
 
 def locks_at(door: DoorOverview) -> dict[str, float]:
@@ -108,11 +124,13 @@ def to_review(view: Overview) -> list[Change]:
     return list(filter(is_clear, view.proposed)) if view.doors else []
 
 
-def told(changes: list[Change]) -> list[tuple[str, str]]:
+def told(changes: list[Change], view: Overview) -> list[tuple[str, str]]:
     """Who changes and how, once for all the doors at which it happens. A door's own change names the door."""
     doors: dict[tuple[str, str | None, str], list[str]] = {}
+    shared = namesakes(view)
     for change in changes:
-        doors.setdefault((change.user or "", change.person, change.text), []).append(change.door)
+        user = shared.get(change.person or "", change.user or "")
+        doors.setdefault((user, change.person, change.text), []).append(change.door)
     lines = []
     for (user, _, text), at in sorted(doors.items(), key=lambda item: item[0][0].casefold()):
         names = listed(["every door" if door == "*" else door for door in at])

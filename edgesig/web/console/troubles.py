@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from edgesig.errors import Code
 from edgesig.protocol.alarms import AlarmKind
+from edgesig.protocol.errors import NoAnswer, VarlinkError
 from edgesig.site.doors import is_outdated
 from edgesig.site.overview import MAX_CLOCK_ERROR, DoorOverview
 from edgesig.web.console.standing import faults_at, is_offline
@@ -37,7 +38,7 @@ _NO_KEY = Trouble(
     "bad", "has a kiosk that is not set up for it", "You need the kiosk's fingerprint.", REPLACE
 )
 _TOO_OLD = Trouble("bad", "needs an upgrade", f"It takes no changes until then. {_ASK} to upgrade edgesig.")
-_OUT_OF_ORDER = Trouble("bad", "is out of order", f"{_ASK}. The details for them are under Doors.")
+_OUT_OF_ORDER = Trouble("bad", "is out of order", f"{_ASK}, and show them its details for the installer.")
 _HAS_WARNING = Trouble("warn", "has a warning", _OUT_OF_ORDER.advice)
 _BY_CODE: dict[str, Trouble] = {
     Code.NO_PEN: Trouble("bad", "has no signature pad", "Plug its pad in again. Nobody can sign there now."),
@@ -78,6 +79,17 @@ _BY_ALARM = {
 def troubles_at(overview: DoorOverview) -> list[Trouble]:
     """Each kind once."""
     return [*{trouble.title: trouble for trouble in _troubles(overview)}.values()]
+
+
+def door_error(error: BaseException | None) -> str | None:
+    """In a receptionist's words, if it began at a door and there are such words for it."""
+    while error and not isinstance(error, NoAnswer | VarlinkError):
+        error = error.__context__
+    if isinstance(error, NoAnswer):
+        return "The door's kiosk does not answer. Check its power and network."
+    if isinstance(error, VarlinkError) and (trouble := _BY_CODE.get(error.code)):
+        return f"The door {trouble.title}. {trouble.advice}"
+    return None
 
 
 def _troubles(overview: DoorOverview) -> Iterator[Trouble]:

@@ -51,6 +51,7 @@ def test_an_alarm_shows_on_a_form_and_stays_until_it_is_acknowledged(desk):
     desk.sees("Alarm: cabinet was forced open")
     desk.press("Acknowledge")
     desk.does_not_see("Alarm:")
+    expect(desk.page.get_by_label("Name").first).to_have_value("Half typed on")
     desk.press("Log")
     desk.sees(f"Forced open by {present_login()}")
 
@@ -88,12 +89,27 @@ def test_a_stopped_controller_is_an_alarm_and_the_door_does_not_count_as_working
         desk.sees(text)
 
 
+def test_acknowledging_leaves_a_pin_on_the_screen(desk):
+    desk.press("People", "ann", "Give a PIN")
+    desk.page.get_by_label("Days that it lasts").press("Enter")
+    pin = desk.page.locator(".pin").inner_text()
+    desk.door.drive(SENSOR, 0)
+    desk.sees("Alarm: cabinet has been forced open")
+    desk.door.drive(SENSOR, 1)
+    desk.sees("Alarm: cabinet was forced open")
+    desk.press("Acknowledge")
+    desk.does_not_see("Alarm: cabinet was forced open")
+    desk.sees(pin)
+
+
 def test_the_report_prints_and_downloads(desk):
     desk.press("Log", "Report for an auditor")
     with desk.page.expect_download() as download:
         desk.control("Download CSV").click()
     assert '"access","cabinet"' in download.value.path().read_text("utf-8-sig")
     desk.press("Show it for printing")
-    expect(desk.page.get_by_role("row").filter(has_text="By signature")).to_contain_text(present_login())
+    expect(desk.page.get_by_role("row").filter(has_text="By signature").first).to_contain_text(
+        present_login()
+    )
     expect(desk.page.locator("table").first).to_have_css("border-collapse", "collapse")
     desk.page.go_back()

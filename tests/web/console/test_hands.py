@@ -1,6 +1,7 @@
 """The console under real hands: double clicks, a page that refreshes under the focus, and small screens."""
 
 import re
+import time
 from contextlib import suppress
 from datetime import date
 from itertools import count
@@ -17,6 +18,7 @@ from edgesig.protocol.verifier import Verify, VerifyPin
 from edgesig.site.operations import check_doors
 from edgesig.site.recovery.adoption import adopt
 from tests.support.browser import browsing, chromium
+from tests.support.counter import CONTROL_KEYS
 from tests.support.reception import Reception
 
 pytestmark = pytest.mark.system
@@ -87,6 +89,67 @@ def test_the_focus_stays_with_its_person_while_the_page_refreshes(desk):
     desk.kiosks["front"].ask(Unlock())
 
 
+def test_a_click_does_nothing_to_a_button_that_has_moved_under_the_mouse(desk):
+    def unlock_of(name):
+        return desk.page.get_by_role("listitem").filter(has_text=f"{name} is locked").get_by_role("button")
+
+    for name in "bob", "carol":
+        lock(desk, name)
+    sync(desk)
+    desk.press("Today")
+    unlock_of("carol").hover()
+    place = unlock_of("carol").bounding_box()
+    lock(desk, "ann")
+    sync(desk)
+    desk.sees("ann is locked")
+    assert unlock_of("bob").bounding_box() == pytest.approx(place, abs=2)
+    desk.page.mouse.down()
+    desk.page.mouse.up()
+    unlock_of("carol").click()
+    desk.sees("Done: Unlock carol")
+    assert locked(desk) == {"ann", "bob"}
+    desk.kiosks["front"].ask(Unlock())
+
+
+def test_the_browsers_back_finds_what_was_typed_and_sends_nothing_again(desk):
+    desk.press("People", "Hire someone")
+    desk.fill(Name="erin", Badge="555", Hours="Mon-Fri 08:00-18:00")
+    desk.press("Hire")
+    desk.sees("Please confirm")
+    desk.page.go_back()
+    expect(desk.page.get_by_label("Badge").first).to_have_value("555")
+    desk.press("Hire")
+    desk.sees("erin gains front Mon-Fri 08:00-18:00")
+    desk.press("Confirm")
+    desk.sees("Done: Hire erin")
+    desk.page.go_back()
+    expect(desk.page.get_by_label("Name").first).to_have_value("")
+
+
+def test_a_badge_that_is_swiped_into_the_name_goes_to_its_own_field(desk):
+    desk.press("People", "Hire someone")
+    desk.fill(Name="finn")
+    devtools, swiped_at = desk.page.context.new_cdp_session(desk.page), time.time() + 1
+    for key in "0005077687\n":  # with its own times, so that a busy machine cannot make the reader seem slow
+        press = CONTROL_KEYS.get(key, {"key": key, "text": key})
+        devtools.send("Input.dispatchKeyEvent", {"type": "keyDown", "timestamp": swiped_at} | press)
+    expect(desk.page.get_by_label("Badge").first).to_have_value("0005077687")
+    expect(desk.page.get_by_label("Name").first).to_have_value("finn")
+
+
+def test_a_slip_in_a_download_or_the_report_comes_back_to_its_form(desk):
+    desk.press("Log")
+    desk.fill(Outside_these_hours="nonsense")
+    desk.press("Download CSV")
+    desk.sees("are no hours")
+    expect(desk.page.get_by_label("Outside these hours")).to_have_value("nonsense")
+    desk.press("Report for an auditor")
+    desk.fill(From=date(2099, 2, 1))
+    desk.press("Show it for printing")
+    expect(desk.page.locator("main .notice.bad:visible")).to_contain_text("2099")
+    expect(desk.page.get_by_label("From")).to_have_value("2099-02-01")
+
+
 def test_a_double_click_or_two_presses_act_once_and_show_the_result(desk):
     def twice(label):
         desk.control(label).dblclick(delay=60)
@@ -119,6 +182,8 @@ def test_a_double_click_or_two_presses_act_once_and_show_the_result(desk):
         desk.page.get_by_role("region", name="store").get_by_role("link", name="Remove").click()
         twice("Remove the door")
         desk.sees("Done: Remove store")
+    desk.press("Log", "Report for an auditor")
+    expect(desk.page.get_by_label("Door")).to_contain_text("store (removed)")
 
 
 def test_starting_again_keeps_the_mode_and_a_second_sitting_cures_often_refused(desk):

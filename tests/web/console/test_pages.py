@@ -183,6 +183,9 @@ def test_a_namesake_an_erased_name_and_a_past_end_date_are_questioned(console, f
     people = console.desk.overview().people.values()
     assert [each.badges for each in people if each.name == "alice"] == [{"0417"}, {"77"}]
     assert held_by(front) == {"alice": ["0417"]}
+    assert "Shut out alice (badge 0417)?" in console.get(f"/person/shut-out?{ALICE}")
+    assert "alice (badge 77) is not enrolled yet" in console.get("/")
+    assert "Shut out bob?" in console.get(f"/person/shut-out?{BOB}")
 
     console.send(f"/person/erase?{BOB}")
     question = console.send("/people/hire", name="bob", badge_0="78")
@@ -358,6 +361,40 @@ def test_a_lockdown_is_not_done_at_a_door_that_was_only_locked_down_when_last_he
     assert "Done: Lock down" in console.send("/doors/lockdown")
     front.stop()
     assert "Waiting for front" in console.send("/doors/lockdown")
+
+
+def test_today_names_the_door_that_a_lockdown_has_not_reached(console, front):
+    front.stop()
+    console.send("/doors/lockdown")
+    today = console.get("/")
+    assert "front has not heard of its lockdown" in today and "Nobody can enter" not in today
+    front.start()
+    console.rounds.make()
+    today = console.get("/")
+    assert "front is locked down" in today and "has not heard" not in today
+
+
+def test_a_doors_errors_are_told_in_plain_words(console, front):
+    def opening():
+        page = console.send("/doors/open?door=front", reason="a parcel")
+        return re.search(r"Not done: Open front.*?</div>", page, re.DOTALL)[0]
+
+    assert "Its controller has stopped" in opening()
+    front.stop()
+    assert "does not answer" in (notice := opening()) and ".sock" not in notice
+    kiosk = {"host": f"unix:{front.folder}/absent.sock", "fingerprint": "3f9a-07c2-5be1-d480"}
+    plainly, details = console.send("/doors/add", name="lab", **kiosk).split("Details for the installer")
+    assert "does not answer" in plainly and "absent.sock: no such socket" in details
+
+
+def test_a_form_from_before_someone_was_shut_out_is_refused(console, front):
+    typed = {"edit": {"until_0": "2090-01-01"}, "badge": {"badge": "88"}, "enrol": {"door": "front"}}
+    forms = {name: console.get(f"/person/{name}?{ALICE}") for name in typed}
+    console.send(f"/person/shut-out?{ALICE}")
+    roster = console.roster.read_text()
+    for name, form in forms.items():
+        assert "must be admitted again first" in console.send(f"/person/{name}?{ALICE}", form, **typed[name])
+    assert console.roster.read_text() == roster
 
 
 def test_a_damaged_door_is_repaired_with_a_button(console, front):

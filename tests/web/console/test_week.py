@@ -197,7 +197,8 @@ def the_auditor_and_an_erasure(desk):
     assert desk.kiosks["front"].sign("=1+1", desk.fresh_ink(MALLET)) == "match"
     desk.press("Log")
     desk.sees(f"Shut out by {getpass.getuser()}")
-    expect(desk.page.locator("tbody tr").filter(has_text="By signature").first).to_contain_text(MALLET)
+    # Not the first row: another door may have admitted someone in the same second.
+    expect(desk.page.locator("tbody tr", has_text="By signature").filter(has_text=MALLET)).to_be_visible()
     desk.page.get_by_label("Door").select_option("front")
     desk.page.get_by_label("Outcome").select_option(label="Admitted")
     with desk.page.expect_download() as download:

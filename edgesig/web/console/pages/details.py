@@ -14,7 +14,15 @@ from edgesig.site.editing import Conflict, Edit, NameTaken
 from edgesig.site.model import Person, RosterEntry
 from edgesig.site.settings import SiteToml
 from edgesig.web.console import words
-from edgesig.web.console.context import begin, is_confirmed, shown, the_desk, the_person, token_of
+from edgesig.web.console.context import (
+    begin,
+    is_confirmed,
+    refuse_leaver,
+    shown,
+    the_desk,
+    the_person,
+    token_of,
+)
 from edgesig.web.console.jobs import Job
 from edgesig.web.console.rows import ALL_DOORS, Fields, edited_rows, fields_of, with_badge
 
@@ -43,6 +51,8 @@ def _answer(person: Person | None) -> ResponseReturnValue:
     if "back" in request.form:
         return _form(person, as_typed=True)
     try:
+        if person:
+            refuse_leaver(person)
         return _review(_edit(person), person)
     except Conflict:
         the_desk().read_files()

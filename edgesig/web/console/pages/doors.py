@@ -128,7 +128,7 @@ def _adopt(replaced: str | None) -> ResponseReturnValue:
     job = desk.start(Job(title, lacks=lambda each: each.door.name == door and each.is_pending), work)
     if job.finished.wait(FORM_SECONDS) and job.refusal:
         job.is_seen = True
-        return _form(replaced, job.refusal)
+        return _form(replaced, job.refusal, job.details)
     return go_to("doors.show" if view.doors else "today.show", job=job.id)
 
 
@@ -143,6 +143,6 @@ def _gains_at(door: str, view: Overview, settings: SiteToml) -> list[Change]:
     return gains
 
 
-def _form(replaced: str | None, error: str | None = None) -> ResponseReturnValue:
-    page = render_template("add_door.html", replaced=replaced, error=error)
+def _form(replaced: str | None, error: str | None = None, details: str | None = None) -> ResponseReturnValue:
+    page = render_template("add_door.html", replaced=replaced, error=error, details=details)
     return page, HTTPStatus.UNPROCESSABLE_ENTITY if error else HTTPStatus.OK

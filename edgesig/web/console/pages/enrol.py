@@ -10,7 +10,15 @@ from edgesig.errors import EdgesigError
 from edgesig.site.enrolling import SIGNATURES, EnrolmentSession, Mode
 from edgesig.site.model import Access, Person
 from edgesig.site.results import SiteReport, Tell
-from edgesig.web.console.context import QUICK_SECONDS, go_to, shown, the_desk, the_person
+from edgesig.web.console.context import (
+    QUICK_SECONDS,
+    go_to,
+    name_of,
+    refuse_leaver,
+    shown,
+    the_desk,
+    the_person,
+)
 from edgesig.web.console.enrolment import ConsoleEnrolment
 from edgesig.web.console.jobs import Job
 from edgesig.web.console.standing import is_offline, proposed_access
@@ -37,6 +45,7 @@ def start() -> ResponseReturnValue:
     desk, person, door, access = the_desk(), the_person(), request.form["door"], shown(Access)
     doors, asked = desk.overview().doors, request.form.get("mode")
     try:
+        refuse_leaver(person)
         if door not in doors:
             raise EdgesigError(f"There is no door called {door}")
         for other, begun in [*desk.enrolments.items()]:
@@ -53,7 +62,7 @@ def start() -> ResponseReturnValue:
         sitting.save(accept_variable=sitting.is_too_variable)
         return desk.publish_for(person.id, access, tell)
 
-    job = Job(f"Enrol {person.name}", person.id)
+    job = Job(f"Enrol {name_of(person)}", person.id)
     desk.enrolments[person.id] = ConsoleEnrolment(
         sitting, door, doors[door].door.host, lambda: desk.start(job, save)
     )

@@ -9,7 +9,7 @@ from edgesig.site.dates import read_period
 from edgesig.site.hours import hours_to_leave_out
 from edgesig.site.log.query import Filter, csv_lines
 from edgesig.web.console.chart import chart_of
-from edgesig.web.console.context import csv_download, the_desk
+from edgesig.web.console.context import csv_download, go_to, the_desk
 from edgesig.web.console.paging import ROWS, Page
 from edgesig.web.console.search import named_like
 from edgesig.web.console.words import OUTCOMES, REFUSALS
@@ -51,7 +51,10 @@ def show() -> str:
 
 @pages.get("/log.csv")
 def download() -> ResponseReturnValue:
-    log = the_desk().log(_filter())
+    try:
+        log = the_desk().log(_filter())
+    except EdgesigError:  # the page says why, under the filters as they were typed
+        return go_to("log.show", **{name: request.args.get(name) for name in (*FIELDS, "id")})
     return csv_download("log", csv_lines(log.entries(newest_first=True) if log else ()))
 
 

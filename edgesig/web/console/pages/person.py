@@ -20,7 +20,7 @@ from edgesig.site.overview import DoorOverview
 from edgesig.site.results import Problem, SiteReport, Tell
 from edgesig.web.console.attention import RECENT_DAYS, lock_advice, often_refused
 from edgesig.web.console.chart import chart_of, start_of
-from edgesig.web.console.context import begin, shown, the_desk, the_person
+from edgesig.web.console.context import begin, name_of, shown, the_desk, the_person
 from edgesig.web.console.jobs import Job, Lacks, is_pending
 from edgesig.web.console.standing import Standings, locks_at, to_review
 from edgesig.web.console.words import REFUSALS, listed
@@ -84,7 +84,7 @@ def unlock() -> ResponseReturnValue:
                 report.problems.append(Problem(f"{name} did not answer. Unlock them again when it is back."))
         return report
 
-    return begin(Job(f"Unlock {person.name}", person.id, lambda door: person.id in locks_at(door)), work)
+    return begin(Job(f"Unlock {name_of(person)}", person.id, lambda door: person.id in locks_at(door)), work)
 
 
 @pages.route("/shut-out", methods=["GET", "POST"])
@@ -92,7 +92,7 @@ def shut_out() -> ResponseReturnValue:
     desk, person = the_desk(), the_person()
     if request.method == "GET":
         return render_template("shut_out.html", person=person)
-    job = Job(f"Shut out {person.name}", person.id, is_pending)
+    job = Job(f"Shut out {name_of(person)}", person.id, is_pending)
     return begin(job, lambda tell: revoking.revoke(desk.folder, desk.key_path, person.id))
 
 
@@ -102,7 +102,7 @@ def lost_badge() -> ResponseReturnValue:
     if request.method == "GET":
         return render_template("lost_badge.html", person=person)
     if (badge := request.form["badge"]) not in person.badges:
-        raise EdgesigError(f"{person.name} no longer has the badge {badge}")
+        raise EdgesigError(f"{name_of(person)} no longer has the badge {badge}")
     job = Job(f"Stop the lost badge {badge}", person.id, is_pending)
     return begin(job, lambda tell: revoking.report_lost(desk.folder, desk.key_path, badge))
 
@@ -119,16 +119,16 @@ def admit() -> ResponseReturnValue:
     desk, person = the_desk(), the_person()
     if request.method == "GET":
         return render_template("admit.html", person=person)
-    access = shown(Access)
+    access, name = shown(Access), name_of(person)
 
     def work(tell: Tell) -> SiteReport[Any]:
         if faults := revoking.admit_again(desk.folder, desk.key_path, person.id, same_person=True).faults:
             raise EdgesigError(
-                f"{person.name} stays shut out, since every door must answer and {listed([*faults])} did not."
+                f"{name} stays shut out, since every door must answer and {listed([*faults])} did not."
             )
         return desk.publish_for(person.id, access, tell)
 
-    return begin(Job(f"Admit {person.name} again", person.id), work)
+    return begin(Job(f"Admit {name} again", person.id), work)
 
 
 @pages.route("/pin", methods=["GET", "POST"])
@@ -144,7 +144,7 @@ def pin() -> ResponseReturnValue:
         desk.drawn_pins[job.id] = pins.draw_pin(desk.folder, person.id, days)
         return desk.rounds.sync()
 
-    job = Job(f"Give {person.name} a PIN", person.id)
+    job = Job(f"Give {name_of(person)} a PIN", person.id)
     return begin(job, work, "person.new_pin")
 
 
@@ -166,7 +166,7 @@ def remove_pin() -> ResponseReturnValue:
         pins.remove_pin(desk.folder, person.id)
         return desk.rounds.sync()
 
-    return begin(Job(f"Remove the PIN of {person.name}", person.id), work)
+    return begin(Job(f"Remove the PIN of {name_of(person)}", person.id), work)
 
 
 @pages.route("/erase", methods=["GET", "POST"])
@@ -203,14 +203,14 @@ def confirm() -> ResponseReturnValue:
             )
         return report
 
-    return begin(Job(f"Learn a signature of {person.name}", person.id, _is_out_of_touch(person)), work)
+    return begin(Job(f"Learn a signature of {name_of(person)}", person.id, _is_out_of_touch(person)), work)
 
 
 @pages.post("/undo")
 def undo() -> ResponseReturnValue:
     """One signature, or without `attempt` all."""
     desk, person, attempts = the_desk(), the_person(), request.args.getlist("attempt") or None
-    job = Job(f"Undo learning for {person.name}", person.id, _is_out_of_touch(person))
+    job = Job(f"Undo learning for {name_of(person)}", person.id, _is_out_of_touch(person))
     return begin(job, lambda tell: learning.undo(desk.folder, desk.key_path, person.id, attempts=attempts))
 
 

@@ -1,6 +1,7 @@
 """The report for an auditor."""
 
 from datetime import date, timedelta
+from http import HTTPStatus
 
 from flask import Blueprint, Response, render_template, request, url_for
 from flask.typing import ResponseReturnValue
@@ -14,21 +15,32 @@ pages = Blueprint("report", __name__, url_prefix="/report")
 
 
 @pages.get("")
-def ask() -> str:
-    doors = [("", "All doors"), *((door, door) for door in the_desk().overview().doors)]
+def ask(error: str | None = None) -> str:
+    view = the_desk().overview()
+    removed = [(door, f"{door} (removed)") for door in view.state.retired if door not in view.doors]
     return render_template(
-        "ask_report.html", doors=doors, first=date.today() - timedelta(30), last=date.today()
+        "ask_report.html",
+        doors=[("", "All doors"), *((door, door) for door in view.doors), *removed],
+        first=request.args.get("from", date.today() - timedelta(30)),
+        last=request.args.get("to", date.today()),
+        error=error,
     )
 
 
 @pages.get("/page")
-def page() -> Response:
-    return Response(_report().html(url_for("static", filename="report.css")), mimetype="text/html")
+def page() -> ResponseReturnValue:
+    try:
+        return Response(_report().html(url_for("static", filename="report.css")), mimetype="text/html")
+    except EdgesigError as error:
+        return ask(str(error)), HTTPStatus.UNPROCESSABLE_ENTITY
 
 
 @pages.get("/csv")
 def download() -> ResponseReturnValue:
-    return csv_download("report", _report().csv_lines())
+    try:
+        return csv_download("report", _report().csv_lines())
+    except EdgesigError as error:
+        return ask(str(error)), HTTPStatus.UNPROCESSABLE_ENTITY
 
 
 def _report() -> AuditReport:

@@ -1,4 +1,5 @@
 // Every page works as plain HTML. This keeps its [data-live] parts up to date, and tames badge readers.
+import { listenForBadges } from "../shared/scanner.js";
 
 const BUSY_MS = 700;
 const IDLE_MS = 5000;
@@ -8,6 +9,8 @@ const SENDING_MS = 20_000;
 const live = new Set([...document.querySelectorAll("[data-live]")].map((part) => part.id));
 const stopped = document.getElementById("stopped");
 let sentAt = -Infinity;
+let pointer = null; // where the mouse rests
+let intruder = null; // the control that a refresh has moved under it
 
 // Idiomorph reuses an element only for one with the same id. Named after what it does, the button that has
 // the focus can never turn into another person's.
@@ -32,12 +35,25 @@ function reportPinShown() {
 
 const topOf = (element) => element.getBoundingClientRect().top;
 
+const controlOf = (element) => element?.closest("a, button, summary, label, input");
+const underPointer = () => pointer && controlOf(document.elementFromPoint(pointer.clientX, pointer.clientY));
+
+function watchPointerDuring(change) {
+  const before = underPointer();
+  change();
+  if (underPointer() !== before) intruder = underPointer();
+}
+
 async function refresh(address, ids) {
   const response = await fetch(address).catch(() => null);
-  stopped.hidden = Boolean(response) && response.status !== 403;
+  watchPointerDuring(() => (stopped.hidden = Boolean(response) && response.status !== 403));
   if (!stopped.hidden) return;
   const page = new DOMParser().parseFromString(await response.text(), "text/html");
   if (performance.now() < sentAt + SENDING_MS) return; // a second press must send the very same form
+  watchPointerDuring(() => update(page, ids));
+}
+
+function update(page, ids) {
   const focused = document.activeElement?.id;
   const row = scrollY > 0 && [...document.querySelectorAll("tr[id]")].find((each) => topOf(each) >= 0);
   const place = row && topOf(row);
@@ -80,9 +96,40 @@ keepAlarmsFresh();
 if (document.querySelector("main[data-refresh]")) keepFresh();
 reportPinShown();
 
-document.addEventListener("submit", ({ target }) => {
-  if (target.method === "post") sentAt = performance.now();
+// Without leaving the page, which may hold a half-filled form or a PIN.
+async function dismiss(form) {
+  const notice = form.closest(".notice");
+  const request = { method: "POST", body: new URLSearchParams(new FormData(form)), redirect: "manual" };
+  const response = await fetch(form.action, request).catch(() => null);
+  if (response?.type === "opaqueredirect") notice.remove();
+  else if (response) form.submit(); // for the page that says why not
+}
+
+document.addEventListener("submit", (event) => {
+  const form = event.target;
+  if (form.matches("[data-dismisses]")) {
+    event.preventDefault();
+    dismiss(form);
+  } else if (form.method === "post") {
+    sentAt = performance.now();
+  }
 });
+
+// Back then asks for the form, and does not offer to send it again.
+if (document.querySelector("main[data-answer]")) history.replaceState(null, "", location.href);
+
+// Back from the review finds what was typed, unless the person has changed since.
+for (const form of document.querySelectorAll("[data-reviewed]")) {
+  form.addEventListener("submit", () => history.replaceState([...new FormData(form)], ""));
+  const typed = history.state && new URLSearchParams(history.state);
+  if (!typed || typed.get("shown") !== new FormData(form).get("shown")) continue;
+  for (const field of form.querySelectorAll("input:not([type=hidden])")) {
+    const isChoice = field.matches("[type=checkbox], [type=radio]");
+    if (isChoice) field.checked = typed.getAll(field.name).includes(field.value);
+    else field.value = typed.get(field.name) ?? field.value;
+    if (isChoice ? field.checked : field.value) field.closest("details")?.setAttribute("open", "");
+  }
+}
 
 // A page that Back restores from memory would send its old form, and get the old answer.
 addEventListener("pageshow", ({ persisted }) => persisted && location.reload());
@@ -91,6 +138,27 @@ addEventListener("pageshow", ({ persisted }) => persisted && location.reload());
 document.addEventListener("click", (event) => {
   if (event.detail > 1 && event.target.closest("a, button")) event.preventDefault();
 });
+
+for (const type of ["pointerover", "pointermove"]) {
+  document.addEventListener(type, (event) => {
+    pointer = event.pointerType === "touch" ? null : event;
+    if (intruder !== underPointer()) intruder = null;
+  });
+}
+document.documentElement.addEventListener("pointerleave", () => (pointer = intruder = null));
+
+// This click was aimed at whatever was there before. The next one counts.
+document.addEventListener("click", (event) => {
+  if (!event.detail) return; // a key pressed it
+  if (intruder && intruder === controlOf(event.target)) event.preventDefault();
+  intruder = null;
+});
+
+// A swipe is a badge, whichever of the form's text fields has the focus.
+const badgeField = document.querySelector("[data-swipe]");
+for (const within of badgeField?.form.querySelectorAll("input:is(:not([type]), [type=text]):not([data-swipe])") ?? []) {
+  listenForBadges((badge) => (badgeField.value = badge), { within });
+}
 
 // A reader types the badge and then Enter, which would send the form half filled in.
 for (const field of document.querySelectorAll("[data-swipe]")) {
