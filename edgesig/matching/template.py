@@ -16,6 +16,7 @@ from edgesig.matching.recipe import NO_PRESSURE, PRESSURE
 TemplateArrays = dict[str, Array]
 
 ORDERED_LEVELS = 31  # on each side of 0. Finer steps tell no more, and compress worse.
+LEAST_GAIN = 16  # so every reference keeps 2,000 levels or more on each side of 0
 
 
 def richest_variant(template: TemplateArrays) -> str:
@@ -28,23 +29,33 @@ def resolution_in(template: TemplateArrays) -> Resolution | None:
 
 
 def pack_ink(references: Sequence[Array], channels: frozenset[str]) -> TemplateArrays:
-    """Points as 16-bit integers. A column that is not stored has the scale 0."""
+    """Points as 16-bit integers. A column that is not stored has the scale 0.
+
+    A reference that is far smaller than another, as in a different unit, would round to nothing on their
+    shared scale. It is stored enlarged, and only then does the template have `ink_gains`.
+    """
     columns = sorted([X, Y, *map(COLUMNS.index, channels)])
-    points = np.concatenate(references)
+    sizes = np.maximum([np.abs(each[:, columns]).max(axis=0) for each in references], 1e-30)
+    gains = sizes.max(axis=0) / sizes
+    gains = np.where(gains > LEAST_GAIN, gains, 1)
+    points = np.concatenate([each[:, columns] * gain for each, gain in zip(references, gains, strict=True)])
     gaps = np.concatenate([np.append(0, pauses(each)) for each in references])
     scales = np.zeros(len(COLUMNS), dtype=np.float32)
-    scales[columns] = np.maximum(np.abs(points[:, columns]).max(axis=0), 1e-30) / 32000
-    return {
-        "ink": (points[:, columns] / scales[columns]).round().astype(np.int16, order="C"),
+    scales[columns] = sizes.max(axis=0) / 32000
+    packed = {
+        "ink": (points / scales[columns]).round().astype(np.int16, order="C"),
         "ink_scales": scales,
         "pauses_ms": np.ceil(gaps * 1000 - 0.01).astype(np.uint16),
     }
+    return packed | {"ink_gains": gains} if (gains > 1).any() else packed
 
 
 def unpack_ink(template: TemplateArrays) -> list[Array]:
     scales = template["ink_scales"].astype(np.float64)
     points = np.zeros((len(template["ink"]), len(COLUMNS)))
     points[:, scales > 0] = template["ink"] * scales[scales > 0]
+    if "ink_gains" in template:
+        points[:, scales > 0] /= template["ink_gains"].repeat(template["lengths"], axis=0)
     references = np.split(points, np.cumsum(template["lengths"], dtype=int)[:-1])
     if "pauses_ms" in template:
         points[:, T] = template["pauses_ms"] / 1000 + 1 / RATE
