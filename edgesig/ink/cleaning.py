@@ -7,9 +7,12 @@ from edgesig.ink.errors import InkError
 from edgesig.ink.leaps import find_leaps
 from edgesig.ink.limits import MAX_VALUE
 from edgesig.ink.pressure import with_pressure_in_range, without_pseudo_pressure
-from edgesig.ink.samples import Ink, X
+from edgesig.ink.samples import Ink, InterruptedInk, T, X
+from edgesig.ink.strays import find_strays
 
 MAX_ROUNDS = 8
+LONGEST_BRIDGE_SECONDS = 0.125  # with more of a stroke missing, many owners would be refused
+GLITCH_SAMPLES = 2  # if so few leapt, a long gap is the pen's own rest or a coarse clock's tick
 
 
 def clean(ink: Ink) -> Ink:
@@ -20,19 +23,35 @@ def clean(ink: Ink) -> Ink:
     if not len(ink):
         return ink
     _check_numbers(ink)
+    interrupted = isinstance(ink, InterruptedInk)
     if not (ink.rows.flags.c_contiguous and ink.rows.flags.writeable):  # as the compiled loops need them
         ink = Ink(ink.rows.copy(), ink.channels)
     for _ in range(MAX_ROUNDS):  # one repair can lay bare another fault, as a far leap hides a near one
-        before, ink = ink, with_sound_clock(_without_leaps(ink))
+        before = ink
+        if leaps := find_leaps(ink.rows):
+            interrupted |= _hides_writing(ink, leaps)
+            ink = _without(ink, leaps)
+        if strays := find_strays(ink.rows):  # before the clock's repair, which would hide an overlap
+            ink = _without(ink, strays)
+        ink = with_sound_clock(ink)
         if ink is before:
             break
-    return without_pseudo_pressure(with_pressure_in_range(ink))
+    ink = without_pseudo_pressure(with_pressure_in_range(ink))
+    if interrupted and not isinstance(ink, InterruptedInk):
+        return InterruptedInk(ink.rows, ink.channels)
+    return ink
 
 
-def _without_leaps(ink: Ink) -> Ink:
-    if not (leaps := find_leaps(ink.rows)):
-        return ink
-    return Ink(np.delete(ink.rows, leaps, axis=0), ink.channels)
+def _without(ink: Ink, rows: list[int]) -> Ink:
+    return Ink(np.delete(ink.rows, rows, axis=0), ink.channels)
+
+
+def _hides_writing(ink: Ink, leaps: list[int]) -> bool:
+    """Whether a run of these rows took the pen's place within a stroke, for too long to bridge."""
+    kept = np.delete(np.arange(len(ink)), leaps)
+    down = ink.down[kept]
+    long_gaps = np.diff(ink.rows[kept, T]) > LONGEST_BRIDGE_SECONDS
+    return bool((down[:-1] & down[1:] & long_gaps & (np.diff(kept) > GLITCH_SAMPLES + 1)).any())
 
 
 def _check_numbers(ink: Ink) -> None:

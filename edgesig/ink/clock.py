@@ -5,29 +5,29 @@ import numpy as np
 from edgesig.ink.errors import InkError
 from edgesig.ink.samples import Array, Ink, T
 from edgesig.ink.segmentation import quantiles
-from edgesig.ink.ticks import even_out, is_coarse
+from edgesig.ink.ticks import even_out, find_stalls, is_coarse
 
 MAX_JITTER_SECONDS = 0.1  # a longer step back is a clock that was set or that wrapped
 MIN_PACE_SECONDS, MAX_PACE_SECONDS = 0.0002, 0.25  # beyond any pen, and short of a mistaken unit
 SLACK = 0.6  # of a coarse clock's tick: how far a time may be from its stamp
 _FALLBACK_STEP_SECONDS = 0.01
+_WRONG_STAMPS = 4  # more in a row are a clock that was set
+_WRONG_STEPS = 2.5  # a stamp that is out by fewer of the usual steps only jitters
 _DOT_SAMPLES = 10  # too few to judge a clock by
 
 
 def with_sound_clock(ink: Ink) -> Ink:
     """The same ink with times that always rise, and that a coarse or jittery clock has not made uneven."""
-    t = stamps = ink.rows[:, T]
+    given, t = ink, ink.rows[:, T]
     check_pace(t, "t must be in seconds")
-    rises = bool((t[1:] > t[:-1]).all())
-    if not rises:
-        t = _without_resets(t)
+    if not (t[1:] > t[:-1]).all():
+        _check_ticks(t[ink.down])
+        ink = _with_times(ink, _without_resets(_without_wrong_stamps(t, ink.down)))
+    if stalls := find_stalls(ink.rows):
+        ink = _with_times(ink, _without_stalls(ink.rows[:, T], stalls))
     if len(t) > _DOT_SAMPLES and is_coarse(ink.rows):
-        t = _evened(t, ink.down)
-    if rises and t is stamps:
-        return ink
-    rows = ink.rows.copy()
-    rows[:, T] = _rising(t)
-    return Ink(rows, ink.channels)
+        ink = _with_times(ink, _evened(ink.rows[:, T], ink.down))
+    return ink if ink is given else _with_times(ink, _rising(ink.rows[:, T]))
 
 
 def check_pace(t: Array, remedy: str) -> None:
@@ -44,12 +44,47 @@ def check_pace(t: Array, remedy: str) -> None:
         raise InkError(f"its samples would lie {_median(ticks):.3g} s apart; {remedy}")
 
 
+def _check_ticks(t: Array) -> None:
+    """Takes the samples that touch, because readers make up the times of lifts."""
+    if len(t) > _DOT_SAMPLES and t.min() == t.max():
+        raise InkError("all of its samples have the same time; use a clock that ticks more often")
+
+
+def _with_times(ink: Ink, t: Array) -> Ink:
+    if np.array_equal(t, ink.rows[:, T]) and (t[1:] > t[:-1]).all():
+        return ink
+    rows = ink.rows.copy()
+    rows[:, T] = t
+    return Ink(rows, ink.channels)
+
+
+def _without_wrong_stamps(t: Array, down: Array) -> Array:
+    """A few stamps that lie ahead or behind, between two that agree, are no reset of the clock."""
+    steps = t[1:] - t[:-1]
+    usual, t = _usual_step(steps), t.copy()
+    for back in np.flatnonzero(steps < -min(_WRONG_STEPS * usual, MAX_JITTER_SECONDS)).tolist():
+        for count in range(1, _WRONG_STAMPS + 1):
+            # The wrong stamps either end with the step back or begin with it.
+            around = [(back - count, back + 1), (back, back + count + 1)]
+            if agreeing := [(t[b] - t[a], a, b) for a, b in around if a >= 0 and b < len(t) and t[a] <= t[b]]:
+                span, a, b = min(agreeing)
+                offsets = np.arange(1, count + 1) * min(usual, span / (count + 1))
+                t[a + 1 : b] = t[a] + offsets if down[a] else t[b] - offsets[::-1]  # a pause stays in the air
+                break
+    return t
+
+
+def _without_stalls(t: Array, stalls: list[tuple[int, int, float, float]]) -> Array:
+    t = t.copy()
+    for first, last, begin, end in stalls:
+        t[first : last + 1] = np.linspace(begin, end, last + 1 - first)
+    return t
+
+
 def _without_resets(t: Array) -> Array:
     steps = t[1:] - t[:-1]
     if len(t) > _DOT_SAMPLES and (steps < 0).mean() > 1 / 3:
         raise InkError("its times run backwards; put the samples in the order that they were written")
-    if len(t) > _DOT_SAMPLES and not steps.any():
-        raise InkError("all of its samples have the same time")
     lost = np.where(steps < -MAX_JITTER_SECONDS, _usual_step(steps) - steps, 0)
     repaired: Array = t + np.append(0, np.cumsum(lost))
     return repaired

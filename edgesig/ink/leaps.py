@@ -22,8 +22,14 @@ LEAST_SHARE = cython.declare(cython.double, 0.08)  # and is at least this share 
 # In extents a second squared. Between a slow pen's samples a hand can go a long way.
 HAND_ACCELERATION = cython.declare(cython.double, 300)
 LONGEST_DETOUR = cython.declare(cython.Py_ssize_t, 40)  # samples
-LONGEST_END = cython.declare(cython.Py_ssize_t, 8)  # samples at the start or end of a stroke
+LONGEST_END = cython.declare(cython.Py_ssize_t, 8)  # samples that move, at the start or end of a stroke
 AT_AN_END = cython.declare(cython.double, 3)  # times as long again, since a pen lands and leaves at speed
+# A slow pen's least leap allows for that already, and three times it would be wider than the signature.
+SLOW_SECONDS = cython.declare(cython.double, 0.015)
+SUDDEN_IF_SLOW = cython.declare(cython.double, 6)
+# A hand cannot stop dead, so a finger that rests gives itself away by a smaller leap, however long it stays.
+STILL = cython.declare(cython.double, 12)  # it keeps this many times closer to one spot than it leapt
+SHORTEST_REST = cython.declare(cython.Py_ssize_t, 2)  # samples
 SILENT_SECONDS = cython.declare(cython.double, 0.06)  # after this long the pen could be anywhere
 
 
@@ -37,9 +43,11 @@ def find_leaps(rows: cython.double[:, ::1]):
         if rows[row, DOWN] <= 0:
             first = row + 1
         elif row + 1 == rows.shape[0] or rows[row + 1, DOWN] <= 0:
-            detours = _detours(rows, first, row, least)
             found += (
-                detours or _stray_end(rows, first, row, 1, least) or _stray_end(rows, row, first, -1, least)
+                _detours(rows, first, row, least)
+                or _resting_ends(rows, first, row, least)
+                or _stray_end(rows, first, row, 1, least)
+                or _stray_end(rows, row, first, -1, least)
             )
     return found
 
@@ -88,8 +96,10 @@ def _detours(
     while at < last:
         following: cython.Py_ssize_t = at + 1
         step: cython.double = _distance(rows, at, following)
-        if step > least and (step > SUDDEN * pace or _is_spike(rows, first, at, last)):
-            following = _return_from_leap(rows, at, last, least)
+        if step > least:
+            following = _return_from_rest(rows, at, last, least)
+            if following == at + 1 and (step > SUDDEN * pace or _is_spike(rows, first, at, last)):
+                following = _return_from_leap(rows, at, last, least)
             found += range(at + 1, following)
             step = _distance(rows, at, following) / (following - at)
         at, pace = following, step
@@ -106,6 +116,22 @@ def _is_spike(
     x: cython.double = rows[at + 2, X] - 2 * rows[at, X] + rows[at - 1, X]
     y: cython.double = rows[at + 2, Y] - 2 * rows[at, Y] + rows[at - 1, Y]
     return SUDDEN * sqrt(x * x + y * y) < _distance(rows, at, at + 1)
+
+
+@cython.cfunc
+def _return_from_rest(
+    rows: cython.double[:, ::1], at: cython.Py_ssize_t, last: cython.Py_ssize_t, least: cython.double
+) -> cython.Py_ssize_t:
+    """The row with which the pen goes on from row `at`, if the rows between rest. Otherwise the next one."""
+    away: cython.double = _distance(rows, at, at + 1)
+    row: cython.Py_ssize_t = at + 2
+    while row <= last and STILL * _distance(rows, at + 1, row) < away:
+        row += 1
+    if row > last or row - at <= SHORTEST_REST:
+        return at + 1
+    back: cython.double = _distance(rows, row - 1, row)
+    comes_back: cython.bint = back > max(least, away / SUDDEN) and _distance(rows, at, row) < max(away, back)
+    return row if comes_back else at + 1
 
 
 @cython.cfunc
@@ -127,6 +153,42 @@ def _return_from_leap(
 
 
 @cython.cfunc
+def _resting_ends(
+    rows: cython.double[:, ::1], first: cython.Py_ssize_t, last: cython.Py_ssize_t, least: cython.double
+):
+    """The rows that rest at the ends of a stroke. None if all of it does, as either may be the pen."""
+    leading: cython.Py_ssize_t = _resting_count(rows, first, last, 1, least)
+    trailing: cython.Py_ssize_t = _resting_count(rows, last, first, -1, least)
+    if not 0 < leading + trailing <= last - first:
+        return []
+    return [*range(first, first + leading), *range(last + 1 - trailing, last + 1)]
+
+
+@cython.cfunc
+def _resting_count(
+    rows: cython.double[:, ::1],
+    end: cython.Py_ssize_t,
+    other_end: cython.Py_ssize_t,
+    inward: cython.Py_ssize_t,
+    least: cython.double,
+) -> cython.Py_ssize_t:
+    """How many rows rest at one end of a stroke, if a leap parts them from the remainder."""
+    reach: cython.double = 0
+    count: cython.Py_ssize_t
+    for count in range(1, (other_end - end) * inward):
+        row: cython.Py_ssize_t = end + count * inward
+        step: cython.double = _distance(rows, row - inward, row)
+        if step > max(least, STILL * reach):
+            is_sudden: cython.bint = step > SUDDEN * _distance(rows, row, row + inward)
+            is_prompt: cython.bint = (rows[row, T] - rows[row - inward, T]) * inward < SILENT_SECONDS
+            return count if is_sudden and is_prompt and count >= SHORTEST_REST else 0
+        reach = max(reach, _distance(rows, end, row))
+        if reach > least:
+            break
+    return 0
+
+
+@cython.cfunc
 def _stray_end(
     rows: cython.double[:, ::1],
     end: cython.Py_ssize_t,
@@ -142,6 +204,8 @@ def _stray_end(
         step: cython.double = _distance(rows, row - inward, row)
         beside: cython.double = max(wander, _distance(rows, row, row + inward))
         is_sudden: cython.bint = step > AT_AN_END * max(least, SUDDEN * beside)
+        if (rows[row + inward, T] - rows[row, T]) * inward > SLOW_SECONDS:
+            is_sudden = step > max(least, SUDDEN_IF_SLOW * beside)
         if is_sudden and (rows[row, T] - rows[row - inward, T]) * inward < SILENT_SECONDS:
             return list(range(end, row, inward))
         wander = max(wander, step)

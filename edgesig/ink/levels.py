@@ -35,6 +35,30 @@ def count_pressures(rows: cython.double[:, ::1], saturation: cython.double, enou
     return touching, saturated, varying, len(levels)
 
 
+def sum_changes(rows: cython.double[:, ::1]):
+    """Over the samples that touch, sums the pressure, its distance from its stroke's mean, and its steps."""
+    total: cython.double = 0
+    spread: cython.double = 0
+    steps: cython.double = 0
+    stroke: cython.double = 0
+    first: cython.Py_ssize_t = 0
+    row: cython.Py_ssize_t
+    each: cython.Py_ssize_t
+    for row in range(rows.shape[0]):
+        if rows[row, DOWN] <= 0:
+            first, stroke = row + 1, 0
+            continue
+        stroke += rows[row, PRESSURE]
+        if row > first:
+            steps += fabs(rows[row, PRESSURE] - rows[row - 1, PRESSURE])
+        if row + 1 == rows.shape[0] or rows[row + 1, DOWN] <= 0:
+            total += stroke
+            mean: cython.double = stroke / (row + 1 - first)
+            for each in range(first, row + 1):
+                spread += fabs(rows[each, PRESSURE] - mean)
+    return total, spread, steps
+
+
 @cython.cfunc
 def _count_varying(
     rows: cython.double[:, ::1], start: cython.Py_ssize_t, stop: cython.Py_ssize_t

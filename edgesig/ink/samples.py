@@ -68,5 +68,9 @@ class Ink:
         ]
 
 
+class InterruptedInk(Ink):
+    """Cleaned ink that lacks part of a stroke, because the device followed a second finger meanwhile."""
+
+
 def without_pressure(ink: Ink) -> Ink:
     return ink.with_channels(ink.channels - {"pressure"})

@@ -1,9 +1,9 @@
 # cython: boundscheck=False, wraparound=False, cdivision=True, initializedcheck=False
 # mypy: ignore-errors
-"""The compiled loops that tell a coarse or jittery clock, and even it out."""
+"""The compiled loops that tell a stalled, coarse or jittery clock, and even it out."""
 
 import cython
-from cython.cimports.libc.math import fabs
+from cython.cimports.libc.math import INFINITY, fabs
 
 from edgesig.ink import samples
 
@@ -17,8 +17,73 @@ REST_SECONDS = cython.declare(cython.double, 0.15)
 SPAN = cython.declare(cython.Py_ssize_t, 6)  # wobble is measured over one step, and drift over this many
 LEAST_WOBBLE = cython.declare(cython.double, 0.15)  # of a step
 MOST_DRIFT = cython.declare(cython.double, 2)  # times the wobble
+BURST = cython.declare(cython.double, 4)  # a stalled clock's steps are this many times shorter than the pace
+SHORTEST_STALL = cython.declare(cython.Py_ssize_t, 3)  # steps
 SWEEPS = cython.declare(cython.Py_ssize_t, 100)
 OVERSHOOT = cython.declare(cython.double, 1.8)  # moving each time past its goal settles them far sooner
+
+
+def find_stalls(rows: cython.double[:, ::1]):
+    """The runs of rows that an otherwise fine clock stamped all at once, beside the gap that they belong in.
+
+    Gives each run's first and last row, and the times that those should have.
+    """
+    stalls = []
+    pace: cython.double = _steady_pace(rows)
+    first: cython.Py_ssize_t = 0
+    last: cython.Py_ssize_t
+    for last in range(rows.shape[0] if pace else 0):
+        after: cython.double = rows[last + 1, T] - rows[last, T] if last + 1 < rows.shape[0] else INFINITY
+        if fabs(after) < pace / BURST:
+            continue
+        if last - first >= SHORTEST_STALL:
+            stalls += _spread_into_gap(rows, first, last, after, pace)
+        first = last + 1
+    return stalls
+
+
+@cython.cfunc
+def _spread_into_gap(
+    rows: cython.double[:, ::1],
+    first: cython.Py_ssize_t,
+    last: cython.Py_ssize_t,
+    after: cython.double,
+    pace: cython.double,
+):
+    """Samples that queued were stamped late, and belong before. Those of a frozen clock belong after."""
+    steps: cython.Py_ssize_t = last - first
+    begin: cython.double = rows[first, T]
+    end: cython.double = rows[last, T]
+    before: cython.double = begin - rows[first - 1, T] if first else INFINITY
+    needed: cython.double = steps * pace / 2
+    lands: cython.bint = first == 0 or rows[first - 1, DOWN] <= 0
+    gap_follows: cython.bint = needed < after < INFINITY and rows[last + 1, DOWN] > 0
+    if before > needed and not (lands and gap_follows):  # the gap before a landing is only a pause
+        return [(first, last, end - steps * min(pace, (end - begin + before) / (steps + 1)), end)]
+    if after > needed:
+        return [(first, last, begin, begin + steps * min(pace, (end - begin + after) / (steps + 1)))]
+    return []
+
+
+@cython.cfunc
+def _steady_pace(rows: cython.double[:, ::1]) -> cython.double:
+    """The mean of the ordinary steps within strokes. It is 0 unless most are ordinary, as on a fine clock."""
+    seconds: cython.double = 0
+    steps: cython.Py_ssize_t = 0
+    row: cython.Py_ssize_t
+    for row in range(1, rows.shape[0]):
+        if rows[row - 1, DOWN] > 0 and rows[row, DOWN] > 0:
+            seconds += min(max(rows[row, T] - rows[row - 1, T], 0), REST_SECONDS)
+            steps += 1
+    mean: cython.double = seconds / max(steps, 1)
+    ordinary: cython.Py_ssize_t = 0
+    seconds = 0
+    for row in range(1, rows.shape[0]):
+        step: cython.double = rows[row, T] - rows[row - 1, T]
+        if rows[row - 1, DOWN] > 0 and rows[row, DOWN] > 0 and mean / BURST < step < mean * BURST:
+            seconds += step
+            ordinary += 1
+    return seconds / ordinary if 2 * ordinary > steps else 0
 
 
 def is_coarse(rows: cython.double[:, ::1]):

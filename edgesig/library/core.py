@@ -9,7 +9,7 @@ from functools import cached_property
 from typing import Self
 
 from edgesig.ink.cleaning import clean
-from edgesig.ink.samples import Ink
+from edgesig.ink.samples import Ink, InterruptedInk
 from edgesig.matching import learning
 from edgesig.matching.attempt import Attempt, ScoreCheck, Verdict, VerdictState, whole_attempt
 from edgesig.matching.calibration import NO_EVIDENCE
@@ -19,6 +19,7 @@ from edgesig.matching.replay import MAX_HISTORY, History, originals_of
 from edgesig.matching.template import TemplateArrays
 
 REPLAY = "replay"  # the reason for which a copy is refused
+INTERRUPTED = "a second touch hid part of the signature; keep other fingers off the screen"
 
 Observer = Callable[[ScoreCheck], None]
 
@@ -48,6 +49,9 @@ class Enrollee:
         """Judges a whole signature. Only the fitting of recipes does without the replay check."""
         ink = clean(ink)
         matcher = self.matcher(ink.channels)
+        if isinstance(ink, InterruptedInk):  # it is never scored, so the free try tells a forger nothing
+            unscored = whole_attempt(matcher, ink[:0])
+            return Judgement(Verdict(VerdictState.RETRY, reason=INTERRUPTED), ink, matcher, unscored)
         attempt = whole_attempt(matcher, ink, observe)
         assert attempt.verdict is not None
         verdict = self.verdict_of(attempt) if check_replay else attempt.verdict

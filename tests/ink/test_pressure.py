@@ -8,6 +8,7 @@ from tests.support.data import shared
 
 SWELL = np.sin(np.linspace(0.1, 3, 60))
 HALF = [0.5] * 60
+NOISE = np.random.default_rng(0).normal(size=(3, 60))
 PSEUDO = {
     "constant": [HALF] * 3,
     "zero": [[0] * 60],
@@ -17,6 +18,9 @@ PSEUDO = {
     "a mouse, then a finger": [HALF, [1] * 60, [0] * 60],
     "a value for each touch": [[n / 20] * 20 for n in range(1, 10)],
     "rounding noise": [[*(0.5 + SWELL / 1e4), 0]],
+    "a steady touch with a sensor's noise": 0.1 + 0.003 * NOISE,
+    "more noise, in whole counts": (0.1 * 255 + 2 * NOISE).round() / 255,
+    "noise that the driver smooths": 0.1 + 0.002 * (NOISE[:, 2:] + NOISE[:, 1:-1] + NOISE[:, :-2]),
     "a smoothed switch": [[0.1, 0.2, 0.3, 0.4, *HALF, 0.35, 0.25, 0.15]] * 3,
     "a few sizes of contact": [(SWELL * 3).round() / 10] * 3,
 }
@@ -24,6 +28,7 @@ MEASURED = {
     "ordinary": [SWELL * 0.7] * 3,
     "light, on an 8-bit sensor": [(SWELL * 8).round() / 255] * 3,
     "steady": [0.5 + SWELL / 10],
+    "light and noisy": 0.1 * SWELL + 0.01 + 0.003 * NOISE,
     "saturated": [[0.31, 0.77, *[1] * 200, 0.42]],
     "sparse": [SWELL[n::12] for n in range(5)],
 }
