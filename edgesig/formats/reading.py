@@ -1,5 +1,6 @@
 """What every reader shares: limits, and errors that name the file."""
 
+import errno
 import json
 import math
 from collections.abc import Iterator
@@ -34,7 +35,8 @@ def naming(path: Path) -> Iterator[None]:
     except (FormatError, InkError) as error:
         raise FormatError(f"{path}: {error}") from None
     except OSError as error:
-        raise FormatError(f"{path}: {error.strerror}") from None
+        name = f"{str(path)[:40]}..." if error.errno == errno.ENAMETOOLONG else path
+        raise FormatError(f"{name}: {error.strerror}") from None
 
 
 def read_limited(path: Path, limit: int = MAX_FILE_BYTES) -> bytes:

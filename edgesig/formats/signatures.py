@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import msgspec
+import numpy as np
 
 from edgesig.formats import corpora, iso19794
 from edgesig.formats.reading import FormatError, as_text, check_sample_count, check_size, naming, read_limited
@@ -18,6 +19,8 @@ from firmware_io.errors import PenError
 
 Source = str | os.PathLike[str] | bytes | bytearray | memoryview | Sequence[object]
 
+MAX_PATH_LENGTH = 4096  # Linux's; anything longer is content, which an error must not echo
+_EXPECTED = "expected a path, a file's bytes or parsed JSON"
 _JSON_START = re.compile(r'\s*(\[\s*([\[\]{]|\Z)|\{\s*["}])')
 _SAMPLE_JSON_START = re.compile(r'\s*\[\s*\{\s*"(t|x|y|down|pressure|azimuth|altitude)"')
 
@@ -40,16 +43,39 @@ def read_signature(source: Source) -> Ink:
 
 def _as_path(source: str | os.PathLike[str]) -> Path:
     # Text from a web form may be anything. If it were read too, programs would pass on a visitor's path.
-    if isinstance(source, str) and (_JSON_START.match(source) or "\n" in source or "\0" in source):
-        raise FormatError("a string is taken for a path; give a signature's content as bytes or parsed JSON")
-    return Path(source)
+    if isinstance(source, str):
+        if source.lstrip().startswith(("data:", "<")):
+            check_is_no_picture(source.encode(errors="replace"))
+        if _JSON_START.match(source) or "\n" in source or "\0" in source or len(source) > MAX_PATH_LENGTH:
+            raise FormatError(
+                "a string is taken for a path; give a signature's content as bytes or parsed JSON"
+            )
+    try:
+        if b"\0" not in os.fsencode(source):
+            return Path(source)
+    except UnicodeError:
+        pass
+    raise FormatError(f"{os.fspath(source)!a} cannot be a file's name")
 
 
 def _as_json(parsed: object) -> str:
+    if hasattr(parsed, "read"):
+        raise FormatError(f"{_EXPECTED}, not an open file; open it in binary mode, and pass its .read()")
     try:
-        return check_size(msgspec.json.encode(parsed)).decode()
+        return check_size(msgspec.json.encode(parsed, enc_hook=_plain_number)).decode()
     except (TypeError, ValueError, RecursionError) as error:
-        raise FormatError(f"expected a path, a file's bytes or parsed JSON: {error}") from None
+        raise FormatError(f"{_EXPECTED}: {error}") from None
+
+
+def _plain_number(value: object) -> object:
+    """JSON that a program has built or changed often holds numpy's numbers."""
+    if isinstance(value, np.floating):
+        return float(value)
+    if isinstance(value, np.integer | np.bool_):
+        return value.item()
+    if hasattr(value, "__array__"):
+        raise TypeError("for arrays, use edgesig.Signature(t, x, y, down, pressure)")
+    raise TypeError(f"{type(value).__name__!r} is none of these")
 
 
 def _parse(content: bytes, path: Path | None = None) -> Ink:

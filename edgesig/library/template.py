@@ -6,6 +6,7 @@ import zlib
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cache, lru_cache
+from numbers import Integral
 from pathlib import Path
 from types import MappingProxyType
 from typing import Literal, Self
@@ -106,8 +107,10 @@ def enroll(
     Signatures that cannot be read or would weaken the template are left out: see `Template.dropped`.
     Raises `EnrolmentError`, which gives the remedy, if the rest cannot be enrolled.
     """
-    if isinstance(signatures, Signature | str | bytes | os.PathLike | Mapping):
-        raise EnrolmentError("give a list of the person's signatures, such as five paths")
+    if _is_one_signature(signatures):
+        raise EnrolmentError(
+            "give a list of the person's signatures, such as five paths or five results of toData()"
+        )
     if recipe is None:
         chosen = _shipped_recipe(DEFAULT_METHOD if method is None else method, security)
     else:
@@ -155,6 +158,10 @@ def verify(
     """
     if not isinstance(template, Template):
         raise TypeError("the first argument must be a Template; Template.from_bytes reads a stored one")
+    if not isinstance(failures, Integral):
+        raise TypeError(f"failures must be a whole number, not {type(failures).__name__}")
+    if failures < 0:
+        raise ValueError("failures cannot be negative")
     before = template._enrollee
     judgement = before.judge(read(signature)._ink)
     verdict = judgement.verdict
@@ -166,6 +173,21 @@ def verify(
             stored = replace(stored, learnt=packed[-len(after.learnt) :])
         template = Template(stored, after)
     return Result(verdict.state.value, verdict.score, verdict.reason, template)
+
+
+def _is_one_signature(given: object) -> bool:
+    """Parsed JSON is a list too: of strokes, of samples, or in signature_pad 2 of lists of points."""
+    if isinstance(given, Signature | str | bytes | bytearray | memoryview | os.PathLike | Mapping):
+        return True
+    if not (isinstance(given, list | tuple) and given):
+        return False
+    return all(_has_key(each, "points") or _has_key(each, "t") for each in given) or all(
+        isinstance(each, list) and each and _has_key(each[0], "time") for each in given
+    )
+
+
+def _has_key(value: object, key: str) -> bool:
+    return isinstance(value, Mapping) and key in value
 
 
 def _opened(stored: StoredTemplate) -> tuple[StoredTemplate, Enrollee]:

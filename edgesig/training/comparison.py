@@ -60,8 +60,10 @@ def evaluate(
     A matcher is a method's name, a recipe's path, or your own callable. That takes a writer's references,
     and returns a function that scores a probe: higher is more genuine, and None is no score.
     """
-    protocol = Protocol(reference_count, references, repeats if references == "random" else 1, learn=learn)
+    protocol = Protocol(reference_count, references, repeats, learn=learn)
     protocol.check()
+    if repeats > 1 and references != "random":
+        raise EdgesigError('repeats need references="random", as the first references are always the same')
     named: dict[str, Recipe | OwnMatcher] = {}
     for matcher in matchers or [DEFAULT_METHOD]:
         name = getattr(matcher, "__name__", type(matcher).__name__) if callable(matcher) else str(matcher)

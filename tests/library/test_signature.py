@@ -1,3 +1,4 @@
+import io
 import json
 import pickle
 from xml.etree import ElementTree
@@ -31,6 +32,31 @@ def test_every_way_in_drops_a_fingers_false_pressure(template):
     assert [edgesig.read(each).pressure for each in ways] == [None] * 3
     without = scores(template, [edgesig.Signature(T, X, Y, DOWN)])
     assert scores(template, ways) == pytest.approx(without * 3, abs=0.05)
+
+
+def test_parsed_json_may_hold_numpys_numbers():
+    data = to_data(INK)
+    held = [{"points": [{k: np.float64(v) for k, v in p.items()} for p in each["points"]]} for each in data]
+    assert edgesig.read(held).x.tolist() == edgesig.read(data).x.tolist()
+
+
+@pytest.mark.parametrize(
+    ("source", "cause"),
+    [
+        ("data:image/png;base64," + "A" * 5000, "it is a picture"),
+        ("data:image/png;base64,AAAA", "it is a picture"),
+        ("A" * 5000, "taken for a path"),
+        ("A" * 1000, "too long"),
+        ("\ud800", "cannot be a file's name"),
+        (INK.rows, r"edgesig.Signature\("),
+        (io.BytesIO(b"t,x,y"), r"\.read\(\)"),
+    ],
+    ids=["a picture", "a small picture", "content", "a long name", "no Unicode", "an array", "an open file"],
+)
+def test_a_source_of_the_wrong_kind_gets_a_short_message_with_the_cause(source, cause):
+    with pytest.raises(edgesig.FormatError, match=cause) as refusal:
+        edgesig.read(source)
+    assert len(str(refusal.value)) < 250
 
 
 def test_a_signature_cannot_be_changed_after_it_was_cleaned():

@@ -10,8 +10,9 @@ from edgesig.demo.generated import GeneratedWriter
 from edgesig.matching.recipe import METHODS
 from edgesig.matching.replay import ENTRY_BYTES
 from tests.support.checkout import CHECKOUT
-from tests.support.inks import dot
+from tests.support.inks import OWNER, changed, dot
 from tests.support.library import forged, genuine, signature_of
+from tests.support.signature_pad import to_data
 
 
 def stored_and_opened(template):
@@ -48,6 +49,45 @@ def test_a_match_is_learnt_unless_asked_not_to_or_after_many_failures(template):
 
     unlearnt = edgesig.verify(template, genuine(7), learn=False).score
     assert score_after(learn=False) == score_after(failures=3) == unlearnt != score_after()
+
+
+def in_unit(number, factor):
+    return signature_of(changed(OWNER.genuine(number), x=lambda x: x * factor, y=lambda y: y * factor))
+
+
+@pytest.mark.parametrize("factor", [1e-9, 1e-4, 1e4, 1e9])
+def test_a_signature_in_another_unit_does_no_harm_when_it_is_learnt_or_enrolled(template, references, factor):
+    def scores(factor):
+        learnt = edgesig.verify(template, in_unit(6, factor)).template
+        enrolled = edgesig.enroll([*references, in_unit(6, factor)])
+        assert learnt._stored.learnt and not enrolled.dropped
+        return [edgesig.verify(stored_and_opened(each), genuine(7)).score for each in (learnt, enrolled)]
+
+    assert scores(factor) == pytest.approx(scores(1), abs=0.05)
+
+
+def test_a_stroke_that_a_second_finger_hid_is_a_retry_without_a_score(template):
+    data = to_data(OWNER.genuine(6))
+    points = max((stroke["points"] for stroke in data), key=len)
+    for point in points[10:30]:
+        point.update(x=2000, y=900)
+    for given in (data, pickle.loads(pickle.dumps(edgesig.read(data)))):
+        result = edgesig.verify(template, given)
+        assert (result.state, result.score) == ("retry", None) and "second touch" in result.reason
+
+
+@pytest.mark.parametrize(("failures", "error"), [(None, TypeError), ("1", TypeError), (-1, ValueError)])
+def test_a_bad_count_of_failures_is_refused_whatever_the_verdict(template, failures, error):
+    with pytest.raises(error, match="failures"):
+        edgesig.verify(template, forged(0), failures=failures)
+
+
+def test_one_signature_is_not_taken_for_a_list_of_them():
+    strokes = to_data(OWNER.genuine(0))
+    samples = [sample._asdict() for sample in OWNER.genuine(0).samples()]
+    for one in (strokes, [stroke["points"] for stroke in strokes], samples):
+        with pytest.raises(edgesig.EnrolmentError, match="give a list"):
+            edgesig.enroll(one)
 
 
 @pytest.mark.parametrize("method", METHODS)

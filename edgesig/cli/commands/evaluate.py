@@ -1,6 +1,7 @@
 """`edgesig evaluate`"""
 
 import json
+import os
 from pathlib import Path
 from typing import Any
 
@@ -65,7 +66,7 @@ def _range_of(setting: str) -> click.IntRange:
     metavar="N",
     type=click.IntRange(1, MAX_REPEATS),
     default=1,
-    help="Draws of random references.",
+    help="Draws, with --references random.",
 )
 @click.option("--no-pressure", is_flag=True, help="As if the pad had no pressure.")
 @click.option("--learn", is_flag=True, help="Over a door's life: signatures come in order, and are learnt.")
@@ -97,11 +98,17 @@ def command(
     from edgesig.training.evaluation.assessment import assess
     from edgesig.training.evaluation.protocol import Protocol
 
+    if repeats > 1 and references != "random":
+        raise click.UsageError(
+            "--repeats needs --references random, as the first references are always the same"
+        )
+    if scores and report and os.path.realpath(scores) == os.path.realpath(report):
+        raise click.UsageError("--scores and --report name the same file; give each its own")
     check_outputs(report, scores)
     # A file's name is shown as ./NAME where it would be taken for a method's.
     recipes = {f"./{p}" if str(p) in METHODS else str(p): recipe_of(p, security) for p in recipe_paths}
     recipes |= {name: recipe_of(name, security) for name in methods or ([] if recipes else [DEFAULT_METHOD])}
-    protocol = Protocol(reference_count, references, repeats if references == "random" else 1, learn=learn)
+    protocol = Protocol(reference_count, references, repeats, learn=learn)
     settings = {name: value for name, value in sorted(settings.items()) if value is not None}
     corpus = read_corpus(folder, pressure=not no_pressure)
     first, *others = recipes.values()

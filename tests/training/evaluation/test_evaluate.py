@@ -6,8 +6,10 @@ import stat
 
 import numpy as np
 import pytest
+from click.testing import CliRunner
 
 import edgesig
+from edgesig.cli.main import cli
 from edgesig.formats.recipes import shipped_recipe
 from edgesig.matching.features.catalogue import CATALOGUE
 from edgesig.matching.recipe import METHOD_MEASURES
@@ -37,6 +39,23 @@ def test_changed_settings_inherit_no_threshold(tmp_path, corpus):
     assert (result["components"], result["segments"], result["scheme"]) == (4, 5, "minimum")
     assert result["probes"]["genuine"] == 4 * 7 * 2
     assert any("no threshold" in note for note in result["notes"])
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        (["--repeats", "3"], "--references random"),
+        (["--scores", "a.csv", "--report", "x/../a.csv"], "same file"),
+    ],
+)
+def test_options_that_contradict_each_other_are_refused(options, cause):
+    result = CliRunner().invoke(cli, ["evaluate", "people", *options])
+    assert result.exit_code == 2 and cause in result.output
+
+
+def test_repeats_need_random_references_in_python_too():
+    with pytest.raises(edgesig.EdgesigError, match='references="random"'):
+        edgesig.evaluate("people", repeats=3)
 
 
 def test_it_says_when_the_world_model_saw_these_writers(tmp_path, corpus):
