@@ -7,7 +7,8 @@ from edgesig.ink.errors import InkError
 from edgesig.ink.leaps import find_leaps
 from edgesig.ink.limits import MAX_VALUE
 from edgesig.ink.pressure import with_pressure_in_range, without_pseudo_pressure
-from edgesig.ink.samples import Ink, InterruptedInk, T, X
+from edgesig.ink.samples import Ink, InterruptedInk, T
+from edgesig.ink.scans import are_plausible
 from edgesig.ink.strays import find_strays
 
 MAX_ROUNDS = 8
@@ -55,8 +56,8 @@ def _hides_writing(ink: Ink, leaps: list[int]) -> bool:
 
 
 def _check_numbers(ink: Ink) -> None:
-    largest = np.abs(ink.rows).max()
-    if not np.isfinite(largest):
+    if are_plausible(ink.rows, MAX_VALUE):  # a clock may start anywhere
+        return
+    if not np.isfinite(ink.rows).all():
         raise InkError("a sample holds NaN or infinity")
-    if largest > MAX_VALUE and np.abs(ink.rows[:, X:]).max() > MAX_VALUE:  # a clock may start anywhere
-        raise InkError(f"a sample holds a number above the limit of {MAX_VALUE:g}")
+    raise InkError(f"a sample holds a number above the limit of {MAX_VALUE:g}")

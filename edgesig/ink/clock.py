@@ -5,7 +5,7 @@ import numpy as np
 from edgesig.ink.errors import InkError
 from edgesig.ink.samples import Array, Ink, T
 from edgesig.ink.segmentation import quantiles
-from edgesig.ink.ticks import even_out, find_stalls, is_coarse
+from edgesig.ink.ticks import count_ticks, even_out, find_stalls, is_coarse
 
 MAX_JITTER_SECONDS = 0.1  # a longer step back is a clock that was set or that wrapped
 MIN_PACE_SECONDS, MAX_PACE_SECONDS = 0.0002, 0.25  # beyond any pen, and short of a mistaken unit
@@ -32,16 +32,16 @@ def with_sound_clock(ink: Ink) -> Ink:
 
 def check_pace(t: Array, remedy: str) -> None:
     """Catches seconds taken for milliseconds, and the reverse."""
-    steps = t[1:] - t[:-1]
-    ticks = steps[steps > 0]
-    if len(t) <= _DOT_SAMPLES or not len(ticks):
+    ticks, slow_ticks, seconds = count_ticks(np.asarray(t, float), MAX_PACE_SECONDS)
+    if len(t) <= _DOT_SAMPLES or not ticks:
         return
     # Pauses stretch the mean and bursts shrink the median, so each judges only the other direction.
-    too_slow = 2 * np.count_nonzero(ticks > MAX_PACE_SECONDS) > len(ticks)
-    if too_slow and 2 * len(ticks) < len(steps):
-        raise InkError(f"its clock ticks only every {_median(ticks):.3g} s; use a finer one, and {remedy}")
-    if too_slow or ticks.sum() < MIN_PACE_SECONDS * len(ticks):
-        raise InkError(f"its samples would lie {_median(ticks):.3g} s apart; {remedy}")
+    too_slow = 2 * slow_ticks > ticks
+    if too_slow or seconds < MIN_PACE_SECONDS * ticks:
+        usual = _usual_step(t[1:] - t[:-1])
+        if too_slow and 2 * ticks < len(t) - 1:
+            raise InkError(f"its clock ticks only every {usual:.3g} s; use a finer one, and {remedy}")
+        raise InkError(f"its samples would lie {usual:.3g} s apart; {remedy}")
 
 
 def _check_ticks(t: Array) -> None:

@@ -23,6 +23,21 @@ SWEEPS = cython.declare(cython.Py_ssize_t, 100)
 OVERSHOOT = cython.declare(cython.double, 1.8)  # moving each time past its goal settles them far sooner
 
 
+def count_ticks(t: cython.const[cython.double][:], slow: cython.double):
+    """The number of steps forward, the number of those that are over `slow`, and their sum."""
+    ticks: cython.Py_ssize_t = 0
+    slow_ticks: cython.Py_ssize_t = 0
+    seconds: cython.double = 0
+    row: cython.Py_ssize_t
+    for row in range(1, t.shape[0]):
+        step: cython.double = t[row] - t[row - 1]
+        if step > 0:
+            ticks += 1
+            slow_ticks += step > slow
+            seconds += step
+    return ticks, slow_ticks, seconds
+
+
 def find_stalls(rows: cython.double[:, ::1]):
     """The runs of rows that an otherwise fine clock stamped all at once, beside the gap that they belong in.
 
