@@ -86,6 +86,19 @@ def test_bad_samples_are_refused_by_their_cause(door, samples, cause):
     assert error.name == "InvalidParameter" and cause in error.parameters["parameter"]
 
 
+def test_ink_that_a_second_finger_interrupted_is_a_free_retry(door, signers):
+    samples = as_json(signers.genuine("alice"))
+    start = next(
+        at for at in range(10, len(samples)) if all(each["down"] for each in samples[at - 5 : at + 25])
+    )
+    for sample in samples[start : start + 20]:
+        sample.update(x=400, y=300)
+    with door.client() as client:
+        reply = client.call("VerifyInk", user="alice", samples=samples)
+    assert reply["state"] == "retry" and "second touch" in reply["reason"]
+    assert failures(door) == []
+
+
 def test_one_user_has_one_attempt_at_a_time(door, signers):
     with door.client() as client:
         next(client.stream("Verify", user="alice"))
