@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from edgesig.ink.alterations import at_rate
+from edgesig.ink.alterations import at_rate, with_last_lift
 from edgesig.ink.points import positions, with_positions
 from edgesig.ink.samples import DOWN, Ink, T
 from tests.support.alterations import on_grid, paused, pressed, scaled, thinned, turned
@@ -91,14 +91,64 @@ def without_lifts(ink):
     return replace(ink, rows=rows)
 
 
-def smoothed(ink):
-    """Each sample within a stroke becomes the mean of three."""
-    path, down = positions(ink.rows), ink.down
-    inner = (
-        np.flatnonzero(down[:-2] & down[1:-1] & down[2:] & (ink.rows[2:, T] - ink.rows[:-2, T] < 0.035)) + 1
-    )
-    path[inner] = (path[inner - 1] + path[inner] + path[inner + 1]) / 3
+def _each_stroke(ink, change):
+    """`change` takes a stroke's times and complex positions, and gives new positions."""
+    times, path, inked = ink.column("t"), positions(ink.rows), np.flatnonzero(ink.down)
+    lifts = (np.diff(inked) > 1) | (np.diff(times[inked]) > 0.035)
+    for stroke in np.split(inked, np.flatnonzero(lifts) + 1):
+        path[stroke] = change(times[stroke], path[stroke])
     return replace(ink, rows=with_positions(ink.rows, path))
+
+
+def filtered(ink, weights):
+    """The first weight is that of the latest sample."""
+    weights = np.divide(weights, np.sum(weights))
+    return _each_stroke(
+        ink, lambda _, path: np.convolve(np.pad(path, len(weights) // 2, "edge"), weights, "valid")
+    )
+
+
+def smoothed(ink, samples):
+    return filtered(ink, np.ones(samples))
+
+
+def trailing(ink, weight):
+    """Exponential smoothing: each sample moves this share of the way to the pen."""
+    return filtered(ink, np.append(np.zeros(30), (1 - weight) ** np.arange(31)))
+
+
+def with_y_late(ink, seconds):
+    return _each_stroke(
+        ink, lambda times, path: path.real + 1j * np.interp(times - seconds, times, path.imag)
+    )
+
+
+def _only(ink, kept):
+    """Samples in the air stay, so that strokes do not merge."""
+    return ink[kept | ~ink.down]
+
+
+def every(ink, step):
+    """Each stroke keeps its first sample too."""
+    return _only(ink, (np.arange(len(ink)) % step == 0) | np.diff(ink.down, prepend=False))
+
+
+def with_samples_lost(ink, share):
+    return _only(ink, _random(ink).random(len(ink)) > share)
+
+
+def with_gaps(ink, lost, period):
+    return _only(ink, np.arange(len(ink)) % period >= lost)
+
+
+def with_far_stroke(ink, radii):
+    """A short stroke follows, this far away."""
+    written, along = part(ink, 0, 1).rows, np.linspace(0, 1, 12)
+    stroke = np.tile(written[-1], (len(along), 1))
+    stroke[:, T] += 0.2 + np.arange(len(along)) / 100
+    path = positions(stroke) + _radius(ink) * (radii + along + 0.3j * np.sin(3 * along))
+    lift = with_last_lift(replace(ink, rows=written)).rows
+    return replace(ink, rows=np.vstack([lift, with_positions(stroke, path)]))
 
 
 def crudely_at_rate(ink, rate):
@@ -121,6 +171,7 @@ COPIES = {
     "Only its first 70%": lambda ink: part(ink, 0, 0.7),
     "10% cut from the middle": lambda ink: without_middle(ink, 0.1),
     "Padded with a loop at each end": padded,
+    "With a stroke a million radii away": lambda ink: with_far_stroke(ink, 1e6),
     "10% slower": lambda ink: retimed(ink, 1.1),
     "20% faster": lambda ink: retimed(ink, 0.8),
     "Speed warped by 20%": lambda ink: retimed(ink, warp=0.2),
@@ -131,7 +182,22 @@ COPIES = {
     "Resampled to 200 Hz": lambda ink: at_rate(ink, 200),
     "Crudely resampled to 60 Hz": lambda ink: crudely_at_rate(ink, 60),
     "Thinned as by a drawing library": lambda ink: thinned(ink, 0.01),
-    "Smoothed": smoothed,
+    "Every fourth sample kept": lambda ink: every(ink, 4),
+    "Half of the samples lost": lambda ink: with_samples_lost(ink, 0.5),
+    "Five of every 25 samples lost": lambda ink: with_gaps(ink, 5, 25),
+    "Moving mean of 3 samples": lambda ink: smoothed(ink, 3),
+    "Moving mean of 5 samples": lambda ink: smoothed(ink, 5),
+    "Moving mean of 7 samples": lambda ink: smoothed(ink, 7),
+    "Moving mean of 9 samples": lambda ink: smoothed(ink, 9),
+    "Exponential smoothing, weight 0.5": lambda ink: trailing(ink, 0.5),
+    "Exponential smoothing, weight 0.4": lambda ink: trailing(ink, 0.4),
+    "Exponential smoothing, weight 0.3": lambda ink: trailing(ink, 0.3),
+    "Moving mean of 7, then noise of 0.5%": lambda ink: noisy(smoothed(ink, 7), 0.005),
+    "Gaussian smoothing over 20 ms": lambda ink: filtered(ink, np.exp(-(np.arange(-6, 7) ** 2) / 8)),
+    "Sharpened": lambda ink: filtered(ink, [-1, 3, -1]),
+    "Vertical motion 5 ms late": lambda ink: with_y_late(ink, 0.005),
+    "Vertical motion 10 ms late": lambda ink: with_y_late(ink, 0.01),
+    "Vertical motion 7 ms early": lambda ink: with_y_late(ink, -0.007),
     "On a grid of 2%": lambda ink: on_grid(ink, 0.02 * _radius(ink)),
     "Noise of 0.1 mm": lambda ink: noisy(ink, 0.1 / _radius(ink)),
     "Scaled, and turned by 40°": lambda ink: turned(scaled(ink, 1.3), 40),

@@ -5,6 +5,7 @@ A copy is far nearer to its original.
 """
 
 from collections.abc import Callable, Iterable, Sequence
+from math import copysign
 from statistics import median_low
 
 import numpy as np
@@ -39,6 +40,13 @@ MAX_COPY_MISFIT = 0.42
 # A copy's distance to its original is at most this share of the median distance to the candidates. Among
 # few entries, one is more often much the nearest by chance, so the share grows with their number.
 RATIO_ENTRIES, RATIOS = (3, 10, 100), (0.35, 0.44, 0.5)
+
+# A smoothed copy has lost the corners by which its original is looked up, so a smooth line is tried again,
+# sharpened by about as much as undoes a moving mean of 6 points. Leaving out rough lines only saves time.
+MAX_ROUGHNESS, SHARPEN_BEHIND, SHARPEN_AHEAD = 0.07, 2.0, -0.5
+# A delay between the axes shows in the misfits. While it does, it is undone by one more of these, in points.
+LAG_CORRELATION, LAG_STEPS = 0.2, (0.7, 0.3)
+RETRY_SHARE = 0.9  # of RATIOS: each retry is another chance to take a fresh signature for a copy
 
 
 def history_entry(points: Array) -> bytes:
@@ -83,34 +91,51 @@ class History:
         """
         if len(points) < MIN_POINTS:
             return False
-        if len(self._keys) and self._has_line_of(_line(points)):
+        if len(self._keys) and self._has_line_of(points):
             return True
         return bool(self._speed_profiles) and replay_speeds.is_copy(points, self._speed_profiles, v1_points)
 
-    def _has_line_of(self, line: DrawnLine) -> bool:
+    def _has_line_of(self, points: Array) -> bool:
+        line = _line(points)
+        is_copy, correlation = self._compare(line, 1)
+        if not is_copy and line.roughness() < MAX_ROUGHNESS:
+            is_copy, _ = self._compare(_line(points, behind=SHARPEN_BEHIND, ahead=SHARPEN_AHEAD), RETRY_SHARE)
+        lag = 0.0
+        for step in LAG_STEPS:
+            if is_copy or abs(correlation) < LAG_CORRELATION:
+                break
+            lag += copysign(step, correlation)
+            is_copy, correlation = self._compare(_line(points, y_lag=lag), RETRY_SHARE)
+        return is_copy
+
+    def _compare(self, line: DrawnLine, share: float) -> tuple[bool, float]:
+        """Whether the line is a copy by this share of RATIOS, and how well a lag would explain its misfit."""
         keys = line.keys()
         index = Index(keys)
 
-        def misfits_of(rows: Array) -> Array:
-            misfits: Array = line.misfits(self._steps[rows], index.nearest(self._keys[rows]))
-            return misfits
+        def fits_of(rows: Array) -> list[tuple[list[float], float]]:
+            fits: list[tuple[list[float], float]] = line.misfits(
+                self._steps[rows], index.nearest(self._keys[rows])
+            )
+            return fits
 
         tried = min(max(round(TRIED_SHARE * len(keys)), MIN_TRIED), MAX_TRIED)
         candidates = (-index.likeness(self._keys, tried, KEY_FLOOR)).argsort()[:CANDIDATES]
-        suspects = misfits_of(candidates[:SUSPECTS]).tolist()
-        if any(sorted(row)[SURE_PIECES - 1] < SURE_MISFIT for row in suspects):
-            return True
-        nearest = min(map(_distance, suspects))
+        suspects = fits_of(candidates[:SUSPECTS])
+        nearest, correlation = min((_distance(misfits), correlation) for misfits, correlation in suspects)
+        if any(sorted(misfits)[SURE_PIECES - 1] < SURE_MISFIT for misfits, _ in suspects):
+            return True, correlation
         if nearest >= MAX_COPY_MISFIT:
-            return False
+            return False, correlation
         # As a set, so that an entry which is held twice counts once.
-        distances = set(map(_distance, suspects + misfits_of(candidates[SUSPECTS:]).tolist()))
-        return bool(nearest < np.interp(len(self._keys), RATIO_ENTRIES, RATIOS) * median_low(distances))
+        distances = {_distance(misfits) for misfits, _ in suspects + fits_of(candidates[SUSPECTS:])}
+        ratio = share * float(np.interp(len(self._keys), RATIO_ENTRIES, RATIOS))
+        return nearest < ratio * median_low(distances), correlation
 
 
 def _distance(misfits: list[float]) -> float:
     return len(misfits) / sum(1 / (misfit + MISFIT_FLOOR) for misfit in misfits) - MISFIT_FLOOR
 
 
-def _line(points: Array) -> DrawnLine:
-    return DrawnLine(positions(points), (pauses(points) > 0).view(np.uint8))
+def _line(points: Array, **unfilter: float) -> DrawnLine:
+    return DrawnLine(positions(points), (pauses(points) > 0).view(np.uint8), **unfilter)

@@ -24,7 +24,7 @@ MAX_SLANT = cython.declare(cython.double, 0.98)  # a flat piece is stretched ten
 
 # A leap is a step so many times longer than those two points before and after it, and this much longer still.
 LEAP_RATIO = cython.declare(cython.double, 2.5)
-MIN_LEAP = cython.declare(cython.double, 0.25)  # of the mean step
+MIN_LEAP = cython.declare(cython.double, 0.25)  # of the mean written step
 
 # A piece usually spans a quarter of the signature, but no fewer or more points than these.
 MIN_SPAN = cython.declare(cython.double, 25)
@@ -78,13 +78,17 @@ def _at(path: cython.pointer[Position], place: cython.double) -> Position:
 
 @cython.cfunc
 @cython.exceptval(check=False)
-def _misfit(stored: cython.pointer[Position], piece: cython.pointer[Position]) -> cython.double:
+def _misfit(
+    stored: cython.pointer[Position],
+    piece: cython.pointer[Position],
+    places: cython.p_double,
+    gaps: cython.pointer[Position],
+) -> cython.double:
     """The mean distance left between centred stored points and a piece, in percent of its length.
 
     It alternates between the best affine map, `a z + b conj(z) + centre`, and sliding each point's target
-    along the piece towards the mapped point.
+    along the piece towards the mapped point. It leaves the targets' `places`, and the `gaps` from them.
     """
-    places = cython.declare(cython.double[24])
     spread: cython.double = 1e-12
     slant: Position = 0
     index: cython.int
@@ -113,15 +117,43 @@ def _misfit(stored: cython.pointer[Position], piece: cython.pointer[Position]) -
             ahead: cython.double = _dot(mapped - _at(piece, places[index]), piece[whole + 1] - piece[whole])
             slide: cython.double = min(max(ahead * FIT_STEPS * FIT_STEPS, -MAX_SLIDE), MAX_SLIDE)
             places[index] = min(max(places[index] + slide, 0), FIT_STEPS - 0.001)
-            total += _size(mapped - _at(piece, places[index]))
+            gaps[index] = mapped - _at(piece, places[index])
+            total += _size(gaps[index])
     # A map that squashes the stored points flat must gain nothing by it, even on a piece that is straight.
     return 100 * (total / STORED_POINTS + 1e-6) / (sqrt(area) + 1e-12)
+
+
+@cython.cfunc
+@cython.exceptval(check=False)
+def _correlation(
+    piece: cython.pointer[Position],
+    moves: cython.pointer[Position],
+    places: cython.p_double,
+    gaps: cython.pointer[Position],
+) -> cython.double:
+    """How far these moves of a piece's points would close the gaps, from -1 to 1. Only sideways counts."""
+    both: cython.double = 0
+    moved: cython.double = 0
+    left: cython.double = 0
+    index: cython.int
+    for index in range(STORED_POINTS):
+        whole = cython.cast(cython.Py_ssize_t, places[index])
+        sideways: Position = 1j * (piece[whole + 1] - piece[whole])
+        move, gap = _dot(sideways, moves[whole]), _dot(sideways, gaps[index])
+        both += move * gap
+        moved += move * move
+        left += gap * gap
+    return both / (sqrt(moved * left) + 1e-100)
 
 
 @cython.final
 @cython.cclass
 class DrawnLine:
-    """Takes positions, and whether the pen was lifted after each. It changes both in place."""
+    """Takes positions, and whether the pen was lifted after each. It changes both in place.
+
+    To undo a filter, each position can be moved by `behind` times the step before it and `ahead` times the
+    step after it. `y_lag` is the number of points by which the vertical motion is brought forward.
+    """
 
     path: Position[::1]
     lifts: cython.uchar[::1]
@@ -132,17 +164,40 @@ class DrawnLine:
     span: cython.double
     pieces: cython.double[:, ::1]  # start, stop, and the depth of the shallower of those two corners
 
-    def __init__(self, path: Position[::1], lifts: cython.uchar[::1]):
+    def __init__(
+        self,
+        path: Position[::1],
+        lifts: cython.uchar[::1],
+        behind: cython.double = 0,
+        ahead: cython.double = 0,
+        y_lag: cython.double = 0,
+    ):
         count: cython.Py_ssize_t = path.shape[0]
         if count < 3 or lifts.shape[0] != count - 1:
             raise ValueError("a line needs three positions, and a lift flag between each and the next")
         self.path, self.lifts = path, lifts
         self._scale()
         self._mark_leaps()
+        self._unfilter(behind, ahead, y_lag)
         self._smooth()
         self._sum_steps()
         self.span = min(max(0.25 * count, MIN_SPAN), MAX_SPAN, 0.6 * count)
         self._cut(self._corners())
+
+    def roughness(self) -> float:
+        """The size of the fourth differences within strokes, over that of the steps."""
+        path = self.path
+        rough: cython.double = 0
+        length: cython.double = 1e-100
+        joined: cython.int = 0
+        at: cython.Py_ssize_t
+        for at in range(1, path.shape[0]):
+            joined = 0 if self.lifts[at - 1] else joined + 1
+            if joined >= 4:
+                outer: Position = path[at] + path[at - 4] + _times(6, path[at - 2])
+                rough += _size(outer - _times(4, path[at - 1] + path[at - 3]))
+                length += _size(path[at] - path[at - 1])
+        return rough / length
 
     def keys(self) -> np.ndarray:
         """A row of bytes for each piece, by which the pieces that are most alike can be looked up."""
@@ -164,7 +219,7 @@ class DrawnLine:
         for part in range(STORED_PIECES):
             taken[part] = self._best_piece(part, taken)
             self._key(taken[part], keys + 2 * KEY_POINTS * part)
-            self._resample(taken[part], STORED_POINTS, 0.5, points)
+            self._resample(taken[part], STORED_POINTS, 0.5, points, cython.NULL)
             reached: Position = _times(1 / STEP_UNIT, points[0])
             for index in range(1, STORED_POINTS):
                 step: Position = _times(1 / STEP_UNIT, points[index]) - reached
@@ -176,15 +231,22 @@ class DrawnLine:
         return keys[:96] + steps[:276]
 
     def misfits(self, steps: cython.const[cython.schar][:, :], pieces: cython.Py_ssize_t[:, ::1]):
-        """How badly each entry's stored pieces fit these pieces of the line. Each has a row an entry."""
-        found = np.empty((pieces.shape[0], STORED_PIECES))
-        rows: cython.double[:, ::1] = found
+        """For each entry, how badly its stored pieces fit these pieces of the line.
+
+        Each entry also gets a correlation, which is positive if a larger `y_lag` would fit it better.
+        """
+        found = []
+        misfits = cython.declare(cython.double[6])
+        places = cython.declare(cython.double[24])
+        gaps = cython.declare(Position[24])
+        rises = cython.declare(Position[97])
         stored = cython.declare(Position[24])
         piece = cython.declare(Position[97])
         entry: cython.Py_ssize_t
         index: cython.int
         for entry in range(pieces.shape[0]):
             at: cython.int = 0
+            late: cython.double = 0
             for part in range(STORED_PIECES):
                 stored[0] = 0
                 total: Position = 0
@@ -194,18 +256,20 @@ class DrawnLine:
                     at += 2
                 for index in range(STORED_POINTS):
                     stored[index] = _times(STEP_UNIT, stored[index] - _times(1.0 / STORED_POINTS, total))
-                self._resample(pieces[entry, part], FIT_STEPS + 1, 0, piece)
-                rows[entry, part] = _misfit(stored, piece)
+                self._resample(pieces[entry, part], FIT_STEPS + 1, 0, piece, rises)
+                misfits[part] = _misfit(stored, piece, places, gaps)
+                late += _correlation(piece, rises, places, gaps) / STORED_PIECES
+            found.append((misfits, late))
         return found
 
     @cython.cfunc
     def _scale(self):
-        """Makes the mean step 1."""
+        """Makes the mean written step 1. Jumps barely count, or a distant stroke would shrink the rest."""
         path = self.path
         at: cython.Py_ssize_t
         length: cython.double = 0
         for at in range(1, path.shape[0]):
-            length += _size(path[at] - path[at - 1])
+            length += _size(path[at] - path[at - 1]) * (1e-12 if self.lifts[at - 1] else 1)
         if not isfinite(length):
             raise ValueError("a position is not a finite number")
         origin: Position = path[0]
@@ -224,6 +288,20 @@ class DrawnLine:
         for at in range(last + 1):
             if written[at] > LEAP_RATIO * max(written[max(at - 2, 0)], written[min(at + 2, last)]) + MIN_LEAP:
                 self.lifts[at] = True
+
+    @cython.cfunc
+    def _unfilter(self, behind: cython.double, ahead: cython.double, y_lag: cython.double):
+        path = self.path
+        before: Position = 0
+        at: cython.Py_ssize_t
+        for at in range(path.shape[0]):
+            after: Position = 0
+            if at < path.shape[0] - 1 and not self.lifts[at]:
+                after = path[at + 1] - path[at]
+            move: Position = _times(behind, before) + _times(ahead, after)
+            move.imag += y_lag * (before.imag + after.imag) / 2
+            path[at] += move
+            before = after
 
     @cython.cfunc
     def _smooth(self):
@@ -332,7 +410,7 @@ class DrawnLine:
     def _key(self, piece: cython.Py_ssize_t, key: cython.p_uchar) -> cython.void:
         """Distances between points along the piece, which no turn changes."""
         points = cython.declare(Position[8])
-        self._resample(piece, KEY_POINTS, 0, points)
+        self._resample(piece, KEY_POINTS, 0, points, cython.NULL)
         squares = cython.declare(cython.float[16])
         at: cython.Py_ssize_t
         for at in range(16):
@@ -344,9 +422,17 @@ class DrawnLine:
     @cython.cfunc
     @cython.exceptval(check=False)
     def _resample(
-        self, piece: cython.Py_ssize_t, count: cython.int, inset: cython.double, out: cython.pointer[Position]
+        self,
+        piece: cython.Py_ssize_t,
+        count: cython.int,
+        inset: cython.double,
+        out: cython.pointer[Position],
+        rises: cython.pointer[Position],
     ) -> cython.void:
-        """Points evenly along the stretched piece, at length 1, leaving `inset` of a step at each end."""
+        """Points evenly along the stretched piece, at length 1, leaving `inset` of a step at each end.
+
+        `rises`, if given, gets the vertical part of the pen's velocity at each, stretched alike.
+        """
         start, stop = self.pieces[piece, 0], self.pieces[piece, 1]
         first = cython.cast(cython.Py_ssize_t, start)
         steps: cython.Py_ssize_t = cython.cast(cython.Py_ssize_t, stop - 1e-9) + 1 - first
@@ -376,6 +462,7 @@ class DrawnLine:
         begin: cython.double = (start - first) * lengths[1]
         end: cython.double = lengths[steps] - (first + steps - stop) * (lengths[steps] - lengths[steps - 1])
         spacing: cython.double = (end - begin) / (count - 1 + 2 * inset)
+        upright: Position = 1j * (1 + slant)
         scale: cython.double = 1 / (end - begin + 1e-100)
 
         at = 0
@@ -387,3 +474,5 @@ class DrawnLine:
             share: cython.double = (wanted - lengths[at]) / (lengths[at + 1] - lengths[at] + 1e-100)
             step: Position = path[at] - path[0] + _times(min(share, 1), path[at + 1] - path[at])
             out[index] = _times(scale, step - slant * step.conjugate())
+            if rises:
+                rises[index] = _times(0 if self.lifts[first + at] else down[at], upright)
