@@ -243,7 +243,7 @@ def test_a_doors_rules_wait_for_a_review(console, front):
 
 
 def test_a_confirmation_counts_only_for_what_it_showed(console, front):
-    console.write(ROSTER.replace("0417", "0418"))
+    console.write(ROSTER.replace("31 March 2099", "30 April 2099"))
     review = console.get("/changes")
     console.roster.write_text(ROSTER.replace("0502,", "0502,front"))
     assert "gains front" in console.send("/changes", review)
@@ -265,6 +265,14 @@ def test_a_spreadsheet_takes_away_at_once_and_gives_only_after_a_review(console,
     assert "bob: gains front" in today
     assert "alice has no door" in today
     assert "People with access</dt><dd>0" in today
+
+
+def test_a_spreadsheet_that_is_put_back_gives_back_only_after_a_review(console, front):
+    console.write(ROSTER.replace("0417", "0418"))
+    console.write(ROSTER)
+    assert held_by(front) == {"alice": []}
+    assert "Confirmed by front" in console.send("/changes")
+    assert held_by(front) == {"alice": ["0417"]}
 
 
 def test_signatures_from_a_command_go_out_only_after_their_own_review(console, front):
