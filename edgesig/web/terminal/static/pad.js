@@ -40,7 +40,7 @@ export class Pad {
     canvas.addEventListener("pointercancel", ({ pointerId }) => this.#interrupt(pointerId));
     canvas.addEventListener("contextmenu", (event) => event.preventDefault()); // a resting hand is a long press
     // A quick last stroke would count as a fling, and the tap on Verify as merely stopping it.
-    canvas.addEventListener("touchmove", (event) => event.cancelable && event.preventDefault(), { passive: false });
+    canvas.addEventListener("touchstart", (event) => event.cancelable && event.preventDefault(), { passive: false });
     // The box moves when the screen turns, and a stroke that went on would jump with it.
     new ResizeObserver(() => [...this.#open.keys()].forEach((id) => this.#interrupt(id))).observe(canvas);
   }
