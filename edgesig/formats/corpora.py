@@ -94,7 +94,8 @@ def _columns(text: str, start: re.Match[str], widths: tuple[int, ...]) -> Array:
     check_sample_count(announced)
     body = text[start.end() :].strip()
     lines = body.splitlines()
-    kind = float if any(mark in body for mark in ".eEnN") else np.int64  # whole numbers parse far faster
+    # Whole numbers parse far faster, but numpy's parser for them crashes on some characters outside ASCII.
+    kind = np.int64 if body.isascii() and not any(mark in body for mark in ".eEnN") else float
     check_sample_count(len(lines))
     try:
         table = np.loadtxt(lines, kind, ndmin=2, comments=None)

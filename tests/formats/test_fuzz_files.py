@@ -27,3 +27,9 @@ def test_a_damaged_signature_is_sound_ink_or_a_named_refusal(tmp_path, make):
             assert 0 <= ink.column("pressure").min() <= ink.column("pressure").max() <= 1
 
     check()
+
+
+@pytest.mark.parametrize("character", ["\u4e00", "\U000e0000", "\U0010ffff"])
+def test_any_character_among_whole_numbers_is_a_named_refusal(character):
+    with pytest.raises(EdgesigError, match="not a full row of numbers"):
+        read_signature(f"2\n10 20 30 1\n11 2{character} 40 1\n".encode())
